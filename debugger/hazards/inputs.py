@@ -3,7 +3,7 @@
 import dataclasses
 
 from ...analyzer.display import cut
-from ...analyzer.findings import Input, Role
+from ...analyzer.findings import Input
 from ...analyzer.search.records import Records
 from ..diagnosis.subject import Subject
 
@@ -11,13 +11,23 @@ LONGEST = 10_000  # characters of a line
 
 
 def listed_inputs(
-    subject: Subject, inputs: Records, role: Role = "culprit", among: Records | None = None
+    subject: Subject,
+    witnesses: Records,
+    culprits: Records | None = None,
+    among: Records | None = None,
 ) -> list[Input]:
-    """Each with what the job made of it, beside the others or all that it is `among`."""
-    if not inputs:
+    """Culprits first, each with what the job made of it beside the others or those `among`."""
+    culprits = culprits or Records()
+    if not (inputs := witnesses | culprits):
         return []
     trial = subject.trial(among or inputs)
-    return [
-        dataclasses.replace(each, text=cut(each.text, LONGEST), role=role, path=trial.path(ref))
+    listed = (
+        dataclasses.replace(
+            each,
+            text=cut(each.text, LONGEST),
+            role="culprit" if ref in culprits else "witness",
+            path=trial.path(ref),
+        )
         for ref, each in subject.describe(inputs).items()
-    ]
+    )
+    return sorted(listed, key=lambda each: each.role == "witness")

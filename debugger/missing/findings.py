@@ -1,6 +1,5 @@
 """The outputs that a run lacks, and the findings that are made of their losses."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator
 from typing import Any
@@ -19,6 +18,7 @@ from . import goals
 from .goals import Goal
 from .loss import Loss
 
+MOST_LOSSES = 5  # for one goal
 LISTED = 10  # inputs and outputs in a finding
 WITNESSES = 3
 TRIED = 2000  # inputs that are replayed beside those listed
@@ -53,19 +53,12 @@ def report_loss(inquiry: Inquiry, goal: Goal, loss: Loss, trials: int) -> Findin
     behind = loss.inputs | loss.partners | loss.witnesses
     witnesses -= loss.inputs
     culprits = _of_each_source(behind - witnesses, LISTED)
-    listed = culprits | _of_each_source(witnesses, WITNESSES)
-    tried = listed | _of_each_source(behind, TRIED)
-    ordinary = {
-        (each.source, each.line) for each in inquiry.subject.describe(listed - culprits).values()
-    }
-    finding.inputs = [
-        dataclasses.replace(each, role="witness") if (each.source, each.line) in ordinary else each
-        for each in listed_inputs(inquiry.subject, listed, among=tried)
-    ]
+    witnesses = _of_each_source(witnesses, WITNESSES)
+    tried = culprits | witnesses | _of_each_source(behind, TRIED)
+    finding.inputs = listed_inputs(inquiry.subject, witnesses, culprits, among=tried)
     for each in finding.inputs if behind - tried else ():
         # Without all the others, a line can be lost where the run kept it, as at a join.
-        each.path[:] = (s for s in each.path if s.outcome != "dropped" or s.method in loss.cause)
-    finding.inputs.sort(key=lambda each: each.role == "witness")
+        each.path[:] = (s for s in each.path if s.outcome != "dropped" or s.step == loss.call)
     finding.traced, finding.trials = len(behind), trials
     finding.operations, finding.notes, finding.blame = loss.operations, loss.notes, loss.blame
     inquiry.report.findings.append(finding)
@@ -97,6 +90,11 @@ def report_no_loss(inquiry: Inquiry, goal: Goal, thorough: bool) -> None:
             evidence = "is where the code names it"
             finding.operations = [operation(inquiry.program, e, 0.5, (), evidence) for e in sites]
             inquiry.leads.append(Lead(finding, (), sites))
+
+
+def note_emptiness(inquiry: Inquiry, why: str) -> None:
+    hint = "If it should not be, --missing True says why."
+    inquiry.report.notes.append(f"The result is empty: {why}. {hint}")
 
 
 def _spelling(program: Program, words: list[str]) -> list[Site]:

@@ -13,6 +13,7 @@ from ...analyzer.oracles.checks import Predicate
 from ...analyzer.oracles.expected import Absent, Expected
 
 MOST_CLUES = 200
+TELLING = 4  # digits of a number, for a line that holds it to be worth naming
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Goal:
     def words(self) -> list[str]:
         every = (clue for number in self.names for clue in self.clues.get(number, ()))
         return list(dict.fromkeys(every))[:MOST_CLUES]
+
+    @property
+    def telling_words(self) -> list[str]:
+        return [each for each in self.words if not each.isdigit() or len(each) >= TELLING]
 
 
 def anything(name: str) -> Goal:

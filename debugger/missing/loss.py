@@ -7,6 +7,8 @@ from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
 from ...rewriter.sites import Site
 
+UNTRIED = "No replay could make the output from these inputs, so this rests on their text alone."
+
 
 @dataclass
 class Loss:
@@ -21,5 +23,6 @@ class Loss:
     edits: list[tuple[Edit, ...]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     blame: Blame = "undecided"
+    call: int | None = None  # the id of the one that dropped them
     crashed: bool = False  # which has a finding of its own
     is_slip: bool = False  # a value all but matched, so the loss is hardly meant

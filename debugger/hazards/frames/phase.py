@@ -42,7 +42,7 @@ def _report_all(inquiry: Inquiry) -> None:
         if hazard.as_cause not in explained:
             finding = hazard.finding(inquiry.program)
             if all(each.origin.export is None for each in subject.sources.values()):
-                finding.inputs = listed_inputs(subject, hazard.inputs.slice(0, 4), "witness")
+                finding.inputs = listed_inputs(subject, hazard.inputs.slice(0, 4))
             inquiry.report.findings.append(finding)
             if hazard.edits:
                 cured = functools.partial(_is_rid_of, hazard.cause, hazard.sites[0].line)

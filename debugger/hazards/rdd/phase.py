@@ -78,7 +78,7 @@ def _report_all(inquiry: Inquiry) -> None:
             finding = hazard.finding(inquiry.program)
             if 0 < len(hazard.inputs) <= LISTED:
                 subject = RunSubject(inquiry.run, survey.stage_of[hazard.step], hazard.step)
-                finding.inputs = listed_inputs(subject, hazard.inputs, "witness")
+                finding.inputs = listed_inputs(subject, hazard.inputs)
             inquiry.report.findings.append(finding)
             _lead(inquiry, finding, hazard)
 

@@ -64,7 +64,8 @@ class Account:
         whom = "a row" if len(lost) == 1 else whom
         what = f"{self.where} dropped {whom}{' that would have made it' * self._is_chosen}"
         inputs = self.replay.origins(lost[list(shown[:TRACED])])
-        return Loss(what, f"{self.step.method} dropped the rows", set(), inputs)
+        cause = f"{self.step.method} dropped the rows"
+        return Loss(what, cause, set(), inputs, call=call_of(self.columns, self.step))
 
     def _filter(self) -> Loss | None:
         make, (rows,) = self.catalyst.make, self.gate.sides
@@ -210,6 +211,10 @@ class Account:
         for chosen in (splices[:1], splices[1:], splices) if splices else ():
             change = Change("conversion", 1, (*calls[0][1], *chosen))
             yield (change.at(module, self.columns.site_of_step(self.step), False),)
+
+
+def call_of(columns: Columns, step: Term) -> int:
+    return columns.run.record.steps[columns.recording.steps[step.id]].call.id
 
 
 def gates_of(columns: Columns, replay: Replay, step: Term) -> list[int]:

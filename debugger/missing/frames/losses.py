@@ -12,9 +12,8 @@ from ....runner.frames.terms import Term
 from ...frames.columns import Columns
 from ...frames.subject import FrameSubject
 from ...hazards.hazard import operation
-from ..loss import Loss
-from ..rdd.losses import TELLING, UNTRIED
-from .accounts import TRACED, Account, gates_of
+from ..loss import UNTRIED, Loss
+from .accounts import TRACED, Account, call_of, gates_of
 from .hunt import Hunt, Passage
 
 LOOKUP = 5000  # rows of a source that go whole into a trial of another's
@@ -81,7 +80,7 @@ def _limited(columns: Columns, hunt: Hunt) -> Loss | None:
 def _mentioned(columns: Columns, hunt: Hunt) -> Loss | None:
     """What became of the rows that hold the goal's words."""
     subject = hunt.subject
-    words = [each for each in hunt.goal.words if not each.isdigit() or len(each) >= TELLING]
+    words = hunt.goal.telling_words
     if not words or not (mentions := _mentions(subject, words)):
         return None
     held = f"the inputs that hold {' or '.join(show(each, 40) for each in words[:3])}"
@@ -93,12 +92,7 @@ def _mentioned(columns: Columns, hunt: Hunt) -> Loss | None:
     trial = subject.trial(mentions.union(*(each for each in others if len(each) <= LOOKUP)))
     for value in trial.path(mentions[0]):
         if value.outcome == "dropped":
-            calls = subject.run.record.steps
-            step = next(
-                s
-                for s in columns.steps
-                if calls[columns.recording.steps[s.id]].call.id == value.step
-            )
+            step = next(each for each in columns.steps if call_of(columns, each) == value.step)
             loss = _at(columns, step, f"{columns.where(step)} dropped {held}", mentions)
             loss.recovered, loss.notes = set(hunt.goal.names), [UNTRIED]
             return loss
@@ -121,7 +115,7 @@ def _mentions(subject: FrameSubject, words: list[str]) -> Records:
 
 
 def _at(columns: Columns, step: Term, what: str, inputs: Records) -> Loss:
-    loss = Loss(what, f"{step.method} dropped the rows", set(), inputs)
+    loss = Loss(what, f"{step.method} dropped the rows", set(), inputs, call=call_of(columns, step))
     if step.id in columns.places:
         loss.sites = [columns.site_of_step(step)]
         loss.operations = [operation(columns.program, loss.sites[0], 1.0)]

@@ -10,10 +10,9 @@ from ...diagnosis.inquiry import Inquiry
 from ...frames.chain import Chain
 from ...frames.subject import FrameSubject
 from .. import goals
-from ..findings import report_loss, report_no_loss, unmet_goals
+from ..findings import MOST_LOSSES, note_emptiness, report_loss, report_no_loss, unmet_goals
 from ..goals import Goal
 from ..loss import Loss
-from ..rdd.phase import MOST_LOSSES
 from .hunt import Hunt
 from .losses import emptied, find_loss, first_empty
 
@@ -103,8 +102,7 @@ def _explain_emptiness(inquiry: Inquiry, subject: FrameSubject | Chain) -> None:
             if loss.is_slip:
                 _report(inquiry, frames, goal, dataclasses.replace(loss, recovered={0}), 0)
             else:
-                hint = "If it should not be, --missing True says why."
-                inquiry.report.notes.append(f"The result is empty: {loss.what}. {hint}")
+                note_emptiness(inquiry, loss.what)
             return
 
 
@@ -116,5 +114,5 @@ def _report(inquiry: Inquiry, frames: FrameSubject, goal: Goal, loss: Loss, tria
     loss = dataclasses.replace(loss, inputs=inputs, partners=partners, is_slip=False)
     finding = report_loss(inquiry, goal, loss, trials)
     for value in (value for each in finding.inputs for value in each.path):
-        if value.method == "limit" and loss.cause.startswith("limit"):
+        if value.method == "limit" and value.step == loss.call:
             value.outcome = "dropped"  # alone, they have no rivals

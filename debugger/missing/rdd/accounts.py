@@ -46,7 +46,8 @@ def dropped(program: Program, hunt: Hunt, step: Step, lost: Records, whom: str) 
     """Explains the first of the records, and lists the inputs of all."""
     trace = hunt.run.tracer.backward(hunt.stage, lost)
     what = f"{code.place(program, step.call)} dropped {whom}"
-    loss = Loss(what, f"{step.call.method} dropped the records", set(), trace.inputs)
+    cause = f"{step.call.method} dropped the records"
+    loss = Loss(what, cause, set(), trace.inputs, call=step.call.id)
     crashes = (each for crash in hunt.run.record.crashes for each in crash.records)
     loss.crashed = any((*each.node, each.position or 0) in lost for each in crashes)
     record = hunt.values(lost.slice(0, 1))[lost[0]]

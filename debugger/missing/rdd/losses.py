@@ -14,16 +14,14 @@ from ...hazards import code
 from ...hazards.hazard import operation
 from ..conditions import deciding, near_misses
 from ..goals import keyed
-from ..loss import Loss
+from ..loss import UNTRIED, Loss
 from ..nearness import cleaning, normal, twin
 from .accounts import TRACED, account, dropped
 from .hunt import FEW, Drop, Hunt, may_drop
 from .probing import of_inputs, of_step
 from .within import forced_branch
 
-UNTRIED = "No replay could make the output from these inputs, so this rests on their text alone."
 GLANCED = 100  # records of a step that let none through
-TELLING = 4  # digits of a number, for a line that holds it to be worth naming
 
 
 def find_loss(program: Program, hunt: Hunt) -> Loss | None:
@@ -53,6 +51,7 @@ def emptied(program: Program, hunt: Hunt, step: Step) -> Loss:
         set(),
         inputs,
         operations=operations,
+        call=step.call.id,
     )
 
 
@@ -124,7 +123,7 @@ def _untaken(program: Program, hunt: Hunt) -> Loss | None:
 
 def _mentioned(program: Program, hunt: Hunt) -> Loss | None:
     """What became of the lines that hold the goal's words."""
-    words = [each for each in hunt.goal.words if not each.isdigit() or len(each) >= TELLING]
+    words = hunt.goal.telling_words
     if not (words and hunt.mentions):
         return None
     held, numbers = " or ".join(show(each, 40) for each in words[:3]), set(hunt.goal.names)

@@ -3,12 +3,10 @@
 from ...diagnosis.inquiry import Inquiry
 from ...diagnosis.rdd import RunSubject
 from .. import goals
-from ..findings import report_loss, report_no_loss, unmet_goals
+from ..findings import MOST_LOSSES, note_emptiness, report_loss, report_no_loss, unmet_goals
 from ..goals import Goal
 from .hunt import Hunt
 from .losses import emptied, emptiness, find_loss, slipped
-
-MOST_LOSSES = 5  # for one goal
 
 
 def explain_missing(inquiry: Inquiry) -> None:
@@ -68,5 +66,4 @@ def _explain_emptiness(inquiry: Inquiry, subject: RunSubject) -> None:
             loss.what, loss.recovered = words, {0}
             report_loss(inquiry, goal, loss, hunt.trials)
             return
-    hint = "If it should not be, --missing True says why."
-    inquiry.report.notes.append(f"The result is empty: {words}. {hint}")
+    note_emptiness(inquiry, words)

@@ -81,6 +81,7 @@ def _tried(program: Program, hunt: Hunt, inputs: Records, site: Site, edit: Edit
         recovered,
         culprits,
         sites=list(dict.fromkeys([decider, *reversed(up_to)])),
+        call=step.call.id,
     )
     evidence = f"the condition was {str(was).lower()}"
     loss.operations = [operation(program, decider, 1.0, spectrum.values(decider)[-1:], evidence)]
