@@ -37,9 +37,9 @@ def account(folder: RunFolder, desk: Desk) -> None:
     done += [f"supplied {counted(answers['fix'], 'fixed function')}"] if answers["fix"] else []
     if done:
         record.notes.append(f"You {' and '.join(done)}. The script and its input are unchanged.")
-    if _filings(record, desk):
+    if filings := _filings(record, desk):
         folder.save_private("desk", desk)
-        path, count = (folder.place / FILE).path, _write(folder, desk)
+        path, count = (folder.place / FILE).path, _write(folder, _filed(desk, filings))
         shown = path.removeprefix(f"{record.directory}/")
         record.notes.append(f"Skipped {counted(count, 'record')}, listed in {shown}")
         last = record.actions[-1]
@@ -55,7 +55,8 @@ def crashed_records(folder: RunFolder) -> dict[int, Records]:
         known = (each for each in crash.records if each.position is not None)
         refs[crash.stage] += [(*each.node, each.position or 0) for each in known]
     with contextlib.suppress(Refusal):
-        for stage, skips in _filed(folder.record, folder.load_private("desk")):
+        desk = folder.load_private("desk")
+        for stage, skips in _filed(desk, _filings(folder.record, desk)):
             refs[stage] += [(*skip.node, skip.position) for skip in skips]
     return {stage: Records.of(*each) for stage, each in refs.items() if each}
 
@@ -67,12 +68,12 @@ def _filings(record: RunRecord, desk: Desk) -> dict[str, int]:
     return {name: task[0] for name, task in tasks.items() if task in reported}
 
 
-def _filed(record: RunRecord, desk: Desk) -> Iterator[tuple[int, list[Skip]]]:
-    for name, stage in _filings(record, desk).items():
+def _filed(desk: Desk, filings: dict[str, int]) -> Iterator[tuple[int, list[Skip]]]:
+    for name, stage in filings.items():
         yield stage, list(map(Skip._make, desk.read(SKIPPED, name)))
 
 
-def _write(folder: RunFolder, desk: Desk) -> int:
+def _write(folder: RunFolder, filed: Iterator[tuple[int, list[Skip]]]) -> int:
     record, path, count = folder.record, (folder.place / FILE).path, 0
     seen: dict[object, BitMap64] = defaultdict(BitMap64)
     with contextlib.ExitStack() as stack:
@@ -81,7 +82,7 @@ def _write(folder: RunFolder, desk: Desk) -> int:
         stack.enter_context(writing(folder.place))
         opener: Any = file_system(path).open if is_remote(path) else open
         file = stack.enter_context(opener(path, "w", encoding="utf-8", errors="backslashreplace"))
-        for stage, skips in _filed(record, desk):
+        for stage, skips in filed:
             skips = [skip for skip in skips if _is_new(record, skip, seen)]
             for row in _rows(run.tracer, stage, skips):
                 print(json.dumps(row, ensure_ascii=False), file=file)
