@@ -3,6 +3,7 @@
 from statistics import median
 
 from ..analyzer.findings import StepSummary
+from .calls import by_call
 
 
 def slowest_stages(steps: list[StepSummary]) -> list[StepSummary]:
@@ -20,8 +21,7 @@ def largest_keys(steps: list[StepSummary]) -> list[tuple[StepSummary, str, int]]
     """Of the rounds of a loop, which repeat their keys, only the one with the largest."""
     keyed = [step for step in steps if step.largest_keys]
     keyed.sort(key=lambda step: max(size for _, size in step.largest_keys))
-    calls = {(step.file, step.line, step.method): step for step in keyed}
-    keys = [(step, key, size) for step in calls.values() for key, size in step.largest_keys]
+    keys = [(step, key, size) for *_, step in by_call(keyed) for key, size in step.largest_keys]
     return sorted(keys, key=lambda row: -row[2])
 
 

@@ -12,7 +12,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from ..analyzer.findings import Finding, Input, Report
-from . import pace, snippets, wording
+from . import diffs, pace, snippets, wording
 from .text import brief, counted
 
 Line = list[tuple[str, str]]  # pieces of text with their styles; never parsed as markup
@@ -210,8 +210,8 @@ def _repair(finding: Finding, room: Room, width: int) -> Iterator[Line]:
     if not finding.repairs:
         return
     best = finding.repairs[0]
-    yield from [[(brief(place), "cyan")]] if (place := snippets.changed_place(best.diff)) else []
-    changes = snippets.changes(best.diff)
+    yield from [[(brief(place), "cyan")]] if (place := diffs.changed_place(best.diff)) else []
+    changes = diffs.changes(best.diff)
     for sign, line in changes[: room.changes]:
         colour = "red" if sign == "-" else "green"
         styles = colour, f"bold underline {colour}", colour

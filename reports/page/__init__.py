@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...analyzer.findings import Report
-from .. import pace, snippets, wording
+from .. import diffs, pace, snippets, wording
 from ..text import brief, counted, lines_of
 from . import charts, graph, source
 
@@ -57,7 +57,7 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     made.globals.update(
-        charts=charts, counted=counted, pace=pace, snippets=snippets, wording=wording
+        charts=charts, counted=counted, diffs=diffs, pace=pace, snippets=snippets, wording=wording
     )
     made.filters.update(
         command=shlex.join,

@@ -9,6 +9,7 @@ from statistics import fmean
 import networkx as nx
 
 from ...analyzer.findings import Report, StepSummary
+from ..calls import by_call
 from ..text import counted
 
 BOXES = 30
@@ -82,7 +83,7 @@ def _folded(steps: list[StepSummary], marked: Collection[int]) -> list[list[Step
     """Merges the rounds of a loop and then, if need be, the runs between the steps that matter."""
     if len(steps) <= BOXES:
         return [[step] for step in steps]
-    calls = _by_call(steps)
+    calls = by_call(steps)
     if len(calls) <= BOXES:
         return calls
 
@@ -97,13 +98,6 @@ def _folded(steps: list[StepSummary], marked: Collection[int]) -> list[list[Step
             groups.append([])
         groups[-1] += call
     return groups
-
-
-def _by_call(steps: list[StepSummary]) -> list[list[StepSummary]]:
-    groups: dict[Hashable, list[StepSummary]] = {}
-    for step in steps:
-        groups.setdefault((step.file, step.line, step.method), []).append(step)
-    return list(groups.values())
 
 
 def _graph(groups: list[list[StepSummary]]) -> "nx.DiGraph[Hashable]":
@@ -165,7 +159,7 @@ def _curve(points: list[tuple[float, float]]) -> str:
 
 def _box(steps: list[StepSummary], marked: bool, centre: float, top: float) -> Box:
     last = steps[-1]
-    if len(_by_call(steps)) > 1:
+    if len(by_call(steps)) > 1:
         title, place, records = counted(len(steps), "step"), "folded", None
     else:
         title = last.method + (f" \u00d7{len(steps)}" if len(steps) > 1 else "")

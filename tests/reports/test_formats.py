@@ -120,6 +120,19 @@ def test_redaction_masks_data_written_in_the_script():
     assert found["sources"]["job.py"].endswith('b = x.split(",")\n')
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        'rows = [("Ada", 7341), ("Bob", math.nan), ("Cy", NONE)]',
+        'rows = "Ada:7341 Bob:2".split()\nsc.parallelize(rows)',
+        'spark.createDataFrame([(name, 7341) for name in "Ada Bob".split()])',
+    ],
+)
+def test_redaction_masks_data_that_is_not_one_plain_literal(source):
+    text = render(Report(sources={"job.py": source}), "json", redact=True)
+    assert "****" in text and not any(secret in text for secret in ("Ada", "Bob", "7341"))
+
+
 class Unprintable:
     def __repr__(self):
         raise RuntimeError

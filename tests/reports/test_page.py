@@ -7,7 +7,7 @@ from support.browser import chromium, opened
 from support.sample_reports import crash, diff, operation, quoting, report_of, wrong_output
 
 from bigdebug.analyzer.findings import Input, Report, Seconds, Spread, StepSummary
-from bigdebug.reports import pace, render, snippets
+from bigdebug.reports import diffs, pace, render
 from bigdebug.reports.page import charts, graph
 
 
@@ -164,7 +164,7 @@ def test_every_phase_has_a_name():
     ],
 )
 def test_what_a_repair_changes_in_a_line_is_marked(old, new, marked):
-    assert [line.whole()[1] for _, line in snippets.changes(diff(old, new))] == marked
+    assert [line.whole()[1] for _, line in diffs.changes(diff(old, new))] == marked
 
 
 def test_the_line_that_raised_is_not_repeated_as_a_stack():
