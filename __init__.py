@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from bigdebug.analyzer.errors import Refusal
     from bigdebug.debugger.api.breakpoint import Breakpoint
     from bigdebug.debugger.api.diagnosis import Findings
-    from bigdebug.debugger.api.job import Crash, Job, StageProgress, Watchpoint, run, start
+    from bigdebug.debugger.api.job import Job, StageProgress, run, start
     from bigdebug.debugger.api.run import Run, open, runs
     from bigdebug.debugger.api.table import Table
     from bigdebug.debugger.api.trace import Trace
+    from bigdebug.debugger.api.watchpoint import Watchpoint
+    from bigdebug.debugger.asking import Crash
     from bigdebug.debugger.testing.checks import assert_all
 
 __all__ = [
@@ -41,10 +43,12 @@ _HOMES = {
     "analyzer.errors": ["Refusal"],
     "debugger.api.breakpoint": ["Breakpoint"],
     "debugger.api.diagnosis": ["Findings"],
-    "debugger.api.job": ["Crash", "Job", "StageProgress", "Watchpoint", "run", "start"],
+    "debugger.api.job": ["Job", "StageProgress", "run", "start"],
     "debugger.api.run": ["Run", "open", "runs"],
     "debugger.api.table": ["Table"],
     "debugger.api.trace": ["Trace"],
+    "debugger.api.watchpoint": ["Watchpoint"],
+    "debugger.asking": ["Crash"],
     "debugger.testing.checks": ["assert_all"],
 }
 

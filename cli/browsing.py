@@ -8,13 +8,13 @@ import click
 
 from ..analyzer.errors import Refusal
 from .entry import say
-from .options import Command, run_option, store_option
+from .options import run_option, store_option, together
 
 if TYPE_CHECKING:
     from ..debugger.api.table import Table
     from ..debugger.api.trace import Trace
 
-_OPTIONS = (
+browsing_options = together(
     click.option(
         "--where",
         metavar="EXPR",
@@ -38,12 +38,6 @@ _OPTIONS = (
     run_option,
     store_option,
 )
-
-
-def browsing_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def choose(records: "Trace", where: str | None, nth: int | None) -> "Trace":

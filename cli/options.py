@@ -26,14 +26,14 @@ def _size(text: str) -> int:
     return int(float(found[1]) * 1024 ** (_UNITS.index(found[2]) + 1))
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
 
 
 def script_arguments(required: bool = True) -> Callable[[Command], Command]:
     """Passes `script` and `arguments`. The command needs `context_settings=SCRIPT_SETTINGS`."""
     path = click.Path(readable=False)  # only for completion: the script says what it cannot read
-    return _together(
+    return together(
         click.argument("script", type=path, required=required),
         click.argument("arguments", nargs=-1, type=path, metavar="[ARG]..."),
     )
@@ -62,7 +62,7 @@ on_crash_option = click.option(  # `launch_options` gathers it with the others
     help="What to do when a record makes a function raise. `debug` always goes on.",
 )
 
-_launch_options = _together(
+_launch_options = together(
     click.option(
         "--engine",
         type=click.Choice(["auto", "local", "spark"]),
@@ -124,7 +124,7 @@ def output_options(command: Command) -> Command:
         return command(*context, outputs=outputs, **given)
 
     file = click.Path(readable=False, allow_dash=True)
-    return _together(
+    return together(
         click.option("--json", metavar="FILE", type=file, help="Also write the findings as JSON."),
         click.option("--html", metavar="FILE", type=file, help="Also write them as a web page."),
         redact_option,

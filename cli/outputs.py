@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -49,7 +49,7 @@ class Outputs:
         arguments = [os.path.join(record.directory, argument) for argument in record.arguments]
         self.check([*record.sources, *inputs, *arguments])
         for form, path in self.files.items():
-            text = render(report, cast(Any, form), redact=self.redact)
+            text = render(report, form, redact=self.redact)
             with click.open_file(path, "w", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(text)
 

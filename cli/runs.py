@@ -1,6 +1,5 @@
 """`bigdebug runs`"""
 
-import os
 import shlex
 import time
 from collections.abc import Sequence
@@ -43,23 +42,18 @@ def runs(remove: Sequence[str], remove_all: bool, store: str) -> None:
 def _row(folder: "RunFolder") -> list[str]:
     from rich.filesize import decimal
 
+    from ..debugger.summary import command_of
+    from ..reports.text import counted
+
     try:
         record, report = folder.record, folder.findings
     except Refusal as refusal:
         say(str(refusal))
         return [folder.id, "", "", decimal(folder.size()), "unreadable", ""]
     if report and report.findings:
-        result = f"{len(report.findings)} finding{'s' * (len(report.findings) > 1)}"
+        result = counted(len(report.findings), "finding")
     else:
         result = f"exit {record.status}" if record.status else "ok"
     started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.started))
-    command = shlex.join([os.path.relpath(record.script, record.directory), *record.arguments])
-    seconds = f"{record.seconds:.1f}"
-    return [
-        folder.id,
-        started,
-        seconds,
-        decimal(folder.size()),
-        result,
-        printable(cut(command, 80)),
-    ]
+    command = printable(cut(shlex.join(command_of(record)), 80))
+    return [folder.id, started, f"{record.seconds:.1f}", decimal(folder.size()), result, command]

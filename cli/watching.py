@@ -11,7 +11,8 @@ from ..analyzer.display import show
 from ..analyzer.errors import Refusal
 from ..debugger.api.child import in_background
 from ..debugger.api.opened import Opened
-from ..debugger.api.watchpoint import Watchpoint, slowest
+from ..debugger.api.slowest import slowest
+from ..debugger.api.watchpoint import Watchpoint
 from ..debugger.attendant import Attendant
 from ..runner.stages.live.desk import Desk
 from .entry import say

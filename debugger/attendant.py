@@ -16,7 +16,8 @@ from ..runner.stages.live.desk import Sent
 from ..runner.stages.live.watching import ORDERS, Orders, Watch
 from ..runner.stages.stage import Stage, TaskReport, TaskStopped
 from .addresses import Addresses, At
-from .asking import Prompt, Questions
+from .asking import Questions
+from .prompt import Prompt
 
 _READERS = 1 << 30  # the first id of a stage that only reads, beyond any that a job will reach
 

@@ -23,6 +23,7 @@ from ..runner.surface.job import Job
 from .engines import choose
 from .options import Options
 from .progress import ProgressBar
+from .timings import keep_timings
 
 if TYPE_CHECKING:
     from .attendant import Attendant
@@ -70,7 +71,9 @@ def launch(
         folder.save_private("plan", (driver.plan, driver.stages))
         folder.save_private("surroundings", job.surroundings)
         store.commit(folder, record)
-        if (desk := driver.settings.desk) and (desk.mends or record.crashes):
+        if (desk := driver.settings.desk) and attendant and attendant.timed:
+            keep_timings(folder, desk)
+        if desk and (desk.mends or record.crashes):
             from .skipped import account
 
             account(folder, desk)

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from ..analyzer.findings import Report, Seconds, StepSummary
 from ..runner.store.folder import RunFolder
 from ..runner.store.record import RunRecord, StepRecord
+from .timings import timings
 
 CRASH_SECONDS = 20.0  # for narrowing the inputs of crashes
 
@@ -30,17 +31,24 @@ def describe(folder: RunFolder) -> Report:
 
 def outline(folder: RunFolder) -> Report:
     """A report without findings."""
-    record = folder.record
-    script = os.path.relpath(record.script, record.directory)
+    record, steps, timed = folder.record, calls(folder.record), timings(folder)
+    for step in steps:
+        step.slowest = [(slow.record, slow.seconds) for slow in timed.get(step.step, ())]
     return Report(
         engine=record.engine,
         seconds=Seconds(job=record.seconds),
         run=record.id,
-        command=[record.script if script.startswith("..") else script, *record.arguments],
-        steps=calls(record),
+        command=command_of(record),
+        steps=steps,
         sources={relative(record, path): text for path, text in record.sources.items()},
         notes=list(record.notes),
     )
+
+
+def command_of(record: RunRecord) -> list[str]:
+    """The script, from the folder that it ran in if it is inside that, and its arguments."""
+    script = os.path.relpath(record.script, record.directory)
+    return [record.script if script.startswith("..") else script, *record.arguments]
 
 
 def relative(record: RunRecord, path: str) -> str:
@@ -78,6 +86,7 @@ def calls(record: RunRecord) -> list[StepSummary]:
                 sum(last.counts.values()) if last.counts else None,
                 next((seconds[step.id] for step in members if step.id in seconds), []),
                 next((step.largest_keys for step in members if step.largest_keys), []),
+                column=call.column,
             )
         )
     return sorted(summaries, key=lambda summary: summary.step)

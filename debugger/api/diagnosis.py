@@ -6,7 +6,7 @@ from typing import Any
 
 from ...analyzer.findings import Report
 from ...analyzer.oracles.checks import Holds, Labelled
-from ...analyzer.oracles.expected import TOLERANCE, Expected
+from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.oracles import Oracles
 from ...reports import render
 from ...runner.stages.live.fingerprints import fingerprint
@@ -33,10 +33,12 @@ class Findings(Report):
 Guards = Guard | Sequence[Guard]
 
 
-def oracles(test: Guards, wrong: Guards, expected: str | None, missing: Guards) -> Oracles:
+def oracles(
+    test: Guards, wrong: Guards, expected: str | None, missing: Guards, tolerance: float
+) -> Oracles:
     checks: list[Any] = [Holds(predicate("test", each)) for each in _several(test)]
     checks += [Labelled(predicate("wrong", each)) for each in _several(wrong)]
-    checks += [] if expected is None else [Expected.read(expected, TOLERANCE)]
+    checks += [] if expected is None else [Expected.read(expected, tolerance)]
     wanted = tuple(predicate("missing", each) for each in _several(missing))
     return Oracles(tuple(checks), wanted) if checks or wanted else Oracles()
 

@@ -14,16 +14,15 @@ from ...analyzer.findings import StepSummary
 from ...runner.stages.live.desk import Desk
 from ...runner.stages.live.watching import Watch
 from ..addresses import At
-from ..asking import Crash, Prompt, Questions
+from ..asking import Crash, Questions
 from ..guards import Guard
 from ..options import Options
+from ..prompt import Prompt
 from .child import Child, in_background
 from .hosting import host
 from .run import Path, Run
 from .table import PAGE, Table
 from .watchpoint import LIMIT, Watchpoint
-
-__all__ = ["Crash", "Job", "StageProgress", "Watchpoint", "run", "start"]
 
 OnCrash = Literal["stop", "skip", "ask"] | Callable[[Crash], object]
 KEPT_OUTPUT = 1 << 20  # characters, the last ones

@@ -16,10 +16,10 @@ from ..diagnosis.actions import judged_action
 from ..engines import modules_of, stored
 from ..frames.opening import is_frame
 from ..launch import revisit
-from .flow import Flow
-from .frames import FrameFlow
-from .mixed import Feed, MixedFlow
-from .stages import StageFlow
+from .flows.flow import Flow
+from .flows.frames import FrameFlow
+from .flows.mixed import Feed, MixedFlow
+from .flows.stages import StageFlow
 
 if TYPE_CHECKING:
     from ...runner.frames.run import FrameRun

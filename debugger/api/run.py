@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input, StepSummary
+from ...analyzer.oracles.expected import TOLERANCE
 from ...analyzer.search.records import Records
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
 from ..addresses import At
 from ..frames.opening import is_frame
-from ..summary import outline
+from ..summary import command_of, outline
 from .breakpoint import Breakpoint
-from .flow import Flow
-from .frames import count_frames
+from .flows.flow import Flow
+from .flows.frames import count_frames
 from .opened import PROCESS, Opened
+from .slowest import slowest
 from .table import Table
 from .trace import Trace
-from .watchpoint import slowest
 
 if TYPE_CHECKING:
     from .diagnosis import Findings, Guards
@@ -67,7 +68,7 @@ class Run:
     @property
     def command(self) -> list[str]:
         """The script and its arguments."""
-        return outline(self._opened.folder).command
+        return command_of(self._opened.record)
 
     @property
     def steps(self) -> list[StepSummary]:
@@ -166,6 +167,7 @@ class Run:
         *,
         wrong: "Guards" = (),
         expected: Path | None = None,
+        tolerance: float = TOLERANCE,
         missing: "Guards" = (),
         at: int | None = None,
         budget: float = 60.0,
@@ -173,8 +175,9 @@ class Run:
         """As `bigdebug debug`: the input lines, the operation and a repair."""
         from .diagnosis import diagnose, oracles
 
+        file = None if expected is None else os.fspath(expected)
         with PROCESS:
-            given = oracles(test, wrong, None if expected is None else os.fspath(expected), missing)
+            given = oracles(test, wrong, file, missing, tolerance)
         return diagnose(self._opened, given, at=at, budget=budget)
 
     def _named(self, flow: Flow, line: Input) -> Records:

@@ -11,7 +11,7 @@ from ...runner import branch
 from ..addresses import At
 from ..frames.opening import is_frame
 from ..guards import Guard, predicate
-from .flow import Change
+from .flows.flow import Change
 from .opened import Opened
 from .table import PAGE, Table, numbered
 

@@ -1,4 +1,4 @@
-"""Watchpoints and latency alerts, as the user reads them."""
+"""Watchpoints, as the user reads them."""
 
 import itertools
 import os
@@ -6,15 +6,13 @@ from collections.abc import Callable
 
 from ...analyzer.closures import dumps
 from ...analyzer.errors import Refusal
-from ...analyzer.search.records import Records
 from ...analyzer.steps import Node
 from ...reports.text import counted
 from ...runner.stages.live.desk import Desk
 from ...runner.stages.live.functions import NAMED, Written
-from ...runner.stages.live.watching import SLOWEST, TALLIES, TIMES, Slow, Tally, Watch
+from ...runner.stages.live.watching import TALLIES, Tally, Watch
 from ..addresses import At
 from ..guards import Guard, predicate
-from .opened import Opened
 from .table import Table
 
 LIMIT = 100
@@ -103,32 +101,3 @@ def _errors(tallies: list[Tally]) -> str:
     failures = sum(tally.failures for tally in tallies)
     first = next((tally.failure for tally in tallies if tally.failure), "")
     return first and f"The guard raised on {counted(failures, 'record')}, first {first}"
-
-
-def slowest(opened: Opened, at: At) -> Table:
-    addresses = opened.addresses
-    found = addresses.require(at)
-    steps = {str(member) for step in found for member in addresses.members(step)}
-    with opened.calling():
-        desk = opened.run.stages[0].settings.desk
-        names = [name for name in desk.names(TIMES) if name.split("-")[0] in steps] if desk else []
-        if not desk or not names:
-            raise Refusal(
-                f"No record was timed at {addresses.label(found[-1])}. Run the job with --slowest "
-                "for a step that has a function of yours, such as a map or a mapPartitions."
-            )
-        timed: list[Slow] = sorted(slow for name in names for slow in desk.read(TIMES, name))
-        longest = {(slow.node, slow.position): slow for slow in timed}
-        rows = [_row(opened, slow) for slow in sorted(longest.values(), reverse=True)[:SLOWEST]]
-    title = f"the slowest records at {addresses.label(found[-1])}"
-    return Table(("milliseconds", "input", "record"), list(rows), len(rows), title)
-
-
-def _row(opened: Opened, slow: Slow) -> tuple[float, str, str]:
-    run, where = opened.run, ""
-    if opened.record.lineage:
-        inputs = run.tracer.backward(slow.stage, Records.of((*slow.node, slow.position))).inputs
-        for first in run.inputs(slow.stage, inputs.slice(0, 1)):
-            more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
-            where = f"{first.source}:{first.line}{more}"
-    return round(1000 * slow.seconds, 3), where, slow.record

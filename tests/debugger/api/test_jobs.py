@@ -154,6 +154,12 @@ parts.count()
     assert run.slowest("parts").rows[0][1:] == ("in:1", "1")
     with pytest.raises(bigdebug.Refusal, match="--slowest"):
         run.slowest("numbers")
+    report = run.report()
+    assert {step.name: step.slowest[0][0] for step in report.steps if step.slowest} == {
+        "items": "4",
+        "parts": "1",
+    }
+    assert "Slowest records" in report.render("html")
 
 
 def test_a_cancelled_job_stores_nothing():

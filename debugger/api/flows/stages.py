@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...analyzer.closures import Closure
-from ...analyzer.errors import Refusal
-from ...analyzer.findings import Input
-from ...analyzer.search.records import Records, Ref
-from ...analyzer.steps import Each, Node, Opaque, Split, Step
-from ...runner import branch
-from ...runner.lineage import walk
-from ...runner.stages.live.functions import replaced, users
-from ...runner.stages.running import Running, working
-from ...runner.store.blocks import BlockStore
+from ....analyzer.closures import Closure
+from ....analyzer.errors import Refusal
+from ....analyzer.findings import Input
+from ....analyzer.search.records import Records, Ref
+from ....analyzer.steps import Each, Node, Opaque, Split, Step
+from ....runner import branch
+from ....runner.lineage import walk
+from ....runner.stages.live.functions import replaced, users
+from ....runner.stages.running import Running, working
+from ....runner.store.blocks import BlockStore
 from .flow import Change, Function
 
 if TYPE_CHECKING:
-    from .opened import Opened
+    from ..opened import Opened
 
 _GIVEN = 1 << 40  # the first position of a record that was not the run's
 

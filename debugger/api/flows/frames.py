@@ -5,20 +5,20 @@ import dataclasses
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from ...analyzer.closures import Closure
-from ...analyzer.errors import Refusal
-from ...analyzer.findings import Input
-from ...analyzer.search.records import Records, Ref
-from ...analyzer.steps import Split
-from ...runner.branch import Branch
-from ...runner.stages.live.functions import replaced
-from ..frames.opening import frames_of
-from ..summary import calls
+from ....analyzer.closures import Closure
+from ....analyzer.errors import Refusal
+from ....analyzer.findings import Input
+from ....analyzer.search.records import Records, Ref
+from ....analyzer.steps import Split
+from ....runner.branch import Branch
+from ....runner.stages.live.functions import replaced
+from ...frames.opening import frames_of
+from ...summary import outline
 from .flow import Change, Function
 
 if TYPE_CHECKING:
-    from ...runner.frames.tracer import FrameTracer
-    from .opened import Opened
+    from ....runner.frames.tracer import FrameTracer
+    from ..opened import Opened
 
 
 class Crashed(Refusal):
@@ -110,7 +110,7 @@ class FrameFlow:
     def _replaying(self) -> Iterator["FrameTracer"]:
         with self._opened.calling():
             tracer = self._opened.tracer_of(frames_of(self._opened.run, self.root))
-            from ...runner.frames.complaints import SparkError, complaint_of
+            from ....runner.frames.complaints import SparkError, complaint_of
 
             try:
                 yield tracer
@@ -136,4 +136,5 @@ def count_frames(opened: "Opened") -> None:
                 record.steps[step].counts = {0: owners[step].count(step)}
         opened.folder.save_record(record)
         if report := opened.folder.findings:
-            opened.folder.save_findings(dataclasses.replace(report, steps=calls(record)))
+            steps = outline(opened.folder).steps
+            opened.folder.save_findings(dataclasses.replace(report, steps=steps))

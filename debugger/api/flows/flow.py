@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ...analyzer.findings import Input
-from ...analyzer.search.records import Records, Ref
-from ...analyzer.steps import Split
-from ...runner.branch import Branch
-from ...runner.stages.live.functions import Written
+from ....analyzer.findings import Input
+from ....analyzer.search.records import Records, Ref
+from ....analyzer.steps import Split
+from ....runner.branch import Branch
+from ....runner.stages.live.functions import Written
 
 Function = Callable[..., Any]
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ...analyzer.fields import likeness
-from ...analyzer.findings import Input
-from ...analyzer.search.records import Records, Ref
-from ...analyzer.steps import Split
-from ...runner.branch import Branch
+from ....analyzer.fields import likeness
+from ....analyzer.findings import Input
+from ....analyzer.search.records import Records, Ref
+from ....analyzer.steps import Split
+from ....runner.branch import Branch
 from .flow import Change, Flow, Function
 
 
