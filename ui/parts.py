@@ -12,9 +12,11 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 
 from ..analyzer.display import show
 from ..analyzer.findings import Report, StepSummary
-from ..debugger.api.job import Crash, StageProgress
+from ..debugger.api.job import StageProgress
+from ..debugger.asking import Crash
 from ..reports import page as report_page
 from ..reports import snippets
+from ..reports.calls import by_call
 from ..reports.page import graph, source
 from .session import Session, Subject
 from .trail import Trail, View
@@ -47,9 +49,9 @@ def runs(subject: Subject, session: Session) -> str:
 
 def _state(subject: Subject) -> dict[str, Any]:
     steps, sources = list(subject.steps.values()), subject.either.sources
-    breakpoints: dict[tuple[str, int], dict[str, StepSummary]] = defaultdict(dict)
-    for step in steps:  # of those that a loop made, the last
-        breakpoints[step.file, step.line][step.method] = step
+    breakpoints: dict[tuple[str, int], list[StepSummary]] = defaultdict(list)
+    for *_, step in by_call(steps):  # of those that a loop made, the last
+        breakpoints[step.file, step.line].append(step)
     return {
         "subject": subject,
         "plan": graph.draw(steps),

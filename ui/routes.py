@@ -8,7 +8,8 @@ from werkzeug.exceptions import HTTPException
 
 from ..analyzer.errors import Refusal
 from ..analyzer.findings import Report
-from ..debugger.api.job import Crash, Watchpoint
+from ..debugger.api.watchpoint import Watchpoint
+from ..debugger.asking import Crash
 from . import parts
 from .session import Session, Subject
 from .trail import Trail, view
@@ -38,7 +39,7 @@ def application(session: Session) -> Flask:
 
     @app.get("/report")
     def report() -> str:
-        return subject().ended.report().render("html")
+        return subject().ended.report().render("html", redact="redact" in request.args)
 
     @app.post("/job")
     def job() -> Reply:

@@ -43,7 +43,7 @@ class Client:
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
     folder = tmp_path_factory.mktemp("job")
-    stored(folder, "sc.parallelize([1, 2, 3]).map(lambda x: 2 * x).collect()")
+    stored(folder, "sc.parallelize([1, 2, 7341]).map(abs).map(lambda x: 2 * x).collect()")
     return Session(str(folder / ".bigdebug"))
 
 
@@ -126,6 +126,15 @@ def test_the_page_loads_nothing_from_elsewhere_and_cannot_be_framed(client):
 )
 def test_a_bad_request_is_told_why(client, path, fields, words):
     assert words in client.post(path, **fields)["refusal"]
+
+
+def test_each_call_on_a_line_has_its_own_breakpoint(client):
+    assert client.send("GET", "").text.count('title="Breakpoint after map"') == 2
+
+
+def test_the_report_is_saved_with_or_without_records(client):
+    assert "7341" in client.send("GET", "report").text
+    assert "7341" not in client.send("GET", "report?redact").text
 
 
 @pytest.mark.slow
