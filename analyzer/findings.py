@@ -109,7 +109,7 @@ class StepSummary:
     parents: list[int]
     name: str = ""  # the variable that holds it
     records: int | None = None
-    task_seconds: list[float] = field(default_factory=list)  # of the stage that it ends
+    task_seconds: list[float] = field(default_factory=list)  # of the slowest stage that it ends
     largest_keys: list[tuple[str, int]] = field(default_factory=list)
     slowest: list[tuple[str, float]] = field(default_factory=list)  # record, seconds
     column: int = 0  # of the method's name, in UTF-8 bytes

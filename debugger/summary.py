@@ -69,7 +69,9 @@ def calls(record: RunRecord) -> list[StepSummary]:
             if parent.call.id != step.call.id:
                 onward.add(parent.id)
                 parents[step.call.id][parent.call.id] = None
-    seconds = {stage.root: list(stage.seconds.values()) for stage in record.stages if stage.seconds}
+    # A call such as `groupByKey` ends a stage on each side of its shuffle. The slowest is kept.
+    stages = sorted(record.stages, key=lambda stage: max(stage.seconds.values(), default=0))
+    seconds = {record.steps[each.root].call.id: list(each.seconds.values()) for each in stages}
     names = {path: variables(text) for path, text in record.sources.items()}
     summaries = []
     for members in steps.values():
@@ -84,7 +86,7 @@ def calls(record: RunRecord) -> list[StepSummary]:
                 list(parents[call.id]),
                 names.get(call.file, {}).get((call.line, call.column, call.method), ""),
                 sum(last.counts.values()) if last.counts else None,
-                next((seconds[step.id] for step in members if step.id in seconds), []),
+                seconds.get(call.id, []),
                 next((step.largest_keys for step in members if step.largest_keys), []),
                 column=call.column,
             )

@@ -7,8 +7,10 @@ from .calls import by_call
 
 
 def slowest_stages(steps: list[StepSummary]) -> list[StepSummary]:
+    """Of the rounds of a loop, only the slowest."""
     timed = [step for step in steps if step.task_seconds]
-    return sorted(timed, key=lambda step: -max(step.task_seconds))
+    timed.sort(key=lambda step: -max(step.task_seconds))
+    return [step for step, *_ in by_call(timed)]
 
 
 def skew(task_seconds: list[float]) -> float | None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
+from ..analyzer.display import cut
 from ..analyzer.findings import Finding, Frame, Operation
 from .text import lines_of, visible
 
-CONTEXT = 100  # characters kept on each side of an expression in a very long line
+COLUMNS = 240
 LINES = 4
 
 
@@ -21,23 +22,23 @@ class Marked:
     start: int
     end: int
 
-    def parts(self) -> tuple[str, str, str]:
-        """What comes before, in and after the expression, fit to print."""
-        before, inside, after = self.whole()
-        if len(before) > CONTEXT:
-            before = "..." + before[-CONTEXT // 2 :]
-        if len(inside) > CONTEXT:
-            inside = f"{inside[: CONTEXT // 2]} ... {inside[-CONTEXT // 4 :]}"
-        if len(after) > CONTEXT:
-            after = after[: CONTEXT // 2] + "..."
-        return _printable(before), _printable(inside), _printable(after)
+    def parts(self, width: int = COLUMNS) -> tuple[str, str, str]:
+        """What comes before, in and after the expression, fit to print in that many columns."""
+        before, inside, after = map(_printable, self.whole())
+        if len(before + inside + after) <= width:
+            return before, inside, after
+        if len(inside) > (most := width * 2 // 3):
+            inside = f"{inside[: most // 2]} ... {inside[-most // 4 :]}"
+        spare = width - len(inside)
+        after = cut(after, max(spare // 3, spare - len(before), len("...")))
+        return cut(before[::-1], max(spare - len(after), len("...")))[::-1], inside, after
 
     def whole(self) -> tuple[str, str, str]:
         """The same with nothing cut, and nothing spelt out."""
         return self.text[: self.start], self.text[self.start : self.end], self.text[self.end :]
 
-    def carets(self) -> str:
-        before, inside, _ = self.parts()
+    def carets(self, width: int = COLUMNS) -> str:
+        before, inside, _ = self.parts(width)
         return " " * cell_len(before) + "^" * cell_len(inside)
 
 

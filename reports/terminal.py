@@ -17,7 +17,8 @@ from .text import brief, counted
 
 Line = list[tuple[str, str]]  # pieces of text with their styles; never parsed as markup
 
-WIDTH = 100
+WIDTH = 100  # of prose
+COLUMNS = 130  # of a line of code, where no terminal says
 SCREEN = 48  # lines
 LABEL = 10
 MORE = "`bigdebug report --format html -o report.html` shows more"
@@ -42,27 +43,27 @@ TIGHT = Room(outputs=0, inputs=3, paths=1, frames=2, values=1, runners_up=0, cha
 
 
 def render(report: Report) -> str:
-    return "".join("".join(text for text, _ in line) + "\n" for line in _screen(report, WIDTH))
+    return "".join("".join(text for text, _ in line) + "\n" for line in _screen(report, COLUMNS))
 
 
 def print_report(report: Report, file: TextIO) -> None:
     """Writes the report, in colour if `file` is a terminal."""
     console = Console(file=file)
-    width = max(min(console.width, WIDTH), 40) if console.is_terminal else WIDTH
+    columns = max(console.width, 40) if console.is_terminal else COLUMNS
     encoding = console.encoding
     # Segments reach the file as they are, so a record keeps its tabs and is never wrapped.
     segments = [
         Segment(
             text.encode(encoding, "backslashreplace").decode(encoding), Style.parse(style or "none")
         )
-        for line in _screen(report, width)
+        for line in _screen(report, columns)
         for text, style in [*line, ("\n", "")]
     ]
     console.print(Segments(segments), crop=False, end="")
 
 
-def _screen(report: Report, width: int) -> list[Line]:
-    footer = list(_footer(report, width))
+def _screen(report: Report, columns: int) -> list[Line]:
+    footer = list(_footer(report, min(columns, WIDTH)))
     if not report.findings:
         detail = brief(wording.all_clear(report), wording.PROSE)
         verdict = [(wording.clear_heading(report), "bold green"), (f": {detail}", "")]
@@ -71,7 +72,7 @@ def _screen(report: Report, width: int) -> list[Line]:
         lines: list[Line] = []
         shown = 0
         for finding in report.findings:
-            block = list(_finding(finding, report, TIGHT if shown else first, width))
+            block = list(_finding(finding, report, TIGHT if shown else first, columns))
             others = list(_others(report.findings[shown + 1 :], report))
             if shown and sum(map(len, (lines, block, others, footer))) >= SCREEN:
                 break
@@ -82,14 +83,14 @@ def _screen(report: Report, width: int) -> list[Line]:
     return [*lines, *_others(report.findings[shown:], report), *footer]
 
 
-def _finding(finding: Finding, report: Report, room: Room, width: int) -> Iterator[Line]:
+def _finding(finding: Finding, report: Report, room: Room, columns: int) -> Iterator[Line]:
     yield _headline(finding, report)
-    prose = width - LABEL
+    prose = min(columns, WIDTH) - LABEL
     sections = {
         "outputs": _outputs(finding, room),
         "input": _inputs(finding, room, prose),
         "stack": _stack(finding, report, room),
-        "code": _code(finding, report, room, prose),
+        "code": _code(finding, report, room, prose, columns - LABEL),
         "repair": _repair(finding, room, prose),
         "note": _notes([wording.blame(finding), *wording.caveats(finding)], room.notes, prose),
     }
@@ -131,7 +132,8 @@ def _inputs(finding: Finding, room: Room, width: int) -> Iterator[Line]:
     records = wording.culprits_first(finding)[: room.inputs]
     places = [f"{brief(record.source)}:{record.line}" for record in records]
     column = max(map(cell_len, places), default=0)
-    for index, (record, place) in enumerate(zip(records, places, strict=True)):
+    followed = wording.followed(records)[: room.paths]
+    for record, place in zip(records, places, strict=True):
         # The record comes last, so that it can be selected to the end of the line.
         yield [
             (place, "cyan"),
@@ -141,7 +143,7 @@ def _inputs(finding: Finding, room: Room, width: int) -> Iterator[Line]:
         ]
         if record.parsed is not None:
             yield [("  read as ", "dim"), (brief(record.parsed), "")]
-        if index < room.paths and (index == 0 or record.role == "culprit"):
+        if record in followed:
             yield from _path(record, width)
     yield from _aside(wording.rest(finding.inputs, room.inputs, "input"))
     yield from _aside(wording.search(finding))
@@ -172,24 +174,25 @@ def _stack(finding: Finding, report: Report, room: Room) -> Iterator[Line]:
         yield from _aside(counted(len(frames) - room.frames, "outer frame") + " left out")
     for frame in frames[-room.frames :]:
         line = snippets.frame_line(frame, report.sources)
-        code = [("  ", ""), *_source(line, "bold")] if line else []
+        code = [("  ", ""), *_source(line)] if line else []
         yield [(brief(wording.place(frame)), "cyan"), *code]
 
 
-def _source(line: snippets.Marked, style: str) -> Line:
-    return list(zip(line.parts(), ("", style, ""), strict=True))
+def _source(line: snippets.Marked, columns: int = COLUMNS) -> Line:
+    return list(zip(line.parts(columns), ("", "bold", ""), strict=True))
 
 
-def _code(finding: Finding, report: Report, room: Room, width: int) -> Iterator[Line]:
+def _code(finding: Finding, report: Report, room: Room, width: int, columns: int) -> Iterator[Line]:
     if not finding.operations:
         return
     first, *others = finding.operations
     yield [(brief(wording.place(first)), "cyan")]
     drawn: list[Line] = []
     for gutter, line in snippets.underlined(snippets.excerpt(first, report.sources)):
-        drawn.append([(gutter, "blue"), *(_source(line, "bold") if line else [])])
+        left = columns - len(gutter)  # a line that wrapped would part from its underline
+        drawn.append([(gutter, "blue"), *(_source(line, left) if line else [])])
         if line and line.end > line.start:
-            drawn.append([("| ".rjust(len(gutter)), "blue"), (line.carets(), "bold red")])
+            drawn.append([("| ".rjust(len(gutter)), "blue"), (line.carets(left), "bold red")])
     values = [brief(value) for value in first.values[: room.values]]
     if values and sum(cell_len(text) for text, _ in drawn[-1]) + cell_len(values[0]) < width:
         drawn[-1].append((f" {values.pop(0)}", "red"))
@@ -221,7 +224,13 @@ def _repair(finding: Finding, room: Room, width: int) -> Iterator[Line]:
     said = wording.effect(best)
     said = said if said.startswith(verdict) else f"{verdict}: {said}"
     yield from _prose(said, width, "bold green" if best.verified else "bold yellow")
-    yield from _aside(wording.rest(finding.repairs, 1, "repair"))
+    shown = finding.repairs[: 1 + bool(room.runners_up)]
+    for other in shown[1:]:
+        added = [line for sign, line in diffs.changes(other.diff) if sign == "+"]
+        place, verdict = diffs.changed_place(other.diff), wording.verdict(other)
+        code = [("  ", ""), *_source(added[0], width // 2)] if len(added) == 1 else []
+        yield [("or ", "dim"), (brief(place), "cyan"), *code, (f"  ({verdict})", "dim")]
+    yield from _aside(wording.rest(finding.repairs, len(shown), "repair"))
 
 
 def _notes(notes: list[str], most: int, width: int) -> Iterator[Line]:

@@ -1,6 +1,8 @@
 """The sentences that every format shares. They may quote users' text, unescaped."""
 
-from collections.abc import Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from ..analyzer.findings import Finding, Frame, Input, Operation, Repair, Report, StepValue
@@ -47,12 +49,15 @@ def all_clear(report: Report) -> str:
 
 def search(finding: Finding) -> str:
     """How the inputs were found, such as "1 of 5,120 traced records, in 14 trials"."""
-    if not finding.inputs or finding.traced < max(len(finding.inputs), 2):
+    is_needed = finding.minimal and len(finding.inputs) > 1
+    is_narrowed = finding.traced > len(finding.inputs) > 0
+    # Of the records that a step lost only some are traced, and the summary counts them all.
+    if finding.kind == "missing-output" or not (is_narrowed or (is_needed and finding.traced)):
         return ""
     words = f"{len(finding.inputs):,} of {counted(finding.traced, 'traced record')}"
     if finding.trials:
         words += f", in {counted(finding.trials, 'trial')}"
-    if finding.minimal and len(finding.inputs) > 1:
+    if is_needed:
         words += "; the failure needs every one"
     return words
 
@@ -97,7 +102,17 @@ def outcome(step: StepValue) -> str:
 
 
 def culprits_first(finding: Finding) -> list[Input]:
-    return sorted(finding.inputs, key=lambda record: record.role != "culprit")
+    """Files take turns, so that the one line of a table is not hidden behind many that meet it."""
+    turns: dict[tuple[str, str], Iterator[int]] = defaultdict(itertools.count)
+    return sorted(
+        finding.inputs,
+        key=lambda record: (record.role != "culprit", next(turns[record.role, record.source])),
+    )
+
+
+def followed(records: list[Input]) -> list[Input]:
+    """Those whose value at each step is worth showing: the culprits, or else the first."""
+    return [e for at, e in enumerate(records) if e.path and (e.role == "culprit" or at == 0)]
 
 
 def rest(items: Sequence[object], shown: int, noun: str) -> str:

@@ -23,7 +23,7 @@ class Histogram:
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e10 else f"{value:.4g}"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e10 else f"{value:.4g}"
 
 
 def histogram(spread: Spread) -> Histogram | None:

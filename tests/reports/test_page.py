@@ -181,5 +181,20 @@ def test_a_loop_lists_its_largest_keys_once():
     assert [size for *_, size in pace.largest_keys(steps)] == [9, 8, 3, 2]
 
 
+def test_a_loop_lists_its_slowest_round():
+    steps = [step(at, line, []) for at, line in enumerate([1, 2, 2, 2])]
+    for each, seconds in zip(steps, [3, 5, 9, 7], strict=True):
+        each.task_seconds = [1, seconds]
+    assert [each.step for each in pace.slowest_stages(steps)] == [2, 0]
+
+
+def test_a_plan_without_counts_says_how_to_get_them():
+    report = report_of()
+    assert "trace --counts" not in render(report, "html")
+    for each in report.steps:
+        each.records = None
+    assert "trace --counts" in render(report, "html")
+
+
 def test_a_single_other_value_is_no_range():
     assert charts.histogram(Spread("value", [1], [3])).caption == "Bars: 1 other, at 3."

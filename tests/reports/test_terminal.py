@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from support.sample_reports import crash, operation, quoting, report_of, wrong_output
+from support.sample_reports import crash, diff, operation, quoting, report_of, wrong_output
 
-from bigdebug.analyzer.findings import Finding, Frame, Input, Operation
+from bigdebug.analyzer.findings import Finding, Frame, Input, Operation, Repair
 from bigdebug.reports import render
 from bigdebug.reports.terminal import print_report
 
@@ -125,6 +125,31 @@ def test_a_long_line_keeps_the_expression():
     source = "x = [" + "1, " * 5000 + "a + b, " + "2, " * 5000 + "]"
     line, carets = code_lines(source, operation("a + b", source=source))
     assert len(line) < 130 and line[carets.index("^") : len(carets)] == "a + b"
+
+
+@pytest.mark.parametrize("before, after", [(40, 0), (0, 40), (40, 40)])
+def test_code_never_wraps_away_from_its_underline(before, after):
+    source = f"x = [{'1, ' * before}a + b{', 2' * after}]"
+    report = report_of(Finding("hazard", "x", operations=[operation("a + b", source=source)]))
+    report.sources = {"job.py": source}
+    text = re.sub(r"\x1b\[[\d;]*m", "", printed(report, Terminal()))
+    line, carets = (each for each in text.splitlines() if "|" in each)
+    assert len(line) == 50 and line[carets.index("^") : len(carets)] == "a + b"
+
+
+def test_the_next_best_repair_is_shown():
+    finding = wrong_output()
+    finding.repairs += [Repair(diff("hours - 24", "24 - hours"), False)] * 2
+    text = render(report_of(finding), "table")
+    assert "or job.py:14  return 24 - hours  (unverified)" in text and "and 1 more repair" in text
+
+
+def test_a_table_s_line_is_not_hidden_behind_those_that_meet_it():
+    inputs = [*(Input("orders", line, "c1") for line in range(1, 10)), Input("names", 4, "C1")]
+    finding = Finding("missing-output", "x", traced=21, inputs=inputs)
+    text = render(report_of(finding), "table")
+    assert re.findall(r"(\w+:\d+) +culprit", text)[:3] == ["orders:1", "names:4", "orders:2"]
+    assert "traced" not in text
 
 
 def test_a_frame_counts_bytes():

@@ -59,7 +59,7 @@ def note_doubled_keys(inquiry: Inquiry, case: Case, subject: FrameSubject) -> No
     )
     finding.notes = [each for each in finding.notes if not each.startswith("A join meets a key")]
     finding.notes.append(
-        f"At {columns.where(step)}, {said} on a side whose other keys are unique, "
+        f"At the {columns.where(step)}, {said} on a side whose other keys are unique, "
         "which multiplies each row that meets it."
     )
     lines = {(each.source, each.line) for each in subject.describe(repeated).values()}

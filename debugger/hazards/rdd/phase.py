@@ -4,8 +4,10 @@ import functools
 from collections.abc import Callable, Iterator
 
 from ....analyzer.errors import Refusal
-from ....analyzer.findings import Finding
+from ....analyzer.findings import Finding, Input
 from ....analyzer.search.records import Records
+from ....runner.stored import StoredRun
+from ...addresses import Addresses
 from ...diagnosis.inquiry import Case, Inquiry
 from ...diagnosis.rdd import RunSubject
 from ...repair.lead import Lead
@@ -77,10 +79,19 @@ def _report_all(inquiry: Inquiry) -> None:
         if hazard.as_cause not in explained:
             finding = hazard.finding(inquiry.program)
             if 0 < len(hazard.inputs) <= LISTED:
-                subject = RunSubject(inquiry.run, survey.stage_of[hazard.step], hazard.step)
-                finding.inputs = listed_inputs(subject, hazard.inputs)
+                finding.inputs = _witnesses(inquiry.run, survey, hazard)
             inquiry.report.findings.append(finding)
             _lead(inquiry, finding, hazard)
+
+
+def _witnesses(run: StoredRun, survey: Survey, hazard: Hazard) -> list[Input]:
+    subject = RunSubject(run, survey.stage_of[hazard.step], hazard.step)
+    inputs = listed_inputs(subject, hazard.inputs)
+    if hazard.step not in Addresses(run.record).shown:  # half way through a call, such as a reducer
+        call = run.record.steps[hazard.step].call.id
+        for each in inputs:
+            each.path[:] = (value for value in each.path if value.step != call)
+    return inputs
 
 
 def _explain_case(inquiry: Inquiry, case: Case, subject: RunSubject) -> None:

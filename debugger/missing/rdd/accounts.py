@@ -123,7 +123,7 @@ def _unmatched(program: Program, hunt: Hunt, join: Step, side: int, key: Any, lo
     twins = {ref: pair[0] for ref, pair in hunt.like.get((side, normal(key)), ())}
     found = {} if twins else hunt.scan(other, functools.partial(scans.with_like_keys, [key]))
     twins |= {(*node, at): pair[0] for node, (pairs, _) in found.items() for at, pair in pairs}
-    alone = f"At {code.place(program, join.call)}, the key {show(key, 80)} has no match"
+    alone = f"At the {code.place(program, join.call)}, the key {show(key, 80)} has no match"
     if is_null(key):
         loss.notes.append(f"{alone}: it is null or empty.")
     elif twins:

@@ -518,3 +518,9 @@ def test_values_that_are_far_apart_in_the_input_are_brought_together(tmp_path):
 def test_a_repair_is_verified_by_the_hazard_being_gone(tmp_path, name):
     finding = only(report_on(tmp_path, job(HAZARDS[name][0]), repair=True, sales=SALES), "hazard")
     assert finding.repairs[0].verified
+
+
+def test_a_reducer_s_witnesses_are_followed_up_to_it_and_no_further(tmp_path):
+    job = START + REDUCERS["pairwise mean"][0]
+    [finding] = report_on(tmp_path, job, sales=SALES).findings
+    assert {each.path[-1].method for each in finding.inputs} == {"map"}
