@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..analyzer.errors import Refusal
-from .entry import say
+from .entry import printable, say
 from .options import run_option, store_option, together
 
 if TYPE_CHECKING:
@@ -61,7 +61,8 @@ def show(result: "Trace | Table", page: int, limit: int, csv: bool) -> None:
     more = [f"--page {page + 1} shows more."] if page * size < table.total else []
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if csv:
-        sys.stdout.write(table.csv())
+        text = table.csv()
+        sys.stdout.write(printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text)
         for note in table.notes + more:
             say(note)
     else:

@@ -17,6 +17,7 @@ from .entry import printable, say
 from .options import (
     SCRIPT_SETTINGS,
     launch_options,
+    note_misplaced_options,
     on_crash_option,
     output_options,
     run_option,
@@ -179,6 +180,7 @@ def _launch(script: str, arguments: Sequence[str], options: Options, show: bool)
     """What the script prints would drown the answer, so it is shown only if the script fails."""
     from ..debugger.launch import launch
 
+    note_misplaced_options(script, arguments)
     options = dataclasses.replace(options, on_crash="skip", linger=True)
     with _kept_printing(show) as printed:
         folder = launch(script, arguments, options, prepare=_mute_query_logs)

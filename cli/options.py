@@ -1,14 +1,17 @@
 """The options and arguments that several commands share."""
 
+import contextlib
 import dataclasses
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ..debugger.options import Options
+from .entry import say
 from .outputs import Outputs
 
 Command = Callable[..., Any]
@@ -37,6 +40,16 @@ def script_arguments(required: bool = True) -> Callable[[Command], Command]:
         click.argument("script", type=path, required=required),
         click.argument("arguments", nargs=-1, type=path, metavar="[ARG]..."),
     )
+
+
+def note_misplaced_options(script: str, arguments: Sequence[str]) -> None:
+    """A `--test` that went to a script which ignores it would end in "nothing wrong"."""
+    ours = {flag for each in click.get_current_context().command.params for flag in each.opts}
+    given = (argument.partition("=")[0] for argument in arguments)
+    for flag in dict.fromkeys(each for each in given if each in ours and each.startswith("--")):
+        with contextlib.suppress(OSError):  # running it says what is wrong
+            if flag.encode() not in Path(script).read_bytes():
+                say(f"{flag} follows {script}, so it is the script's. Ours come before the script.")
 
 
 store_option = click.option(

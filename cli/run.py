@@ -15,6 +15,7 @@ from .entry import say
 from .options import (
     SCRIPT_SETTINGS,
     launch_options,
+    note_misplaced_options,
     on_crash_option,
     output_options,
     script_arguments,
@@ -71,6 +72,7 @@ def run(
     \b
       bigdebug run --on-crash skip job.py flights.csv
     """
+    note_misplaced_options(script, arguments)
     source = click.get_current_context().get_parameter_source
     if not ui:
         if source("port") is ParameterSource.COMMANDLINE:

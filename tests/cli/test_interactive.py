@@ -11,6 +11,8 @@ from support.commands import BIN, ROOT, TIMEOUT, assert_refused, bigdebug, write
 from support.runs import PRELUDE
 
 import corpus
+from bigdebug.cli.browsing import show
+from bigdebug.debugger.api.table import Table
 
 pytestmark = pytest.mark.slow
 
@@ -162,3 +164,12 @@ def test_a_mistake_or_a_changed_input_is_refused(flights):
         assert_refused(bigdebug("trace", "--nth", "0", cwd=flights), "in.csv", "changed")
     finally:
         os.utime(flights / "in.csv", ns=(was.st_atime_ns, was.st_mtime_ns))
+
+
+def test_csv_is_exact_in_a_pipe_and_cannot_drive_a_terminal(capsys, monkeypatch):
+    table = Table(("text",), [("a\x1b[2J",)], 1)
+    show(table, 1, 0, csv=True)
+    assert capsys.readouterr().out == "text\r\na\x1b[2J\r\n"
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    show(table, 1, 0, csv=True)
+    assert capsys.readouterr().out == "text\na\\x1b[2J\n"

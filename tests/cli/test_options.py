@@ -37,6 +37,12 @@ def test_all_that_follows_the_script_is_the_scripts(command, jobs):
     assert jobs == [("job.py", theirs, Options(workers=3, lineage=False, memory=3 << 19))]
 
 
+def test_an_option_of_ours_after_the_script_is_noted_unless_the_script_takes_it(command):
+    write(".", "job.py", "parser.add_argument('--master')")
+    _, said = command("run", "job.py", "--master", "local", "--on-crash=skip", "--other")
+    assert said.startswith("bigdebug: --on-crash follows job.py") and said.count("\n") == 1
+
+
 def test_defaults_come_from_the_nearest_pyproject(command, jobs, tmp_path, monkeypatch):
     settings = "workers = 3\nreuse = false\non-crash = 'skip'\nstore = 'kept'\nmemory = '2G'"
     write(".", "pyproject.toml", "[tool.bigdebug]\nworkers = 7")
