@@ -48,10 +48,10 @@ def _finding(finding: Finding, report: Report) -> Iterator[str]:
     if finding.inputs:
         yield "### Input"
         yield from _inputs(finding)
-    if finding.frames:
+    if frames := snippets.callers(finding):
         yield "### Stack"
-        yield wording.rest(finding.frames, ITEMS, "outer frame")
-        yield _fence(wording.place(frame) for frame in finding.frames[-ITEMS:])
+        yield wording.rest(frames, ITEMS, "outer frame")
+        yield _fence(wording.place(frame) for frame in frames[-ITEMS:])
     if finding.operations:
         yield "### Code"
         yield from _code(finding, report)

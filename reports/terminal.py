@@ -21,7 +21,7 @@ WIDTH = 100  # of prose
 COLUMNS = 130  # of a line of code, where no terminal says
 SCREEN = 48  # lines
 LABEL = 10
-MORE = "`bigdebug report --format html -o report.html` shows more"
+MORE = "`bigdebug report -o report.html` shows more"
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _finding(finding: Finding, report: Report, room: Room, columns: int) -> Iter
         "input": _inputs(finding, room, prose),
         "stack": _stack(finding, report, room),
         "code": _code(finding, report, room, prose, columns - LABEL),
-        "repair": _repair(finding, room, prose),
+        "repair": _repair(finding, room, prose, columns - LABEL),
         "note": _notes([wording.blame(finding), *wording.caveats(finding)], room.notes, prose),
     }
     for label, section in sections.items():
@@ -209,7 +209,7 @@ def _code(finding: Finding, report: Report, room: Room, width: int, columns: int
         ]
 
 
-def _repair(finding: Finding, room: Room, width: int) -> Iterator[Line]:
+def _repair(finding: Finding, room: Room, width: int, columns: int) -> Iterator[Line]:
     if not finding.repairs:
         return
     best = finding.repairs[0]
@@ -228,7 +228,8 @@ def _repair(finding: Finding, room: Room, width: int) -> Iterator[Line]:
     for other in shown[1:]:
         added = [line for sign, line in diffs.changes(other.diff) if sign == "+"]
         place, verdict = diffs.changed_place(other.diff), wording.verdict(other)
-        code = [("  ", ""), *_source(added[0], width // 2)] if len(added) == 1 else []
+        left = max(columns - len(f"or {place}    ({verdict})"), columns // 2)
+        code = [("  ", ""), *_source(added[0], left)] if len(added) == 1 else []
         yield [("or ", "dim"), (brief(place), "cyan"), *code, (f"  ({verdict})", "dim")]
     yield from _aside(wording.rest(finding.repairs, len(shown), "repair"))
 

@@ -156,9 +156,8 @@ class Account:
         twins = ((key, by_spelling.get(normal(key), key)) for key in keys)
         key, near = next(((key, near) for key, near in twins if near != key), (keys[0], keys[0]))
         loss = self._begin(lost, [at for at, each in enumerate(keys) if each == key])
-        alone = (
-            f"At the {self.where}, the key {'null' if key is None else show(key, 80)} has no match"
-        )
+        named = "null" if key is None else show(key, 80)
+        alone = f"At the {self.where}, the key {named} has no match"
         if near != key:
             loss.notes = [f"{alone}. The nearest on the other side is {contrast(key, near)}."]
             loss.partners, loss.is_slip = self.replay.origins(found[[others[near]]]), True
