@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from bigdebug.analyzer.errors import Refusal
     from bigdebug.debugger.api.breakpoint import Breakpoint
     from bigdebug.debugger.api.diagnosis import Findings
-    from bigdebug.debugger.api.job import Job, StageProgress, run, start
+    from bigdebug.debugger.api.job import Job, run, start
     from bigdebug.debugger.api.run import Run, open, runs
+    from bigdebug.debugger.api.stages import StageProgress
     from bigdebug.debugger.api.table import Table
     from bigdebug.debugger.api.trace import Trace
     from bigdebug.debugger.api.watchpoint import Watchpoint
@@ -43,8 +44,9 @@ _HOMES = {
     "analyzer.errors": ["Refusal"],
     "debugger.api.breakpoint": ["Breakpoint"],
     "debugger.api.diagnosis": ["Findings"],
-    "debugger.api.job": ["Job", "StageProgress", "run", "start"],
+    "debugger.api.job": ["Job", "run", "start"],
     "debugger.api.run": ["Run", "open", "runs"],
+    "debugger.api.stages": ["StageProgress"],
     "debugger.api.table": ["Table"],
     "debugger.api.trace": ["Trace"],
     "debugger.api.watchpoint": ["Watchpoint"],

@@ -12,7 +12,7 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 
 from ..analyzer.display import show
 from ..analyzer.findings import Report, StepSummary
-from ..debugger.api.job import StageProgress
+from ..debugger.api.stages import StageProgress
 from ..debugger.asking import Crash
 from ..reports import page as report_page
 from ..reports import snippets
@@ -55,20 +55,13 @@ def _state(subject: Subject) -> dict[str, Any]:
     return {
         "subject": subject,
         "plan": graph.draw(steps),
-        "stages": subject.job.progress() if subject.job else _stages(steps),
+        "stages": (subject.job or subject.ended).progress(),
         "ends_of": functools.partial(_ends, subject.steps),
         "crashes": subject.job.crashes if subject.job else [],
         "listings": _listings(tuple(sources.items())),
         "breakpoints": dict(breakpoints),
         "raised_at": functools.partial(_raised_at, sources),
     }
-
-
-def _stages(steps: list[StepSummary]) -> list[StageProgress]:
-    return [
-        StageProgress(id, [step.step], len(step.task_seconds), dict(enumerate(step.task_seconds)))
-        for id, step in enumerate(step for step in steps if step.task_seconds)
-    ]
 
 
 def _ends(steps: dict[int, StepSummary], stage: StageProgress) -> list[StepSummary]:

@@ -5,7 +5,6 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -21,6 +20,7 @@ from ..prompt import Prompt
 from .child import Child, in_background
 from .hosting import host
 from .run import Path, Run
+from .stages import StageProgress
 from .table import PAGE, Table
 from .watchpoint import LIMIT, Watchpoint
 
@@ -40,15 +40,6 @@ class Settings(TypedDict, total=False):
     reuse: bool
     memory: int
     store_limit: int
-
-
-@dataclass(frozen=True)
-class StageProgress:
-    stage: int
-    steps: list[int]  # each is a `step` in `Job.steps`
-    tasks: int = 0
-    finished: dict[int, float] = field(default_factory=dict)  # seconds, by partition
-    crashed: int = 0  # records
 
 
 def start(

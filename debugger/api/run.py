@@ -18,6 +18,7 @@ from .flows.flow import Flow
 from .flows.frames import count_frames
 from .opened import PROCESS, Opened
 from .slowest import slowest
+from .stages import StageProgress, stages_of
 from .table import Table
 from .trace import Trace
 
@@ -78,6 +79,9 @@ class Run:
     def sources(self) -> dict[str, str]:
         """The script and its modules as they were, by their path from the script's folder."""
         return outline(self._opened.folder).sources
+
+    def progress(self) -> list[StageProgress]:
+        return stages_of(self._opened.record)
 
     def outputs(self, at: int | None = None) -> Trace:
         """Those of the action at that line, or else of the one that `debug` would judge."""

@@ -162,3 +162,15 @@ def test_a_notebook_s_process_runs_traces_and_diagnoses(shop, tmp_path):
     result = python(write(tmp_path, "cell.py", notebook), cwd=tmp_path, env={"PYTHONHASHSEED": "7"})
     assert result.returncode == 0, result.stderr
     assert result.stdout.startswith("[('Ann', 40)]\n('Ann', 40) is labelled wrong")
+
+
+def test_a_stored_run_has_the_stages_on_both_sides_of_each_shuffle(run):
+    methods = {each.step: each.method for each in run.steps}
+    stages = run.progress()
+    assert [methods[max(each.steps)] for each in stages] == [
+        "join",
+        "join",
+        "reduceByKey",
+        "filter",
+    ]
+    assert all(len(each.finished) == each.tasks > 0 for each in stages)
