@@ -20,6 +20,7 @@ from ..analyzer.steps import Fetch, Number, Sample, Step, Stored
 from .engines.spark.masters import is_cluster
 from .reuse.catalogue import earlier_runs
 from .reuse.examining import fingerprinter_for
+from .reuse.imports import Imports
 from .reuse.planner import Host, Planner
 from .stages.blocks import unpack_all
 from .stages.stage import Crash, Stage, TaskReport, TaskStopped
@@ -120,7 +121,8 @@ def _planned(run: StoredRun, top: Stage, closures: Mapping[int, Closure]) -> Sta
     outline, fingerprinter = Outline(), fingerprinter_for(run.record.script)
     for step in run.plan.upto(top.root):
         if closure := closures.get(step.id):
-            facts = examine(closure.thaw(), fingerprinter)
+            examined = examine(closure.thaw(), fingerprinter)
+            [facts] = Imports(run.record.script).confirmed([examined], run.engine)
             outline.add(dataclasses.replace(step, closure=closure), facts)
         else:
             outline.add(step, earlier[0].catalogue.outline[step.id].facts)

@@ -6,21 +6,22 @@ else.
 
 import dis
 import hashlib
+import pickle
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
+from cloudpickle import cloudpickle
 
 from ..expressions import nested_code
 from . import libraries
 from .classes import globals_in
 from .libraries import Doubt
-from .modules import check_as_imported
 from .mutation import mutates
 
+OURS = __name__.partition(".")[0]
 LITERALS = (int, float, str, bytes, bool, type(None))
 _BOOKKEEPING = set(
     """__dict__ __weakref__ __doc__ __module__ __firstlineno__ __slotnames__ __annotate_func__
@@ -35,6 +36,23 @@ class Fingerprint:
     mutates: bool  # it may change its argument, or keep state between calls
     keeps_state: bool  # the latter: it also holds something that can be changed
     names: frozenset[str]  # the globals and attributes that its code mentions
+    imports: tuple[Any, ...] = field(compare=False)  # what it reaches that workers get by name
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What a function reaches in the user's modules, which each process has its own copy of."""
+
+    modules: tuple[str, ...]
+    pickled: bytes
+    names: frozenset[str]
+    digest: str
+
+    def is_found(self, fingerprinter: "Fingerprinter") -> bool:
+        try:
+            return fingerprinter.of(pickle.loads(self.pickled), self.names).digest == self.digest
+        except Exception:  # such as a helper that is gone
+            return False
 
 
 @dataclass(frozen=True)
@@ -60,7 +78,15 @@ class Fingerprinter:
         except Exception as error:
             raise Doubt(f"holds a value that cannot be compared ({type(error).__name__})") from None
         keeps_state = walk.mutates and walk.holds
-        return Fingerprint(walk.hash.hexdigest(), walk.mutates, keeps_state, frozenset(walk.names))
+        reached = frozenset(walk.names), tuple(walk.imports.values())
+        return Fingerprint(walk.hash.hexdigest(), walk.mutates, keeps_state, *reached)
+
+    def imported(self, whole: Fingerprint) -> Imported | None:
+        if not whole.imports:
+            return None
+        modules = tuple(sorted(set(map(_home, whole.imports))))
+        pickled = cloudpickle.dumps(whole.imports)
+        return Imported(modules, pickled, whole.names, self.of(whole.imports, whole.names).digest)
 
 
 def digest(*parts: object) -> str:
@@ -98,7 +124,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         self.seen: dict[int, tuple[int, object]] = {}
         self.libraries: set[str] = set()
         self.modules: list[ModuleType] = []  # the user's, held as values
-        self.homes: set[str] = set()  # the user's modules that its code comes from
+        self.imports: dict[int, Any] = {}  # by identity
 
     def write(self, data: bytes) -> None:
         self.hash.update(data)
@@ -118,8 +144,6 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         if self.modules and self.names & {"getattr", "vars", "__dict__"}:
             raise Doubt(libraries.DYNAMIC)
         libraries.check_names(self.libraries, self.names)
-        for home in sorted(self.homes & sys.modules.keys() - {"__main__"}):
-            check_as_imported(vars(sys.modules[home]), self.names)
         for label in sorted(self.names & _LABELS):
             self.dump([repr(getattr(each, label, None)) for _, each in self.seen.values()])
 
@@ -128,6 +152,8 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             return NotImplemented
         if (other := self.rules.stand_in(value)) is not value:
             return _described, (other,)
+        if self.is_imported(value):
+            self.imports[id(value)] = value
         if isinstance(value, FunctionType | type | ModuleType):
             if id(value) in self.seen:
                 return _described, (self.seen[id(value)][0],)
@@ -143,7 +169,6 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 return _described, self.library(value.__module__, value.__qualname__)
             case type():
                 self.holds = True
-                self.homes.add(value.__module__)
                 members = {n: each for n, each in vars(value).items() if n not in _BOOKKEEPING}
                 names = value.__name__, self.rules.class_id(value)
                 return _described, (names, type(value), value.__bases__, members)
@@ -151,7 +176,6 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 return _described, self.library(value.__name__)
             case ModuleType():
                 self.holds = True
-                self.homes.add(value.__name__)
                 self.modules.append(value)
                 return _described, ()
             case BuiltinFunctionType(__self__=ModuleType(__name__=module), __name__=name):
@@ -166,6 +190,13 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             self.library(type(value).__module__)
         return NotImplemented
 
+    def is_imported(self, value: Any) -> bool:
+        """Whether it is the user's, and travels as a name in its module."""
+        if not isinstance(value, ModuleType) and not (callable(value) and _has_name(value)):
+            return False
+        home = _home(value)
+        return home.partition(".")[0] not in ("__main__", OURS) and not self.rules.is_library(home)
+
     def function(self, function: FunctionType) -> Iterator[object]:
         module = function.__globals__.get("__name__", "")
         if self.rules.is_library(module):
@@ -175,7 +206,6 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             else:
                 yield [cell.cell_contents for cell in function.__closure__ or ()]
         else:
-            self.homes.add(module)
             variables = captured(function)
             self.holds |= not all(map(_is_fixed, [*variables.values(), *_defaults(function)]))
             yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
@@ -190,9 +220,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             if each.opname in ("STORE_GLOBAL", "DELETE_GLOBAL"):
                 raise Doubt("changes a global variable")
             if each.opname == "IMPORT_NAME":
-                name = each.argval
-                parts = (name, name.partition(".")[0])
-                yield [sys.modules[p] if p in sys.modules else self.library(p) for p in parts]
+                yield list(map(self.module, (each.argval, each.argval.partition(".")[0])))
             if each.opcode in dis.hasconst:  # which leaves out a docstring
                 constant = code.co_consts[each.arg or 0]
                 is_set = isinstance(constant, frozenset)
@@ -202,10 +230,21 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         yield from (code.co_argcount, code.co_flags & ~0x10, code.co_freevars)  # not CO_NESTED
         yield parameters if code.co_name != "<lambda>" or len(parameters) > 1 else ()
 
+    def module(self, name: str) -> object:
+        return self.library(name) if self.rules.is_library(name) else sys.modules[name]
+
     def library(self, module: str, name: str = "") -> tuple[object, ...]:
         self.libraries.add(libraries.library_of(module))
         self.names.update(f"{module}.{name}".split("."))
         return module, name, libraries.version(module)
+
+
+def _has_name(value: Any) -> bool:
+    return hasattr(value, "__qualname__") and bool(cloudpickle._lookup_module_and_qualname(value))
+
+
+def _home(value: Any) -> str:
+    return str(value.__name__ if isinstance(value, ModuleType) else value.__module__)
 
 
 def _settings(wrapper: object) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """What is known of a step's functions."""
 
 import ast
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
 from ..expressions import parse, statements_of, substitute
-from .fingerprints import LITERALS, Fingerprint, Fingerprinter, captured, digest
+from .fingerprints import LITERALS, Fingerprint, Fingerprinter, Imported, captured, digest
 from .libraries import Doubt
 
 LONGEST_TERM = 2000  # characters
@@ -24,6 +25,7 @@ class Facts:
     variables: dict[str, str | None] = field(default_factory=dict)  # those names' variables
     creates: bool = True  # false if the first function is None, as `reduceByKey` leaves it
     keeps_state: bool = False
+    imported: Imported | None = None
 
     def bindings(self, function: Any) -> dict[str, Any]:
         """The values of the term's names, from a copy of the function."""
@@ -47,11 +49,15 @@ class Facts:
 def examine(functions: Sequence[Any], fingerprinter: Fingerprinter) -> Facts:
     try:
         whole = fingerprinter.of(tuple(functions))
-        if len(functions) == 1 and (facts := _from_source(functions[0], whole, fingerprinter)):
-            return facts
+        facts = _from_source(functions[0], whole, fingerprinter) if len(functions) == 1 else None
+        facts = facts or _opaque(whole, creates=functions[0] is not None)
+        return dataclasses.replace(facts, imported=fingerprinter.imported(whole))
     except Doubt as doubt:
         return Facts(doubt=str(doubt))
-    name, creates = f"value_{whole.digest}", functions[0] is not None
+
+
+def _opaque(whole: Fingerprint, creates: bool) -> Facts:
+    name = f"value_{whole.digest}"
     return Facts(
         whole.digest, None, whole.mutates, f"{name}(a)", {name: None}, creates, whole.keeps_state
     )

@@ -1,20 +1,24 @@
 """The libraries whose functions give the same result every time and do nothing else."""
 
-import sys
+import importlib
+import operator
+import os
 import time
 from collections.abc import Iterable
 
 _FILES, _CLOCK, _CHANCE = "reads or writes files", "reads the clock", "uses chance"
+_CONTEXT = "uses a decimal context other than the default"
 DYNAMIC = "looks up code by name"
 # Each with the names in it that are not so.
 _PURE: dict[str, dict[str, str]] = {
     name: {}
     for name in """abc array base64 binascii bisect calendar cloudpickle cmath collections copy
-    copyreg csv dataclasses decimal difflib enum fractions hashlib heapq html ipaddress
+    copyreg csv dataclasses difflib enum fractions hashlib heapq html ipaddress
     itertools json math numbers operator re reprlib string struct textwrap
     types typing unicodedata zlib""".split()
 } | {
     "builtins": {"tofile": _FILES},  # of an array, which may come in a record
+    "decimal": dict.fromkeys(("getcontext", "setcontext"), _CONTEXT),
     "functools": {"singledispatch": DYNAMIC},
     "io": dict.fromkeys(("open", "FileIO"), _FILES),
     "statistics": {"samples": _CHANCE},
@@ -50,10 +54,28 @@ def library_of(module: str) -> str:
 
 
 def version(module: str) -> object:
-    """All else that its results depend on."""
-    if library_of(module) == "datetime":
-        return time.tzname, time.timezone, time.altzone
-    return getattr(sys.modules.get(module.partition(".")[0]), "__version__", None)
+    """All else that its results depend on: its release, and its settings in this process."""
+    library = importlib.import_module(library_of(module))
+    match library.__name__:
+        case "datetime":
+            return time.tzname, time.timezone, time.altzone, os.environ.get("TZ")
+        case "calendar":
+            return library.firstweekday()
+        case "csv":
+            dialects = {name: library.get_dialect(name) for name in library.list_dialects()}
+            return {name: _public(dialect) for name, dialect in dialects.items()}
+        case "numpy":
+            return library.__version__, repr(library.get_printoptions())
+        case "decimal":
+            # It also reaches the later steps, which are handed decimals without naming them.
+            settings = operator.attrgetter("prec", "rounding", "Emin", "Emax", "traps")
+            if settings(library.getcontext()) != settings(library.Context(28, "ROUND_HALF_EVEN")):
+                raise Doubt(_CONTEXT)
+    return getattr(library, "__version__", None)
+
+
+def _public(value: object) -> list[object]:
+    return [getattr(value, name) for name in dir(value) if not name.startswith("_")]
 
 
 def check_builtin(name: str) -> None:

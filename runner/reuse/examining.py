@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...analyzer.reuse.classes import ClassIds
-from ...analyzer.reuse.fingerprints import Fingerprinter, Pickled
+from ...analyzer.reuse.fingerprints import OURS, Fingerprinter, Pickled
 from ...analyzer.reuse.functions import Facts
 from ...analyzer.reuse.libraries import Doubt
 from ..sources import is_users
 from ..surface.shipped import parts
 from ..surface.shipped.variables import Accumulator, Broadcast
 
-_OURS = __name__.partition(".")[0]
 # These read files, but only those that a step's records name, with sizes and modification times.
 _READERS = (parts.WholeFile, parts.read_text, parts.read_bytes, parts.read_records)
 
@@ -28,13 +27,14 @@ def fingerprinter_for(script: str) -> Fingerprinter:
 
 def examine_data(partitions: Sequence[list[bytes]], fingerprinter: Fingerprinter) -> Facts:
     try:
-        return Facts(fingerprinter.of([list(map(Pickled, each)) for each in partitions]).digest)
+        whole = fingerprinter.of([list(map(Pickled, each)) for each in partitions])
+        return Facts(whole.digest, imported=fingerprinter.imported(whole))
     except Doubt as doubt:
         return Facts(doubt=str(doubt))
 
 
 def _is_library(folder: str, module: str) -> bool:
-    if module.partition(".")[0] in ("__main__", _OURS) or module.startswith("namedtuple_"):
+    if module.partition(".")[0] in ("__main__", OURS) or module.startswith("namedtuple_"):
         return False
     file = getattr(sys.modules.get(module), "__file__", None)
     return not (file and is_users(file, folder))

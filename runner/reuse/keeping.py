@@ -30,6 +30,7 @@ from ...analyzer.steps import (
     Stored,
     Text,
 )
+from ..engines.engine import Engine
 from ..inputs import files, lines
 from ..stages.stage import Stage, Summary, TaskReport
 from ..store.blocks import BlockStore, write_blocks
@@ -38,6 +39,7 @@ from ..store.record import RunRecord
 from .catalogue import NAME, Catalogue, KeptResult, KeptTask, save_summary
 from .contents import Content, content_of
 from .examining import examine_data, fingerprinter_for
+from .imports import Imports
 from .tasks import is_repeatable, lines_folded, splits_of, stages_before, task_key
 
 MOST_SUMMARIES = 8  # a job that iterates would otherwise keep every round
@@ -50,6 +52,7 @@ class Keeper:
         self.outline = Outline()
         self.fingerprinter = fingerprinter_for(record.script)
         self.reports: dict[tuple[int, int], TaskReport] = {}
+        self._imports = Imports(record.script)
         self._facts: dict[Closure | int, Facts] = {}  # by closure, or by Given step
         self._summaries: dict[int, tuple[Stage, dict[int, Summary]]] = {}
         self._checkpoints: dict[tuple[int, int], tuple[Split, bytes]] = {}  # by task
@@ -65,9 +68,11 @@ class Keeper:
     def given(self, step: int, partitions: Sequence[list[bytes]]) -> None:
         self._facts[step] = examine_data(partitions, self.fingerprinter)
 
-    def catch_up(self, plan: Plan) -> None:
-        for step in map(plan.__getitem__, range(len(self.outline), len(plan.graph))):
-            self.outline.add(step, self._facts_of(step))
+    def catch_up(self, plan: Plan, engine: Engine) -> None:
+        steps = [plan[at] for at in range(len(self.outline), len(plan.graph))]
+        facts = self._imports.confirmed(list(map(self._facts_of, steps)), engine)
+        for step, known in zip(steps, facts, strict=True):
+            self.outline.add(step, known)
 
     def with_summaries(self, stage: Stage) -> Stage:
         """The stage, set to report its aggregates."""

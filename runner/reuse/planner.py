@@ -3,6 +3,7 @@
 A changed stage yields exactly the blocks that the original would.
 """
 
+import contextvars
 import dataclasses
 import os
 from collections.abc import Callable, Sequence
@@ -24,6 +25,7 @@ from ..store.record import Decision, ReuseKind, RunRecord
 from .catalogue import Earlier, KeptResult
 from .deltas import WORTHWHILE
 from .explaining import edit_in_words, plan_in_words
+from .imports import is_found
 from .matching import Match, TaskMatcher
 from .mending import Unfit, mend
 from .tasks import stages_before
@@ -147,6 +149,10 @@ class Planner:
     def _mend(
         self, stage: Stage, step: int, run: Earlier, result: KeptResult, late: Late, host: Host
     ) -> bool:
+        def apply() -> tuple[list[list[Any]], list[str]]:
+            with working(Running(-1, 0, host.shared)), rehearsal():
+                return mend(late, self.outline[step], run.read(result), self._captured(stage, late))
+
         if late.way and result.stage is not None:
             return False
         cost, saved = result.records * MENDING, result.seconds + result.seconds_before
@@ -163,9 +169,8 @@ class Planner:
             decision.why = "mending the stored result would cost more than computing it"
         else:
             try:
-                with working(Running(-1, 0, host.shared)), rehearsal():
-                    names = self._captured(stage, late)
-                    parts, rules = mend(late, self.outline[step], run.read(result), names)
+                # The script's decimal context, for one, must not reach the edit: workers lack it.
+                parts, rules = contextvars.Context().run(apply)
                 host.engine.give(step, [list(pack_all(records)) for records in parts])
                 decision.rules += rules
                 decision.tasks = stage.partitions
@@ -188,6 +193,8 @@ class Planner:
             if step.closure and any(name in source for name in facts.variables.keys() - names):
                 if defines_classes(step.closure.pickled):
                     raise Unfit("the edit uses one of the script's own classes")
+                if not is_found(self.record.script, facts.imported):
+                    raise Unfit("the script has since changed a module that the edit reads")
                 names |= facts.bindings(step.closure.thaw()[0])
         return names
 

@@ -43,7 +43,7 @@ class Reuser(Planner):
         self.keeper.close()
 
     def prepare(self, top: Stage, driver: "Driver") -> Stage:
-        self.keeper.catch_up(driver.plan)
+        self.keeper.catch_up(driver.plan, driver.engine)
         return self.plan(top, Host(driver.engine, driver.shared.__getitem__))
 
     def task_finished(self, report: TaskReport, stage: Stage) -> None:

@@ -113,32 +113,3 @@ def test_the_time_zone_counts_where_dates_are_used(fingerprint, monkeypatch):
 def test_state_is_told_from_a_changed_argument(fingerprint, body, keeps_state):
     source = f"SEEN, COUNTER = [], iter(range(9))\nf = lambda a, b: {body}"
     assert fingerprint(source).keeps_state == keeps_state
-
-
-MODULE = """
-LIMIT = 1
-TABLE = {}
-FILLED = {}
-FILLED["a"] = 1
-class Settings:
-    rate = 2
-def f(x):
-    return LIMIT, TABLE, FILLED, Settings.rate
-UNREAD = 1
-"""
-
-
-@pytest.mark.parametrize(
-    ("change", "name"),
-    [
-        ("UNREAD = 2", None),
-        ("LIMIT = 1.0", "LIMIT"),
-        ("TABLE['a'] = 1", "TABLE"),
-        ("Settings.rate = 3", "Settings.rate"),
-    ],
-)
-def test_what_the_driver_did_to_a_module_raises_a_doubt(fingerprint, tmp_path, change, name):
-    (file := tmp_path / "job.py").write_text(MODULE)
-    doubt = pytest.raises(Doubt, match=f"job.{name},") if name else contextlib.nullcontext()
-    with doubt:
-        fingerprint(f"__file__ = {str(file)!r}\n{MODULE}\n{change}")

@@ -1,5 +1,7 @@
 """What a job reaches besides its own code and text files."""
 
+import decimal
+
 import pytest
 from support.edits import after_edit, write_rows
 
@@ -74,3 +76,81 @@ def test_no_key_is_left_out_of_a_fold_that_keeps_state(folder):
         {ROWS}.map(lambda r: (r[0], 1))%s.reduceByKey(lambda a, b: a + next(turns)).collect()
     """
     assert not after_edit(folder, job % "", job % ".filter(lambda p: p[0] != 'k1')").kinds
+
+
+SETTINGS = """
+import functools, sys
+LIMIT = 1
+TABLE = {}
+RATES = dict(a=%s)
+SHIFT = 0 if sys.argv[0].endswith("job.py") else %s  # workers have other arguments
+UNREAD = 1
+class Settings:
+    rate = int(%s)
+@functools.cache
+def scale(v):
+    return v * LIMIT * Settings.rate * RATES["a"] + len(TABLE)
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "function"),
+    [
+        ("settings.RATES['a'] = settings.Settings.rate = 9", "settings.scale"),
+        ("settings.RATES = {'a': 9}", "lambda v: v * settings.RATES['a']"),
+        ("settings.Settings.rate = 9", "lambda v, of=settings.Settings(): v * of.rate"),
+        ("", "lambda v: v + settings.SHIFT"),
+    ],
+)
+def test_an_edit_that_only_workers_see_in_a_module_is_noticed(folder, change, function):
+    (settings := folder / "settings.py").write_text(SETTINGS % (2, 2, 2))
+    job = f"import settings\n{change}\nsc.range(1, 4).map({function}).collect()"
+    reused = after_edit(folder, job, job, lambda: settings.write_text(SETTINGS % (30, 30, 30)))
+    assert "in settings that differs on the workers" in reused.record.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "kinds"),
+    [("UNREAD = 2", {"late"}), ("LIMIT = 1.0", set()), ("TABLE['a'] = 1", set())],
+)
+def test_an_edit_is_applied_last_only_if_the_driver_has_the_workers_module(folder, change, kinds):
+    (folder / "settings.py").write_text(SETTINGS % (2, 2, 2))
+    job = f"import settings\nsettings.{change}\n{ROWS}.map(lambda r: int(r[2]))%s.collect()"
+    assert after_edit(folder, job % "", job % ".map(settings.scale)").kinds == kinds
+
+
+def test_the_drivers_decimal_context_does_not_reach_an_edit(folder):
+    job = f"""
+        import decimal
+        with decimal.localcontext(prec=3):
+            {ROWS}.map(lambda r: decimal.Decimal(r[2]))%s.collect()
+    """
+    assert not after_edit(folder, job % "", job % ".map(lambda d: d / 7)").kinds
+
+
+def test_a_module_that_is_changed_after_the_edit_was_frozen_is_not_applied(folder):
+    (folder / "settings.py").write_text(SETTINGS % (2, 2, 2))
+    job = f"""
+        import settings
+        pairs = {ROWS}.map(lambda r: (r[0], int(r[2])))
+        sums = pairs%s.reduceByKey(add)
+        settings.LIMIT = 0
+        sums.collect()
+    """
+    edit = ".filter(lambda p: settings.scale(len(p[0])))"
+    assert "changed a module" in after_edit(folder, job % "", job % edit).record.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "result"),
+    [
+        ("decimal.getcontext().prec = %s", "decimal.Decimal(v) / 7"),
+        ("csv.register_dialect('mine', delimiter='%s')", "next(csv.reader(['a3b4c'], 'mine'))"),
+    ],
+)
+def test_what_a_module_sets_in_a_library_counts(folder, setting, result):
+    source = f"import csv, decimal\n{setting}\ndef f(v):\n    return {result}\n"
+    (helper := folder / "helper.py").write_text(source % 3)
+    job = "import helper\nsc.range(1, 3).map(helper.f).collect()"
+    with decimal.localcontext():
+        assert not after_edit(folder, job, job, lambda: helper.write_text(source % 4 + "\n")).kinds
