@@ -192,10 +192,14 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
 
     def is_imported(self, value: Any) -> bool:
         """Whether it is the user's, and travels as a name in its module."""
-        if not isinstance(value, ModuleType) and not (callable(value) and _has_name(value)):
+        is_module = isinstance(value, ModuleType)
+        if not is_module and not (callable(value) and hasattr(value, "__qualname__")):
             return False
-        home = _home(value)
-        return home.partition(".")[0] not in ("__main__", OURS) and not self.rules.is_library(home)
+        if (home := _home(value)).partition(".")[0] in ("__main__", OURS):
+            return False
+        return not self.rules.is_library(home) and (
+            is_module or bool(cloudpickle._lookup_module_and_qualname(value))
+        )
 
     def function(self, function: FunctionType) -> Iterator[object]:
         module = function.__globals__.get("__name__", "")
@@ -239,12 +243,9 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         return module, name, libraries.version(module)
 
 
-def _has_name(value: Any) -> bool:
-    return hasattr(value, "__qualname__") and bool(cloudpickle._lookup_module_and_qualname(value))
-
-
 def _home(value: Any) -> str:
-    return str(value.__name__ if isinstance(value, ModuleType) else value.__module__)
+    is_module = isinstance(value, ModuleType)
+    return str(value.__name__ if is_module else getattr(value, "__module__", "builtins"))
 
 
 def _settings(wrapper: object) -> dict[str, Any]:

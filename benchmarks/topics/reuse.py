@@ -1,10 +1,11 @@
 """An edited job with reuse, beside the same job under --no-reuse."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -58,7 +59,26 @@ class Edit:
     target: float
     subject: str = "flights"
     scale: float = 1
-    appended: float = 0  # the share of lines added to the input
+    change: Callable[[bytes], bytes] | None = None  # of the input
+
+
+def appended(text: bytes) -> bytes:
+    return text + text[: text.index(b"\n", len(text) // 100) + 1]
+
+
+def corrected(text: bytes) -> bytes:
+    """With ten lines changed, ten inserted and ten deleted, evenly spread."""
+    ends = [text.index(b"\n", len(text) * at // 31) + 1 for at in range(1, 31)]
+    pieces = [text[: ends[0]]]
+    for at, (start, stop) in enumerate(pairwise([*ends, len(text)])):
+        line, _, rest = text[start:stop].partition(b"\n")
+        pieces += [[b"Z", line, b"\n"], [line, b"\n"] * 2, []][at % 3] + [rest]
+    return b"".join(pieces)
+
+
+def renamed(text: bytes) -> bytes:
+    """With a letter after each flight number that ends in 00."""
+    return re.sub(rb"(\n\w+00),", rb"\1X,", text)
 
 
 SUFFIX = ".map(lambda word: word + '_x')"
@@ -89,7 +109,20 @@ EDITS = [
         ".filter(lambda line: line[4:6] != '00')",
         5,
     ),
-    Edit("1% more lines", FLIGHTS + "%s" + SUM, "", 5, appended=0.01),
+    Edit("1% more lines", FLIGHTS + "%s" + SUM, "", 5, change=appended),
+    Edit("1% more lines of a small file, ints", WORDS, "", 5, "word_count", 0.1, appended),
+    Edit(
+        "1% more lines of a small file, floats",
+        FLIGHTS + "%s" + SUM,
+        "",
+        5,
+        "flights",
+        0.2,
+        appended,
+    ),
+    Edit("30 lines corrected, floats", FLIGHTS + "%s" + SUM, "", 5, change=corrected),
+    Edit("30 lines corrected, ints", WORDS, "", 5, "word_count", 0.4, corrected),
+    Edit("Every line of 1% of the keys changed", FLIGHTS + "%s" + SUM, "", 5, change=renamed),
     Edit("Nothing to reuse", FLIGHTS + "%s" + SUM, ".mapValues(lambda v: v + 1)", 1 / 1.05),
 ]
 
@@ -109,12 +142,11 @@ def compare(edit: Edit, lines: int, repeats: int) -> list[object]:
     [source] = prepared(edit.subject, lines).inputs
     with TemporaryDirectory(prefix="bigdebug-benchmark-") as name:
         folder = Path(name)
-        if edit.appended:
+        if edit.change:
             source = Path(shutil.copy(source, folder))
         timed(folder, edit.calls % "", source)
-        if edit.appended:
-            with source.open() as old, source.open("a") as new:
-                new.writelines(list(islice(old, int(lines * edit.appended))))
+        if edit.change:
+            source.write_bytes(edit.change(source.read_bytes()))
         calls = edit.calls % edit.inserted
         turns = []
         for turn in range(repeats):

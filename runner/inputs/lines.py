@@ -32,6 +32,15 @@ def read_split(split: Split, unicode: bool = True) -> Iterator[tuple[int, list[A
             yield offset, lines if unicode else [line.encode() for line in lines]
 
 
+def read_bytes(split: Split) -> Iterator[bytes]:
+    """Batches of the same lines, undecoded, and each ending in LF."""
+    for offset, data in _batches(split):
+        if data := data if offset else data.removeprefix(codecs.BOM_UTF8):
+            if b"\r" in data:
+                data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield data if data.endswith(b"\n") else data + b"\n"
+
+
 def read_lines(
     split: Split, offsets: "NDArray[Any]", counts: "NDArray[Any]", positions: "NDArray[Any]"
 ) -> Iterator[str]:

@@ -63,7 +63,7 @@ class Fan(Link):
     def edges(self, parents: Positions) -> tuple[Positions, Positions]:
         parents = _between(parents, 0, len(self.counts))
         counts = self.counts[parents].astype(np.int64)
-        return np.repeat(parents, counts), _ranges(self._ends[parents] - counts, counts)
+        return np.repeat(parents, counts), ranges(self._ends[parents] - counts, counts)
 
 
 @dataclass
@@ -147,7 +147,7 @@ class Product(Link):
     def edges(self, parents: Positions) -> tuple[Positions, Positions]:
         keys = Codes(self.codes).forward(parents)
         counts = self.counts[keys].astype(np.int64)
-        owners, children = self._parents(_ranges(self._ends[keys] - counts, counts))
+        owners, children = self._parents(ranges(self._ends[keys] - counts, counts))
         asked = np.isin(owners, parents)
         return owners[asked], children[asked]
 
@@ -203,10 +203,10 @@ def _between(positions: Positions, start: int, length: int) -> Positions:
     return positions[low:high]
 
 
-def _ranges(starts: Positions, lengths: Positions) -> Positions:
+def ranges(starts: Positions, lengths: Positions) -> Positions:
     offsets = np.cumsum(lengths) - lengths
-    ranges: Positions = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
-    return ranges
+    found: Positions = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    return found
 
 
 def _holding(numbers: Numbers, wanted: Positions) -> Positions:

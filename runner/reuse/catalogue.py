@@ -16,7 +16,7 @@ from ..stages.stage import Summary, TaskReport
 from ..store.blocks import BlockStore, read_blocks, write_blocks
 from ..store.store import RunFolder, Store
 from .contents import Content
-from .deltas import routed_pairs
+from .refolding import routed_pairs
 
 NAME = "reuse"
 VERSION = 5  # of whatever decides a stage's results or the layout of its blocks
@@ -54,6 +54,8 @@ class Catalogue:
     tasks: dict[str, KeptTask] = field(default_factory=dict)  # by fingerprint
     # The same, whatever their routing: a longer file has more splits, and so more buckets.
     folds: dict[str, KeptTask] = field(default_factory=dict)
+    # The folds whose lines were copied, by the fingerprint of their steps. Some skipped records.
+    copied: dict[str, list[tuple[Content, KeptTask]]] = field(default_factory=dict)
     results: list[KeptResult] = field(default_factory=list)
     counts: dict[int, int] = field(default_factory=dict)  # of the steps that ran whole
     contents: list[Content] = field(default_factory=list)

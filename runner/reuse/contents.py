@@ -5,15 +5,19 @@ An unchanged file is known by its size and modification time, and is never read 
 
 import contextlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import xxhash
 
+from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
+from ..inputs import check_unchanged, read_bytes
 from ..inputs.files import extension, is_remote
 
 CHUNK = 1 << 20
-MOST_HASHED = 8 << 30  # bytes of one file
+HASHED = range(2, 8 << 30)  # bytes of a file. No split can start just after a first byte
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Content:
     digest: bytes
     ends_line: bool
 
+    def copy_in(self, cache: Path) -> Path:
+        return cache / f"lines-{self.split.start}-{self.digest.hex()}"
+
     def is_of_file(self, split: Split) -> bool:
         """Whether the file seems not to have changed since."""
         return (self.split.size, self.split.modified) == (split.size, split.modified)
@@ -34,11 +41,7 @@ class Content:
         old = self.split
         if (split.url, split.start) != (old.url, old.start) or split.size < self.stop:
             return False
-        if self.stop == old.size:  # it was the last, and may now have more
-            fits = split.end >= old.end and (self.ends_line or split.size == old.size)
-        else:
-            ends_there = self.ends_line and self.stop == old.end + 1
-            fits = split.end == old.end or (split.end > old.end and ends_there)
+        fits = split.end >= old.end and (self.ends_line or split.size == old.size)
         return fits and _digest(split, self.stop) == self.digest
 
     def is_all_of(self, split: Split) -> bool:
@@ -46,7 +49,7 @@ class Content:
 
 
 def content_of(split: Split) -> Content | None:
-    if is_remote(split.url) or extension(split) in (".gz", ".bz2") or split.size > MOST_HASHED:
+    if is_remote(split.url) or extension(split) in (".gz", ".bz2") or split.size not in HASHED:
         return None
     with contextlib.suppress(OSError), open(split.url, "rb") as file:
         file.seek(split.end)
@@ -59,6 +62,22 @@ def content_of(split: Split) -> Content | None:
         if (now.st_size, now.st_mtime) == (split.size, split.modified):
             return content
     return None
+
+
+def keep_copy(content: Content, cache: Path, earlier: Sequence[Path]) -> bool:
+    """Of its lines, to tell later which of them changed. An earlier cache's is shared."""
+    copy = content.copy_in(cache)
+    for source in map(content.copy_in, earlier):
+        with contextlib.suppress(OSError):
+            os.link(source, copy)
+    if not copy.exists():
+        try:
+            with copy.open("xb") as file:
+                file.writelines(read_bytes(content.split))
+            check_unchanged(content.split)
+        except (OSError, Refusal):
+            copy.unlink(missing_ok=True)
+    return copy.exists()
 
 
 def _digest(split: Split, stop: int) -> bytes:

@@ -1,10 +1,12 @@
 """Fingerprints a run as it goes, and files its results for later runs."""
 
 import dataclasses
+import functools
 import os
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import networkx as nx
@@ -31,33 +33,39 @@ from ...analyzer.steps import (
     Text,
 )
 from ..engines.engine import Engine
+from ..engines.spark.masters import is_cluster
 from ..inputs import files, lines
 from ..stages.stage import Stage, Summary, TaskReport
 from ..store.blocks import BlockStore, write_blocks
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
 from .catalogue import NAME, Catalogue, KeptResult, KeptTask, save_summary
-from .contents import Content, content_of
+from .contents import Content, content_of, keep_copy
 from .examining import examine_data, fingerprinter_for
 from .imports import Imports
-from .tasks import is_repeatable, lines_folded, splits_of, stages_before, task_key
+from .tasks import fold_key, is_repeatable, lines_folded, splits_of, stages_before, task_key
 
 MOST_SUMMARIES = 8  # a job that iterates would otherwise keep every round
+MOST_COPIED = 1 << 30  # bytes of one `textFile`
 _MODELLED = Text | Each | Number | Concat | Group | Join | Sort | Route | Fetch | Stored
 
 
 class Keeper:
-    def __init__(self, folder: RunFolder, record: RunRecord) -> None:
-        self.folder, self.record = folder, record
+    def __init__(
+        self, folder: RunFolder, record: RunRecord, copies: bool, caches: Sequence[Path]
+    ) -> None:
+        """`copies` keeps the lines that are folded, which the earlier `caches` may have already."""
+        self.folder, self.record, self.copies, self.caches = folder, record, copies, caches
         self.outline = Outline()
         self.fingerprinter = fingerprinter_for(record.script)
-        self.reports: dict[tuple[int, int], TaskReport] = {}
+        self._reports: dict[tuple[int, int], TaskReport] = {}
         self._imports = Imports(record.script)
         self._facts: dict[Closure | int, Facts] = {}  # by closure, or by Given step
         self._summaries: dict[int, tuple[Stage, dict[int, Summary]]] = {}
         self._checkpoints: dict[tuple[int, int], tuple[Split, bytes]] = {}  # by task
-        self._hashing = ThreadPoolExecutor(1)
+        self._reading = ThreadPoolExecutor(1)
         self._contents: dict[Split, Future[Content | None]] = {}
+        self._copies: dict[tuple[int, int], Future[Content | None]] = {}  # by task
 
     def freeze(self, functions: Sequence[Any]) -> Closure:
         facts = examine(functions, self.fingerprinter)  # first, since that names their classes
@@ -108,47 +116,35 @@ class Keeper:
         self, report: TaskReport, stage: Stage, known: Mapping[Split, Content]
     ) -> None:
         """The `known` contents need not be read again."""
-        if report.crashes or report.stopped or stage.root >= len(self.outline):
+        if report.stopped or stage.root >= len(self.outline):
             return
-        for (step, partition), summary in report.summaries.items():
-            self._summaries[step][1][partition] = summary
-        self.reports[report.stage, report.partition] = dataclasses.replace(
-            report, summaries={}, checkpoint=None
-        )
+        task = stage.id, report.partition
+        self._reports[task] = dataclasses.replace(report, summaries={}, checkpoint=None)
+        if not report.crashes:
+            for (step, partition), summary in report.summaries.items():
+                self._summaries[step][1][partition] = summary
+        splits = splits_of(stage, report.partition) if self.outline[stage.root].deep else []
         if report.checkpoint:
-            [split] = splits_of(stage, report.partition)
-            first = dataclasses.replace(split, end=report.checkpoint[0] - 1)
-            self._contents[first] = self._hashing.submit(content_of, first)
-            self._checkpoints[stage.id, report.partition] = first, report.checkpoint[1]
-        for split in splits_of(stage, report.partition):
-            if split not in known and split not in self._contents and self.outline[stage.root].deep:
-                self._contents[split] = self._hashing.submit(content_of, split)
+            first = dataclasses.replace(splits[0], end=report.checkpoint[0] - 1)
+            self._contents[first] = self._reading.submit(content_of, first)
+            self._checkpoints[task] = first, report.checkpoint[1]
+        for split in splits:
+            if split not in self._contents:
+                self._contents[split] = self._reading.submit(_content, split, known.get(split))
+        if self._is_base(report, stage):
+            self._copies[task] = self._reading.submit(self._copied, self._contents[splits[0]])
 
-    def save(
-        self, stages: Sequence[Stage], bases: list[str], known: Mapping[Split, Content]
-    ) -> None:
+    def save(self, stages: Sequence[Stage], bases: list[str]) -> None:
         catalogue = Catalogue(script=self.record.script, outline=self.outline, bases=bases)
-        blocks, graph = BlockStore(self.folder.private), self.outline.graph
-        # What follows a skipped or corrected record is not what the code alone would give.
+        graph = self.outline.graph
+        # What follows a skipped record is not what the code alone would give.
         crashed = {crash.step for crash in self.record.crashes}
         tainted = crashed.union(*(nx.descendants(graph, step) for step in crashed if step in graph))
-        kept: dict[int, int] = defaultdict(int)
-        for (stage_id, partition), report in self.reports.items():
+        kept: Counter[int] = Counter()
+        for (stage_id, _), report in self._reports.items():
             stage = stages[stage_id]
-            is_here = os.path.exists(blocks.task_path(stage_id, partition))
-            sound = is_repeatable(self.outline, stage) and tainted.isdisjoint(stage.feeds)
-            if sound and (is_here or report.shelved):
-                splits, task = splits_of(stage, partition), KeptTask(tuple(stage.steps), report)
-                catalogue.tasks[task_key(self.outline, stage, partition, splits)] = task
-                kept[stage_id] += is_here
-                if stage.routes and splits and is_here:
-                    catalogue.folds[task_key(self.outline, stage, partition, splits, False)] = task
-                if checkpoint := self._checkpoints.get((stage_id, partition)):
-                    task = dataclasses.replace(task, checkpoint=True)
-                    write_blocks(task.fold_path(blocks), [(0, checkpoint[1])])
-                    catalogue.folds[
-                        task_key(self.outline, stage, partition, checkpoint[:1], False)
-                    ] = task
+            if is_repeatable(self.outline, stage) and tainted.isdisjoint(stage.feeds):
+                kept[stage_id] += self._note_task(catalogue, stage, report)
         for step in self.record.steps:
             if len(step.totals) == step.partitions:
                 catalogue.counts[step.id] = sum(step.totals.values())
@@ -162,9 +158,47 @@ class Keeper:
             if len(parts) == self.outline[step_id].partitions and step_id not in tainted:
                 save_summary(self.folder, step_id, [parts[at] for at in sorted(parts)])
                 self._note_result(catalogue, step_id, stage, None)
-        read = (each.result() for each in self._contents.values())
-        catalogue.contents = [*known.values(), *filter(None, read)]
+        catalogue.contents = list(filter(None, map(Future.result, self._contents.values())))
         self.folder.save_private(NAME, catalogue)
+
+    def _is_base(self, report: TaskReport, stage: Stage) -> bool:
+        """Whether a change to the task's lines could be served as a delta, given their copy."""
+        run = lines_folded(self.outline, stage.root)
+        if not (self.copies and run and report.traced) or is_cluster(self.record.master):
+            return False
+        text = self.outline[run[0].parents[0]].operator
+        assert isinstance(text, Text)
+        steps = {step.id for step in run}
+        return sum(split.end - split.start for split in text.splits) <= MOST_COPIED and all(
+            crash.step in steps and crash.count == len(crash.records) for crash in report.crashes
+        )
+
+    def _copied(self, read: Future[Content | None]) -> Content | None:
+        content = read.result()
+        return content if content and keep_copy(content, self.folder.private, self.caches) else None
+
+    def _note_task(self, catalogue: Catalogue, stage: Stage, report: TaskReport) -> bool:
+        """Whether its blocks are on this machine, and hold all that they should."""
+        blocks, name = BlockStore(self.folder.private), (stage.id, report.partition)
+        task, is_here = (
+            KeptTask(tuple(stage.steps), report),
+            os.path.exists(blocks.task_path(*name)),
+        )
+        if is_here and name in self._copies and (content := self._copies[name].result()):
+            catalogue.copied.setdefault(fold_key(self.outline, stage), []).append((content, task))
+        if report.crashes or not (is_here or report.shelved):
+            return False
+        key = functools.partial(task_key, self.outline, stage, report.partition)
+        splits = splits_of(stage, report.partition)
+        catalogue.tasks[key(splits)] = task
+        if is_here and lines_folded(self.outline, stage.root):
+            catalogue.folds[key(splits, routed=False)] = task
+        if name in self._checkpoints:
+            first, fold = self._checkpoints[name]
+            task = dataclasses.replace(task, checkpoint=True)
+            catalogue.folds[key([first], routed=False)] = task
+            write_blocks(task.fold_path(blocks), [(0, fold)])
+        return is_here
 
     def _note_result(
         self, catalogue: Catalogue, step: int, stage: Stage, blocks: int | None
@@ -180,7 +214,7 @@ class Keeper:
             catalogue.results.append(KeptResult(step, count, blocks, routed, seconds, before))
 
     def close(self) -> None:
-        self._hashing.shutdown(cancel_futures=True)
+        self._reading.shutdown(cancel_futures=True)
 
     def _facts_of(self, step: Step) -> Facts:
         if step.closure and isinstance(step.operator, Sample):  # chance, but from a seed
@@ -188,6 +222,10 @@ class Keeper:
         if step.closure or not isinstance(step.operator, _MODELLED):
             return self._facts.get(step.closure or step.id, Facts(doubt="is computed by Spark"))
         return Facts()
+
+
+def _content(split: Split, known: Content | None) -> Content | None:
+    return known or content_of(split)
 
 
 def _is_map(operator: object) -> bool:

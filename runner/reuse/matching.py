@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
+from ...analyzer.expressions import ADD
 from ...analyzer.reuse.classes import defines_classes
 from ...analyzer.reuse.outline import Known, Outline
 from ...analyzer.steps import Split
@@ -14,9 +15,10 @@ from ..store.places import place
 from ..store.record import RunRecord
 from .catalogue import Earlier, KeptTask
 from .contents import Content
-from .deltas import Appended, Edited
+from .deltas import Appended, Edited, Rewritten
 from .examining import fingerprinter_for
-from .tasks import is_repeatable, lines_folded, splits_of, task_key
+from .refolding import WORTHWHILE, Base
+from .tasks import fold_key, is_repeatable, lines_folded, splits_of, task_key
 
 Match = tuple[Earlier, KeptTask]
 
@@ -24,8 +26,9 @@ Match = tuple[Earlier, KeptTask]
 class TaskMatcher:
     def __init__(self, outline: Outline, earlier: Sequence[Earlier], record: RunRecord) -> None:
         self.outline, self.earlier, self.record = outline, earlier, record
-        self.contents: dict[Split, Content] = {}  # of the splits that earlier runs had as they are
         self._old_contents = {each for run in earlier for each in run.catalogue.contents}
+        # Of the splits that earlier runs had as they are.
+        self.contents = {each.split: each for each in self._old_contents}
         self._folds = {
             key: (run, task) for run in earlier[::-1] for key, task in run.catalogue.folds.items()
         }
@@ -58,9 +61,15 @@ class TaskMatcher:
             if match := self._folds.get(key):
                 blocks = match[1].fold_path(match[0].blocks)
                 return match, "appended lines", Appended(blocks, content.stop)
+        key = fold_key(self.outline, stage)
+        for earlier in self.earlier:
+            for content, task in earlier.catalogue.copied.get(key, ()):
+                if _overlap(content.split, split) > 1 - WORTHWHILE / 2:
+                    copy = str(content.copy_in(earlier.folder.private))
+                    return (earlier, task), "changed lines", Rewritten(_base(earlier, task), copy)
         for earlier, task in self._alike.get((self.outline[stage.root].skeleton, partition), ()):
             if patch := self._edited(run, earlier, task):
-                return (earlier, task), "changed records", patch
+                return (earlier, task), "edited steps", patch
         return None
 
     @functools.cached_property
@@ -94,9 +103,7 @@ class TaskMatcher:
         """What this split began with when its file was different, longest first."""
         found = []
         for content in self._old_contents:
-            if content.split == split:
-                self.contents[split] = content
-            elif not content.is_of_file(split) and content.is_in(split):
+            if not content.is_of_file(split) and content.is_in(split):
                 found.append(content)
                 if content.is_all_of(split):
                     self.contents[split] = dataclasses.replace(content, split=split)
@@ -111,15 +118,10 @@ class TaskMatcher:
         replaced = [each.id for each in old[: len(old) - tail]]
         if not all(self._intact(earlier, step) for step in replaced):
             return None
-        report = task.report
-        return Edited(
-            earlier.blocks.task_path(report.stage, report.partition),
-            (earlier.folder.lineage, report.stage),
-            report.seconds,
-            shared,
-            tuple(earlier.plan[step] for step in replaced),
-            len(run) - tail,
-        )
+        steps = tuple(earlier.plan[step] for step in replaced)
+        imported = tuple(earlier.catalogue.outline[step].facts.imported for step in replaced)
+        new = len(run) - tail
+        return Edited(_base(earlier, task), shared, steps, new, self.record.script, imported)
 
     def _is_intact(self, earlier: Earlier, step: int) -> bool:
         """Whether an old step would still do what it did: its helpers may have been edited."""
@@ -132,6 +134,18 @@ class TaskMatcher:
             return not closure or facts.describe(closure.thaw()[0], fingerprinter)
         except Exception:  # such as a helper that is gone
             return False
+
+
+def _base(earlier: Earlier, task: KeptTask) -> Base:
+    outline = earlier.catalogue.outline
+    sums = outline[outline[task.steps[-1]].parents[0]].reduction == ADD
+    return Base(task.fold_path(earlier.blocks), earlier.folder.lineage, task.report, sums)
+
+
+def _overlap(old: Split, new: Split) -> float:
+    """The share of their offsets that two splits have in common."""
+    common = min(old.end, new.end) - max(old.start, new.start)
+    return common / max(old.end - old.start, new.end - new.start) if old.url == new.url else 0
 
 
 def _shared(mine: list[Known], theirs: list[Known]) -> int:

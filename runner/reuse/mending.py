@@ -15,6 +15,7 @@ from ..lineage.links import Numbers
 from ..stages.batches import objects, pick
 from ..stages.hashing import portable_hashes
 from ..stages.operators.shuffle import positions_by_home
+from .keys import equal_their_copies, is_text
 
 Partition = tuple[list[Any], Numbers | None]  # records, and their ranks
 _REDUCERS: dict[object, Callable[[Any, Any], Any]] = {ADD: operator.add, MIN: min, MAX: max}
@@ -38,6 +39,8 @@ def mend(
         return [apply(_checked(late, records)) for records, _ in stored], []
     keyed = apply(_checked(late, _in_first_order(stored)))
     keys = list(map(operator.itemgetter(0), keyed))
+    if not equal_their_copies(keys):
+        raise Unfit("a new key, such as a NaN, does not equal itself")
     records, rule = keyed, "one-to-one key map past shuffle"
     if len(set(keys)) < len(keys):
         merged = _reduced_again(late, step, keyed)
@@ -53,7 +56,7 @@ def mend(
 def _checked(late: Late, records: list[Any]) -> list[Any]:
     if late.way[:1] == (Combine,) and late.part(1) != VALUE:
         _require_ints(records)
-    if late.exact_keys and not all(_is_text(key) for key, _ in records):
+    if late.exact_keys and not all(is_text(key) for key, _ in records):
         raise Unfit("the edit might tell apart keys that count as one, as 1 and 1.0 do")
     return records
 
@@ -85,7 +88,3 @@ def _reduced_again(late: Late, step: Known, pairs: list[Any]) -> dict[Any, Any]:
 def _require_ints(pairs: list[Any]) -> None:
     if not set(map(type, map(operator.itemgetter(1), pairs))) <= {int}:
         raise Unfit("its values are not all ints, so another order of operations might round them")
-
-
-def _is_text(key: Any) -> bool:
-    return all(map(_is_text, key)) if type(key) is tuple else type(key) in (str, bytes, type(None))

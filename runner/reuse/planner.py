@@ -23,11 +23,11 @@ from ..store.blocks import BlockStore
 from ..store.folder import RunFolder
 from ..store.record import Decision, ReuseKind, RunRecord
 from .catalogue import Earlier, KeptResult
-from .deltas import WORTHWHILE
 from .explaining import edit_in_words, plan_in_words
 from .imports import is_found
 from .matching import Match, TaskMatcher
 from .mending import Unfit, mend
+from .refolding import WORTHWHILE
 from .tasks import stages_before
 
 MENDING = 7e-7  # seconds to read, mend and write a stored record

@@ -30,10 +30,10 @@ class Reuser(Planner):
     """Listens to the driver, and is asked by it before any stage runs."""
 
     def __init__(
-        self, folder: RunFolder, record: RunRecord, earlier: Sequence[Earlier], shelves: bool
+        self, folder: RunFolder, record: RunRecord, earlier: Sequence[Earlier], copies: bool
     ) -> None:
-        """`shelves` has a cluster copy its results to the store, which costs it time."""
-        self.keeper, self.shelves = Keeper(folder, record), shelves
+        """`copies` spends time for later runs' sake: on a cluster's results, or on input lines."""
+        self.keeper = Keeper(folder, record, copies, [run.folder.private for run in earlier])
         super().__init__(folder, record, self.keeper.outline, earlier)
 
     def __enter__(self) -> "Reuser":
@@ -63,7 +63,7 @@ class Reuser(Planner):
                 with contextlib.suppress(OSError):
                     os.utime(run.folder.private)
         self.record.notes += summary(self.record, self.outline, self.earlier)
-        self.keeper.save(stages, sorted(used), self.matcher.contents)
+        self.keeper.save(stages, sorted(used))
 
     def took(self, stage: Stage, partition: int, match: Match) -> None:
         names = dict(zip(match[1].steps, stage.steps, strict=True))
@@ -71,7 +71,7 @@ class Reuser(Planner):
         report.traced = self._link_lineage(stage, partition, match)
         self.record.stages[stage.id].deferred |= not report.traced and any(report.counts.values())
         self.record.note_task(report)
-        self.keeper.reports[stage.id, partition] = report
+        self.keeper.task_finished(report, stage, self.matcher.contents)
 
     def spared(self, stage: Stage) -> None:
         for each in (stage, *stages_before(stage)):
@@ -86,7 +86,7 @@ class Reuser(Planner):
             return self.keeper.with_checkpoints(stage)
         reports = {at: task.report for at, (_, task) in self.linked.get(stage.id, {}).items()}
         shelved = {at: report.shelved for at, report in reports.items() if report.shelved}
-        kept = self.shelves and self.record.lineage and is_repeatable(self.outline, stage)
+        kept = self.keeper.copies and self.record.lineage and is_repeatable(self.outline, stage)
         shelf = self.folder.shelf.path if kept else None
         return dataclasses.replace(stage, shelf=shelf, shelved=shelved)
 

@@ -23,6 +23,11 @@ def task_key(
     return digest(steps, routed, partition, inputs)
 
 
+def fold_key(outline: Outline, stage: Stage) -> str:
+    """The fingerprint of all but a task's routing, whatever it reads."""
+    return task_key(outline, stage, 0, [], routed=False)
+
+
 def is_repeatable(outline: Outline, stage: Stage) -> bool:
     """Whether its blocks hold all its records, and running it again would give only the same."""
     return bool(outline[stage.root].deep) and stage.is_whole

@@ -93,7 +93,7 @@ def parent_nodes(step: Step, partition: int) -> list[Node]:
 class Patch(Protocol):
     """A quicker way to a partition's records than computing them. It leaves no lineage."""
 
-    def __call__(self, stage: Stage, node: Node, supply: "Supply") -> list[Any] | None:
+    def __call__(self, stage: Stage, node: Node) -> list[Any] | None:
         """Its batches, or None if it turns out not to pay."""
 
 

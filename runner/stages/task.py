@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...analyzer.closures import Namespaces
+from ...analyzer.errors import Refusal
 from ...analyzer.steps import Concat, Each, Fetch, Given, Node, Step, Stored, Text
 from ..inputs import lines_before, read_lines, read_split
 from ..lineage.files import Lines, TaskLineage
@@ -208,8 +209,10 @@ class Task(Scope):
         return step not in self.stage.summaries
 
     def _patched(self, node: Node) -> Iterable[Batch] | None:
-        patch = self.stage.patches.get(node)
-        batches = patch(self.stage, node, self.supply) if patch else None
+        patch, batches = self.stage.patches.get(node), None
+        # The task itself will report a crash, and does not need a cache that has been evicted.
+        with contextlib.suppress(Halt, Refusal, OSError):
+            batches = patch(self.stage, node) if patch else None
         self.report.patched |= batches is not None
         return batches
 

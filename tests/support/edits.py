@@ -29,6 +29,14 @@ def write_rows(path, count=600, seed=0, mode="w"):
             print(f"k{draw.randrange(40)}", draw.choice(colours), draw.randrange(99), file=file)
 
 
+def rewrite(path, *splices):
+    """Each is a line's index, how many to delete there, and the lines to insert."""
+    lines = path.read_text().splitlines()
+    for at, deleted, inserted in splices:
+        lines[at : at + deleted] = inserted
+    path.write_text("".join(f"{line}\n" for line in lines))
+
+
 def result(folder, body, **options):
     with stored(folder, body, workers=1, **options) as (run, stage):
         found = outputs(run, stage) if run.record.actions[-1].finished else {}

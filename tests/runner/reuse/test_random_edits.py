@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.edits import after_edit, write_rows
+from support.edits import after_edit, rewrite, write_rows
 
 ELEMENTWISE = [
     ".filter(lambda p: p[0] != 'k1')",
@@ -33,6 +33,10 @@ KEYED = [
     ".cache()",
 ]
 calls = st.lists(st.sampled_from(ELEMENTWISE), max_size=2)
+lines = st.builds("k{} red {}".format, st.integers(0, 44), st.integers(0, 99))
+# Each replaces some lines, or none, with others, or none.
+splices = st.tuples(st.integers(0, 200), st.integers(0, 2), st.lists(lines, max_size=2))
+SOURCE = "sc.textFile('rows', 3).map(lambda s: s.split()).map(lambda r: (r[0], int(r[2])))"
 
 
 @pytest.mark.slow
@@ -43,7 +47,16 @@ def test_reuse_changes_neither_outputs_nor_lineage(head, middle, keyed, tail, da
     after = list(before)
     at = data.draw(st.integers(0, len(before)))
     after[at : at + data.draw(st.integers(0, 1))] = data.draw(calls)
-    source = "sc.textFile('rows', 3).map(lambda s: s.split()).map(lambda r: (r[0], int(r[2])))"
     with tempfile.TemporaryDirectory() as folder:
         write_rows(Path(folder, "rows"), 200)
-        after_edit(Path(folder), *(f"{source}{''.join(c)}.collect()" for c in (before, after)))
+        after_edit(Path(folder), *(f"{SOURCE}{''.join(c)}.collect()" for c in (before, after)))
+
+
+@pytest.mark.slow
+@settings(derandomize=True, max_examples=25, deadline=None, database=None)
+@given(calls, st.sampled_from(KEYED[:3]), calls, st.lists(splices, min_size=1, max_size=3))
+def test_a_changed_input_changes_them_as_in_a_fresh_run(head, fold, tail, changes):
+    job = f"{SOURCE}{''.join([*head, fold, *tail])}.collect()"
+    with tempfile.TemporaryDirectory() as folder:
+        write_rows(rows := Path(folder, "rows"), 200)
+        after_edit(Path(folder), job, job, lambda: rewrite(rows, *changes))

@@ -114,7 +114,7 @@ def test_an_edit_after_the_shuffle_keeps_the_shuffle_and_its_lineage(edited):
 )
 def test_an_edit_that_touches_few_keys_is_a_delta(edited, inserted, removed):
     tail = ".map(lambda r: (r[0], float(r[2]) / 7))" + SUM
-    assert edited(ROWS, inserted, tail, removed).rules == {"changed records"}
+    assert edited(ROWS, inserted, tail, removed).rules == {"edited steps"}
 
 
 def test_a_delta_between_steps_whose_records_cannot_be_pickled(edited):
@@ -153,14 +153,6 @@ def test_an_append_that_cuts_the_last_split_keeps_most_of_its_fold(tmp_path, mon
     job = PAIRS.replace(", 3)", ", 1)") + ".mapValues(lambda v: v / 7)" + SUM + ".collect()"
     reused = after_edit(tmp_path, job, job, lambda: rows.write_text("".join(lines)))
     assert [(each.rules, each.tasks) for each in reused.record.reuse] == [(["appended lines"], 1)]
-
-
-def test_a_corrected_line_costs_its_own_partition(tmp_path):
-    rows = tmp_path / "rows"
-    write_rows(rows)
-    job = PAIRS + SUM + ".collect()"
-    reused = after_edit(tmp_path, job, job, lambda: rows.write_text("x" + rows.read_text()[1:]))
-    assert [(each.kind, each.tasks) for each in reused.record.reuse] == [("same", 2)]
 
 
 def test_a_line_that_was_only_half_written_is_no_append(tmp_path):

@@ -1,0 +1,195 @@
+"""Brings an earlier task's fold up to date with lines that were removed and added.
+
+Its lineage tells which lines hold the keys affected, and no others are read.
+"""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...analyzer.steps import Step
+from ..lineage.files import Edge, TaskLineage
+from ..lineage.links import NOWHERE, Codes, Fan, Numbers, Positions, distinct
+from ..stages.batches import Batch, Pairs, as_pairs, pick
+from ..stages.blocks import unpack
+from ..stages.operators.combine import combine
+from ..stages.operators.fused import fused
+from ..stages.scope import Scope
+from ..stages.stage import TaskReport, TaskSettings
+from ..store.blocks import read_blocks
+from .keys import equal_their_copies
+
+WORTHWHILE = 0.6  # the most that a delta may be expected to cost, as a share of the task
+LEADING = 32  # records
+
+
+@dataclass(frozen=True)
+class Base:
+    """The earlier task."""
+
+    blocks: str
+    lineage: str  # its run's folder of it
+    report: TaskReport
+    sums: bool  # its reducer is `add`
+
+    def traced(self) -> TaskLineage:
+        return TaskLineage.load(self.lineage, self.report.stage, self.report.partition)
+
+
+class Delta(NamedTuple):
+    """The lines that are neither removed nor added keep their order, and yield what they did."""
+
+    removed: Positions  # among the old lines
+    added: Positions  # among the new
+    read: Callable[[Positions], list[str]]  # new lines
+    yielded: Callable[[Positions], list[Any]]  # the pairs that some removed lines gave
+
+
+class Scratch(Scope):
+    """Runs steps on a few records, and tells which record each result came from."""
+
+    def __init__(self) -> None:
+        super().__init__(TaskSettings(), TaskReport(-1, 0))
+        self.tracing = True
+        self.thawed: dict[int, tuple[Any, ...]] = {}
+
+    def functions(self, step: Step) -> tuple[Any, ...]:
+        if id(step) not in self.thawed:  # an earlier run's steps have ids of their own
+            self.thawed[id(step)] = super().functions(step)
+        return self.thawed[id(step)]
+
+    def apply(self, steps: Sequence[Step], records: list[Any]) -> tuple[list[Any], Positions]:
+        if not steps or not records:
+            return records, np.arange(len(records))
+        # From its first batch, a filter learns which of its outcomes is the cheaper to list.
+        results: list[Any] = []
+        for batch in fused(self, steps, 0, filter(None, [records[:LEADING], records[LEADING:]])):
+            results += batch
+        edges, self._links = self.edges(), []
+        return results, _owners(len(records), edges)
+
+
+def refolded(
+    base: Base, lineage: TaskLineage, delta: Delta, run: Sequence[Step], fold: Step
+) -> list[Batch] | None:
+    """The pairs that the task would now fold, in their order. None if too many lines are needed."""
+    before, scope = routed_pairs(base.blocks), Scratch()
+    [index], codes = lineage.lines.values(), _codes(lineage.edges)
+    count = int(index.counts.sum())
+    if 2 * len(delta.added) + len(delta.removed) > WORTHWHILE * count:  # the added run twice
+        return None
+    moved = _moved(count, delta)
+    if (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
+        return None  # the task must meet them, and report them again
+    owners = _owners(count, lineage.edges)
+    is_lost = (moved < 0)[owners]
+    gained = as_pairs(scope.apply(run, delta.read(delta.added))[0])
+    keys = set(gained.keys)
+    affected = np.array([False, *map(keys.__contains__, before.keys)])
+    affected[codes[is_lost]] = True
+    keys.update(pick(before.keys, affected[1:]))
+    if not equal_their_copies(keys):
+        return None
+
+    survivors, totals = np.flatnonzero(affected[codes] & ~is_lost), None
+    if base.sums and len(survivors) > len(keys) and _are_ints(before.values, gained.values):
+        totals = _totals(before, as_pairs(delta.yielded(distinct(owners[is_lost]))), gained)
+    if totals is not None:  # then a key's first line is needed only for its place
+        survivors = _first_of_each(codes, survivors)
+    lines = distinct(np.append(delta.added, moved[owners[survivors]]))
+    if len(lines) > WORTHWHILE * count:
+        return None
+    records, sources = scope.apply(run, delta.read(lines))
+    pairs = as_pairs(records)
+    wanted = np.flatnonzero(list(map(keys.__contains__, pairs.keys)))
+    chosen = Pairs(pick(pairs.keys, wanted), pick(pairs.values, wanted))
+    batches = combine(scope, fold, 0, [[chosen] * bool(len(chosen))])
+    folded = [pair for batch in batches for pair in batch]
+    if totals is not None:
+        if not _are_ints(chosen.values):  # a lone True stays True
+            return None
+        folded = [(key, totals[key]) for key, _ in folded]
+
+    # Keys stand in order of first appearance: by line, then by place among the line's pairs.
+    kept = ~affected[1:]
+    places = [
+        _places(moved, owners, _firsts(codes)[kept]),
+        _places(lines, sources, wanted[_firsts(_codes(scope.edges()))]),
+    ]
+    return [pick(pick(list(before), kept) + folded, np.argsort(np.concatenate(places)))]
+
+
+def routed_pairs(path: str) -> Pairs:
+    """What a task routed, in the order that it had before."""
+    parcels = [unpack(block)[1] for block in read_blocks(path)]
+    order = np.argsort(np.concatenate([NOWHERE, *(pairs.ranks for pairs in parcels)]))
+    keys = [key for pairs in parcels for key in pairs.keys]
+    return Pairs(pick(keys, order), pick([v for pairs in parcels for v in pairs.values], order))
+
+
+def _moved(count: int, delta: Delta) -> Positions:
+    """Each old line's position among the new, or -1."""
+    moved, stays = np.full(count, -1), np.ones(count, bool)
+    stays[delta.removed] = False
+    moved[stays] = np.delete(np.arange(count - len(delta.removed) + len(delta.added)), delta.added)
+    return moved
+
+
+def _skipped_lines(report: TaskReport, count: int, edges: list[Edge]) -> list[Any]:
+    return [
+        _owners(count, [edge for edge in edges if edge.child <= record.node])[record.position]
+        for crash in report.crashes
+        for record in crash.records
+    ]
+
+
+def _totals(before: Pairs, lost: Pairs, gained: Pairs) -> Counter[Any] | None:
+    """Ints alone add up to the same in any order, and so can be taken away again."""
+    if not _are_ints(lost.values):
+        return None
+    totals = Counter(dict(iter(before)))
+    for key, value in lost:
+        totals[key] -= value
+    for key, value in gained:
+        totals[key] += value
+    return totals
+
+
+def _are_ints(*columns: list[Any]) -> bool:
+    return all(set(map(type, values)) <= {int} for values in columns)
+
+
+def _codes(edges: Iterable[Edge]) -> Numbers:
+    [codes] = [edge.link.codes for edge in edges if isinstance(edge.link, Codes)]
+    return codes
+
+
+def _owners(count: int, edges: Iterable[Edge]) -> Positions:
+    """For each result of a run of element-wise steps, the position of its record."""
+    owners = np.arange(count)
+    for edge in sorted(edges, key=operator.attrgetter("child")):
+        if isinstance(edge.link, Fan):
+            owners = np.repeat(owners, edge.link.counts)
+    return owners
+
+
+def _firsts(codes: Numbers) -> Positions:
+    """Where each code first appears. Codes are given out in that order."""
+    highest = np.maximum.accumulate(codes)
+    return np.searchsorted(highest, np.arange(1, highest.max(initial=0) + 1, dtype=highest.dtype))
+
+
+def _first_of_each(codes: Numbers, among: Positions) -> Positions:
+    firsts = np.full(int(codes.max()) + 1, len(codes))
+    np.minimum.at(firsts, codes[among], among)
+    return firsts[firsts < len(codes)]
+
+
+def _places(lines: Positions, owners: Positions, positions: Positions) -> Positions:
+    own = owners[positions]
+    places: Positions = (lines[own] << 32) + positions - np.searchsorted(owners, own)
+    return places
