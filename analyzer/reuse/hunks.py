@@ -32,18 +32,14 @@ class _Texts:
         self.codes = np.frombuffer(old, np.uint8), np.frombuffer(new, np.uint8)
 
     def within(self, whole: Hunk, anchor: int) -> Iterator[Hunk]:
-        at, to, old_stop, new_stop = (
-            whole.old.start,
-            whole.new.start,
-            whole.old.stop,
-            whole.new.stop,
-        )
+        at, to, stops = whole.old.start, whole.new.start, (whole.old.stop, whole.new.stop)
         while True:
-            equal = self.equal_from(at, to, min(old_stop - at, new_stop - to))
+            equal = self.equal_from(at, to, min(stops[0] - at, stops[1] - to))
             at, to = at + equal, to + equal
-            if (at, to) == (old_stop, new_stop):
+            if (at, to) == stops:
                 return
-            ends = self.next_anchor(at, to, old_stop, new_stop, anchor) or (old_stop, new_stop)
+            ends = self.after_one_line(at, to, *stops) or self.next_anchor(at, to, *stops, anchor)
+            ends = ends or stops
             yield Hunk(slice(at, ends[0]), slice(to, ends[1]))
             at, to = ends
 
@@ -58,6 +54,14 @@ class _Texts:
                 break
             length, window = stop, min(window * GROWTH, 1 << 20)
         return max(self.old.rfind(b"\n", at, at + length) + 1 - at, 0)
+
+    def after_one_line(
+        self, at: int, to: int, old_stop: int, new_stop: int
+    ) -> tuple[int, int] | None:
+        """The commonest hunk is a line replaced by a line, and needs no search."""
+        at, to = self.old.find(b"\n", at, old_stop) + 1, self.new.find(b"\n", to, new_stop) + 1
+        fits = at and to and self.old[at : at + NEAREST] == self.new[to : to + NEAREST]
+        return (at, to) if fits else None
 
     def next_anchor(
         self, at: int, to: int, old_stop: int, new_stop: int, anchor: int

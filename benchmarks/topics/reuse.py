@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -47,6 +48,7 @@ FIELDS = ".map(lambda line: line.split(','))"
 PAIRS = FIELDS + ".map(lambda f: (f[1], minutes(f[4]) - minutes(f[2])))"
 FLIGHTS = FIELDS + ".map(lambda f: (f[0], (minutes(f[4]) - minutes(f[2])) / 60))"
 SUM = ".reduceByKey(add)"
+HOURS = FLIGHTS + "%s" + SUM
 NOT_SEATTLE = ".filter(lambda pair: pair[0] != 'SEA')"
 CITIES = ".join(sc.parallelize([('SEA', 'Seattle'), ('BOS', 'Boston')]))"
 
@@ -76,9 +78,9 @@ def corrected(text: bytes) -> bytes:
     return b"".join(pieces)
 
 
-def renamed(text: bytes) -> bytes:
-    """With a letter after each flight number that ends in 00."""
-    return re.sub(rb"(\n\w+00),", rb"\1X,", text)
+def renamed(ending: bytes, text: bytes) -> bytes:
+    """With another ending to each flight number that ends in 00."""
+    return re.sub(rb"(\n\w+)00,", rb"\1%s," % ending, text)
 
 
 SUFFIX = ".map(lambda word: word + '_x')"
@@ -109,21 +111,14 @@ EDITS = [
         ".filter(lambda line: line[4:6] != '00')",
         5,
     ),
-    Edit("1% more lines", FLIGHTS + "%s" + SUM, "", 5, change=appended),
+    Edit("1% more lines", HOURS, "", 5, change=appended),
     Edit("1% more lines of a small file, ints", WORDS, "", 5, "word_count", 0.1, appended),
-    Edit(
-        "1% more lines of a small file, floats",
-        FLIGHTS + "%s" + SUM,
-        "",
-        5,
-        "flights",
-        0.2,
-        appended,
-    ),
-    Edit("30 lines corrected, floats", FLIGHTS + "%s" + SUM, "", 5, change=corrected),
+    Edit("1% more lines of a small file, floats", HOURS, "", 5, "flights", 0.2, appended),
     Edit("30 lines corrected, ints", WORDS, "", 5, "word_count", 0.4, corrected),
-    Edit("Every line of 1% of the keys changed", FLIGHTS + "%s" + SUM, "", 5, change=renamed),
-    Edit("Nothing to reuse", FLIGHTS + "%s" + SUM, ".mapValues(lambda v: v + 1)", 1 / 1.05),
+    Edit("30 lines corrected, floats", HOURS, "", 5, change=corrected),
+    Edit("The lines of 1% of the keys changed", HOURS, "", 5, change=partial(renamed, b"XX")),
+    Edit("The lines of 1% of the keys lengthened", HOURS, "", 5, change=partial(renamed, b"XXX")),
+    Edit("Nothing to reuse", HOURS, ".mapValues(lambda v: v + 1)", 1 / 1.05),
 ]
 
 

@@ -20,7 +20,7 @@ from ...analyzer.reuse.hunks import hunks
 from ...analyzer.steps import Each, Node, Split, Step, Text
 from ..inputs import decode, read_bytes, read_lines, read_split
 from ..lineage.links import Positions, ranges
-from ..stages.batches import Batch, pick
+from ..stages.batches import Batch, Pairs, pick
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.running import working
@@ -31,7 +31,7 @@ from .refolding import WORTHWHILE, Base, Delta, Scratch, refolded, routed_pairs
 
 TIMED = 0.02  # seconds below which a task's time is noise, and only the share of records counts
 MOST_COMPARED = 1 << 13  # lines at a time
-HUNK = 3e-5  # seconds to find one and refold its line
+HUNK = 2e-5  # seconds to find one and refold its line
 REACH = 1 / 16  # of a split: how far its lines may have moved
 
 
@@ -74,7 +74,7 @@ class Rewritten:
             was.within(found[:, 0], found[:, 1]),
             now.within(found[:, 2], found[:, 3]),
             now.at,
-            lambda positions: Scratch().apply(run, was.at(positions))[0],
+            lambda positions: Scratch().pairs(run, was.at(positions))[0],
         )
         return refolded(self.base, self.base.traced(), delta, run, fold)
 
@@ -117,10 +117,10 @@ class Edited:
             texts.update(zip(unread.tolist(), lines, strict=True))
             return list(map(texts.__getitem__, positions.tolist()))
 
-        def yielded(positions: Positions) -> list[Any]:
+        def yielded(positions: Positions) -> Pairs:
             scope = Scratch()
             records = self._as_before(scope, scope.apply(run[: self.shared], read(positions))[0])[0]
-            return scope.apply(run[self.shared + self.new :], records)[0]
+            return scope.pairs(run[self.shared + self.new :], records)[0]
 
         return refolded(self.base, lineage, Delta(changed, changed, read, yielded), run, fold)
 

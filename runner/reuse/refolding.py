@@ -3,8 +3,9 @@
 Its lineage tells which lines hold the keys affected, and no others are read.
 """
 
+import functools
 import operator
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -46,7 +47,7 @@ class Delta(NamedTuple):
     removed: Positions  # among the old lines
     added: Positions  # among the new
     read: Callable[[Positions], list[str]]  # new lines
-    yielded: Callable[[Positions], list[Any]]  # the pairs that some removed lines gave
+    yielded: Callable[[Positions], Pairs]  # what some removed lines gave
 
 
 class Scratch(Scope):
@@ -63,72 +64,90 @@ class Scratch(Scope):
         return self.thawed[id(step)]
 
     def apply(self, steps: Sequence[Step], records: list[Any]) -> tuple[list[Any], Positions]:
+        batches, owners = self._batches(steps, records)
+        return functools.reduce(operator.iadd, batches, []), owners
+
+    def pairs(self, steps: Sequence[Step], records: list[Any]) -> tuple[Pairs, Positions]:
+        batches, owners = self._batches(steps, records)
+        return _joined(batches), owners
+
+    def _batches(self, steps: Sequence[Step], records: list[Any]) -> tuple[list[Batch], Positions]:
         if not steps or not records:
-            return records, np.arange(len(records))
+            return [records], np.arange(len(records))
         # From its first batch, a filter learns which of its outcomes is the cheaper to list.
-        results: list[Any] = []
-        for batch in fused(self, steps, 0, filter(None, [records[:LEADING], records[LEADING:]])):
-            results += batch
+        batches = list(fused(self, steps, 0, filter(None, [records[:LEADING], records[LEADING:]])))
         edges, self._links = self.edges(), []
-        return results, _owners(len(records), edges)
+        return batches, _owners(len(records), edges)
 
 
 def refolded(
     base: Base, lineage: TaskLineage, delta: Delta, run: Sequence[Step], fold: Step
 ) -> list[Batch] | None:
     """The pairs that the task would now fold, in their order. None if too many lines are needed."""
-    before, scope = routed_pairs(base.blocks), Scratch()
     [index], codes = lineage.lines.values(), _codes(lineage.edges)
     count = int(index.counts.sum())
-    if 2 * len(delta.added) + len(delta.removed) > WORTHWHILE * count:  # the added run twice
+    room, moved = WORTHWHILE * count - len(delta.added) - len(delta.removed), _moved(count, delta)
+    # A line that was skipped and is still there must be reported again, by the task.
+    if room < 0 or (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
         return None
-    moved = _moved(count, delta)
-    if (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
-        return None  # the task must meet them, and report them again
+    before, scope = routed_pairs(base.blocks), Scratch()
     owners = _owners(count, lineage.edges)
     is_lost = (moved < 0)[owners]
-    gained = as_pairs(scope.apply(run, delta.read(delta.added))[0])
-    keys = set(gained.keys)
-    affected = np.array([False, *map(keys.__contains__, before.keys)])
+    gained, gained_from = scope.pairs(run, delta.read(delta.added))
+    affected = np.array([False, *map(set(gained.keys).__contains__, before.keys)])
     affected[codes[is_lost]] = True
-    keys.update(pick(before.keys, affected[1:]))
-    if not equal_their_copies(keys):
+    keys = set(pick(before.keys, affected[1:]))
+    if not (equal_their_copies(keys) and equal_their_copies(gained.keys)):
         return None
 
     survivors, totals = np.flatnonzero(affected[codes] & ~is_lost), None
     if base.sums and len(survivors) > len(keys) and _are_ints(before.values, gained.values):
-        totals = _totals(before, as_pairs(delta.yielded(distinct(owners[is_lost]))), gained)
+        totals = _totals(before, delta.yielded(distinct(owners[is_lost])), gained)
     if totals is not None:  # then a key's first line is needed only for its place
         survivors = _first_of_each(codes, survivors)
-    lines = distinct(np.append(delta.added, moved[owners[survivors]]))
-    if len(lines) > WORTHWHILE * count:
+    if len(lines := distinct(moved[owners[survivors]])) > room:
         return None
-    records, sources = scope.apply(run, delta.read(lines))
-    pairs = as_pairs(records)
-    wanted = np.flatnonzero(list(map(keys.__contains__, pairs.keys)))
-    chosen = Pairs(pick(pairs.keys, wanted), pick(pairs.values, wanted))
-    batches = combine(scope, fold, 0, [[chosen] * bool(len(chosen))])
-    folded = [pair for batch in batches for pair in batch]
+    reread, reread_from = scope.pairs(run, delta.read(lines))
+    wanted = np.flatnonzero(list(map(keys.__contains__, reread.keys)))
+    places = np.append(
+        _places(delta.added, gained_from, np.arange(len(gained))),
+        _places(lines, reread_from, wanted),
+    )
+    order = np.argsort(places, kind="stable")
+    chosen = np.append(np.arange(len(gained)), len(gained) + wanted)[order]
+    pairs = _picked([gained, reread], chosen)
+    folded = _joined(combine(scope, fold, 0, [[pairs] * bool(len(pairs))]))
     if totals is not None:
-        if not _are_ints(chosen.values):  # a lone True stays True
+        if not _are_ints(pairs.values):  # a lone True stays True
             return None
-        folded = [(key, totals[key]) for key, _ in folded]
+        folded.values = list(map(totals.__getitem__, folded.keys))
 
-    # Keys stand in order of first appearance: by line, then by place among the line's pairs.
-    kept = ~affected[1:]
-    places = [
-        _places(moved, owners, _firsts(codes)[kept]),
-        _places(lines, sources, wanted[_firsts(_codes(scope.edges()))]),
-    ]
-    return [pick(pick(list(before), kept) + folded, np.argsort(np.concatenate(places)))]
+    # Keys stand in order of first appearance.
+    places = np.append(
+        _places(moved, owners, _firsts(codes)), places[order][_firsts(_codes(scope.edges()))]
+    )
+    current = np.flatnonzero(np.append(~affected[1:], np.ones(len(folded), bool)))
+    return [_picked([before, folded], current[np.argsort(places[current])])]
 
 
 def routed_pairs(path: str) -> Pairs:
     """What a task routed, in the order that it had before."""
     parcels = [unpack(block)[1] for block in read_blocks(path)]
     order = np.argsort(np.concatenate([NOWHERE, *(pairs.ranks for pairs in parcels)]))
-    keys = [key for pairs in parcels for key in pairs.keys]
-    return Pairs(pick(keys, order), pick([v for pairs in parcels for v in pairs.values], order))
+    return _picked(parcels, order)
+
+
+def _joined(batches: Iterable[Batch]) -> Pairs:
+    joined = Pairs([], [])
+    for pairs in map(as_pairs, batches):
+        joined.keys += pairs.keys
+        joined.values += pairs.values
+    return joined
+
+
+def _picked(batches: Iterable[Batch], positions: Positions) -> Pairs:
+    joined = _joined(batches)
+    return Pairs(pick(joined.keys, positions), pick(joined.values, positions))
 
 
 def _moved(count: int, delta: Delta) -> Positions:
@@ -147,11 +166,11 @@ def _skipped_lines(report: TaskReport, count: int, edges: list[Edge]) -> list[An
     ]
 
 
-def _totals(before: Pairs, lost: Pairs, gained: Pairs) -> Counter[Any] | None:
+def _totals(before: Pairs, lost: Pairs, gained: Pairs) -> dict[Any, int] | None:
     """Ints alone add up to the same in any order, and so can be taken away again."""
     if not _are_ints(lost.values):
         return None
-    totals = Counter(dict(iter(before)))
+    totals = defaultdict(int, iter(before))
     for key, value in lost:
         totals[key] -= value
     for key, value in gained:
@@ -190,6 +209,7 @@ def _first_of_each(codes: Numbers, among: Positions) -> Positions:
 
 
 def _places(lines: Positions, owners: Positions, positions: Positions) -> Positions:
+    """Numbers that order those pairs: by line, then by place among the line's pairs."""
     own = owners[positions]
     places: Positions = (lines[own] << 32) + positions - np.searchsorted(owners, own)
     return places
