@@ -7,6 +7,7 @@ else.
 import dis
 import hashlib
 import pickle
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from ..expressions import nested_code
 from . import libraries
 from .classes import globals_in
 from .libraries import Doubt
-from .mutation import mutates
+from .mutation import changes_in_use, mutates
 
 OURS = __name__.partition(".")[0]
 LITERALS = (int, float, str, bytes, bool, type(None))
@@ -27,6 +28,8 @@ _BOOKKEEPING = set(
     """__dict__ __weakref__ __doc__ __module__ __firstlineno__ __slotnames__ __annotate_func__
     __annotations_cache__ __orig_bases__ __parameters__ __dataclass_params__ _abc_impl""".split()
 )
+_LOOKUPS = {"getattr", "hasattr", "vars", "dir", "attrgetter", "methodcaller", "__dict__"}
+_FORMATTED = re.compile(r"\{\w*\.(\w+)")  # an attribute that `str.format` reads
 _LABELS = {"__name__", "__qualname__", "__doc__", "__annotations__"}  # count only if they are read
 
 
@@ -141,7 +144,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         ]:
             done.update((module.__name__, name) for module, name in fresh)
             self.dump([(name, vars(module)[name]) for module, name in fresh])
-        if self.modules and self.names & {"getattr", "vars", "__dict__"}:
+        if self.modules and self.names & _LOOKUPS:
             raise Doubt(libraries.DYNAMIC)
         libraries.check_names(self.libraries, self.names)
         for label in sorted(self.names & _LABELS):
@@ -152,6 +155,8 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             return NotImplemented
         if (other := self.rules.stand_in(value)) is not value:
             return _described, (other,)
+        if changes_in_use(value):
+            self.mutates = self.holds = True
         if self.is_imported(value):
             self.imports[id(value)] = value
         if isinstance(value, FunctionType | type | ModuleType):
@@ -177,6 +182,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             case ModuleType():
                 self.holds = True
                 self.modules.append(value)
+                self.names.add("__getattr__")
                 return _described, ()
             case BuiltinFunctionType(__self__=ModuleType(__name__=module), __name__=name):
                 if module in ("builtins", "io", "_io"):
@@ -227,6 +233,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 yield list(map(self.module, (each.argval, each.argval.partition(".")[0])))
             if each.opcode in dis.hasconst:  # which leaves out a docstring
                 constant = code.co_consts[each.arg or 0]
+                self.names.update(_FORMATTED.findall(constant) if type(constant) is str else ())
                 is_set = isinstance(constant, frozenset)
                 constants.append(sorted(map(repr, constant)) if is_set else constant)
         parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]

@@ -58,8 +58,10 @@ def examine(functions: Sequence[Any], fingerprinter: Fingerprinter) -> Facts:
 
 def _opaque(whole: Fingerprint, creates: bool) -> Facts:
     name = f"value_{whole.digest}"
+    # A reducer that changes a key's first value changes it for any other key that shares it.
+    keeps_state = whole.keeps_state or (whole.mutates and not creates)
     return Facts(
-        whole.digest, None, whole.mutates, f"{name}(a)", {name: None}, creates, whole.keeps_state
+        whole.digest, None, whole.mutates, f"{name}(a)", {name: None}, creates, keeps_state
     )
 
 

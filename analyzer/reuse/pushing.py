@@ -50,6 +50,7 @@ class Late:
     record: str = "x"
     key: str | None = None  # the new key, if records must be partitioned and ordered anew
     way: tuple[type, ...] = ()  # the operators since then, or since a value changed in a fold
+    reductions: tuple[object, ...] = ()  # of the folds among those
     exact_keys: bool = False  # it holds only for keys that equal nothing of another type
     rules: tuple[str, ...] = ()
 
@@ -266,6 +267,7 @@ def _through(late: Late, step: Known, side: int) -> Late | None:
     if isinstance(operator, Combine):
         if not late.way and not blurred and late.record in ("x", f"({KEY}, {VALUE})"):
             return late
+        late = dataclasses.replace(late, reductions=(*late.reductions, step.reduction))
         return dataclasses.replace(late, key=None if key == KEY else key).onward(Combine)
     if isinstance(operator, Join):
         safe = side in _SAFE_SIDES[operator.how] and not any(event.risky for event in events)

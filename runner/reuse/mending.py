@@ -72,7 +72,8 @@ def _in_first_order(stored: Iterable[Partition]) -> list[Any]:
 
 
 def _reduced_again(late: Late, step: Known, pairs: list[Any]) -> dict[Any, Any]:
-    reduce = _REDUCERS.get(step.reduction) if isinstance(step.operator, Combine) else None
+    # The fold before the shuffle must be the same one, and not start each key from a zero.
+    reduce = _REDUCERS.get(step.reduction) if set(late.reductions) == {step.reduction} else None
     # A sum that is an int had only ints in it. A minimum that is one may have passed over a NaN.
     plain = isinstance(late.kind, tuple) and late.kind[1] in (int, str)
     if not reduce or not (plain or step.reduction == ADD):

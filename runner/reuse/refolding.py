@@ -199,7 +199,7 @@ def _owners(count: int, edges: Iterable[Edge]) -> Positions:
 def _firsts(codes: Numbers) -> Positions:
     """Where each code first appears. Codes are given out in that order."""
     highest = np.maximum.accumulate(codes)
-    return np.searchsorted(highest, np.arange(1, highest.max(initial=0) + 1, dtype=highest.dtype))
+    return np.searchsorted(highest, np.arange(highest.max(initial=0), dtype=highest.dtype), "right")
 
 
 def _first_of_each(codes: Numbers, among: Positions) -> Positions:

@@ -90,6 +90,9 @@ def test_effects_and_outside_state_raise_a_doubt(fingerprint, source, why):
         ("SEEN.add(x)", True),
         ("y = x; y.sort()", True),
         ("x += [1]", True),
+        ("y = SEEN; y |= {x}", True),
+        ("y = x if x else []; y.append(1)", True),
+        ("y = 0; y += x; return y", False),
         ("out = []; out.append(x); return out", False),
         ("d = {}; d[x] = 1; return d", False),
     ],
@@ -112,3 +115,16 @@ def test_the_time_zone_counts_where_dates_are_used(fingerprint, monkeypatch):
 def test_state_is_told_from_a_changed_argument(fingerprint, body, keeps_state):
     source = f"SEEN, COUNTER = [], iter(range(9))\nf = lambda a, b: {body}"
     assert fingerprint(source).keeps_state == keeps_state
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "put = set().add; f = lambda x: put(x)",
+        "ids = collections.defaultdict(lambda: len(ids)); f = lambda x: ids[x]",
+        "turns = iter([1, 2]); f = lambda x: list(zip([x], turns))",
+        "from heapq import heappushpop as swap; top = [0]; f = lambda x: swap(top, x)",
+    ],
+)
+def test_state_that_the_code_does_not_show_is_noted(fingerprint, source):
+    assert fingerprint(f"import collections\n{source}").keeps_state

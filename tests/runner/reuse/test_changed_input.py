@@ -91,6 +91,11 @@ def test_a_skipped_record_that_is_corrected_in_the_file(rows, corrected, tasks):
     assert sum(crash.count for crash in reused.record.crashes) == 2 - corrected
 
 
+def test_as_many_keys_as_the_narrowest_codes_can_number(rows):
+    rows.write_text("".join(f"k{n % 255} red 1\n" for n in range(600)))
+    assert served(changed(rows, FLOATS.replace(", 3)", ", 1)"), (0, 1, []))) == {"delta": 1}
+
+
 def test_a_line_that_now_crashes_is_reported(rows):
     assert changed(rows, FLOATS, (5, 1, ["k1 red x"])).record.crashes[0].error == "ValueError"
 

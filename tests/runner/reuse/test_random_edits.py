@@ -25,6 +25,7 @@ KEYED = [
     ".reduceByKey(add)",
     ".reduceByKey(max, 2)",
     ".reduceByKey(lambda a, b: a - b)",
+    ".aggregateByKey(1, max, add)",
     ".groupByKey().mapValues(sum)",
     f".join({OTHER}).mapValues(sum)",
     f".fullOuterJoin({OTHER}).mapValues(lambda v: v[0] or 0)",
@@ -54,7 +55,7 @@ def test_reuse_changes_neither_outputs_nor_lineage(head, middle, keyed, tail, da
 
 @pytest.mark.slow
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
-@given(calls, st.sampled_from(KEYED[:3]), calls, st.lists(splices, min_size=1, max_size=3))
+@given(calls, st.sampled_from(KEYED[:4]), calls, st.lists(splices, min_size=1, max_size=3))
 def test_a_changed_input_changes_them_as_in_a_fresh_run(head, fold, tail, changes):
     job = f"{SOURCE}{''.join([*head, fold, *tail])}.collect()"
     with tempfile.TemporaryDirectory() as folder:

@@ -57,6 +57,8 @@ def test_the_rule_fires(edited, rule, head, inserted, tail):
         (PAIRS, ".mapValues(lambda v: -v)", ".reduceByKey(min)"),
         (FLOATS, ".mapValues(lambda v: v * 3)", SUM),
         (FLOATS, LOWER, SUM),
+        (COLOURS, LOWER, ".foldByKey(1, add)"),
+        (COLOURS, LOWER, ".aggregateByKey(0, max, add)"),
         (COLOURS, LOWER, ".groupByKey().mapValues(list)"),
         (PAIRS, ".filter(lambda p: p[1] > 40)", SUM),
         (PAIRS, NOT_K1, f".rightOuterJoin({OTHER})"),

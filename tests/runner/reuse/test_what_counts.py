@@ -37,16 +37,25 @@ def test_a_class_that_the_script_changes_is_not_compared_with_itself(folder):
     after_edit(folder, job % 2, job % 3)
 
 
-def test_a_module_that_is_passed_to_a_helper_counts(folder):
+@pytest.mark.parametrize(
+    ("source", "rate"),
+    [
+        ("RATE = %s", "module.RATE"),
+        ("RATE = %s", "operator.attrgetter('RATE')(module)"),
+        ("RATE = %s", "int('{0.RATE}'.format(module))"),
+        ("def __getattr__(n):\n if n == 'RATE': return %s\n raise AttributeError", "module.RATE"),
+    ],
+)
+def test_a_module_that_is_passed_to_a_helper_counts(folder, source, rate):
     settings = folder / "settings.py"
-    settings.write_text("RATE = 2\n")
+    settings.write_text(source % 2)
     job = f"""
-        import settings
+        import operator, settings
         def rate_in(module):
-            return module.RATE
+            return {rate}
         {ROWS}.map(lambda r: int(r[2]) * rate_in(settings)).collect()
     """
-    assert not after_edit(folder, job, job, lambda: settings.write_text("RATE = 30\n")).kinds
+    assert not after_edit(folder, job, job, lambda: settings.write_text(source % 30)).kinds
 
 
 @pytest.mark.parametrize(
@@ -70,10 +79,13 @@ def test_whole_files_are_reused_while_they_are_unchanged(folder):
     assert after_edit(folder, job, job).kinds == {"same"}
 
 
-def test_no_key_is_left_out_of_a_fold_that_keeps_state(folder):
+@pytest.mark.parametrize(
+    ("value", "merged"), [("1", "a + next(turns)"), ("shared", "a.append(1) or a")]
+)
+def test_no_key_is_left_out_of_a_fold_that_keeps_state(folder, value, merged):
     job = f"""
-        turns = iter(range(10**6))
-        {ROWS}.map(lambda r: (r[0], 1))%s.reduceByKey(lambda a, b: a + next(turns)).collect()
+        turns, shared = iter(range(10**6)), []
+        {ROWS}.map(lambda r: (r[0], {value}))%s.reduceByKey(lambda a, b: {merged}).collect()
     """
     assert not after_edit(folder, job % "", job % ".filter(lambda p: p[0] != 'k1')").kinds
 
