@@ -13,7 +13,7 @@ from ..runner.engines.engine import Listener
 from ..runner.engines.spark.masters import is_submitted, is_this_machine
 from ..runner.reuse.catalogue import earlier_runs
 from ..runner.reuse.reuser import Reuser
-from ..runner.script import Ending, Script, Surroundings, print_error
+from ..runner.script import Script, Surroundings, print_error
 from ..runner.stages.live.desk import Desk
 from ..runner.stages.stage import TaskSettings
 from ..runner.store.record import RunRecord
@@ -60,7 +60,9 @@ def launch(
         watched = attendant and (attendant.watches or attendant.timed)  # which must see it all run
         earlier = earlier_runs(store) if options.reuse and not watched else []
         with Reuser(folder, record, earlier, options.reuse) as reuser:
-            driver = _run(job, options, folder, record, listeners, reuser, prepare, attendant)
+            driver, error = _run(
+                job, options, folder, record, listeners, reuser, prepare, attendant
+            )
             if driver.reuser:
                 reuser.finish(driver.stages)
         if not record.actions and not record.status:
@@ -71,6 +73,10 @@ def launch(
         folder.save_private("plan", (driver.plan, driver.stages))
         folder.save_private("surroundings", job.surroundings)
         store.commit(folder, record)
+        if error and not record.crashes:
+            from .ending import keep_error
+
+            keep_error(folder, error)
         if (desk := driver.settings.desk) and attendant and attendant.timed:
             keep_timings(folder, desk)
         if desk and (desk.mends or record.crashes):
@@ -99,7 +105,8 @@ def _run(
     reuser: Reuser,
     prepare: Callable[[Job], None] | None,
     attendant: "Attendant | None",
-) -> Driver:
+) -> tuple[Driver, BaseException | None]:
+    """Also gives the error that the script ended with, unless a record's crash raised it."""
     lineage = folder.lineage if options.lineage else None
     asks, far = options.on_crash == "ask", options.master and not is_this_machine(options.master)
     location = (folder.place / "desk").path if far or is_submitted() else folder.private / "desk"
@@ -121,11 +128,7 @@ def _run(
                 prepare(current_job())
             ending = job.run()
             host.ended(ending)
-            _note_ending(ending, record)
-    return driver
-
-
-def _note_ending(ending: Ending, record: RunRecord) -> None:
-    record.status, record.seconds = ending.status, ending.seconds
-    if ending.error and not isinstance(ending.error, JobCrashed):  # a crash has its own report
-        print_error(ending.error)
+            record.status, record.seconds = ending.status, ending.seconds
+            if error := None if isinstance(ending.error, JobCrashed) else ending.error:
+                print_error(error)
+    return driver, error

@@ -25,7 +25,7 @@ def extent(finding: Finding, report: Report) -> str:
     """How much one cause explains, such as "2 of 24 outputs"."""
     if finding.kind == "wrong-output" and report.judged:
         return f"{finding.count:,} of {counted(report.judged, 'output')}"
-    if finding.kind == "hazard" and finding.count <= 1:
+    if not finding.count or (finding.kind == "hazard" and finding.count == 1):
         return ""
     return counted(finding.count, "output" if finding.kind.endswith("output") else "record")
 

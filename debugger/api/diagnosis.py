@@ -56,9 +56,10 @@ def diagnose_outputs(opened: Opened, outputs: list[Any], **settings: Any) -> Fin
 def describe(opened: Opened) -> Findings:
     from ..summary import outline
 
-    report = opened.folder.findings
-    if report is None and opened.record.crashes:
-        return _ask(_describe, opened.folder)
+    with opened.describing:
+        report = opened.folder.findings
+        if report is None and opened.record.crashes:
+            return _ask(_describe, opened.folder)
     return Findings(**vars(report or outline(opened.folder)))
 
 

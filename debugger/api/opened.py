@@ -33,6 +33,7 @@ class Opened:
     def __init__(self, folder: RunFolder, workers: int | None) -> None:
         self.folder, self.record, self.workers = folder, folder.record, workers
         self.run = stored(folder, workers)
+        self.describing = threading.Lock()  # threads share one account, which may start a JVM
         self._inside = False
         self._flows: dict[int, Flow] = {}  # by stage, or by the complement of a frame's step
         self._tracers: dict[FrameRun, FrameTracer] = {}

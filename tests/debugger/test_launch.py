@@ -3,6 +3,7 @@ from support.commands import write
 
 from bigdebug.analyzer.errors import Refusal
 from bigdebug.debugger.launch import Options, launch, revisit
+from bigdebug.reports import render
 from bigdebug.runner.store.store import Store
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -37,6 +38,18 @@ def test_a_script_that_fails_on_the_driver_keeps_its_status_and_traceback(capsys
     folder = launch(write(".", "job.py", "1 / 0"))
     assert (folder.record.status, folder.record.crashes) == (1, [])
     assert capsys.readouterr().err.endswith("ZeroDivisionError: division by zero\n")
+
+
+def test_a_report_has_the_error_and_the_lines_of_a_failure_in_the_driver():
+    write(".", "rates.py", "import json\ndef load():\n    return json.loads('secret')")
+    report = launch(write(".", "job.py", "import rates\nrates.load()")).findings
+    assert [(at.file, at.line) for at in report.findings[0].frames] == [
+        ("job.py", 2),
+        ("rates.py", 3),
+    ]
+    headline = "crash: JSONDecodeError: Expecting value: line 1 column 1 (char 0)\n"
+    assert render(report, "table").startswith(headline)
+    assert render(report, "table", redact=True).startswith("crash: JSONDecodeError\n")
 
 
 def test_a_master_and_the_local_engine_contradict_each_other():

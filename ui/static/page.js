@@ -137,9 +137,9 @@ async function restore() {
 }
 
 // On loading, and when the job ends.
-async function arrive() {
-  await restore();
-  if (!isLive()) await working($("#diagnose"), post("findings", {}, $("#diagnose form")));
+function arrive() {
+  restore(); // not waited for: the rows of a DataFrame need a JVM, and stored findings do not
+  if (!isLive()) working($("#diagnose"), post("findings", {}, $("#diagnose form")));
 }
 
 async function poll() {

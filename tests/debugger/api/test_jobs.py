@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.commands import write
@@ -197,3 +198,11 @@ print(records.map(lambda record: (1, record)).groupByKey().count())
     [watchpoint] = job.watchpoints
     assert watchpoint.matches().values() == [("a", 5), ["c", 7], 9]
     assert "on 2 records, first NameError" in watchpoint.errors
+
+
+def test_threads_that_ask_for_a_report_share_one_account_of_the_crashes():
+    run = started('sc.textFile("in").map(int).collect()', ["1", "two"]).wait()
+    with ThreadPoolExecutor() as threads:
+        first, second = threads.map(lambda _: run.report(), range(2))
+    assert first.findings[0].inputs[0].text == "two"
+    assert first.seconds == second.seconds  # two accounts would each have timed themselves
