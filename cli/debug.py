@@ -148,13 +148,18 @@ def debug(
 
     from ..debugger.diagnosis.inquiry import Settings
     from ..debugger.diagnosis.pipeline import diagnose
+    from ..debugger.progress import LONG_JOB
 
     chosen = Settings(
         without=frozenset(without), workers=options.workers, options=options, **settings
     )
+    if sys.stderr.isatty() and folder.record.seconds > LONG_JOB:
+        say("Diagnosing. Ctrl-C gives the best so far.")
     report = diagnose(folder, oracles, chosen)
     outputs.show(report, sys.stderr if "-" in outputs.files.values() else sys.stdout)
     outputs.write(report, folder.record)
+    if not (report.findings or oracles.given):
+        say("If an output is wrong, say how with --test, --wrong, --expected or --missing.")
     if apply and report.findings:
         say(f"changed {', '.join(map(os.path.relpath, apply_repair(folder, _ask)))}")
     sys.exit(1 if report.findings else 0)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -125,4 +126,7 @@ def _conclude(folder: "RunFolder", outputs: Outputs, explain: bool) -> int:
         if record.crashes:
             outputs.show(report, sys.stderr)
         outputs.write(report, record)
+    if record.crashes and record.status:
+        script = os.path.relpath(record.script)
+        say(f"`bigdebug debug {script} ...` finds every crash, and looks for a repair.")
     return record.status

@@ -228,10 +228,15 @@ def _repair(finding: Finding, room: Room, width: int, columns: int) -> Iterator[
     for other in shown[1:]:
         added = [line for sign, line in diffs.changes(other.diff) if sign == "+"]
         place, verdict = diffs.changed_place(other.diff), wording.verdict(other)
-        left = max(columns - len(f"or {place}    ({verdict})"), columns // 2)
-        code = [("  ", ""), *_source(added[0], left)] if len(added) == 1 else []
+        left = columns - len(f"or {place}    ({verdict})")
+        code = [("  ", ""), *_edit(added[0], left)] if len(added) == 1 else []
         yield [("or ", "dim"), (brief(place), "cyan"), *code, (f"  ({verdict})", "dim")]
     yield from _aside(wording.rest(finding.repairs, len(shown), "repair"))
+
+
+def _edit(line: snippets.Marked, columns: int) -> Line:
+    """What surrounds an edit may be cut. The edit is not, even if the line then wraps."""
+    return _source(line, max(columns, min(2 * (line.end - line.start), snippets.COLUMNS)))
 
 
 def _notes(notes: list[str], most: int, width: int) -> Iterator[Line]:

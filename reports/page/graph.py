@@ -40,14 +40,12 @@ class Drawing:
 
 
 def culprit_steps(report: Report) -> set[int]:
-    """The steps that the first culprit went through, back to its source."""
+    """The steps that one finding's culprits went through, back to their sources."""
     paths = (
-        record.path
+        {at.step for record in finding.inputs if record.role == "culprit" for at in record.path}
         for finding in report.findings
-        for record in finding.inputs
-        if record.role == "culprit" and record.path
     )
-    marked = {value.step for value in next(paths, [])}
+    marked = next(filter(None, paths), set())
     for step in sorted(report.steps, key=lambda step: -step.step):
         if step.step in marked and len(step.parents) == 1:
             marked.add(step.parents[0])

@@ -110,3 +110,10 @@ def test_ctrl_c_gives_the_best_so_far(tmp_path):
         [finding] = json.loads(process.communicate(timeout=50)[0])["findings"]
     assert (process.returncode, finding["minimal"], len(finding["inputs"])) == (1, False, 64)
     assert "interrupted" in finding["notes"][0]
+
+
+def test_a_job_that_nobody_judged_is_told_of_the_oracles(tmp_path):
+    write(tmp_path, "job.py", "import pyspark\npyspark.SparkContext().range(3).collect()")
+    result = bigdebug("debug", "job.py", cwd=tmp_path)
+    assert result.returncode == 0 and "--test" in result.stderr
+    assert bigdebug("debug", "--test", "value < 3", cwd=tmp_path).stderr == ""

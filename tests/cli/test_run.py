@@ -54,6 +54,7 @@ def test_a_crash_is_reported_with_its_input_line(tmp_path, on_crash, status, pri
 
     assert (result.returncode, result.stdout) == (status, printed)
     assert "in.txt:2" in result.stderr and "Traceback" not in result.stderr
+    assert ("`bigdebug debug job.py ...`" in result.stderr) == (on_crash == "stop")
     [finding] = json.loads((tmp_path / "out.json").read_text())["findings"]
     assert (finding["kind"], finding["inputs"][0]["text"]) == ("crash", "two")
     assert "in.txt:2" in bigdebug("report", cwd=tmp_path).stdout

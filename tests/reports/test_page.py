@@ -6,7 +6,15 @@ import pytest
 from support.browser import chromium, opened
 from support.sample_reports import crash, diff, operation, quoting, report_of, wrong_output
 
-from bigdebug.analyzer.findings import Input, Report, Seconds, Spread, StepSummary
+from bigdebug.analyzer.findings import (
+    Finding,
+    Input,
+    Report,
+    Seconds,
+    Spread,
+    StepSummary,
+    StepValue,
+)
 from bigdebug.reports import diffs, pace, render
 from bigdebug.reports.page import charts, graph
 
@@ -198,3 +206,18 @@ def test_a_plan_without_counts_says_how_to_get_them():
 
 def test_a_single_other_value_is_no_range():
     assert charts.histogram(Spread("value", [1], [3])).caption == "Bars: 1 other, at 3."
+
+
+def test_the_plan_marks_the_culprits_of_both_sides_of_a_join():
+    steps = [
+        StepSummary(id, "step", "job.py", id, of)
+        for id, of in enumerate([[], [0], [], [2], [1, 3], [4]])
+    ]
+    left, right = (
+        Input(
+            "in", side, "", path=[StepValue(id, "step", "job.py", id, "kept") for id in (side, 4)]
+        )
+        for side in (1, 3)
+    )
+    report = Report(findings=[Finding("missing-output", "x", inputs=[left, right])], steps=steps)
+    assert graph.culprit_steps(report) == {0, 1, 2, 3, 4}

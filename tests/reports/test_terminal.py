@@ -144,6 +144,12 @@ def test_the_next_best_repair_is_shown():
     assert "or job.py:14  return 24 - hours  (unverified)" in text and "and 1 more repair" in text
 
 
+def test_the_next_best_repair_s_edit_is_not_cut():
+    finding, edit = wrong_output(), f"abs({' + '.join(['minutes'] * 9)})"
+    finding.repairs.append(Repair(diff("hours - 24", edit), False))
+    assert f"return {edit}  (unverified)" in render(report_of(finding), "table")
+
+
 def test_a_table_s_line_is_not_hidden_behind_those_that_meet_it():
     inputs = [*(Input("orders", line, "c1") for line in range(1, 10)), Input("names", 4, "C1")]
     finding = Finding("missing-output", "x", traced=21, inputs=inputs)
