@@ -4,11 +4,12 @@ import click
 
 from ..analyzer.display import show as shown
 from .browsing import browsing_options, choose, show
+from .completion import step_names
 from .entry import printable
 
 
 @click.command(short_help="Look at a step's records, and go on from there.")
-@click.argument("step")
+@click.argument("step", shell_complete=step_names)
 @click.option("--over", metavar="N", type=click.IntRange(0), default=0, help="Step over N steps.")
 @click.option("--resume", is_flag=True, help="Go on to the outputs.")
 @click.option(

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -27,6 +28,10 @@ For completion in bash (or zsh_source, fish_source):
 def load(name: str) -> click.Command:
     command: click.Command = getattr(importlib.import_module(f".{name}", __package__), name)
     return command
+
+
+def configured() -> dict[str, Any]:
+    return read_defaults(lambda: [load("run"), load("debug")])
 
 
 class _Commands(click.Group):
@@ -70,8 +75,7 @@ def group(context: click.Context) -> None:
     \b
       bigdebug debug --test 'value >= 0' job.py flights.csv
     """
-    defaults = read_defaults(lambda: [load("run"), load("debug")])
-    context.default_map = dict.fromkeys(COMMANDS, defaults)
+    context.default_map = dict.fromkeys(COMMANDS, configured())
 
 
 def invoke(name: str | None, program: str) -> int:

@@ -50,8 +50,7 @@ def _original(file: str, path: str, digest: str) -> str:
 def _run(path: str, source: str) -> int:
     import click
 
-    from .defaults import read_defaults
-    from .group import load
+    from .group import configured
     from .options import launch_options, on_crash_option, output_options, script_arguments
     from .run import run_job
 
@@ -63,6 +62,6 @@ def _run(path: str, source: str) -> int:
     def job(**given: Any) -> int:
         return run_job(**given, source=source)
 
-    defaults = read_defaults(lambda: [load("run"), load("debug")])
+    defaults = configured()
     with job.make_context("job", ["--", path, *sys.argv[1:]], default_map=defaults) as context:
         return int(job.invoke(context))

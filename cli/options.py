@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from ..debugger.options import Options
+from .completion import run_ids
 from .entry import say
 from .outputs import Outputs
 
@@ -64,6 +65,7 @@ run_option = click.option(
     "--run",
     "run_id",
     metavar="ID",
+    shell_complete=run_ids,
     help="A stored run, by the start of its id.  [default: the latest]",
 )
 redact_option = click.option("--redact", is_flag=True, help="Keep records out of the report.")

@@ -9,6 +9,7 @@ import click
 
 from ..analyzer.display import cut
 from ..analyzer.errors import Refusal
+from .completion import run_ids
 from .entry import printable, say
 from .options import store_option
 
@@ -19,7 +20,13 @@ HEADERS = ("run", "started", "seconds", "size", "result", "command")
 
 
 @click.command(short_help="List and remove stored runs.")
-@click.option("--remove", metavar="ID", multiple=True, help="Remove this run. Repeatable.")
+@click.option(
+    "--remove",
+    metavar="ID",
+    multiple=True,
+    shell_complete=run_ids,
+    help="Remove this run. Repeatable.",
+)
 @click.option("--remove-all", is_flag=True, help="Remove every run.")
 @store_option
 def runs(remove: Sequence[str], remove_all: bool, store: str) -> None:

@@ -6,6 +6,7 @@ import click
 
 from ..analyzer.errors import Refusal
 from .browsing import browsing_options, choose, show
+from .completion import step_names
 
 if TYPE_CHECKING:
     from ..debugger.api.run import Run
@@ -19,13 +20,19 @@ STEPS = click.IntRange(0, 10_000)
     "--at",
     "start",
     metavar="STEP",
+    shell_complete=step_names,
     help="Start from a step, by its line or its variable.  [default: the outputs]",
 )
 @click.option("--input", "line", metavar="FILE:LINE", help="Start from an input line.")
 @click.option("--crashed", is_flag=True, help="Start from the records that crashed.")
 @click.option("--back", metavar="N", type=STEPS, help="Go N steps back.")
 @click.option("--forward", metavar="N", type=STEPS, help="Go N steps forward.")
-@click.option("--to", metavar="STEP", help="Go to a step, or to `inputs` or `outputs`.")
+@click.option(
+    "--to",
+    metavar="STEP",
+    shell_complete=step_names,
+    help="Go to a step, or to `inputs` or `outputs`.",
+)
 @click.option("--replay", is_flag=True, help="Show the job's outputs from those records alone.")
 @click.option("--without", "omit", is_flag=True, help="Show its outputs without those records.")
 @click.option("--counts", is_flag=True, help="Only count the records at each step.")

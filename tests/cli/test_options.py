@@ -7,6 +7,7 @@ from support.commands import bigdebug, write
 
 from bigdebug.cli import defaults, entry, group
 from bigdebug.cli import run as run_command
+from bigdebug.debugger.launch import launch
 from bigdebug.debugger.options import Options
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -141,8 +142,31 @@ def test_version(command):
     assert status == 0 and said.startswith("bigdebug ")
 
 
-def test_completion(command, monkeypatch):
-    monkeypatch.setenv("_BIGDEBUG_COMPLETE", "bash_complete")
-    monkeypatch.setenv("COMP_WORDS", "bigdebug run --on-crash sk")
-    monkeypatch.setenv("COMP_CWORD", "3")
-    assert command() == (0, "plain,skip\n")
+@pytest.fixture
+def offered(command, monkeypatch):
+    def complete(line):
+        monkeypatch.setenv("_BIGDEBUG_COMPLETE", "bash_complete")
+        monkeypatch.setenv("COMP_WORDS", f"bigdebug {line}")
+        monkeypatch.setenv("COMP_CWORD", str(len(line.split(" "))))
+        status, said = command()
+        assert status == 0
+        return said.replace("plain,", "").split()
+
+    return complete
+
+
+def test_completion(offered):
+    assert offered("run --on-crash sk") == ["skip"]
+    assert offered("breakpoint ") == []
+
+
+def test_completion_of_runs_and_steps_looks_in_the_chosen_store(offered):
+    job = (
+        "import pyspark\nall = pyspark.SparkContext().range(3)\nodd = all.filter(bool)\nodd.first()"
+    )
+    run = launch(write(".", "job.py", job), options=Options(store="kept", workers=1))
+    assert offered("trace --store kept --at ") == ["all", "odd"]
+    assert offered("report --run ") == []
+    write(".", "pyproject.toml", "[tool.bigdebug]\nstore = 'kept'")
+    assert offered("report --run ") == offered("runs --remove ") == [run.id]
+    assert offered("breakpoint o") == ["odd"]
