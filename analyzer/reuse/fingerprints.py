@@ -6,6 +6,7 @@ else.
 
 import dis
 import hashlib
+import itertools
 import pickle
 import re
 import sys
@@ -19,6 +20,7 @@ from cloudpickle import cloudpickle
 from ..expressions import nested_code
 from . import libraries
 from .classes import globals_in
+from .laziness import is_lazy
 from .libraries import Doubt
 from .mutation import changes_in_use, mutates
 
@@ -29,6 +31,7 @@ _BOOKKEEPING = set(
     __annotations_cache__ __orig_bases__ __parameters__ __dataclass_params__ _abc_impl""".split()
 )
 _LOOKUPS = {"getattr", "hasattr", "vars", "dir", "attrgetter", "methodcaller", "__dict__"}
+_DATA = (str, bytes, int, float, tuple, list, dict)
 _FORMATTED = re.compile(r"\{\w*\.(\w+)")  # an attribute that `str.format` reads
 _LABELS = {"__name__", "__qualname__", "__doc__", "__annotations__"}  # count only if they are read
 
@@ -38,6 +41,8 @@ class Fingerprint:
     digest: str
     mutates: bool  # it may change its argument, or keep state between calls
     keeps_state: bool  # the latter: it also holds something that can be changed
+    lazy: bool  # it may return an iterator, or a record that holds one
+    held: frozenset[str]  # the variables and classes that it reaches which can be changed
     names: frozenset[str]  # the globals and attributes that its code mentions
     imports: tuple[Any, ...] = field(compare=False)  # what it reaches that workers get by name
 
@@ -81,8 +86,8 @@ class Fingerprinter:
         except Exception as error:
             raise Doubt(f"holds a value that cannot be compared ({type(error).__name__})") from None
         keeps_state = walk.mutates and walk.holds
-        reached = frozenset(walk.names), tuple(walk.imports.values())
-        return Fingerprint(walk.hash.hexdigest(), walk.mutates, keeps_state, *reached)
+        reached = frozenset(walk.held), frozenset(walk.names), tuple(walk.imports.values())
+        return Fingerprint(walk.hash.hexdigest(), walk.mutates, keeps_state, walk.lazy, *reached)
 
     def imported(self, whole: Fingerprint) -> Imported | None:
         if not whole.imports:
@@ -123,7 +128,8 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(self)
         self.fast = True  # no memo, so that equal values give equal bytes
         self.rules, self.names = rules, names
-        self.mutates = self.holds = False
+        self.mutates = self.holds = self.lazy = False
+        self.held: set[str] = set()
         self.seen: dict[int, tuple[int, object]] = {}
         self.libraries: set[str] = set()
         self.modules: list[ModuleType] = []  # the user's, held as values
@@ -143,7 +149,9 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             if (module.__name__, name) not in done
         ]:
             done.update((module.__name__, name) for module, name in fresh)
-            self.dump([(name, vars(module)[name]) for module, name in fresh])
+            read = [(name, vars(module)[name]) for module, name in fresh]
+            self.held.update(name for name, value in read if not _is_fixed(value))
+            self.dump(read)
         if self.modules and self.names & _LOOKUPS:
             raise Doubt(libraries.DYNAMIC)
         libraries.check_names(self.libraries, self.names)
@@ -174,6 +182,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 return _described, self.library(value.__module__, value.__qualname__)
             case type():
                 self.holds = True
+                self.held.add(value.__name__)
                 members = {n: each for n, each in vars(value).items() if n not in _BOOKKEEPING}
                 names = value.__name__, self.rules.class_id(value)
                 return _described, (names, type(value), value.__bases__, members)
@@ -218,6 +227,11 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         else:
             variables = captured(function)
             self.holds |= not all(map(_is_fixed, [*variables.values(), *_defaults(function)]))
+            self.held.update(name for name, value in variables.items() if not _is_fixed(value))
+            is_ours = module.partition(".")[0] == OURS
+            self.lazy |= not is_ours and any(map(is_lazy, nested_code(function.__code__)))
+            if any(type(each) in _DATA for each in _identified(function.__code__, variables)):
+                raise Doubt("compares data with `is`, which tells a value from its stored copy")
             yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
             yield from (variables, vars(function))
 
@@ -248,6 +262,16 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         self.libraries.add(libraries.library_of(module))
         self.names.update(f"{module}.{name}".split("."))
         return module, name, libraries.version(module)
+
+
+def _identified(code: CodeType, variables: dict[str, Any]) -> Iterator[object]:
+    """The constants and captured values that follow an `is`."""
+    for nested in nested_code(code):
+        for operand, each in itertools.pairwise(dis.get_instructions(nested)):
+            if each.opname == "IS_OP" and operand.opname == "LOAD_CONST":
+                yield operand.argval
+            elif each.opname == "IS_OP" and operand.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+                yield variables.get(operand.argval)
 
 
 def _home(value: Any) -> str:

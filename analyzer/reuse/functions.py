@@ -9,7 +9,9 @@ from typing import Any
 
 from ..expressions import parse, statements_of, substitute
 from .fingerprints import LITERALS, Fingerprint, Fingerprinter, Imported, captured, digest
+from .laziness import MAKERS
 from .libraries import Doubt
+from .terms import without_f_strings
 
 LONGEST_TERM = 2000  # characters
 
@@ -25,6 +27,8 @@ class Facts:
     variables: dict[str, str | None] = field(default_factory=dict)  # those names' variables
     creates: bool = True  # false if the first function is None, as `reduceByKey` leaves it
     keeps_state: bool = False
+    lazy: bool = False
+    held: frozenset[str] = frozenset()
     imported: Imported | None = None
 
     def bindings(self, function: Any) -> dict[str, Any]:
@@ -51,7 +55,9 @@ def examine(functions: Sequence[Any], fingerprinter: Fingerprinter) -> Facts:
         whole = fingerprinter.of(tuple(functions))
         facts = _from_source(functions[0], whole, fingerprinter) if len(functions) == 1 else None
         facts = facts or _opaque(whole, creates=functions[0] is not None)
-        return dataclasses.replace(facts, imported=fingerprinter.imported(whole))
+        lazy = whole.lazy or getattr(functions[0], "__name__", None) in MAKERS
+        imported = fingerprinter.imported(whole)
+        return dataclasses.replace(facts, lazy=lazy, held=whole.held, imported=imported)
     except Doubt as doubt:
         return Facts(doubt=str(doubt))
 
@@ -66,7 +72,7 @@ def _opaque(whole: Fingerprint, creates: bool) -> Facts:
 
 
 def _from_source(function: Any, whole: Fingerprint, fingerprinter: Fingerprinter) -> Facts | None:
-    if whole.mutates or not isinstance(function, FunctionType):
+    if whole.mutates or whole.lazy or not isinstance(function, FunctionType):
         return None
     code = function.__code__
     if code.co_argcount - len(function.__defaults__ or ()) != 1:
@@ -98,7 +104,7 @@ def _as_expression(statements: list[ast.stmt]) -> ast.expr | None:
     """Assignments and a `return` as `(assigned, ..., returned)[-1]`, since any might raise."""
     values: dict[str, ast.expr] = {}
     evaluated: list[ast.expr] = []
-    for statement in statements:
+    for statement in map(without_f_strings, statements):
         match statement:
             case ast.Return(ast.expr() as result):
                 result = substitute(result, values)

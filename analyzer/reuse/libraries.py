@@ -1,6 +1,7 @@
 """The libraries whose functions give the same result every time and do nothing else."""
 
 import importlib
+import locale
 import operator
 import os
 import time
@@ -63,7 +64,7 @@ def version(module: str) -> object:
             return library.firstweekday()
         case "csv":
             dialects = {name: library.get_dialect(name) for name in library.list_dialects()}
-            return {name: _public(dialect) for name, dialect in dialects.items()}
+            return library.field_size_limit(), {n: _public(each) for n, each in dialects.items()}
         case "numpy":
             return library.__version__, repr(library.get_printoptions())
         case "decimal":
@@ -72,6 +73,12 @@ def version(module: str) -> object:
             if settings(library.getcontext()) != settings(library.Context(28, "ROUND_HALF_EVEN")):
                 raise Doubt(_CONTEXT)
     return getattr(library, "__version__", None)
+
+
+def settings() -> list[object]:
+    """Those of this process that any step might depend on, through the records that it is given."""
+    local = [locale.setlocale(each) for each in (locale.LC_NUMERIC, locale.LC_TIME)]
+    return [*local, *map(version, ("datetime", "calendar", "csv", "numpy"))]
 
 
 def _public(value: object) -> list[object]:

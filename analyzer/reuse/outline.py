@@ -1,6 +1,7 @@
 """A plan as fingerprints, which is what two runs are compared by."""
 
 import dataclasses
+from collections import Counter
 from dataclasses import dataclass
 
 import networkx as nx
@@ -25,6 +26,11 @@ class Known:
     own: str  # the fingerprint of what it does, whichever files it reads
     deep: str | None  # and of all before it, inputs too; None after anything in doubt
     skeleton: str  # the same without the element-wise steps, which an edit may be pushed past
+
+    @property
+    def is_lazy(self) -> bool:
+        """Whether a later step might change its records by merely reading them."""
+        return self.facts.lazy and isinstance(self.operator, Each) and self.operator.kind != "flat"
 
 
 class Outline:
@@ -65,6 +71,12 @@ class Outline:
 
     def upto(self, step: int) -> list[Known]:
         return [self[each] for each in sorted({step, *nx.ancestors(self.graph, step)})]
+
+    def shared_state(self, step: int) -> set[str]:
+        """The variables that one step up to this may change, and another may read."""
+        facts = [known.facts for known in self.upto(step)]
+        holders = Counter(name for each in facts for name in each.held)
+        return {name for each in facts if each.mutates for name in each.held if holders[name] > 1}
 
     def run_ending_at(self, step: int) -> tuple[Known, list[Known]]:
         """The element-wise steps up to this one, and the step that they start from."""

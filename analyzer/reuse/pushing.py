@@ -5,6 +5,7 @@ a function of the old plan's, that function is a `Late`. Filters pass filters an
 changed step meets its old version, by that one test; each keyed operator has a rule of its own.
 """
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ from .terms import Kind
 
 KEY, VALUE = "x[0]", "x[1]"
 DEEPEST = 40  # steps other than element-wise ones that an edit is pushed past
+LONGEST_RUN = 24  # element-wise steps in a row. The time to compare two runs grows steeply
 # The ways from a changed key or value to a result that can be mended in one piece.
 _WAYS = [
     (Combine, Route, Fetch, Combine),
@@ -82,7 +84,9 @@ class Pusher:
 
     def late(self, new: int, old: int, depth: int = 0) -> Late | None:
         if (new, old) not in self._found:
-            self._found[new, old] = self._relate(new, old, depth) if depth < DEEPEST else None
+            self._found[new, old] = None
+            with contextlib.suppress(SyntaxError, RecursionError):  # a term too deep for Python
+                self._found[new, old] = self._relate(new, old, depth) if depth < DEEPEST else None
         return self._found[new, old]
 
     def _relate(self, new: int, old: int, depth: int) -> Late | None:
@@ -124,6 +128,8 @@ class Pusher:
         return terms.kind_of(evaluated[1], evaluated[2]) if evaluated else None
 
     def _through_run(self, late: Late, run: list[Known], old_run: list[Known]) -> Late | None:
+        if any(step.is_lazy for step in run + old_run):
+            return None
         shared = 0
         while shared < min(len(run), len(old_run)) and run[shared].deep == old_run[shared].deep:
             shared += 1
@@ -210,6 +216,8 @@ def _evaluate(
     run: Sequence[Known], record: str, kind: Kind
 ) -> tuple[list[Event], str, terms.Kinds] | None:
     """What the steps evaluate, the record that comes out, and the kinds of the symbols."""
+    if len(run) > LONGEST_RUN:
+        return None
     events: list[Event] = []
     kinds = {"x": kind}
     for step in run:
@@ -259,7 +267,7 @@ def _through(late: Late, step: Known, side: int) -> Late | None:
     if not all(terms.reads_only(event.term, 0) for event in events):
         return None
     seeing = any(map(terms.sees_types, [key, *(event.term for event in events)]))
-    blurred = seeing and not _is_exact(late.kind[0] if isinstance(late.kind, tuple) else None)
+    blurred = seeing and not (isinstance(late.kind, tuple) and terms.has_exact_kind(late.kind[0]))
     late = dataclasses.replace(late, events=events, exact_keys=blurred)
     past = {Combine: "aggregation", Group: "grouping", Join: "join"}[type(operator)]
     late = late.by(*[f"key filter past {past}"] * any(event.kind == "keep" for event in events))
@@ -280,7 +288,3 @@ def _through(late: Late, step: Known, side: int) -> Late | None:
 def _distributes(value: str, step: Known) -> bool:
     pattern = _DISTRIBUTING.get(step.reduction) if isinstance(step.reduction, int) else None
     return bool(pattern and re.fullmatch(pattern, value.replace(VALUE, "v")))
-
-
-def _is_exact(kind: Kind) -> bool:
-    return all(map(_is_exact, kind)) if isinstance(kind, tuple) else kind in (str, int, bool)

@@ -5,6 +5,8 @@
 """
 
 import ast
+import copy
+import functools
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -25,7 +27,9 @@ _TEXT_METHODS = {
     "split": WORDS,
     "count": int,
 }
-_CONVERSIONS = {"len": int, "int": int, "float": float, "str": str, "bool": bool}
+# A run of steps is compared with its version in each earlier run, and most terms recur.
+_remembered = functools.lru_cache(maxsize=1024)
+_CONVERSIONS = {"formatted": str, "len": int, "int": int, "float": float, "str": str, "bool": bool}
 
 
 def _unpacked(value: Any, count: int) -> tuple[Any, ...]:
@@ -34,9 +38,34 @@ def _unpacked(value: Any, count: int) -> tuple[Any, ...]:
     return items
 
 
-HELPERS = {"field": lambda value: value, "unpacked": _unpacked}
+HELPERS = {"field": lambda value: value, "unpacked": _unpacked, "formatted": str.format}
 
 
+def without_f_strings(statement: ast.stmt) -> ast.stmt:
+    """A copy that calls `formatted` instead. Not every term can be written inside an f-string."""
+
+    def template(joined: ast.expr, values: list[ast.expr]) -> Iterator[str]:
+        assert isinstance(joined, ast.JoinedStr)
+        for part in joined.values:
+            match part:
+                case ast.Constant(str(text)):
+                    yield text.replace("{", "{{").replace("}", "}}")
+                case ast.FormattedValue(value, conversion, spec):
+                    values.append(Calls().visit(value))
+                    yield "{" + (f"!{conversion:c}" if conversion > 0 else "")
+                    yield "".join([":", *template(spec, values), "}"]) if spec else "}"
+
+    class Calls(ast.NodeTransformer):
+        def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+            values: list[ast.expr] = []
+            text = "".join(template(node, values))
+            return ast.Call(ast.Name("formatted"), [ast.Constant(text), *values], [])
+
+    rewritten: ast.stmt = Calls().visit(copy.deepcopy(statement))
+    return rewritten
+
+
+@_remembered
 def instantiate(template: str, function: str, record: str, item: str = "y") -> str:
     """An `Each` template for that record, with `f` standing for the term `function` of `a`."""
 
@@ -49,6 +78,7 @@ def instantiate(template: str, function: str, record: str, item: str = "y") -> s
     return ast.unparse(substitute(applied, {"x": parse(record), "y": parse(item)}))
 
 
+@_remembered
 def simplify(term: str) -> str:
     """Takes apart the tuples that it builds only to index."""
 
@@ -68,16 +98,18 @@ def simplify(term: str) -> str:
     return ast.unparse(Simplify().visit(parse(term)))
 
 
-def set_aside(term: str) -> list[str]:
+@_remembered
+def set_aside(term: str) -> tuple[str, ...]:
     """The parts that `simplify` removes, which are still evaluated and might raise."""
     parts: list[str] = []
     for node in ast.walk(parse(term)):
         match node:
             case ast.Subscript(ast.Tuple() | ast.Call(ast.Name("unpacked")) as whole):
                 parts.append(simplify(ast.unparse(whole)))
-    return list(dict.fromkeys(reversed(parts)))
+    return tuple(dict.fromkeys(reversed(parts)))
 
 
+@_remembered
 def mark_fields(term: str) -> str:
     def marked(node: ast.expr) -> ast.expr:
         if isinstance(node, ast.Tuple):
@@ -94,6 +126,7 @@ def conjuncts(term: str) -> list[str]:
     return [term]
 
 
+@_remembered
 def express(term: str, record: str) -> str | None:
     """The term over `x` as the fields of `record` hold it, if they hold all that it reads."""
     places = dict(_fields(parse(record), "_record"))
@@ -117,15 +150,12 @@ def reads_only(term: str, part: int) -> bool:
 
 
 def sees_types(term: str) -> bool:
-    """Whether it might tell apart 1, 1.0 and True, which are one key."""
-    return any(
-        isinstance(node, ast.JoinedStr | ast.Is | ast.IsNot | ast.Mod)
-        or (isinstance(node, ast.Call) and not _is_blind(node.func))
-        for node in ast.walk(parse(term))
-    )
+    """Whether it might tell apart equal keys: 1 and 1.0, or one instant in two time zones."""
+    return not all(map(_is_blind, ast.walk(parse(term))))
 
 
-def certain(term: str) -> Iterator[str]:
+@_remembered
+def certain(term: str) -> frozenset[str]:
     """The parts that are evaluated whenever the term is."""
 
     def walk(node: ast.AST) -> Iterator[str]:
@@ -138,7 +168,7 @@ def certain(term: str) -> Iterator[str]:
                 for child in ast.iter_child_nodes(node):
                     yield from walk(child)
 
-    return walk(parse(term))
+    return frozenset(walk(parse(term)))
 
 
 def risks(term: str, safe: set[str], kinds: Kinds) -> list[str]:
@@ -164,8 +194,6 @@ def kind_of(term: str | ast.expr, kinds: Kinds) -> Kind:
             return type(value)
         case ast.Name(name):
             return kinds.get(name)
-        case ast.JoinedStr():
-            return str
         case ast.Tuple(items) if _is_plain(items):
             return tuple(kind_of(item, kinds) for item in items)
         case ast.Call(ast.Name("field" | "unpacked"), [value, *_]):
@@ -188,6 +216,11 @@ def kind_of(term: str | ast.expr, kinds: Kinds) -> Kind:
             ):
                 return kind
     return None
+
+
+def has_exact_kind(kind: Kind) -> bool:
+    """Whether nothing can tell equal values of that kind apart."""
+    return all(map(has_exact_kind, kind)) if isinstance(kind, tuple) else kind in (str, int, bool)
 
 
 def _operands_if_total(node: ast.expr, kinds: Kinds) -> list[ast.expr] | None:
@@ -254,13 +287,19 @@ def _works_on_text(method: str, arguments: list[Any]) -> bool:
     return True
 
 
-def _is_blind(function: ast.expr) -> bool:
-    match function:
-        case ast.Name(name):
+def _is_blind(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Name(name)):
             return name in ("len", "abs", "int", "float", "bool", "field", "unpacked")
+        case ast.Call(function):
+            return isinstance(function, ast.Attribute)
         case ast.Attribute(_, method):
             return method in _TEXT_METHODS
-    return False
+        case ast.BinOp(left, ast.Add(), right):
+            return str in (kind_of(left, {}), kind_of(right, {}))
+        case ast.BinOp(_, operation):
+            return isinstance(operation, ast.FloorDiv)
+    return not isinstance(node, ast.Is | ast.IsNot)
 
 
 def _fields(node: ast.expr, place: str) -> Iterator[tuple[str, str]]:

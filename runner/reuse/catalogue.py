@@ -19,7 +19,7 @@ from .contents import Content
 from .refolding import routed_pairs
 
 NAME = "reuse"
-VERSION = 5  # of whatever decides a stage's results or the layout of its blocks
+VERSION = 6  # of whatever decides a stage's results or the layout of its blocks
 RECENT = 8  # runs that are searched, besides those that they drew on
 
 

@@ -25,8 +25,8 @@ from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.running import working
 from ..stages.stage import Stage
+from .copies import equal_their_copies, survive_copying
 from .imports import is_found
-from .keys import equal_their_copies
 from .refolding import WORTHWHILE, Base, Delta, Scratch, refolded, routed_pairs
 
 TIMED = 0.02  # seconds below which a task's time is noise, and only the share of records counts
@@ -47,7 +47,7 @@ class Appended:
         rest = dataclasses.replace(split, start=self.offset - 1)
         lines = (batch for _, batch in read_split(rest)) if self.offset <= split.end else ()
         scope, before = Scratch(), routed_pairs(self.blocks)
-        if not equal_their_copies(before.keys):
+        if not (equal_their_copies(before.keys) and survive_copying(before.values)):
             return None
         create, merge = scope.functions(fold)
         if create:

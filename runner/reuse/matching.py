@@ -112,6 +112,8 @@ class TaskMatcher:
     def _edited(self, run: list[Known], earlier: Earlier, task: KeptTask) -> Edited | None:
         if not (old := lines_folded(earlier.catalogue.outline, task.steps[-1])):
             return None
+        if any(step.is_lazy for step in run + old):  # both versions are given the same records
+            return None
         shared = _shared(run, old)
         run, old = run[shared:], old[shared:]
         tail = _shared(run[::-1], old[::-1])

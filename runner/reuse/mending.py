@@ -9,13 +9,13 @@ import numpy as np
 from ...analyzer.expressions import ADD, MAX, MIN
 from ...analyzer.reuse.outline import Known
 from ...analyzer.reuse.pushing import VALUE, Late
-from ...analyzer.reuse.terms import HELPERS
+from ...analyzer.reuse.terms import HELPERS, has_exact_kind
 from ...analyzer.steps import Combine
 from ..lineage.links import Numbers
 from ..stages.batches import objects, pick
 from ..stages.hashing import portable_hashes
 from ..stages.operators.shuffle import positions_by_home
-from .keys import equal_their_copies, is_text
+from .copies import equal_their_copies, is_exact, survive_copying
 
 Partition = tuple[list[Any], Numbers | None]  # records, and their ranks
 _REDUCERS: dict[object, Callable[[Any, Any], Any]] = {ADD: operator.add, MIN: min, MAX: max}
@@ -54,9 +54,11 @@ def mend(
 
 
 def _checked(late: Late, records: list[Any]) -> list[Any]:
+    if not (has_exact_kind(late.kind) or survive_copying(records)):
+        raise Unfit("its records hold a set, a NaN or an object whose stored copy may differ")
     if late.way[:1] == (Combine,) and late.part(1) != VALUE:
         _require_ints(records)
-    if late.exact_keys and not all(is_text(key) for key, _ in records):
+    if late.exact_keys and not all(is_exact(key) for key, _ in records):
         raise Unfit("the edit might tell apart keys that count as one, as 1 and 1.0 do")
     return records
 

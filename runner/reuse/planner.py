@@ -5,11 +5,13 @@ A changed stage yields exactly the blocks that the original would.
 
 import contextvars
 import dataclasses
+import operator
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...analyzer.errors import Refusal
+from ...analyzer.reuse import libraries
 from ...analyzer.reuse.classes import defines_classes
 from ...analyzer.reuse.outline import Outline
 from ...analyzer.reuse.pushing import Late, Pusher
@@ -56,6 +58,7 @@ class Planner:
         self.linked: dict[int, dict[int, Match]] = {}  # by stage and partition
         self.patched: dict[tuple[int, int], Decision] = {}  # the tasks that may try a delta
         self._latest: dict[tuple[int, ReuseKind, Earlier], Decision] = {}
+        self._workers_settings: list[object] = []
         self._pushers = {
             run: Pusher(outline, run.catalogue.outline, run.dropped_none) for run in earlier
         }
@@ -169,6 +172,7 @@ class Planner:
             decision.why = "mending the stored result would cost more than computing it"
         else:
             try:
+                self._check_surroundings(stage, host)
                 # The script's decimal context, for one, must not reach the edit: workers lack it.
                 parts, rules = contextvars.Context().run(apply)
                 host.engine.give(step, [list(pack_all(records)) for records in parts])
@@ -183,6 +187,15 @@ class Planner:
         decision.after = plan_in_words(self.outline, step)
         self.decisions.append(decision)
         return bool(decision.tasks)
+
+    def _check_surroundings(self, stage: Stage, host: Host) -> None:
+        """The edit will run in the driver, and apart from the steps around it."""
+        if shared := self.outline.shared_state(stage.root):
+            raise Unfit(f"one step may change {min(shared)}, which another reads")
+        if not self._workers_settings:
+            [self._workers_settings] = host.engine.map(operator.call, [libraries.settings])
+        if libraries.settings() != self._workers_settings:
+            raise Unfit("the driver's time zone, locale or library settings are not the workers'")
 
     def _captured(self, stage: Stage, late: Late) -> dict[str, Any]:
         """The values that the edit reads, by their names in it."""

@@ -22,7 +22,7 @@ from ..stages.operators.fused import fused
 from ..stages.scope import Scope
 from ..stages.stage import TaskReport, TaskSettings
 from ..store.blocks import read_blocks
-from .keys import equal_their_copies
+from .copies import equal_their_copies, survive_copying
 
 WORTHWHILE = 0.6  # the most that a delta may be expected to cost, as a share of the task
 LEADING = 32  # records
@@ -91,6 +91,8 @@ def refolded(
     if room < 0 or (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
         return None
     before, scope = routed_pairs(base.blocks), Scratch()
+    if not survive_copying(before.values):
+        return None
     owners = _owners(count, lineage.edges)
     is_lost = (moved < 0)[owners]
     gained, gained_from = scope.pairs(run, delta.read(delta.added))

@@ -74,6 +74,7 @@ def test_all_that_a_function_reaches_counts(fingerprint, source):
         ("import logging\nlog = logging.getLogger()\nf = lambda x: log.info(x)", "uses logging"),
         ("from pathlib import Path\np = Path('a')\nf = lambda x: p.read_text()", "uses pathlib"),
         ("import sys\nout = sys.__stderr__\nf = lambda x: out.write(x)", "."),
+        ("BAD = ('bad', 0)\nf = lambda x: x is not BAD", "with `is`"),
         ("def f(x):\n  global n\n  n = x", "global"),
     ],
 )
@@ -99,6 +100,21 @@ def test_effects_and_outside_state_raise_a_doubt(fingerprint, source, why):
 )
 def test_mutation_of_what_it_did_not_make_is_noted(fingerprint, body, mutates):
     assert fingerprint(f"SEEN = set()\ndef f(x): {body}").mutates == mutates
+
+
+@pytest.mark.parametrize(
+    ("body", "lazy"),
+    [
+        ("return map(int, x.split())", True),
+        ("return x[0], (y for y in list(x))", True),
+        ("rows = csv.reader([x]); return list(rows), list(rows)", True),
+        ("yield x", True),
+        ("return dict(zip(x, map(int, x.split())))", False),
+        ("a, b = map(int, x); return sum(y for y in x), [y for y in reversed(x)]", False),
+    ],
+)
+def test_an_iterator_counts_unless_it_is_read_at_once(fingerprint, body, lazy):
+    assert fingerprint(f"import csv\ndef f(x): {body}").lazy == lazy
 
 
 def test_the_time_zone_counts_where_dates_are_used(fingerprint, monkeypatch):

@@ -81,6 +81,23 @@ def test_a_changed_step_meets_its_old_version(edited):
     assert edited(ROWS, new, SUM, removed=old).rules == {"one-to-one key map past shuffle"}
 
 
+def test_f_strings_of_any_text_are_pushed(edited):
+    head = ROWS + r""".map(lambda r: ("'\\\t".join(r[:2]) + '"', 1))"""
+    edit = """.map(lambda p: (f"{{{p[0]!r:>{len(p[0]) * 2}}}}", p[1]))"""
+    assert edited(head, edit, SUM).rules == {"one-to-one key map past shuffle"}
+
+
+def test_an_edit_before_a_very_long_run_of_steps_is_computed(edited):
+    assert "late" not in edited(PAIRS, NOT_K1, ".mapValues(abs)" * 30).kinds
+
+
+def test_a_filter_is_pushed_past_rows_and_dates(edited):
+    head = f"import datetime\nfrom pyspark.sql import Row\n{PAIRS}"
+    head += ".map(lambda p: Row(day=datetime.date(2000 + p[1], 1, 1)))"
+    edit, tail = ".filter(lambda r: r.day.year > 2050)", ".map(lambda r: (r.day, 1))" + SUM
+    assert "key filter past aggregation" in edited(head, edit, tail).rules
+
+
 def test_a_pushed_edit_serves_the_steps_after_it(edited):
     tail = SUM + ".sortBy(lambda p: -p[1])"
     assert edited(PAIRS, SUFFIX, tail).rules == {"one-to-one key map past shuffle"}

@@ -1,5 +1,6 @@
 """What a job reaches besides its own code and text files."""
 
+import calendar
 import decimal
 
 import pytest
@@ -138,6 +139,24 @@ def test_the_drivers_decimal_context_does_not_reach_an_edit(folder):
             {ROWS}.map(lambda r: decimal.Decimal(r[2]))%s.collect()
     """
     assert not after_edit(folder, job % "", job % ".map(lambda d: d / 7)").kinds
+
+
+def test_the_drivers_settings_of_a_library_do_not_reach_an_edit(folder):
+    job = f"import calendar\ncalendar.setfirstweekday(6)\n{ROWS}%s.collect()"
+    try:
+        reused = after_edit(folder, job % "", job % ".map(lambda r: calendar.weekheader(2))")
+    finally:
+        calendar.setfirstweekday(0)
+    assert "settings are not the workers'" in reused.record.notes[-1]
+
+
+@pytest.mark.parametrize("prefix", ["", "helper."])
+def test_an_edit_is_not_parted_from_a_step_that_changes_what_it_reads(folder, prefix):
+    source = "SEEN = []\nnote = lambda r: SEEN.append(r) or r[0]\n"
+    (folder / "helper.py").write_text(source)
+    job = f"import helper\n{source}{ROWS}.map({prefix}note)%s.collect()"
+    reused = after_edit(folder, job % "", job % f".map(lambda key: len({prefix}SEEN))")
+    assert "may change SEEN" in reused.record.notes[-1]
 
 
 def test_a_module_that_is_changed_after_the_edit_was_frozen_is_not_applied(folder):

@@ -1,0 +1,59 @@
+"""What must be true of stored keys and records, which are copies, to stand for the originals."""
+
+import io
+import math
+import pickle
+import sys
+from collections.abc import Collection, Iterator
+from datetime import date, datetime
+from typing import Any
+
+from ...analyzer.reuse.fingerprints import OURS
+from ..stages.blocks import pack, unpack
+
+_ATOMS = {int, bool, str, bytes, type(None)}
+_NAMES_SETS = 3  # the last protocol in which a set is made by calling its class
+_NAN = pickle.dumps(math.nan, _NAMES_SETS)[2:-1]
+_HOOKS = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
+_TRUSTED = {*sys.stdlib_module_names, "numpy", "pyspark", OURS}
+
+
+def is_exact(key: Any) -> bool:
+    """Whether it equals nothing that can be told from it, as 1 equals 1.0."""
+    if type(key) is tuple:
+        return all(map(is_exact, key))
+    is_naive = type(key) is datetime and not key.tzinfo
+    return is_naive or type(key) in (str, bytes, date, type(None))
+
+
+def equal_their_copies(keys: Collection[Any]) -> bool:
+    """A NaN does not, nor an object that is known by its identity."""
+    return set(map(type, keys)) <= _ATOMS or unpack(pack(keys)) == keys
+
+
+def survive_copying(values: list[Any]) -> bool:
+    """A set's copy may iterate in another order, and a marker's or a NaN's `is` not the same."""
+    if set(map(type, values)) <= _ATOMS:
+        return True
+    inspector = _Inspector(pickled := io.BytesIO(), _NAMES_SETS)
+    try:
+        inspector.dump(values)
+    except (pickle.PicklingError, TypeError, RecursionError):
+        return False
+    return _NAN not in pickled.getvalue()
+
+
+class _Inspector(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if value is set or value is frozenset or isinstance(value, set | frozenset | Iterator):
+            raise pickle.PicklingError
+        if type(value) is object or (isinstance(value, type) and _chooses_its_state(value)):
+            raise pickle.PicklingError
+        # The script's own classes and functions have no name to be pickled by.
+        is_code = callable(value) and hasattr(value, "__qualname__") and value is not str
+        return (str, ()) if is_code else NotImplemented
+
+
+def _chooses_its_state(cls: type) -> bool:
+    own = (base for base in cls.__mro__ if base.__module__.partition(".")[0] not in _TRUSTED)
+    return any(hook in vars(base) for base in own for hook in _HOOKS)
