@@ -119,6 +119,21 @@ def mark_fields(term: str) -> str:
     return ast.unparse(marked(parse(term)))
 
 
+def plain(term: str) -> str:
+    """As the script would put it, without the helpers."""
+
+    class Plain(ast.NodeTransformer):
+        def visit_Call(self, node: ast.Call) -> ast.AST:
+            match self.generic_visit(node):
+                case ast.Call(ast.Name("field" | "unpacked"), [value, *_]):
+                    return value
+                case ast.Call(ast.Name("formatted"), [template, *values]):
+                    return ast.Call(ast.Attribute(template, "format"), values, [])
+            return node
+
+    return ast.unparse(Plain().visit(parse(term)))
+
+
 def conjuncts(term: str) -> list[str]:
     match parse(term):
         case ast.BoolOp(ast.And(), parts):

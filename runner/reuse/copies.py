@@ -11,6 +11,7 @@ from typing import Any
 from ...analyzer.reuse.fingerprints import OURS
 from ..stages.blocks import pack, unpack
 
+UNLIKE = "its records hold a set, a NaN or an object whose stored copy may differ"
 _ATOMS = {int, bool, str, bytes, type(None)}
 _NAMES_SETS = 3  # the last protocol in which a set is made by calling its class
 _NAN = pickle.dumps(math.nan, _NAMES_SETS)[2:-1]

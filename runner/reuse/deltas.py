@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from ...analyzer.errors import Refusal
 from ...analyzer.reuse.fingerprints import Imported
 from ...analyzer.reuse.hunks import hunks
 from ...analyzer.steps import Each, Node, Split, Step, Text
@@ -25,9 +26,9 @@ from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.running import working
 from ..stages.stage import Stage
-from .copies import equal_their_copies, survive_copying
+from .copies import UNLIKE, equal_their_copies, survive_copying
 from .imports import is_found
-from .refolding import WORTHWHILE, Base, Delta, Scratch, refolded, routed_pairs
+from .refolding import TOO_MANY, WORTHWHILE, Base, Delta, Scratch, refolded, routed_pairs
 
 TIMED = 0.02  # seconds below which a task's time is noise, and only the share of records counts
 MOST_COMPARED = 1 << 13  # lines at a time
@@ -42,13 +43,13 @@ class Appended:
     blocks: str
     offset: int  # of the first new line
 
-    def __call__(self, stage: Stage, node: Node) -> list[Batch] | None:
+    def __call__(self, stage: Stage, node: Node) -> list[Batch]:
         split, run, fold = _parts(stage, node)
         rest = dataclasses.replace(split, start=self.offset - 1)
         lines = (batch for _, batch in read_split(rest)) if self.offset <= split.end else ()
         scope, before = Scratch(), routed_pairs(self.blocks)
         if not (equal_their_copies(before.keys) and survive_copying(before.values)):
-            return None
+            raise Refusal(UNLIKE)
         create, merge = scope.functions(fold)
         if create:
             before.values = list(map(_Folded, before.values))
@@ -64,11 +65,10 @@ class Rewritten:
     base: Base
     copy: str
 
-    def __call__(self, stage: Stage, node: Node) -> list[Batch] | None:
+    def __call__(self, stage: Stage, node: Node) -> list[Batch]:
         split, run, fold = _parts(stage, node)
         old, new = Path(self.copy).read_bytes(), b"".join(read_bytes(split))
-        if (found := self._differences(old, new)) is None:
-            return None
+        found = self._differences(old, new)
         was, now = _Lines(old), _Lines(new)
         delta = Delta(
             was.within(found[:, 0], found[:, 1]),
@@ -78,8 +78,8 @@ class Rewritten:
         )
         return refolded(self.base, self.base.traced(), delta, run, fold)
 
-    def _differences(self, old: bytes, new: bytes) -> Positions | None:
-        """Each hunk's offsets. None as soon as it is plain that they are too long or too many."""
+    def _differences(self, old: bytes, new: bytes) -> Positions:
+        """Each hunk's offsets. Gives up as soon as they are plainly too long or too many."""
         found, length = [], 0
         budget = WORTHWHILE * max(self.base.report.seconds, TIMED)
         for was, now in hunks(old, new, max(int(REACH * len(old)), 1 << 12)):
@@ -87,7 +87,7 @@ class Rewritten:
             length += was.stop - was.start + now.stop - now.start
             expected = len(found) * HUNK / max(was.stop / len(old), REACH)
             if length > WORTHWHILE * len(old) or expected > budget:
-                return None
+                raise Refusal(TOO_MANY)
         return np.array(found, np.int64).reshape(-1, 4)
 
 
@@ -102,12 +102,11 @@ class Edited:
     script: str
     imported: tuple[Imported | None, ...]  # by the old steps
 
-    def __call__(self, stage: Stage, node: Node) -> list[Batch] | None:
+    def __call__(self, stage: Stage, node: Node) -> list[Batch]:
         split, run, fold = _parts(stage, node)
         if not all(is_found(self.script, each) for each in self.imported):
-            return None
-        if (texts := self._changed_lines(split, run)) is None:
-            return None
+            raise Refusal("a module that the old steps read has changed")
+        texts = self._changed_lines(split, run)
         changed, lineage = np.fromiter(texts, np.int64, len(texts)), self.base.traced()
         [index] = lineage.lines.values()
 
@@ -128,8 +127,8 @@ class Edited:
         with working(None):  # so that an old broadcast cannot be taken for one of this run
             return scope.apply(self.old, records)
 
-    def _changed_lines(self, split: Split, run: list[Step]) -> dict[int, str] | None:
-        """By position. None as soon as it is plain that they are too many, or too dear to find."""
+    def _changed_lines(self, split: Split, run: list[Step]) -> dict[int, str]:
+        """By position. Gives up as soon as they are plainly too many, or too dear to find."""
         scope = Scratch()
         head, middle = run[: self.shared], run[self.shared : self.shared + self.new]
         alters = any(not _is_filter(step) for step in (*self.old, *middle))
@@ -145,7 +144,7 @@ class Edited:
             share = (offset - started[1]) / (split.end - split.start)
             spent = (time.process_time() - started[0]) / (share * seconds) if share else 0
             if len(changed) / seen + (spent if seconds > TIMED else 0) > WORTHWHILE:
-                return None
+                raise Refusal(TOO_MANY)
         return changed
 
 

@@ -1,10 +1,13 @@
 """Says what a run took from earlier ones, and why the rest had to run."""
 
+import difflib
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...analyzer.reuse.outline import Known, Outline
-from ...analyzer.reuse.pushing import Late
+from ...analyzer.reuse.pushing import KEY, VALUE, Late
+from ...analyzer.reuse.terms import plain
 from ...analyzer.steps import Call, Given, Text
 from ..store.record import Decision, RunRecord
 from .catalogue import Earlier
@@ -18,8 +21,8 @@ def summary(record: RunRecord, outline: Outline, earlier: Sequence[Earlier]) -> 
         latest = [decision for decision in used if decision.stage not in fed]
         yield f"Reused {_listed(_what(record, decision) for decision in reversed(latest))}."
     if used or any(run.catalogue.script == record.script for run in earlier):
-        refused = [f"{place(record.steps[d.step].call)}: {d.why}" for d in record.reuse if d.why]
-        if reasons := [*_changes(record, outline, earlier), *refused]:
+        refused = [_refusal(record, each) for each in record.reuse if each.why and not each.tasks]
+        if reasons := [*_changes(record, outline, earlier), *refused[:1]]:
             yield f"{'Ran the rest' if used else 'Reused nothing'}: {_listed(reasons)}."
 
 
@@ -27,28 +30,40 @@ def explanation(record: RunRecord) -> Iterator[str]:
     """For `--explain`: both plans, the rules and the estimates of every decision."""
     for decision in record.reuse:
         yield f"{'reused' if decision.tasks else 'not reused'}: {_what(record, decision)}"
-        if decision.why:
-            yield f"  why       {decision.why}"
-        for title, plan in ("old plan", decision.before), ("new plan", decision.after):
-            if plan:
-                yield f"  {title}  {' -> '.join(plan)}"
-        if decision.edit:
-            yield f"  applied   {decision.edit}"
-        costs = (f"{way} {seconds:.3f} s" for way, seconds in decision.estimates.items())
-        yield f"  estimates {', '.join(costs)}"
+        plans = {"old plan": decision.before, "new plan": decision.after}
+        if decision.before == decision.after:
+            plans = {"plan": decision.after}
+        details = {
+            "the rest" if decision.tasks else "why not": decision.why,
+            **{title: " -> ".join(plan) for title, plan in plans.items()},
+            "edit": decision.edit,
+            "estimate": _estimate(decision),
+        }
+        yield from (f"  {title:<10}{text}" for title, text in details.items() if text)
     if not record.reuse:
-        yield "No earlier run has a result that fits this one."
+        yield "Nothing was reused: no earlier result fits this run, or an option turned reuse off."
 
 
-def plan_in_words(outline: Outline, step: int) -> list[str]:
-    return list(map(place, dict.fromkeys(known.call for known in outline.upto(step))))
+def plans_in_words(old: Sequence[Known], new: Sequence[Known]) -> tuple[list[str], list[str]]:
+    """The calls of each, with those that the other lacks in brackets."""
+    before, after = _calls(old), _calls(new)
+    matcher = difflib.SequenceMatcher(None, [*before.values()], [*after.values()], autojunk=False)
+    same = [(a + at, b + at) for a, b, size in matcher.get_matching_blocks() for at in range(size)]
+    return _marked(before, {a for a, _ in same}), _marked(after, {b for _, b in same})
 
 
-def edit_in_words(late: Late) -> str:
-    if late.changes_nothing:
-        return ""
-    conditions = "".join(f" if {event.term}" for event in late.events if event.kind == "keep")
-    return f"{late.record} for each stored record x{conditions}"
+def edit_in_words(late: Late, steps: Iterable[Known]) -> str:
+    """With the script's names for the values that it reads."""
+    names = {
+        name: variable or f"<{place(known.call)}>"
+        for known in steps
+        for name, variable in known.facts.variables.items()
+    }
+    conditions = " and ".join(f"({e.term})" for e in late.events if e.kind == "keep")
+    clauses = [f"keep it if {_readable(conditions, names)}"] if conditions else []
+    if late.record not in ("x", f"({KEY}, {VALUE})"):
+        clauses.append(f"turn it into {_readable(late.record, names)}")
+    return f"for each stored record x, {', and '.join(clauses)}" if clauses else ""
 
 
 def place(call: Call) -> str:
@@ -63,6 +78,37 @@ def _what(record: RunRecord, decision: Decision) -> str:
     how = {"same": "", "late": " with the edit applied last", "delta": " as a delta"}[decision.kind]
     rules = f" ({', '.join(decision.rules)})" if decision.rules else ""
     return f"{part}{what} from run {decision.run}{how}{rules}"
+
+
+def _refusal(record: RunRecord, decision: Decision) -> str:
+    return f"the stored {place(record.steps[decision.step].call)} cannot serve, as {decision.why}"
+
+
+def _estimate(decision: Decision) -> str:
+    bound = "at most " * (decision.kind == "delta")
+    times = {way: _duration(seconds) for way, seconds in decision.estimates.items()}
+    reuse = f"{bound}{times['reuse']} to reuse, against " if "reuse" in times else "saves "
+    return f"{reuse}{times['recompute']} of tasks"
+
+
+def _duration(seconds: float) -> str:
+    return f"{round(seconds * 1000, 2):.3g} ms" if seconds < 0.9 else f"{seconds:.1f} s"
+
+
+def _calls(steps: Sequence[Known]) -> dict[Call, tuple[str, ...]]:
+    """Each with what its steps do."""
+    calls: dict[Call, tuple[str, ...]] = {}
+    for known in steps:
+        calls[known.call] = (*calls.get(known.call, ()), known.own)
+    return calls
+
+
+def _marked(calls: Iterable[Call], same: set[int]) -> list[str]:
+    return [place(call) if at in same else f"[{place(call)}]" for at, call in enumerate(calls)]
+
+
+def _readable(term: str, names: dict[str, str]) -> str:
+    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), plain(term))
 
 
 def _feeds_of(record: RunRecord, decision: Decision) -> Iterable[int]:

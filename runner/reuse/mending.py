@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...analyzer.errors import Refusal
 from ...analyzer.expressions import ADD, MAX, MIN
 from ...analyzer.reuse.outline import Known
 from ...analyzer.reuse.pushing import VALUE, Late
@@ -15,20 +16,19 @@ from ..lineage.links import Numbers
 from ..stages.batches import objects, pick
 from ..stages.hashing import portable_hashes
 from ..stages.operators.shuffle import positions_by_home
-from .copies import equal_their_copies, is_exact, survive_copying
+from .copies import UNLIKE, equal_their_copies, is_exact, survive_copying
 
 Partition = tuple[list[Any], Numbers | None]  # records, and their ranks
 _REDUCERS: dict[object, Callable[[Any, Any], Any]] = {ADD: operator.add, MIN: min, MAX: max}
 
 
-class Unfit(Exception):
-    """The stored records fail a condition of some rule."""
-
-
 def mend(
     late: Late, step: Known, stored: Iterable[Partition], names: dict[str, Any]
 ) -> tuple[list[list[Any]], list[str]]:
-    """The step's partitions, and the rules that only the records could decide on."""
+    """The step's partitions, and the rules that only the records could decide on.
+
+    Raises Refusal if the stored records fail a condition of some rule.
+    """
     conditions = [f"if ({e.term})" if e.kind == "keep" else f"if [{e.term}]" for e in late.events]
     folded = isinstance(step.operator, Combine)
     paired = late.key and not folded
@@ -40,7 +40,7 @@ def mend(
     keyed = apply(_checked(late, _in_first_order(stored)))
     keys = list(map(operator.itemgetter(0), keyed))
     if not equal_their_copies(keys):
-        raise Unfit("a new key, such as a NaN, does not equal itself")
+        raise Refusal("a new key, such as a NaN, does not equal itself")
     records, rule = keyed, "one-to-one key map past shuffle"
     if len(set(keys)) < len(keys):
         merged = _reduced_again(late, step, keyed)
@@ -55,11 +55,11 @@ def mend(
 
 def _checked(late: Late, records: list[Any]) -> list[Any]:
     if not (has_exact_kind(late.kind) or survive_copying(records)):
-        raise Unfit("its records hold a set, a NaN or an object whose stored copy may differ")
+        raise Refusal(UNLIKE)
     if late.way[:1] == (Combine,) and late.part(1) != VALUE:
         _require_ints(records)
     if late.exact_keys and not all(is_exact(key) for key, _ in records):
-        raise Unfit("the edit might tell apart keys that count as one, as 1 and 1.0 do")
+        raise Refusal("the edit might tell apart keys that count as one, as 1 and 1.0 do")
     return records
 
 
@@ -67,7 +67,7 @@ def _in_first_order(stored: Iterable[Partition]) -> list[Any]:
     everything, ranks = [], []
     for records, own in stored:
         if own is None or len(own) != len(records):
-            raise Unfit("the order of its keys was not kept")
+            raise Refusal("the order of its keys was not kept")
         everything += records
         ranks.append(own)
     return pick(everything, np.argsort(np.concatenate(ranks)))
@@ -79,7 +79,7 @@ def _reduced_again(late: Late, step: Known, pairs: list[Any]) -> dict[Any, Any]:
     # A sum that is an int had only ints in it. A minimum that is one may have passed over a NaN.
     plain = isinstance(late.kind, tuple) and late.kind[1] in (int, str)
     if not reduce or not (plain or step.reduction == ADD):
-        raise Unfit("keys merge, and folding their values in another order might differ")
+        raise Refusal("keys merge, and folding their values in another order might differ")
     if step.reduction == ADD:
         _require_ints(pairs)
     merged: dict[Any, Any] = {}
@@ -90,4 +90,6 @@ def _reduced_again(late: Late, step: Known, pairs: list[Any]) -> dict[Any, Any]:
 
 def _require_ints(pairs: list[Any]) -> None:
     if not set(map(type, map(operator.itemgetter(1), pairs))) <= {int}:
-        raise Unfit("its values are not all ints, so another order of operations might round them")
+        raise Refusal(
+            "its values are not all ints, so another order of arithmetic might change them"
+        )

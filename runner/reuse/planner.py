@@ -25,10 +25,10 @@ from ..store.blocks import BlockStore
 from ..store.folder import RunFolder
 from ..store.record import Decision, ReuseKind, RunRecord
 from .catalogue import Earlier, KeptResult
-from .explaining import edit_in_words, plan_in_words
+from .explaining import edit_in_words, plans_in_words
 from .imports import is_found
 from .matching import Match, TaskMatcher
-from .mending import Unfit, mend
+from .mending import mend
 from .refolding import WORTHWHILE
 from .tasks import stages_before
 
@@ -169,7 +169,9 @@ class Planner:
         if cost > saved or result.records > MOST_MENDED:
             if fed:
                 return False
-            decision.why = "mending the stored result would cost more than computing it"
+            decision.why = (
+                "applying the edit to the stored result would cost more than computing it"
+            )
         else:
             try:
                 self._check_surroundings(stage, host)
@@ -178,24 +180,24 @@ class Planner:
                 host.engine.give(step, [list(pack_all(records)) for records in parts])
                 decision.rules += rules
                 decision.tasks = stage.partitions
-            except (Unfit, Refusal) as unfit:
-                decision.why = str(unfit)
+            except Refusal as refusal:
+                decision.why = str(refusal)
             except Exception as error:  # the job will meet it too, and name the record
                 decision.why = f"the edit raised {type(error).__name__} on a stored record"
-        decision.edit = edit_in_words(late)
-        decision.before = plan_in_words(run.catalogue.outline, result.step)
-        decision.after = plan_in_words(self.outline, step)
+        old, new = run.catalogue.outline.upto(result.step), self.outline.upto(step)
+        decision.edit = edit_in_words(late, new)
+        decision.before, decision.after = plans_in_words(old, new)
         self.decisions.append(decision)
         return bool(decision.tasks)
 
     def _check_surroundings(self, stage: Stage, host: Host) -> None:
         """The edit will run in the driver, and apart from the steps around it."""
         if shared := self.outline.shared_state(stage.root):
-            raise Unfit(f"one step may change {min(shared)}, which another reads")
+            raise Refusal(f"one step may change {min(shared)}, which another reads")
         if not self._workers_settings:
             [self._workers_settings] = host.engine.map(operator.call, [libraries.settings])
         if libraries.settings() != self._workers_settings:
-            raise Unfit("the driver's time zone, locale or library settings are not the workers'")
+            raise Refusal("the driver's time zone, locale or library settings are not the workers'")
 
     def _captured(self, stage: Stage, late: Late) -> dict[str, Any]:
         """The values that the edit reads, by their names in it."""
@@ -205,9 +207,9 @@ class Planner:
             facts = self.outline[step.id].facts
             if step.closure and any(name in source for name in facts.variables.keys() - names):
                 if defines_classes(step.closure.pickled):
-                    raise Unfit("the edit uses one of the script's own classes")
+                    raise Refusal("the edit uses one of the script's own classes")
                 if not is_found(self.record.script, facts.imported):
-                    raise Unfit("the script has since changed a module that the edit reads")
+                    raise Refusal("the script has since changed a module that the edit reads")
                 names |= facts.bindings(step.closure.thaw()[0])
         return names
 
@@ -220,9 +222,9 @@ class Planner:
                 self.patched[stage.id, partition] = decision = self.decision(stage, "delta", run)
                 decision.rules = list(dict.fromkeys([*decision.rules, rule]))
                 decision.estimates["recompute"] += task.report.seconds
-                decision.estimates["delta, at most"] = WORTHWHILE * decision.estimates["recompute"]
-                decision.before = plan_in_words(run.catalogue.outline, task.steps[-1])
-                decision.after = plan_in_words(self.outline, stage.root)
+                decision.estimates["reuse"] = WORTHWHILE * decision.estimates["recompute"]
+                old, new = run.catalogue.outline.upto(task.steps[-1]), self.outline.upto(stage.root)
+                decision.before, decision.after = plans_in_words(old, new)
         return dataclasses.replace(stage, patches=patches)
 
 

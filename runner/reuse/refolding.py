@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...analyzer.errors import Refusal
 from ...analyzer.steps import Step
 from ..lineage.files import Edge, TaskLineage
 from ..lineage.links import NOWHERE, Codes, Fan, Numbers, Positions, distinct
@@ -22,10 +23,11 @@ from ..stages.operators.fused import fused
 from ..stages.scope import Scope
 from ..stages.stage import TaskReport, TaskSettings
 from ..store.blocks import read_blocks
-from .copies import equal_their_copies, survive_copying
+from .copies import UNLIKE, equal_their_copies, survive_copying
 
 WORTHWHILE = 0.6  # the most that a delta may be expected to cost, as a share of the task
 LEADING = 32  # records
+TOO_MANY = "too many lines are affected for a delta to pay"
 
 
 @dataclass(frozen=True)
@@ -82,17 +84,18 @@ class Scratch(Scope):
 
 def refolded(
     base: Base, lineage: TaskLineage, delta: Delta, run: Sequence[Step], fold: Step
-) -> list[Batch] | None:
-    """The pairs that the task would now fold, in their order. None if too many lines are needed."""
+) -> list[Batch]:
+    """The pairs that the task would now fold, in their order. Raises Refusal."""
     [index], codes = lineage.lines.values(), _codes(lineage.edges)
     count = int(index.counts.sum())
     room, moved = WORTHWHILE * count - len(delta.added) - len(delta.removed), _moved(count, delta)
-    # A line that was skipped and is still there must be reported again, by the task.
-    if room < 0 or (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
-        return None
+    if room < 0:
+        raise Refusal(TOO_MANY)
+    if (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
+        raise Refusal("a line that was skipped is still there, and must be reported again")
     before, scope = routed_pairs(base.blocks), Scratch()
     if not survive_copying(before.values):
-        return None
+        raise Refusal(UNLIKE)
     owners = _owners(count, lineage.edges)
     is_lost = (moved < 0)[owners]
     gained, gained_from = scope.pairs(run, delta.read(delta.added))
@@ -100,7 +103,7 @@ def refolded(
     affected[codes[is_lost]] = True
     keys = set(pick(before.keys, affected[1:]))
     if not (equal_their_copies(keys) and equal_their_copies(gained.keys)):
-        return None
+        raise Refusal(UNLIKE)
 
     survivors, totals = np.flatnonzero(affected[codes] & ~is_lost), None
     if base.sums and len(survivors) > len(keys) and _are_ints(before.values, gained.values):
@@ -108,7 +111,7 @@ def refolded(
     if totals is not None:  # then a key's first line is needed only for its place
         survivors = _first_of_each(codes, survivors)
     if len(lines := distinct(moved[owners[survivors]])) > room:
-        return None
+        raise Refusal(TOO_MANY)
     reread, reread_from = scope.pairs(run, delta.read(lines))
     wanted = np.flatnonzero(list(map(keys.__contains__, reread.keys)))
     places = np.append(
@@ -121,7 +124,7 @@ def refolded(
     folded = _joined(combine(scope, fold, 0, [[pairs] * bool(len(pairs))]))
     if totals is not None:
         if not _are_ints(pairs.values):  # a lone True stays True
-            return None
+            raise Refusal("its values are not all ints, so none can be taken away")
         folded.values = list(map(totals.__getitem__, folded.keys))
 
     # Keys stand in order of first appearance.

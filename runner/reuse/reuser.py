@@ -51,6 +51,8 @@ class Reuser(Planner):
         if report.patched:
             self.record.stages[stage.id].deferred = True
             self.patched[stage.id, report.partition].tasks += 1
+        elif report.unpatched:
+            self.patched[stage.id, report.partition].why = report.unpatched
         if linked := self.linked.get(stage.id, {}).pop(report.partition, None):
             # The engine did not look at the file that it was offered.
             self.decision(stage, "same", linked[0]).tasks -= 1

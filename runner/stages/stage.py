@@ -93,8 +93,8 @@ def parent_nodes(step: Step, partition: int) -> list[Node]:
 class Patch(Protocol):
     """A quicker way to a partition's records than computing them. It leaves no lineage."""
 
-    def __call__(self, stage: Stage, node: Node) -> list[Any] | None:
-        """Its batches, or None if it turns out not to pay."""
+    def __call__(self, stage: Stage, node: Node) -> list[Any]:
+        """Its batches. Raises Refusal if it turns out to be unsafe, or not to pay."""
 
 
 @dataclass
@@ -152,6 +152,7 @@ class TaskReport:
     checkpoint: tuple[int, bytes] | None = None  # an offset, and the fold of the lines before it
     shelved: Shelved | None = None
     patched: bool = False
+    unpatched: str = ""  # why its patch was of no use
     traced: bool = False  # it wrote a lineage file, which a task without records does not
     updates: bytes = b""  # to accumulators, pickled
     stopped: bool = False  # by a crash: its blocks are incomplete and must not be used

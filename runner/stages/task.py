@@ -210,9 +210,14 @@ class Task(Scope):
 
     def _patched(self, node: Node) -> Iterable[Batch] | None:
         patch, batches = self.stage.patches.get(node), None
-        # The task itself will report a crash, and does not need a cache that has been evicted.
-        with contextlib.suppress(Halt, Refusal, OSError):
+        try:
             batches = patch(self.stage, node) if patch else None
+        except Refusal as refusal:
+            self.report.unpatched = str(refusal)
+        except Halt:  # the task itself will report it
+            self.report.unpatched = "a record crashes"
+        except OSError:
+            self.report.unpatched = "the earlier result is no longer in the store"
         self.report.patched |= batches is not None
         return batches
 

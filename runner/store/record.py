@@ -66,7 +66,7 @@ class Decision:
     kind: ReuseKind
     run: str
     tasks: int = 0  # that it served
-    why: str = ""  # it served none
+    why: str = ""  # it did not serve them all
     rules: list[str] = field(default_factory=list)
     estimates: dict[str, float] = field(default_factory=dict)  # seconds of work, by choice
     edit: str = ""

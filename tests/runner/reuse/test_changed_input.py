@@ -21,7 +21,7 @@ def changed(rows, job, *splices):
 
 
 def served(reused):
-    return {each.kind: each.tasks for each in reused.record.reuse if each.stage == 0}
+    return {each.kind: each.tasks for each in reused.record.reuse if each.stage == 0 and each.tasks}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,9 @@ def test_a_line_that_now_crashes_is_reported(rows):
 
 
 def test_a_file_of_other_lines_is_computed(rows):
-    assert not after_edit(rows.parent, WORDS, WORDS, lambda: write_rows(rows, seed=1)).kinds
+    reused = after_edit(rows.parent, WORDS, WORDS, lambda: write_rows(rows, seed=1))
+    assert not reused.kinds
+    assert "too many lines are affected" in reused.record.notes[-1]
 
 
 def test_a_copy_that_is_gone_is_done_without(rows):
