@@ -74,7 +74,7 @@ on_crash_option = click.option(  # `launch_options` gathers it with the others
     type=click.Choice(["stop", "skip", "ask"]),
     default=Options.on_crash,
     show_default=True,
-    help="What to do when a record makes a function raise. `debug` always goes on.",
+    help="What to do when a record makes a function raise. `debug` always skips it.",
 )
 
 _launch_options = together(

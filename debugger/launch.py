@@ -70,6 +70,10 @@ def launch(
                 f"{script} ran no Spark action, so there is nothing to debug. "
                 "End the job with one, such as collect(), count() or saveAsTextFile()."
             )
+        if options.on_crash != "stop" and _is_stopped_by_a_row(record):
+            record.notes.append(
+                "The job stopped: a row that crashes a DataFrame cannot be skipped or corrected."
+            )
         folder.save_private("plan", (driver.plan, driver.stages))
         folder.save_private("surroundings", job.surroundings)
         store.commit(folder, record)
@@ -132,3 +136,8 @@ def _run(
             if error := None if isinstance(ending.error, JobCrashed) else ending.error:
                 print_error(error)
     return driver, error
+
+
+def _is_stopped_by_a_row(record: RunRecord) -> bool:
+    operators = (record.steps[crash.step].operator for crash in record.crashes)
+    return bool(record.status) and "Relation" in operators

@@ -183,10 +183,11 @@ def test_a_job_is_watched_and_its_crash_is_traced(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path, "rows.csv", "a,1\nb,-2\nc,x\nd,4\n")
     write(tmp_path, "job.py", WATCHED)
-    job = bigdebug.start("job.py", watch={"parsed": "n < 0"}, capture=True)
+    job = bigdebug.start("job.py", on_crash="skip", watch={"parsed": "n < 0"}, capture=True)
     with job.wait() as run:
         assert job.output.splitlines().count("3 3") == 1  # the guard's pass updated no accumulator
         assert job.watchpoints[0].matches().values() == [Row(name="b", text="-2", n=-2)]
         assert run.crashed().page().rows == [("rows.csv", 3, "c,x")]
+        assert "cannot be skipped or corrected" in run.report().notes[-1]
         with pytest.raises(Refusal, match="ValueError"):
             run.records(12)
