@@ -21,11 +21,11 @@ from ...analyzer.reuse.hunks import hunks
 from ...analyzer.steps import Each, Node, Split, Step, Text
 from ..inputs import decode, read_bytes, read_lines, read_split
 from ..lineage.links import Positions, ranges
-from ..stages.batches import Batch, Pairs, pick
+from ..stages.batches import Pairs, pick
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.running import working
-from ..stages.stage import Stage
+from ..stages.stage import Patched, Stage
 from .copies import UNLIKE, equal_their_copies, survive_copying
 from .imports import is_found
 from .refolding import TOO_MANY, WORTHWHILE, Base, Delta, Scratch, refolded, routed_pairs
@@ -43,7 +43,7 @@ class Appended:
     blocks: str
     offset: int  # of the first new line
 
-    def __call__(self, stage: Stage, node: Node) -> list[Batch]:
+    def __call__(self, stage: Stage, node: Node) -> Patched:
         split, run, fold = _parts(stage, node)
         rest = dataclasses.replace(split, start=self.offset - 1)
         lines = (batch for _, batch in read_split(rest)) if self.offset <= split.end else ()
@@ -55,7 +55,7 @@ class Appended:
             before.values = list(map(_Folded, before.values))
             scope.thawed[id(fold)] = (lambda v: v.held if type(v) is _Folded else create(v), merge)
         added = fused(scope, run, 0, lines)
-        return list(combine(scope, fold, 0, [itertools.chain([before], added)]))
+        return Patched(list(combine(scope, fold, 0, [itertools.chain([before], added)])))
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Rewritten:
     base: Base
     copy: str
 
-    def __call__(self, stage: Stage, node: Node) -> list[Batch]:
+    def __call__(self, stage: Stage, node: Node) -> Patched:
         split, run, fold = _parts(stage, node)
         old, new = Path(self.copy).read_bytes(), b"".join(read_bytes(split))
         found = self._differences(old, new)
@@ -102,7 +102,7 @@ class Edited:
     script: str
     imported: tuple[Imported | None, ...]  # by the old steps
 
-    def __call__(self, stage: Stage, node: Node) -> list[Batch]:
+    def __call__(self, stage: Stage, node: Node) -> Patched:
         split, run, fold = _parts(stage, node)
         if not all(is_found(self.script, each) for each in self.imported):
             raise Refusal("a module that the old steps read has changed")

@@ -21,7 +21,7 @@ from ..stages.blocks import unpack
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.scope import Scope
-from ..stages.stage import TaskReport, TaskSettings
+from ..stages.stage import Patched, TaskReport, TaskSettings
 from ..store.blocks import read_blocks
 from .copies import UNLIKE, equal_their_copies, survive_copying
 
@@ -84,7 +84,7 @@ class Scratch(Scope):
 
 def refolded(
     base: Base, lineage: TaskLineage, delta: Delta, run: Sequence[Step], fold: Step
-) -> list[Batch]:
+) -> Patched:
     """The pairs that the task would now fold, in their order. Raises Refusal."""
     [index], codes = lineage.lines.values(), _codes(lineage.edges)
     count = int(index.counts.sum())
@@ -132,7 +132,8 @@ def refolded(
         _places(moved, owners, _firsts(codes)), places[order][_firsts(_codes(scope.edges()))]
     )
     current = np.flatnonzero(np.append(~affected[1:], np.ones(len(folded), bool)))
-    return [_picked([before, folded], current[np.argsort(places[current])])]
+    entered = len(codes) - int(is_lost.sum()) + len(gained)
+    return Patched([_picked([before, folded], current[np.argsort(places[current])])], entered)
 
 
 def routed_pairs(path: str) -> Pairs:

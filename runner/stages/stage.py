@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ...analyzer.closures import Closure
 from ...analyzer.findings import Frame
@@ -90,11 +90,16 @@ def parent_nodes(step: Step, partition: int) -> list[Node]:
     return [(parent, partition) for parent in step.parents]
 
 
+class Patched(NamedTuple):
+    batches: list[Any]
+    entered: int | None = None  # the records of the step before, if it knows
+
+
 class Patch(Protocol):
     """A quicker way to a partition's records than computing them. It leaves no lineage."""
 
-    def __call__(self, stage: Stage, node: Node) -> list[Any]:
-        """Its batches. Raises Refusal if it turns out to be unsafe, or not to pay."""
+    def __call__(self, stage: Stage, node: Node) -> Patched:
+        """Raises Refusal if it turns out to be unsafe, or not to pay."""
 
 
 @dataclass

@@ -209,17 +209,22 @@ class Task(Scope):
         return step not in self.stage.summaries
 
     def _patched(self, node: Node) -> Iterable[Batch] | None:
-        patch, batches = self.stage.patches.get(node), None
+        if node not in self.stage.patches:
+            return None
         try:
-            batches = patch(self.stage, node) if patch else None
+            batches, entered = self.stage.patches[node](self.stage, node)
         except Refusal as refusal:
             self.report.unpatched = str(refusal)
         except Halt:  # the task itself will report it
             self.report.unpatched = "a record crashes"
         except OSError:
             self.report.unpatched = "the earlier result is no longer in the store"
-        self.report.patched |= batches is not None
-        return batches
+        else:
+            self.report.patched = True
+            if entered is not None:
+                self.report.counts[self.stage.steps[node[0]].parents[0], node[1]] = entered
+            return batches
+        return None
 
     def _summarised(self, node: Node, batches: Iterable[Batch]) -> Iterator[Batch]:
         summary, room = Summary(), SUMMARY_BYTES // self.stage.steps[node[0]].partitions

@@ -2,6 +2,7 @@
 
 import pytest
 from support.edits import after_edit, result, write_rows
+from support.runs import stored
 
 from bigdebug.runner.inputs import files
 
@@ -134,6 +135,18 @@ def test_an_edit_after_the_shuffle_keeps_the_shuffle_and_its_lineage(edited):
 def test_an_edit_that_touches_few_keys_is_a_delta(edited, inserted, removed):
     tail = ".map(lambda r: (r[0], float(r[2]) / 7))" + SUM
     assert edited(ROWS, inserted, tail, removed).rules == {"edited steps"}
+
+
+def test_a_delta_counts_the_pairs_that_it_stands_for(tmp_path):
+    write_rows(rows := tmp_path / "rows")
+    job = PAIRS + "%s" + SUM + ".collect()"
+    with stored(tmp_path, job % ""):
+        pass
+    with stored(tmp_path, job % ".filter(lambda p: p[1] != 7)") as (run, _):
+        fold = next(step for step in run.record.steps if step.operator == "Combine")
+        assert [(each.kind, each.tasks) for each in run.record.reuse] == [("delta", 3)]
+        entered = run.record.steps[fold.parents[0]].counts
+        assert sum(entered.values()) == 600 - rows.read_text().count(" 7\n") < 600
 
 
 def test_a_delta_between_steps_whose_records_cannot_be_pickled(edited):
