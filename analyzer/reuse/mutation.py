@@ -7,7 +7,7 @@ from dis import Instruction
 from types import BuiltinFunctionType, CodeType, MethodWrapperType, ModuleType
 
 _FUNCTIONS = set(
-    """next setattr delattr setitem delitem iadd iconcat ior iand isub heapify heappop heappush
+    """setattr delattr setitem delitem iadd iconcat ior iand isub heapify heappop heappush
     heappushpop heapreplace insort insort_left insort_right copyto""".split()
 )
 _METHODS = _FUNCTIONS | set(

@@ -140,7 +140,7 @@ def routed_pairs(path: str) -> Pairs:
     """What a task routed, in the order that it had before."""
     parcels = [unpack(block)[1] for block in read_blocks(path)]
     order = np.argsort(np.concatenate([NOWHERE, *(pairs.ranks for pairs in parcels)]))
-    return _picked(parcels, order)
+    return _picked([each if each.codes is None else list(each) for each in parcels], order)
 
 
 def _joined(batches: Iterable[Batch]) -> Pairs:

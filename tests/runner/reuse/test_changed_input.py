@@ -39,6 +39,11 @@ def test_a_line_of_the_same_length_leaves_the_other_partitions_as_they_were(rows
     assert served(changed(rows, FLOATS, (0, 1, ["x" + first[1:]]))) == {"same": 2, "delta": 1}
 
 
+def test_lines_that_are_parsed_as_csv(rows):
+    job = "import csv\n" + FLOATS.replace("line.split()", "next(csv.reader([line], delimiter=' '))")
+    assert served(changed(rows, job, (5, 1, []))) == {"delta": 3}
+
+
 def test_a_second_change_is_a_delta_too(rows):
     changed(rows, FLOATS, (5, 1, []))
     assert served(changed(rows, FLOATS, (9, 1, []))) == {"delta": 3}

@@ -36,7 +36,8 @@ KEYED = [
 calls = st.lists(st.sampled_from(ELEMENTWISE), max_size=2)
 lines = st.builds("k{} red {}".format, st.integers(0, 44), st.integers(0, 99))
 # Each replaces some lines, or none, with others, or none.
-splices = st.tuples(st.integers(0, 200), st.integers(0, 2), st.lists(lines, max_size=2))
+places = st.integers(0, 200) | st.just(200)  # the end, for an append
+splices = st.tuples(places, st.integers(0, 2), st.lists(lines, max_size=2))
 SOURCE = "sc.textFile('rows', 3).map(lambda s: s.split()).map(lambda r: (r[0], int(r[2])))"
 
 
@@ -55,9 +56,21 @@ def test_reuse_changes_neither_outputs_nor_lineage(head, middle, keyed, tail, da
 
 @pytest.mark.slow
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
-@given(calls, st.sampled_from(KEYED[:4]), calls, st.lists(splices, min_size=1, max_size=3))
-def test_a_changed_input_changes_them_as_in_a_fresh_run(head, fold, tail, changes):
+@given(calls, st.sampled_from(KEYED[:4]), calls, st.data())
+def test_a_changed_input_changes_them_as_in_a_fresh_run(head, fold, tail, data):
     job = f"{SOURCE}{''.join([*head, fold, *tail])}.collect()"
+    newline, ends_line = data.draw(st.sampled_from(["\n", "\r\n"])), data.draw(st.booleans())
+
+    def write(*changes):
+        rewrite(files[0], *changes)
+        text = files[0].read_text()
+        files[0].write_text(text if ends_line else text.rstrip(), newline=newline)
+
     with tempfile.TemporaryDirectory() as folder:
-        write_rows(rows := Path(folder, "rows"), 200)
-        after_edit(Path(folder), job, job, lambda: rewrite(rows, *changes))
+        Path(folder, "rows").mkdir()
+        files = [Path(folder, "rows", name) for name in data.draw(st.sampled_from(["a", "ab"]))]
+        for seed, file in enumerate(files):
+            write_rows(file, 200, seed)
+        write()
+        changes = data.draw(st.lists(splices, min_size=1, max_size=3))
+        after_edit(Path(folder), job, job, lambda: write(*changes))

@@ -99,6 +99,12 @@ def test_a_filter_is_pushed_past_rows_and_dates(edited):
     assert "key filter past aggregation" in edited(head, edit, tail).rules
 
 
+def test_sums_that_were_routed_to_a_grouping_are_read_back(edited):
+    reused = edited(PAIRS, NOT_K1, SUM + ".groupByKey(2).mapValues(lambda vs: id(vs) and max(vs))")
+    assert reused.rules == {"key filter past aggregation"}
+    assert not any(each.why for each in reused.record.reuse)
+
+
 def test_a_pushed_edit_serves_the_steps_after_it(edited):
     tail = SUM + ".sortBy(lambda p: -p[1])"
     assert edited(PAIRS, SUFFIX, tail).rules == {"one-to-one key map past shuffle"}

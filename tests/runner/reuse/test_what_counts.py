@@ -176,7 +176,7 @@ def test_a_module_that_is_changed_after_the_edit_was_frozen_is_not_applied(folde
     ("setting", "result"),
     [
         ("decimal.getcontext().prec = %s", "decimal.Decimal(v) / 7"),
-        ("csv.register_dialect('mine', delimiter='%s')", "next(csv.reader(['a3b4c'], 'mine'))"),
+        ("csv.register_dialect('mine', delimiter='%s')", "next(csv.reader([f'{v}3b4'], 'mine'))"),
     ],
 )
 def test_what_a_module_sets_in_a_library_counts(folder, setting, result):
