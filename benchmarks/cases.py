@@ -92,7 +92,7 @@ def _raised_on_a_record(error: Exception) -> bool:
 
 
 def _target(subject: Subject, fault: Fault) -> Target | None:
-    """Where a known fault's operation is: the occurrence of its code nearest the edit."""
+    """Where a known fault's operation is: the occurrence of its code nearest the edit, or the first."""
     if not fault.operation:
         return None
     sources = subject.sources(fault)
@@ -100,7 +100,8 @@ def _target(subject: Subject, fault: Fault) -> Target | None:
     source = sources[file]
     edit = Span.changed(subject.sources()[file], source)
     found = [Span(*match.span()) for match in re.finditer(re.escape(fault.operation), source)]
-    code = min(found, key=lambda span: max(span.start - edit.start, edit.start - span.end))
+    at = edit.start if fault.old else 0
+    code = min(found, key=lambda span: max(span.start - at, at - span.end))
     operation = min((span for span, _ in spans_of(source) if span.holds(code)), key=len)
     return Target.at(file, source, operation, edit.within(code))
 

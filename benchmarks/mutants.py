@@ -5,10 +5,12 @@ loses code or gains some, and lies outside what a search of small edits is meant
 """
 
 import ast
+import re
+from contextlib import suppress
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 from corpus import Fault, Subject
@@ -48,6 +50,9 @@ SIBLINGS = {
     "join": "leftOuterJoin",
     "leftOuterJoin": "join",
 }
+SIBLINGS |= {name.upper(): SIBLINGS[name].upper() for name in ("min", "max", "sum", "avg")}
+QUERY = re.compile(r'\.sql\("""(.*?)"""', re.DOTALL)
+LIKE_PYTHON = re.compile(r"\w+\((?:[^()]|\([^()]*\))*\)|\w+ [<>]=? \w+")
 OPERATIONS = (
     *(ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare),
     *(ast.Subscript, ast.Call, ast.IfExp, ast.AugAssign),
@@ -66,14 +71,29 @@ def mutants(subject: Subject) -> Iterator[Mutant]:
     known = [subject.sources(fault)[fault.file] for fault in subject.faults]
     seen = {ast.dump(ast.parse(source)) for source in [*known, *subject.sources().values()]}
     for file, source in subject.sources().items():
-        for node, scope in _nodes(ast.parse(source), []):
-            for kind, replacement in _changes(node, scope):
-                mutated, target = _applied(kind, file, source, node, replacement)
-                if (tree := ast.dump(ast.parse(mutated))) not in seen:
-                    seen.add(tree)
-                    name = f"{kind.replace(' ', '-')}-{len(seen)}"
-                    code = mutated[target.operation.start : target.operation.end]
-                    yield Mutant(kind, Fault(name, source, mutated, file, code), target)
+        for kind, mutated, target in chain(_in_python(file, source), _in_sql(file, source)):
+            if (tree := ast.dump(ast.parse(mutated))) not in seen:
+                seen.add(tree)
+                name = f"{kind.replace(' ', '-')}-{len(seen)}"
+                code = mutated[target.operation.start : target.operation.end]
+                yield Mutant(kind, Fault(name, source, mutated, file, code), target)
+
+
+def _in_python(file: str, source: str) -> Iterator[tuple[str, str, Target]]:
+    for node, scope in _nodes(ast.parse(source), []):
+        for kind, replacement in _changes(node, scope):
+            yield kind, *_applied(kind, file, source, node, replacement)
+
+
+def _in_sql(file: str, source: str) -> Iterator[tuple[str, str, Target]]:
+    """In those calls and comparisons of a query that are Python too."""
+    for query in QUERY.finditer(source):
+        for found in LIKE_PYTHON.finditer(source, *query.span(1)):
+            start, end = found.span()
+            with suppress(SyntaxError):
+                for kind, mutated, target in _in_python(file, found[0]):
+                    spans = (each.moved(start) for each in (target.operation, target.change))
+                    yield kind, source[:start] + mutated + source[end:], Target(file, *spans)
 
 
 def _nodes(node: Any, scope: list[str]) -> Iterator[tuple[Any, list[str]]]:

@@ -31,6 +31,9 @@ class Span:
     def __len__(self) -> int:
         return self.end - self.start
 
+    def moved(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by)
+
     def holds(self, other: "Span") -> bool:
         return self.start <= other.start and other.end <= self.end
 

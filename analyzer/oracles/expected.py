@@ -117,6 +117,15 @@ class Expected:
             if not self._same(mine, theirs)
         )
 
+    def differences(self, record: Any) -> dict[str, tuple[Cell, Cell]] | None:
+        """The output's cells that differ from those of its row, by column, if both are flat."""
+        index, named, mine = self.nearest(record), list(columns(record)), self._cells(record)
+        if index is None or not len(named) == len(mine) == len(self.rows[index].cells):
+            return None
+        names = self._names if set(named) == set(self._names) else named
+        pairs = zip(names, zip(mine, self.rows[index].cells, strict=True), strict=True)
+        return {name: pair for name, pair in pairs if not self._same(*pair)}
+
     def _cells(self, record: Any) -> Cells:
         named = columns(record) if self._names else {}
         if named and named.keys() == set(self._names):

@@ -19,7 +19,6 @@ from .judgement import judge_outputs
 def choose_subject(inquiry: Inquiry) -> None:
     if action := judged_action(inquiry.run.record, inquiry.settings.at):
         inquiry.subject = subject_of(inquiry.run, action.stage)
-        focus(inquiry.subject, inquiry.oracles)
 
 
 def judge(inquiry: Inquiry) -> None:
@@ -38,6 +37,7 @@ def judge(inquiry: Inquiry) -> None:
             inquiry.subject = None
             explain_latent_crash(inquiry, refusal)
             return
+        focus(inquiry.subject, inquiry.oracles, inquiry.judgement)
     report.checks, report.judged = inquiry.oracles.words, inquiry.judgement.judged
     report.notes += inquiry.judgement.notes
     inquiry.budget = Budget(inquiry.settings.budget)  # judging a large output can be a job itself

@@ -139,8 +139,11 @@ class Chain:
             found |= part.describe(inputs.at(*part.inputs().steps) - Records.of(*found))
         return found
 
-    def edits(self, program: "Program", site: "Site", suggested: Sequence[object]) -> "list[Edit]":
-        own = [edit for each in self.frames for edit in each.edits(program, site, suggested)]
+    def edits(
+        self, program: "Program", site: "Site", suggested: Sequence[object], tried: Records
+    ) -> "list[Edit]":
+        tried |= self._begin(tried, None)[0]
+        own = [edit for each in self.frames for edit in each.edits(program, site, suggested, tried)]
         return own or [each for each in program.edits(site, suggested) if each.swappable]
 
     def filters(

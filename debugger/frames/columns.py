@@ -25,6 +25,7 @@ from ...runner.frames.terms import Term
 from . import batch
 from .liveness import Liveness, liveness
 from .places import Place, Places, assigned
+from .symptoms import Symptoms
 from .tables import cells
 from .texts import ROWS, Texts
 from .trees import shown
@@ -65,17 +66,15 @@ class Observed(Spectrum):
 
 
 class Columns:
-    def __init__(self, program: Program, run: FrameRun, term: int, tested: Collection[str]) -> None:
-        """`tested` has the names that the oracles read."""
-        self._term, self._tested = term, tested
+    def __init__(self, program: Program, run: FrameRun, term: int, symptoms: Symptoms) -> None:
+        self._term, self.symptoms = term, symptoms
         self.program, self.run, self.recording = program, run, run.recording
         self.terms = {each.id: each for each in run.recording.upto(term)}
         places = Places(program)
         self.places = {id: place for id, each in self.terms.items() if (place := places.of(each))}
         self.nodes: dict[Site, Place] = {}  # of the sites that were made here
         self.texts = Texts(self.terms, self.places)
-        # Some other number in a table meets almost any test of a range, right or not.
-        self.cells = {} if tested else dict(cells(run, self.places))
+        self.cells = dict(cells(run, self.places))
         self._arguments = functools.cache(lambda id: arguments_of(self.terms[id])[0])
         self._outlines = functools.cache(
             lambda id: _outline(run.large.analysed(run.whole.rebuilder[id]))
@@ -168,7 +167,15 @@ class Columns:
     @functools.cached_property
     def live(self) -> Liveness:
         plan = self.run.large.analysed(self.run.whole.rebuilder[self._term])
-        return liveness(plan, self._tested)
+        return liveness(plan, self.symptoms.columns)
+
+    @functools.cached_property
+    def words(self) -> set[str]:
+        """Of the calls that compute something, among which are the names of what they read."""
+        calls = (id for id in self.places if id not in self.recording.origins)
+        own = (self._arguments(id) for id in calls if self.terms[id].arguments)
+        texts = [each for given in own for each in _texts(given)]
+        return set(re.findall(r"\w+", " ".join(texts)))
 
     @functools.cached_property
     def bearing(self) -> set[int]:
@@ -307,6 +314,13 @@ class Columns:
             is_old = plan.child().equals(frame._jdf.queryExecution().analyzed())
             return "row" if is_plain or (is_old and plan.output().size() == 2) else None
         return None
+
+
+def _texts(given: object) -> Iterator[str]:
+    if isinstance(given, str):
+        yield given
+    elif isinstance(given, list | tuple | dict):
+        yield from (text for each in given for text in _texts(each))
 
 
 def _apart(splices: Collection[Splice]) -> list[Splice]:

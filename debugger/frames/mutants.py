@@ -32,12 +32,13 @@ from ..repair.guard import Blocked, Guard
 from ..repair.sandbox import Limits, Sandbox, Stopped
 from .batch import Calls
 from .columns import Columns
-from .edits import FUNCTIONS, Slips, is_likely, same_place, spellings
+from .edits import Rows, Slips, is_likely, same_place
+from .spelling import FUNCTIONS, spellings
 from .filters import filters
 from .places import Place, assigned
 from .trial import FrameTrial
 
-AT_A_SITE = 16  # edits that take a Spark job each
+AT_A_SITE = 24  # edits that take a Spark job each
 FILTERS = 2  # tried for each source
 LIMITS = Limits(seconds=5, memory=512 << 20)
 
@@ -129,12 +130,12 @@ def within_limits(work: Callable[[], Result], sources: Collection[str]) -> Resul
 class Mutants:
     def __init__(self, program: Program, columns: Columns) -> None:
         self._program, self._columns = program, columns
-        self._slips = Slips(program, columns)
         self._spellings = spellings(program)
         self.mutant = functools.lru_cache(maxsize=8)(self._mutant)
 
-    def edits(self, site: Site, suggested: Sequence[object]) -> list[Edit]:
+    def edits(self, site: Site, suggested: Sequence[object], rows: Rows) -> list[Edit]:
         """Only those that can be tried here: any other would start a Spark of its own."""
+        slips = Slips(self._program, self._columns, suggested, rows)
         place = self._columns.nodes.get(site)
         terms = [
             self._columns.terms[term]
@@ -146,14 +147,17 @@ class Mutants:
         if terms and not any(each.id in self._columns.bearing for each in terms):
             return []
         if site in self._columns.texts.terms:
-            found = sorted(self._slips.of_fragment(site), key=lambda each: each.size)
+            found = sorted(slips.of_fragment(site), key=lambda each: each.size)
         elif terms:
-            found = sorted(self._slips.of(terms[-1], suggested), key=lambda each: each.size)
+            found = sorted(slips.of(terms[-1]), key=lambda each: each.size)
         else:
-            found = [*self._program.edits(site, suggested), *self._slips.of_literal(site)]
+            found = [*self._program.edits(site, suggested), *slips.of_literal(site)]
             if self._is_for_rows(site) and (in_udfs := [e for e in found if e.swappable]):
                 return in_udfs
             found = list(filter(is_likely, found))
+            if site in self._columns.cells:
+                doubt = self._columns.symptoms.doubt
+                found = [dataclasses.replace(each, size=each.size + doubt) for each in found]
         return list(itertools.islice(self._distinct(found), AT_A_SITE))
 
     def filters(self, bad: Records, tried: Records) -> Iterator[tuple[Edit, float, Records]]:

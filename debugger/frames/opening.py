@@ -3,20 +3,22 @@
 Nothing here imports PySpark unless the stage has a DataFrame.
 """
 
-import re
 import weakref
 from typing import TYPE_CHECKING, Any
 
-from ...analyzer.oracles.checks import Holds
 from ...analyzer.oracles.oracles import Oracles
 from ...runner.store.record import RunRecord
 from ...runner.stored import StoredRun
+from ..diagnosis.judgement import Judgement
 from ..diagnosis.rdd import RunSubject
 from ..diagnosis.subject import Subject
+from .symptoms import symptoms
 
 if TYPE_CHECKING:
     from ...runner.frames.run import FrameRun
     from .subject import FrameSubject
+
+MOST_COMPARED = 20_000  # failing rows
 
 _opened: "weakref.WeakKeyDictionary[StoredRun, dict[Any, Any]]" = weakref.WeakKeyDictionary()
 
@@ -48,14 +50,12 @@ def subject_of(run: StoredRun, stage: int, step: int | None = None) -> Subject:
     return Chain(FedRun(run, stage, step), feeds) if feeds else subject
 
 
-def focus(subject: Subject, oracles: Oracles) -> None:
-    """Tells a frame which columns are judged, so that operations on others are not suspected."""
-    last = getattr(subject, "last", subject)
-    tests = [each.predicate for each in oracles.checks if isinstance(each, Holds)]
-    if hasattr(last, "tested") and len(tests) == len(oracles.checks):
-        names = {name for each in tests for name in re.findall(r"\w+", each.text)}
-        if not (names & {"record", "key", "value"} or any(each.file for each in tests)):
-            last.tested = names
+def focus(subject: Subject, oracles: Oracles, judgement: Judgement) -> None:
+    """Tells a frame which columns are wrong, so that operations on others are not suspected."""
+    last: Any = getattr(subject, "last", subject)
+    if hasattr(last, "symptoms") and not oracles.missing:
+        is_known = not judgement.absent and 0 < len(judgement.failing) <= MOST_COMPARED
+        last.symptoms = symptoms(oracles.checks, last.values(judgement.failing) if is_known else [])
 
 
 def of_frame(frames: "FrameRun", term: int) -> Subject:

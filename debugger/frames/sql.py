@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...rewriter.edits.edit import Kind
+from ...rewriter.edits.literals import other_formats
+from .omissions import Clues
 
 BACKWARDS = 0.6  # the size of turning round a difference that is seldom meant as it stands
 
@@ -95,8 +97,8 @@ def predicate_start(text: str, start: int) -> int:
     return operand.start() if operand else start
 
 
-def slips(code: str, names: Sequence[Sequence[str]]) -> Iterator[Slip]:
-    """`code` is a literal with its quotes. Each of the `names` is a set of columns of one type."""
+def slips(code: str, clues: Clues) -> Iterator[Slip]:
+    """`code` is a literal with its quotes."""
     opening, closing = inside(code)
     for token in _TOKEN.finditer(code, opening, closing):
         word, span = token[0].lower(), token.span()
@@ -138,7 +140,30 @@ def slips(code: str, names: Sequence[Sequence[str]]) -> Iterator[Slip]:
             for rank, other in enumerate(siblings(word)):
                 cased = other.upper() if token[0].isupper() else other
                 yield Slip("sibling", sibling_size(word, other, rank), span, cased, around)
+        elif word.startswith("'"):
+            yield from _of_text(token, clues)
         elif not re.search(r"(?i)\bas\s+\Z", code[: span[0]]):
-            for alike in (each for each in names if token[0] in each):
-                for rank, other in enumerate(name for name in alike if name != token[0]):
-                    yield Slip("variable", 2.8 + 0.2 * rank, span, other, span)
+            yield from _of_column(token, clues)
+
+
+def _of_column(token: re.Match[str], clues: Clues) -> Iterator[Slip]:
+    code, span = token.string, token.span()
+    for more, other in clues.alike(token[0]):
+        yield Slip("variable", 2.8 + more, span, other, span)
+    table = re.search(r"(\w+\.)?\Z", code[: span[0]])
+    whole = table.start() if table else span[0], span[1]
+    before, after = code[: whole[0]].rstrip()[-1], code[whole[1] :].lstrip()[0]
+    is_inner = after in "+-*/"  # a lost term is sought after the last operand
+    for each in clues.of_column(token[0], is_inner):
+        value = code[slice(*whole)]
+        text = each.form.format(value=value, function=each.function, column=each.column, zero=0)
+        is_bare = each.function or before + after == "()" or each.kind == "term"
+        yield Slip(each.kind, each.size, whole, text if is_bare else f"({text})", whole)
+
+
+def _of_text(token: re.Match[str], clues: Clues) -> Iterator[Slip]:
+    """Another value of the column that was named last."""
+    words = re.findall(r"\w+", token.string[: token.start()])
+    column = next((each for each in reversed(words) if clues.kinds.get(each) == "string"), "")
+    for size, other in (*clues.meant(column, token[0][1:-1]), *other_formats(token[0][1:-1])):
+        yield Slip("constant", size, token.span(), f"'{other}'", token.span())

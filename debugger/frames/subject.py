@@ -1,11 +1,12 @@
 """The subject of a job that is written with DataFrames: a stored run, up to one of its frames."""
 
+import contextlib
 import copy
 import functools
 import itertools
 import re
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -25,6 +26,7 @@ from ...runner.frames.tagging import Level, Tagger, hidden
 from ...runner.frames.udfs import Raised
 from ..diagnosis.subject import Lineage, Result, Variant
 from .batch import Batch
+from .symptoms import Symptoms
 from .trial import FrameTrial
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ TOGETHER = 64  # trials in a batch
 BATCH_ROWS = 20_000
 FEW = 512  # inputs of a trial that is examined along with others
 KEPT_OUTPUTS = 100_000  # more are computed again for each look at them
+LOOKED_AT = 2_000  # rows, for signs of what an edit might put right
 EXTREMES = 3  # rows at each end of a merged value, which a search tries first
 _DIED = re.compile("worker exited unexpectedly|Fatal Python error")
 
@@ -68,7 +71,7 @@ class FrameSubject:
         self.run, self.term, self.expects_crash = run, term, expects_crash
         self.step = run.recording.steps[term]
         self.sources = run.sources(term)
-        self.tested: Collection[str] = ()  # the only names that the oracles read, if that is known
+        self.symptoms = Symptoms()
         self.crashing = Records()  # inputs that a trial which crashes gives its outputs without
         self._found: list[Found] = []
         self._node: Node = 0, 0  # of the outputs, once they have names
@@ -76,6 +79,7 @@ class FrameSubject:
         self._trials: dict[Records, FrameTrial] = {}
         self._examined: dict[Records, FrameTrial] = {}
         self._alone = functools.cache(self._unedited)
+        self._rows = functools.cache(self._some_rows)
         self._foreseen: Iterable[Records] = ()
         self._program: tuple[Columns, Mutants] | None = None
 
@@ -229,9 +233,12 @@ class FrameSubject:
     def columns(self, program: "Program") -> "Columns":
         return self._of(program)[0]
 
-    def edits(self, program: "Program", site: "Site", suggested: Sequence[object]) -> "list[Edit]":
+    def edits(
+        self, program: "Program", site: "Site", suggested: Sequence[object], tried: Records
+    ) -> "list[Edit]":
         """Another operator would escape a division by zero, and mend nothing."""
-        found = self._of(program)[1].edits(site, suggested)
+        rows = functools.partial(self._rows, tried.at(*self.sources))
+        found = self._of(program)[1].edits(site, suggested, rows)
         is_sparks = self.crashing and not self.has_udfs
         return [each for each in found if not (is_sparks and each.kind in ("operator", "order"))]
 
@@ -248,7 +255,7 @@ class FrameSubject:
         from .mutants import Mutants
 
         if not self._program:
-            columns = Columns(program, self.run, self.term, self.tested)
+            columns = Columns(program, self.run, self.term, self.symptoms)
             self._program = columns, Mutants(program, columns)
         return self._program
 
@@ -276,6 +283,13 @@ class FrameSubject:
         batch = Batch(self.run, [records])
         batch.build.rebuilder[self.term]
         return batch
+
+    def _some_rows(self, records: Records, frame: int) -> list[Any]:
+        """That a frame has for those inputs, or for the first of any where there are none."""
+        records = records or self.inputs().slice(0, FEW)
+        with contextlib.suppress(*SparkError):
+            return list(self._alone(records).build.rebuilder[frame].take(LOOKED_AT))
+        return []
 
     def _together(
         self, first: Records, others: Iterable[Records], known: dict[Records, FrameTrial]

@@ -77,8 +77,9 @@ class Editable(Protocol):
     """A subject with its own edits, which it can try without running the driver again."""
 
     def edits(
-        self, program: Program, site: Site, suggested: Sequence[object]
-    ) -> Iterable[Edit]: ...
+        self, program: Program, site: Site, suggested: Sequence[object], tried: Records
+    ) -> Iterable[Edit]:
+        """`tried` has the inputs that edits are tried on, whose values may suggest some."""
 
     def variant(self, program: Program, *edits: Edit) -> Variant | None: ...
 
@@ -158,7 +159,7 @@ class Proposer:
         suggested: list[object] = [float(each) for each in self._specified]
         suggested += self._vocabulary if _TEXTUAL.search(site.code) else ()
         if isinstance(subject, Editable):
-            edits = subject.edits(self._program, site, suggested)
+            edits = subject.edits(self._program, site, suggested, self._goal.wide.inputs)
         else:
             edits = self._driver.fitting(site, self._program.edits(site, suggested))
         return (self._priced(edit, cost) for edit in edits)

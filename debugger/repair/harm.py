@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from ...analyzer.search.influence import FAR, Norm
+from ...rewriter.edits.edit import Edit
 from .goal import Goal
 from .outcome import Outcome, Seen
 
@@ -19,7 +20,7 @@ STRAYED = 2.5  # for new values that are all far from the passing ones
 UNCURED = 2.5  # for every small failing set that still fails, and every passing one that now does
 UNBIDDEN = 4.5  # for changing what every record gives, to mend a crash on some
 REVIVED = 1.2  # the gain for a condition that decided nothing, and now does
-MIRRORED = 0.9  # the gain for operands that turn every output's sign, and change nothing else
+MIRRORED = 0.9  # the gain for operands that turn the sign of what failed, and no more
 DISGUISED = 6.0  # for the same outputs as text, as when None becomes "None"
 NEGATED = 2.0  # for turning the sign of what passed
 FEWEST = 3  # values, to tell what is usual
@@ -34,6 +35,17 @@ def changed(before: Outcome, after: Outcome) -> int:
 def is_all_but_right(before: Outcome, after: Outcome) -> bool:
     """No edit meets most expected rows by luck. The rest may differ by a mere rounding."""
     return bool(after.rows) and after.wrong <= REMNANT * before.wrong and not changed(before, after)
+
+
+def is_sweeping(before: Outcome, after: Outcome) -> bool:
+    """Whether it changes most outputs to mend a few."""
+    is_few = before.wrong and before.passing.total() > 2 * before.failing
+    return bool(is_few) and 2 * changed(before, after) > before.passing.total()
+
+
+def of_disguise(edit: Edit, before: Outcome, after: Outcome) -> float:
+    is_same = after.fingerprint == before.fingerprint and not before.crashes
+    return DISGUISED * (is_same and edit.after.startswith("str("))
 
 
 def on_failing_sets(goal: Goal, after: Sequence[Outcome], passing: Sequence[Outcome]) -> float:

@@ -278,19 +278,21 @@ class Search:
             return False
         elif candidate.leaves_out is None:
             cost += harm.on_many(goal, before, after)
-            is_same = after.fingerprint == before.fingerprint and not before.crashes
-            cost += harm.DISGUISED * (is_same and candidate.edits[0].after.startswith("str("))
+            cost += harm.of_disguise(candidate.edits[0], before, after)
         else:
             cost += harm.of_filter(before, after)
-        is_sweeping = 2 * harm.changed(before, after) > before.passing.total() > 2 * before.failing
-        may_be_bent = is_sweeping and before.wrong and not candidate.discards
+        may_be_bent = harm.is_sweeping(before, after) and not candidate.discards
         if cost <= (BENT if may_be_bent else DEAREST):
-            result.cures.append(replace(candidate, cost=cost, is_partial=bool(is_partial)))
-            is_blind = goal.finding.kind == "wrong-output" and not goal.inquiry.judgement.passing
-            self._bound = min(self._bound, cost + (BLIND_SLACK if is_blind else SLACK))
-            if not is_partial:
-                self._rarest = min(self._rarest, self._started[candidate.edits] + REACH)
+            self._accept(replace(candidate, cost=cost, is_partial=bool(is_partial)))
         return not after.wrong
+
+    def _accept(self, cure: Candidate) -> None:
+        goal = self._goal
+        self._result.cures.append(cure)
+        is_blind = goal.finding.kind == "wrong-output" and not goal.inquiry.judgement.passing
+        self._bound = min(self._bound, cure.cost + (BLIND_SLACK if is_blind else SLACK))
+        if not cure.is_partial:
+            self._rarest = min(self._rarest, self._started[cure.edits] + REACH)
 
     def _mends_its_own(self, before: Outcome, after: Outcome) -> bool:
         """Whether what still fails may have another cause."""

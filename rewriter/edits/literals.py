@@ -3,6 +3,7 @@
 import ast
 import difflib
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -19,6 +20,12 @@ _UNITS = (2, 7, 10, 12, 24, 60, 100, 365, 1000, 1024, 3600, 86400, 2.54, 25.4, 3
 KNOWN_UNITS = [unit for unit in _UNITS if unit not in (2, 7, 10, 12)]  # seldom there by chance
 _STRIPPING = ("strip", "lstrip", "rstrip")
 _PUNCTUATION = frozenset(".,;:!?()[]$%#*")
+_FIELD = re.compile(r"(%[a-zA-Z]|yyyy|YYYY|yy|MM|mm|dd|DD|HH|hh|ss)")  # Python's and Spark's
+_CONFUSED = [
+    each.split()
+    for each in ("%m %M", "%H %I", "%y %Y", "%Y %G", "%W %V", "MM mm", "dd DD", "HH hh", "yyyy YYYY")
+]
+_TURNED = (("%d", "%m"), ("dd", "MM"))
 _DELIMITERS = (",", "\t", " ", ";", ":", "|", "-", "/", "")
 
 
@@ -38,6 +45,19 @@ def _other_characters(string: str, words: Sequence[str]) -> list[tuple[float, st
     more = [string + mark for mark in marks if mark not in string][:FROM_FILE]
     more = ["".join(sorted(each)) if each.isdigit() else each for each in more]
     return [(2.2, each) for each in more] + [(3, string.replace(c, "")) for c in string[:FROM_FILE]]
+
+
+def other_formats(string: str) -> Iterator[tuple[float, str]]:
+    """If it is a pattern of dates or times, the same with a field that is often taken for one."""
+    parts = _FIELD.split(string)
+    fields = parts[1::2]
+    if len(fields) < 2 and not string.startswith("%") or re.search(r"[^\WTZ]", "".join(parts[::2])):
+        return
+    for at, field in enumerate(parts):
+        for pair in (each for each in _CONFUSED if field in each):
+            yield 1.5, "".join([*parts[:at], pair[field == pair[0]], *parts[at + 1 :]])
+    for day, month in (each for each in _TURNED if set(each) <= set(fields)):
+        yield 1.5, "".join({day: month, month: day}.get(each, each) for each in parts)
 
 
 class Literals(Writer):
@@ -119,6 +139,7 @@ class Literals(Writer):
         words = [value for value in self.suggested if isinstance(value, str)]
         others = [(2.3, word) for word in difflib.get_close_matches(string, words, ALIKE, 0.5)]
         others += [(3.5, word) for word in words[:ALIKE]]
+        others += other_formats(string)
         if getattr(getattr(self.module.parents[node], "func", None), "attr", "") in _STRIPPING:
             others += _other_characters(string, words)
         if len(string) <= LONGEST_STRING:

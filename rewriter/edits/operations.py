@@ -54,6 +54,7 @@ _METHODS = (
 _TIDYING = ("lower", "upper", "strip", "lstrip", "rstrip")
 _MISSED_UNITS = (2, 60, 100, 1000)
 _NAMED_UNITS = {"pct": 100, "percent": 100, "cents": 100, "ms": 1000, "millis": 1000}
+_NAMED_UNITS |= {"pence": 100, "months": 12}
 _TERMS = (ast.Name, ast.Subscript, ast.Attribute, ast.Call, ast.BinOp)
 _JOINTS = {"+": 5, "-": 5, "*": 6, "/": 6}  # with how tightly each binds
 _COMMUTATIVE = (ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor)
@@ -327,7 +328,7 @@ class Operations(Writer):
             if function not in self.module.scopes[node].owner(function).bindings:
                 yield self.replace("conversion", size, node, f"{function}({self.operand(node, 0)})")
         yield self.replace("operator", 4.5, node, f"-{self.operand(node, 7)}", 7)
-        if unit := _named_unit(self.module.code(node)):
+        if unit := named_unit(self.module.code(node)):
             for operator in "/*":
                 text = f"{self.operand(node, 6)} {operator} {unit}"
                 yield self.replace("conversion", 2.5 + (operator == "*"), node, text, 6)
@@ -461,7 +462,7 @@ class Operations(Writer):
         return is_read and not is_unused and not self._is_called(node)
 
 
-def _named_unit(code: str) -> int | None:
+def named_unit(code: str) -> int | None:
     """What a value such as `price_cents` or `row["ms"]` may have to be divided by."""
     named = re.fullmatch(r"""(?:[\w.\["']*[_."'])?([a-z]+)["'\]]*""", code)
     return _NAMED_UNITS.get(named[1]) if named else None

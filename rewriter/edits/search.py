@@ -63,6 +63,19 @@ def forcings(module: Module, edit: Edit) -> Iterator[Edit]:
                 change = Writer(module).replace("boolean", 0, each, verdict)
                 yield change.at(module, edit.site, edit.swappable)
             return
+        if _is_column_condition(each, parent):
+            for verdict in "| True", "& False":
+                text = f"{Writer(module).operand(each)} {verdict}"
+                yield Writer(module).replace("boolean", 0, each, text).at(module, edit.site, False)
+            return
+
+
+def _is_column_condition(node: ast.AST, parent: ast.AST | None) -> bool:
+    match parent:
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [first, *_]) if first is node:
+            is_computed = isinstance(node, ast.Compare | ast.BinOp | ast.UnaryOp)
+            return is_computed and name in ("when", "filter", "where")
+    return False
 
 
 def bypass(module: Module, site: Site) -> Edit | None:

@@ -14,7 +14,7 @@ from ....runner.frames.complaints import SparkError
 from ....runner.frames.replay import Replay
 from ....runner.frames.tagging import Tagged
 from ...frames.columns import Columns
-from ...frames.edits import function
+from ...frames.spelling import function
 from ...frames.trees import Tree
 from ...frames.trial import FrameTrial
 from ..hazard import Hazard

@@ -14,7 +14,7 @@ from ....runner.frames.replay import Replay, Rows
 from ....runner.frames.tagging import Gate, Spot, Tagged, join_keys
 from ....runner.frames.terms import Term
 from ...frames.columns import Columns
-from ...frames.edits import function
+from ...frames.spelling import function
 from ...frames.trees import Tree, Values, evaluated
 from ...hazards.hazard import operation
 from ..loss import Loss

@@ -1,10 +1,11 @@
 import pytest
 
 from bigdebug.debugger.frames import sql
+from bigdebug.debugger.frames.omissions import Clues
 
 
 def likeliest(code):
-    slip = min(sql.slips(code, []), key=lambda each: each.size)
+    slip = min(sql.slips(code, Clues({})), key=lambda each: each.size)
     return code[: slip.span[0]] + slip.text + code[slip.span[1] :]
 
 
