@@ -92,7 +92,7 @@ def _raised_on_a_record(error: Exception) -> bool:
 
 
 def _target(subject: Subject, fault: Fault) -> Target | None:
-    """Where a known fault's operation is: the occurrence of its code nearest the edit, or the first."""
+    """Where a known fault's operation is: its code nearest the edit, or the first."""
     if not fault.operation:
         return None
     sources = subject.sources(fault)

@@ -6,8 +6,8 @@ loses code or gains some, and lies outside what a search of small edits is meant
 
 import ast
 import re
-from contextlib import suppress
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain, takewhile

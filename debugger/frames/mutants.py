@@ -33,9 +33,9 @@ from ..repair.sandbox import Limits, Sandbox, Stopped
 from .batch import Calls
 from .columns import Columns
 from .edits import Rows, Slips, is_likely, same_place
-from .spelling import FUNCTIONS, spellings
 from .filters import filters
 from .places import Place, assigned
+from .spelling import FUNCTIONS, spellings
 from .trial import FrameTrial
 
 AT_A_SITE = 24  # edits that take a Spark job each

@@ -5,9 +5,9 @@ Each edit takes a Spark job, so one is offered only with some evidence for it.
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from ...analyzer.fields import as_number
@@ -37,7 +37,7 @@ class Clues:
     kinds: dict[str, str]  # by name: "number", or else the type
     read: Collection[str] = ()  # the words of every call in the job
     values: Callable[[str], Sequence[Any]] = lambda _: ()  # some of a column's
-    symptoms: Symptoms = Symptoms()
+    symptoms: Symptoms = field(default_factory=Symptoms)
 
     def alike(self, name: str) -> Iterator[tuple[float, str]]:
         """The other columns of its kind, each with what it adds to the size of a slip."""

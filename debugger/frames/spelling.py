@@ -60,7 +60,9 @@ def spellings(program: Program) -> dict[str, Any]:
     for module in program.modules:
         bound = {each.id for each in module.scopes if _is_stored(each)}  # type: ignore[attr-defined]
         bound |= {getattr(each, "name", "") for each in module.functions}
-        for name in {*" ".join(sql.SIBLINGS).split(), *_BROUGHT_IN, *WRAPPERS} & set(dir(functions)):
+        for name in {*" ".join(sql.SIBLINGS).split(), *_BROUGHT_IN, *WRAPPERS} & set(
+            dir(functions)
+        ):
             holder, dot, _ = function(module, name)[0].partition(".")
             if holder not in bound and holder != "pyspark":
                 found[holder] = functions if dot else getattr(functions, name)

@@ -1,7 +1,7 @@
 """The small slips that SQL text may hold."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...rewriter.edits.edit import Kind

@@ -23,7 +23,17 @@ _PUNCTUATION = frozenset(".,;:!?()[]$%#*")
 _FIELD = re.compile(r"(%[a-zA-Z]|yyyy|YYYY|yy|MM|mm|dd|DD|HH|hh|ss)")  # Python's and Spark's
 _CONFUSED = [
     each.split()
-    for each in ("%m %M", "%H %I", "%y %Y", "%Y %G", "%W %V", "MM mm", "dd DD", "HH hh", "yyyy YYYY")
+    for each in (
+        "%m %M",
+        "%H %I",
+        "%y %Y",
+        "%Y %G",
+        "%W %V",
+        "MM mm",
+        "dd DD",
+        "HH hh",
+        "yyyy YYYY",
+    )
 ]
 _TURNED = (("%d", "%m"), ("dd", "MM"))
 _DELIMITERS = (",", "\t", " ", ";", ":", "|", "-", "/", "")
@@ -51,7 +61,8 @@ def other_formats(string: str) -> Iterator[tuple[float, str]]:
     """If it is a pattern of dates or times, the same with a field that is often taken for one."""
     parts = _FIELD.split(string)
     fields = parts[1::2]
-    if len(fields) < 2 and not string.startswith("%") or re.search(r"[^\WTZ]", "".join(parts[::2])):
+    has_words = re.search(r"[^\WTZ]", "".join(parts[::2]))
+    if has_words or (len(fields) < 2 and not string.startswith("%")):
         return
     for at, field in enumerate(parts):
         for pair in (each for each in _CONFUSED if field in each):

@@ -70,5 +70,7 @@ def note_doubled_keys(inquiry: Inquiry, case: Case, subject: FrameSubject) -> No
     if step.id in columns.places:
         site = columns.site_of_step(step)
         lead_with(finding, [operation(inquiry.program, site, 1.0, [said])])
-        edits = (each for each in subject.edits(inquiry.program, site, (), case.inputs) if each.discards)
+        edits = (
+            each for each in subject.edits(inquiry.program, site, (), case.inputs) if each.discards
+        )
         inquiry.leads.append(Lead(finding, list(edits)))
