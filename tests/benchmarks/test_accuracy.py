@@ -108,6 +108,14 @@ def test_a_mutant_keeps_its_meaning_when_it_needs_brackets():
     assert any("(1 - DAMPING) * (DAMPING * total)" in text for text in texts)
 
 
+def test_faults_are_injected_into_sql_text():
+    subject = corpus.subject("payroll")
+    query = subject.sources()["job.py"].split('"""')[-2]
+    within = [each for each in mutants(subject) if query not in each.fault.new]
+    assert {"operator", "function"} <= {each.kind for each in within}
+    assert all(each.fault.operation in each.fault.new.split('"""')[-2] for each in within)
+
+
 def test_mutants_are_distinct_and_of_both_sorts():
     flights = corpus.subject("flights")
     found = list(mutants(flights))

@@ -34,6 +34,8 @@ from bigdebug.rewriter.program import Program
         ("s.split(' ')", "s.split()"),
         ("s.split(';')", "s.split(',')"),
         ("s == 'Iowa'", "s == 'Ohio'"),
+        ("s + '%Y-%M-%d'", "s + '%Y-%m-%d'"),
+        ("s + 'MM/dd/yyyy'", "s + 'dd/MM/yyyy'"),
         ("s * 2", "int(s) * 2"),
         ("s[0]", "s[0].lower()"),
         ("a - b", "abs(a - b)"),

@@ -20,3 +20,32 @@ def likeliest(code):
 )
 def test_the_likeliest_slip(written, meant):
     assert likeliest(written) == meant
+
+
+def rewritten(code, clues):
+    return {code[: s.span[0]] + s.text + code[s.span[1] :] for s in sql.slips(code, clues)}
+
+
+NUMBERS = {"loan_id": "number", "amount": "number", "fee": "number"}
+VALUES = {"amount": [5, None], "fee": [2, 3], "state": ["open", "Open ", "closed"]}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('"SUM(l.amount)"', '"SUM(l.amount - fee)"'),
+        ('"SUM(amount)"', '"SUM(fee)"'),
+        ('"AVG(amount)"', '"AVG(coalesce(amount, 0))"'),
+        ('"GROUP BY state"', '"GROUP BY trim(state)"'),
+        ("\"state = 'close'\"", "\"state = 'closed'\""),
+        ("\"to_date(day, 'yyyy-mm-dd')\"", "\"to_date(day, 'yyyy-MM-dd')\""),
+    ],
+)
+def test_the_rows_suggest_what_was_left_out(written, meant):
+    clues = Clues(NUMBERS | {"state": "string"}, {"amount", "state"}, VALUES.__getitem__)
+    assert meant in rewritten(written, clues)
+
+
+def test_nothing_is_added_without_evidence():
+    clues = Clues(NUMBERS, {"amount", "fee"}, lambda _: [5, 6])
+    assert {each.kind for each in sql.slips('"SUM(amount)"', clues)} == {"sibling", "variable"}

@@ -164,3 +164,10 @@ def test_a_share_is_taken_from_the_whole(tmp_path):
     body = 'sales.select((F.col("price") * (F.col("qty") / 10 - 1)).alias("paid")).collect()'
     finding = only(debug(tmp_path, body, tests=["paid > 0"], repair=True), "wrong-output")
     assert '(1 - F.col("qty") / 10)' in repaired(finding)
+
+
+def test_a_column_that_the_job_never_reads_may_be_a_lost_term(tmp_path):
+    body = 'sales.where("id < 4").groupBy("region").agg(F.sum("price").alias("paid")).show()'
+    expected = [f"{each},{(10.5 + n) * (1 + n)}" for n, each in enumerate(REGIONS)]
+    finding = only(debug(tmp_path, body, expected=expected, repair=True), "wrong-output")
+    assert 'F.sum(F.col("price") * F.col("qty"))' in repaired(finding)
