@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -38,6 +39,7 @@ _NAMING = {"col", "column", "lit", "alias", "name", "__getattr__", "__getitem__"
 _ARRANGING = {"select", "withColumn", "withColumns", "withColumnRenamed", "withColumnsRenamed"}
 _ARRANGING |= {"agg", "drop", "toDF", "repartition", "coalesce", "hint", "broadcast", "table"}
 _ARRANGING |= {"selectExpr", "cache", "persist", "checkpoint", "localCheckpoint"}
+_GROUPING = {"groupBy", "groupby", "partitionBy", "orderBy", "rowsBetween", "rangeBetween"}
 _SORTING = {"orderBy", "sort", "sortWithinPartitions"}
 
 Scope = Literal["row", "group"] | None
@@ -47,10 +49,13 @@ Values = dict[int, Any]  # by term
 @dataclass
 class Observed(Spectrum):
     described: dict[Site, list[str]] = field(default_factory=dict)
+    partial: Collection[str] = ()  # columns that only some of the wrong ones depend on
+    column: object = None  # the name of the one whose operations are being noted
+    central: set[Site] = field(default_factory=set)  # which may bear on every wrong column
 
     @property
     def data(self) -> frozenset[Site]:
-        return super().data | {site for site, texts in self.described.items() if texts}
+        return super().data | self.central
 
     def values(self, site: Site) -> list[str]:
         return self.described[site] if site in self.described else super().values(site)
@@ -60,6 +65,8 @@ class Observed(Spectrum):
 
     def note(self, site: Site, result: object = NOTHING, text: str = "") -> None:
         samples, texts = self.samples.setdefault(site, []), self.described.setdefault(site, [])
+        if text and self.column not in self.partial:
+            self.central.add(site)
         if len(samples) < SAMPLES:
             samples.append(Sample(None, [], result))  # type: ignore[arg-type]
             texts += [text] if text and text not in texts else []
@@ -85,21 +92,26 @@ class Columns:
 
     def observe(self, trial: FrameTrial, probed: Spectrum) -> Observed:
         found = Observed(probed.samples, probed.raised, probed.results, probed.variables)
+        found.partial = self._partial
         self.texts.observe(trial, found, self.live.dead)
         for site, (_, ref, row, column) in self.cells.items():
             if ref in trial.inputs and column in self.live.read:
+                found.column = column
                 found.note(site, row[column], f"{column} = {site.code}")
         for step in self.steps:
             roots = self._live_roots(step)
             for scope in "row", "group":
                 for values in self._values(trial, step, scope)[:ROWS] if roots else ():
                     for root in roots:
+                        found.column = self._name(step, root)
                         self._walk(root, values, found)
             for root in roots:
                 self._walk(root, None, found)
             is_plain = step.method not in _ARRANGING | _SORTING | _NAMING
-            if is_plain and step.id in self.places:
-                found.note(self.site_of_step(step))
+            parts = [each for each in self._pieces(step) if each.kind == "part"]
+            for each in (*parts, *[step] * is_plain):
+                if each.id in self.places and each.method in (step.method, *_GROUPING):
+                    found.note(self.site_of_step(each))
         return found
 
     @property
@@ -120,7 +132,7 @@ class Columns:
 
     def frames_under(self, term: Term) -> list[int]:
         """Those whose columns it can name."""
-        users = (s for s in self.steps for root in self.roots(s) if term.id in self.within(root))
+        users = (step for step in self.steps if term in self._pieces(step))
         return self.recording.parents(next(users, term))
 
     def site_of_step(self, step: Term) -> Site:
@@ -166,16 +178,20 @@ class Columns:
 
     @functools.cached_property
     def live(self) -> Liveness:
-        plan = self.run.large.analysed(self.run.whole.rebuilder[self._term])
-        return liveness(plan, self.symptoms.columns)
+        return liveness(self._plan, self.symptoms.columns)
 
     @functools.cached_property
-    def words(self) -> set[str]:
+    def made(self) -> set[str]:
+        """The columns that the job computes on the way to its outputs."""
+        return self.live.computed - set(self.run.whole.rebuilder[self._term].columns)
+
+    @functools.cached_property
+    def words(self) -> Counter[str]:
         """Of the calls that compute something, among which are the names of what they read."""
         calls = (id for id in self.places if id not in self.recording.origins)
         own = (self._arguments(id) for id in calls if self.terms[id].arguments)
         texts = [each for given in own for each in _texts(given)]
-        return set(re.findall(r"\w+", " ".join(texts)))
+        return Counter(re.findall(r"\w+", " ".join(texts)))
 
     @functools.cached_property
     def bearing(self) -> set[int]:
@@ -183,6 +199,16 @@ class Columns:
         roots = (root for step in self.steps for root in self._live_roots(step))
         others = {id for id, each in self.terms.items() if each.kind != "column"}
         return others.union(*map(self.within, roots))
+
+    @functools.cached_property
+    def _plan(self) -> Java:
+        return self.run.large.analysed(self.run.whole.rebuilder[self._term])
+
+    @functools.cached_property
+    def _partial(self) -> set[str]:
+        """Computed columns that some wrong one does not depend on."""
+        wrong = self.symptoms.columns if self.symptoms.is_certain else ()
+        return set().union(*(liveness(self._plan, [each]).dead for each in wrong))
 
     def _live_roots(self, step: Term) -> list[int]:
         return [each for each in self.roots(step) if self._name(step, each) not in self.live.dead]
@@ -208,6 +234,13 @@ class Columns:
     def _written(self, term: int, operand: int) -> Place | None:
         place = self.places.get(operand)
         return place if place and place.module is self.places[term].module else None
+
+    def _pieces(self, term: Term) -> Iterator[Term]:
+        """The columns, windows and groupings that it is made of."""
+        for each in (self.terms[used] for used in term.uses):
+            if each.kind in ("column", "part"):
+                yield from self._pieces(each)
+                yield each
 
     def _columns_among(self, term: Term) -> Iterator[int]:
         for each in (self.terms[used] for used in term.uses):

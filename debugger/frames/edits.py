@@ -93,7 +93,7 @@ class Slips:
             return [functools.reduce(lambda row, part: row and row[part], path, r) for r in rows]
 
         kinds = {name: _kind(kind) for name, (_, kind) in found.items()}
-        return Clues(kinds, columns.words, values, columns.symptoms)
+        return Clues(kinds, columns.words, values, columns.symptoms, columns.made)
 
 
 def _fields(struct: StructType) -> Iterator[tuple[str, DataType]]:

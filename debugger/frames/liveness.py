@@ -16,7 +16,11 @@ class Liveness(NamedTuple):
     """Names of columns."""
 
     read: set[str]  # that bear on the tested ones
-    dead: set[str]  # that are computed, and do not
+    computed: set[str]
+
+    @property
+    def dead(self) -> set[str]:
+        return self.computed - self.read
 
 
 def liveness(plan: Java, tested: Collection[str]) -> Liveness:
@@ -36,8 +40,7 @@ def liveness(plan: Java, tested: Collection[str]) -> Liveness:
                     needed |= _read_by([expression])
             elif kind != "Project":
                 needed |= _read_by([expression])
-    read = {name for name, _ in needed}
-    return Liveness(read, computed - read)
+    return Liveness({name for name, _ in needed}, computed)
 
 
 def _read_by(expressions: Iterable[Java]) -> set[tuple[str, str]]:

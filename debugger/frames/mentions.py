@@ -85,6 +85,22 @@ def _compared(place: Place, mention: Mention, clues: Clues) -> Iterator[Change]:
                 if isinstance(each, ast.Constant) and isinstance(each.value, str):
                     for size, other in clues.meant(mention.name, each.value):
                         yield put("constant", size, _inside(place.module, each), other)
+                        yield from _other_cases(place, each, f'"{other}"', size + 0.4)
+
+
+def _other_cases(place: Place, text: ast.expr, other: str, size: float) -> Iterator[Change]:
+    """A case was forgotten: one more to let through, or one that `!=` lets through."""
+    writer = Writer(place.module)
+    both = f"{place.module.code(text)}, {other}"
+    match place.node:
+        case ast.Compare(left, [ast.Eq()]):
+            either = f"{writer.operand(left)}.isin({both})"
+            yield writer.replace("comparison", size, place.node, either)
+        case ast.Compare(left, [ast.NotEq()]):
+            alone = f"{writer.operand(left)} == {other}"
+            yield writer.replace("comparison", size, place.node, alone, binding(place.node))
+        case ast.Call():
+            yield put("constant", size, place.module.span(text), both)
 
 
 def _descending(module: Module, key: ast.expr) -> Change:

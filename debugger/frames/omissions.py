@@ -17,6 +17,8 @@ from .symptoms import Symptoms
 
 UNREAD = 2  # columns that are tried as a lost term
 MEANT = 3  # values of a column that are tried in place of one
+ORPHANED = 1.5  # on an edit after which nothing reads a column that the job computes
+LATE = 0.8  # on code around a computed column, which belongs where it is computed
 _PLAIN = re.compile(r"[\w /.:-]{1,40}")  # which stands in any kind of quotes
 WRAPPERS = ("trim", "lower", "upper", "abs", "coalesce")
 _IDENTIFIER = re.compile(r"(?:.*[_.])?(?i:id|key|code|year)|.*[a-z]I[dD]")
@@ -35,21 +37,23 @@ class Clues:
     """About the columns that one call can name."""
 
     kinds: dict[str, str]  # by name: "number", or else the type
-    read: Collection[str] = ()  # the words of every call in the job
+    mentions: Counter[str] = field(default_factory=Counter)  # of each word, in the job's calls
     values: Callable[[str], Sequence[Any]] = lambda _: ()  # some of a column's
     symptoms: Symptoms = field(default_factory=Symptoms)
+    computed: Collection[str] = ()  # by the job, as opposed to read from its input
 
     def alike(self, name: str) -> Iterator[tuple[float, str]]:
         """The other columns of its kind, each with what it adds to the size of a slip."""
         others = (o for o, kind in self.kinds.items() if kind == self.kinds.get(name) and o != name)
-        ranked = sorted(others, key=lambda other: not self._is_forgotten(other))
-        for rank, other in enumerate(ranked):
-            yield 0.2 * rank - 0.5 * self._is_forgotten(other), other
+        is_only_use = name in self.computed and self.mentions[name] <= 2  # beside its definition
+        for rank, other in enumerate(sorted(others, key=self._neglect, reverse=True)):
+            yield 0.2 * rank - self._neglect(other) + ORPHANED * is_only_use, other
 
     def meant(self, name: str, text: str) -> Iterator[tuple[float, str]]:
         """Values of the column that the text may have been written for, with each slip's size."""
         counts = Counter(self.values(name) if self.kinds.get(name) == "string" else ())
         others = [each for each, _ in counts.most_common() if each and _PLAIN.fullmatch(each)]
+        others = [each for each in others if each != text]
         others.sort(key=lambda each: -SequenceMatcher(None, text.lower(), each.lower()).ratio())
         for rank, other in enumerate(others[:MEANT]):
             yield (2.8 if text in counts else 1.4) + 0.3 * rank, other
@@ -58,7 +62,8 @@ class Clues:
         """What follows an operand is tried after the arithmetic that holds it."""
         found = self._of_number(name) if self._is_amount(name) else self._of_text(name)
         terms = self.of_arithmetic() if self._is_amount(name) and not is_operand else []
-        return [*map(self._doubted, found), *terms]
+        late = LATE * (name in self.computed)
+        return [_larger(each, late) for each in (*map(self._doubted, found), *terms)]
 
     def of_arithmetic(self) -> list[Omission]:
         return list(map(self._doubted, self._terms()))
@@ -85,7 +90,7 @@ class Clues:
             yield Omission("operator", 2.5, "-{value}")
         elif factor and factor > 0:
             yield Omission("conversion", 2.5, "{value} " + _times(factor))
-        unread = (each for each in self.kinds if self._is_amount(each) and self._is_forgotten(each))
+        unread = (each for each in self.kinds if self._is_amount(each) and self._neglect(each))
         for place, name in zip(range(UNREAD), unread, strict=False):
             forms = [f"{operator} {{column}}" for operator in "*-+/"]
             if all(0 <= (as_number(each) or 0) < 1 for each in self.values(name)):
@@ -95,14 +100,20 @@ class Clues:
                 yield Omission("term", size, "{value} " + form, column=name)
 
     def _doubted(self, omission: Omission) -> Omission:
-        return omission._replace(size=omission.size + self.symptoms.doubt)
+        return _larger(omission, self.symptoms.doubt)
 
     def _is_amount(self, name: str) -> bool:
         return self.kinds.get(name) == "number" and not _IDENTIFIER.fullmatch(name)
 
-    def _is_forgotten(self, name: str) -> bool:
-        is_read = not self.read or name.rpartition(".")[2] in self.read
-        return not (is_read or _IDENTIFIER.fullmatch(name))
+    def _neglect(self, name: str) -> float:
+        """How strange it is that the job never reads the column. One that it made is stranger."""
+        is_made = name in self.computed
+        is_read = self.mentions[name.rpartition(".")[2]] > is_made
+        return 0 if is_read or _IDENTIFIER.fullmatch(name) else 0.5 + 0.7 * is_made
+
+
+def _larger(omission: Omission, more: float) -> Omission:
+    return omission._replace(size=omission.size + more)
 
 
 def _times(factor: float) -> str:

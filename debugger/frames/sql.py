@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...rewriter.edits.edit import Kind
-from ...rewriter.edits.literals import other_formats
+from ...rewriter.edits.literals import other_formats, other_units
 from .omissions import Clues
 
 BACKWARDS = 0.6  # the size of turning round a difference that is seldom meant as it stands
@@ -79,9 +79,9 @@ def near(numeral: str) -> Iterator[tuple[float, str]]:
     """Numbers that it may have been written for, each with the size of that slip."""
     number = float(numeral)
     others = [(1.8, number + 1), (1.8, number - 1), (2.4, number * 10), (2.4, number / 10)]
-    others += [(3, number * 100), (3, number / 100)]
+    others += [(3, number * 100), (3, number / 100), *((1.8, each) for each in other_units(number))]
     for size, value in others:  # a float stays one, or a column would have two types
-        yield size, f"{value:.12g}" + ".0" * ("." in numeral and value.is_integer())
+        yield size, f"{value:.12g}" + ".0" * ("." in numeral and value == int(value))
 
 
 def inside(code: str) -> tuple[int, int]:

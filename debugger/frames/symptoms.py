@@ -23,7 +23,12 @@ _WHOLE_ROW = {"record", "key", "value"}
 class Symptoms(NamedTuple):
     columns: frozenset[str] = frozenset()  # the only ones that are wrong, if that is known
     factor: float | None = None  # by which every wrong number would be right
-    doubt: float = UNCHECKED  # to add to the size of an edit that could make almost any value
+    is_certain: bool = False  # there is ground truth, by which each of those columns is wrong
+
+    @property
+    def doubt(self) -> float:
+        """To add to the size of an edit that could make almost any value."""
+        return 0 if self.is_certain else UNCHECKED
 
 
 def symptoms(checks: Sequence[Check], failing: Sequence[Any]) -> Symptoms:
@@ -34,7 +39,7 @@ def symptoms(checks: Sequence[Check], failing: Sequence[Any]) -> Symptoms:
     if not truth:
         return Symptoms(columns)
     differing = [pair for row in failing for pair in (truth.differences(row) or {}).values()]
-    return Symptoms(columns, _factor(differing), doubt=0)
+    return Symptoms(columns, _factor(differing), is_certain=True)
 
 
 def _wrong_columns(check: Check, failing: Sequence[Any]) -> set[str] | None:

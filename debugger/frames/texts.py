@@ -45,6 +45,7 @@ class Texts:
     def observe(self, trial: "FrameTrial", found: "Observed", dead: Container[str]) -> None:
         for root, values in self.rows(trial):
             if root.alias not in dead:
+                found.column = root.alias
                 self._walk(root, values, found)
 
     def rows(self, trial: "FrameTrial") -> Iterator[tuple[Tree, Values]]:

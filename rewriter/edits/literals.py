@@ -18,22 +18,12 @@ FURTHEST_INDEX = 12
 
 _UNITS = (2, 7, 10, 12, 24, 60, 100, 365, 1000, 1024, 3600, 86400, 2.54, 25.4, 30.48, 304.8)
 KNOWN_UNITS = [unit for unit in _UNITS if unit not in (2, 7, 10, 12)]  # seldom there by chance
+_ALIKE_UNITS = ((60, 3600), (3600, 86400), (1000, 1024), (1000, 1_000_000))
 _STRIPPING = ("strip", "lstrip", "rstrip")
 _PUNCTUATION = frozenset(".,;:!?()[]$%#*")
 _FIELD = re.compile(r"(%[a-zA-Z]|yyyy|YYYY|yy|MM|mm|dd|DD|HH|hh|ss)")  # Python's and Spark's
 _CONFUSED = [
-    each.split()
-    for each in (
-        "%m %M",
-        "%H %I",
-        "%y %Y",
-        "%Y %G",
-        "%W %V",
-        "MM mm",
-        "dd DD",
-        "HH hh",
-        "yyyy YYYY",
-    )
+    each.split("/") for each in "%m/%M %H/%I %y/%Y %Y/%G %W/%V MM/mm dd/DD HH/hh yyyy/YYYY".split()
 ]
 _TURNED = (("%d", "%m"), ("dd", "MM"))
 _DELIMITERS = (",", "\t", " ", ";", ":", "|", "-", "/", "")
@@ -55,6 +45,11 @@ def _other_characters(string: str, words: Sequence[str]) -> list[tuple[float, st
     more = [string + mark for mark in marks if mark not in string][:FROM_FILE]
     more = ["".join(sorted(each)) if each.isdigit() else each for each in more]
     return [(2.2, each) for each in more] + [(3, string.replace(c, "")) for c in string[:FROM_FILE]]
+
+
+def other_units(number: float) -> list[int]:
+    """Those that convert the same quantity, as 3600 for 60."""
+    return [other for each in _ALIKE_UNITS if number in each for other in each if other != number]
 
 
 def other_formats(string: str) -> Iterator[tuple[float, str]]:
@@ -117,6 +112,7 @@ class Literals(Writer):
         others += [(3.8, number + step) for step in (2, -2)]
         if number in KNOWN_UNITS:  # one conversion of two may be missing
             others += [(2.4, number * unit) for unit in self.units() if unit != number]
+        others += [(1.2, unit) for unit in other_units(number)]
         for factor in (2, 60, 100, 1000):
             others += [(4, number * factor), (4, number / factor)]
         near = (number + 1, number - 1, number * 2, number / 2, number * 10, number / 10)

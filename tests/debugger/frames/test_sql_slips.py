@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from bigdebug.debugger.frames import sql
@@ -42,10 +44,10 @@ VALUES = {"amount": [5, None], "fee": [2, 3], "state": ["open", "Open ", "closed
     ],
 )
 def test_the_rows_suggest_what_was_left_out(written, meant):
-    clues = Clues(NUMBERS | {"state": "string"}, {"amount", "state"}, VALUES.__getitem__)
+    clues = Clues(NUMBERS | {"state": "string"}, Counter(["amount", "state"]), VALUES.__getitem__)
     assert meant in rewritten(written, clues)
 
 
 def test_nothing_is_added_without_evidence():
-    clues = Clues(NUMBERS, {"amount", "fee"}, lambda _: [5, 6])
+    clues = Clues(NUMBERS, Counter(["amount", "fee"]), lambda _: [5, 6])
     assert {each.kind for each in sql.slips('"SUM(amount)"', clues)} == {"sibling", "variable"}
