@@ -96,7 +96,9 @@ def answer(rerun: Rerun) -> Ran:
             file.write_bytes(rerun.sources[path])
         stand_ins.announce({**rerun.inputs, **{path: str(file) for path, file in files.items()}})
         guard.files, guard.blocked = {rerun.script, *files} if rerun.guarded else (), None
-        options = dataclasses.replace(rerun.options, on_crash="skip", lineage=bool(rerun.tests))
+        # Spark keeps nothing for us to judge without it, and cannot give a frame's `rdd` again.
+        lineage = bool(rerun.tests) or rerun.options.engine == "spark"
+        options = dataclasses.replace(rerun.options, on_crash="skip", lineage=lineage)
         prepare = functools.partial(_redirect_saves, scratch, rerun.guarded)
         try:
             folder = launch(rerun.script, rerun.arguments, options, store=store, prepare=prepare)

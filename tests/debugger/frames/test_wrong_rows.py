@@ -171,3 +171,14 @@ def test_a_column_that_the_job_never_reads_may_be_a_lost_term(tmp_path):
     expected = [f"{each},{(10.5 + n) * (1 + n)}" for n, each in enumerate(REGIONS)]
     finding = only(debug(tmp_path, body, expected=expected, repair=True), "wrong-output")
     assert 'F.sum(F.col("price") * F.col("qty"))' in repaired(finding)
+
+
+def test_a_repair_after_a_frame_becomes_an_rdd_is_verified(tmp_path):
+    body = """
+        counts = sales.groupBy("region").count()
+        counts.rdd.map(lambda row: (row.region, row["count"] * 11)).collect()
+    """
+    expected = [f"{each},300" for each in REGIONS]
+    finding = only(debug(tmp_path, body, expected=expected, verify=True), "wrong-output")
+    assert 'row["count"] * 10' in repaired(finding)
+    assert finding.repairs[0].verified
