@@ -154,7 +154,8 @@ class Literals(Writer):
             others += [(2.5, other) for other in cased]
             others += [(3, other) for other in self._in_file[1]]
         if len(string) <= 2 and not string.isalnum():
-            others += [(2.5, other) for other in _DELIMITERS]
+            marks = [each for each in words if len(each) == 1 and not each.isalnum()]
+            others += [(2.5, each) for each in dict.fromkeys([*_DELIMITERS, *marks[:FROM_FILE]])]
         for size, other in others:
             if other != string:
                 yield self.replace("constant", size, node, self._quoted(other, node))
