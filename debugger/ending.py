@@ -8,12 +8,22 @@ from ..runner.store.folder import RunFolder
 from ..runner.store.record import RunRecord
 from .summary import outline, relative
 
+_NOTE = "It failed in the driver's own code, outside every Spark function."
+
 
 def keep_error(folder: RunFolder, error: BaseException) -> None:
     """The traceback is on the terminal alone, and reports are read elsewhere."""
     report = outline(folder)
     report.findings.append(_finding(folder.record, error))
     folder.save_findings(report)
+
+
+def driver_failure(folder: RunFolder) -> Finding:
+    """The error that was kept or, if the script called `exit`, its status."""
+    stored = folder.findings
+    kept = (each for each in (stored.findings if stored else ()) if _NOTE in each.notes)
+    summary = f"the script ended with status {folder.record.status}"
+    return next(kept, Finding("crash", summary, count=0, notes=[_NOTE], cause=summary))
 
 
 def _finding(record: RunRecord, error: BaseException) -> Finding:
@@ -35,6 +45,6 @@ def _finding(record: RunRecord, error: BaseException) -> Finding:
             for at in told.stack
             if at.filename in record.sources and at.lineno
         ],
-        notes=["It failed in the driver's own code, outside every Spark function."],
+        notes=[_NOTE],
         cause=kind,
     )

@@ -193,4 +193,10 @@ def _without_headings(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     for count, row in enumerate(rows[: HEADINGS + 1]):
         if any(not isinstance(cell, str) or cell == "nan" for cell in row.cells):
             return rows[:count], rows[count:]
+        if any(map(_is_formatted, row.cells[1:])):  # data too, to be refused by its line
+            return rows[:count], rows[count:]
     return [], rows
+
+
+def _is_formatted(cell: Cell) -> bool:
+    return isinstance(cell, str) and bool(_FORMATTED.fullmatch(cell)) and not _DATE.match(cell)

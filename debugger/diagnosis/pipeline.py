@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from ...analyzer.errors import Refusal
-from ...analyzer.findings import Finding, Report
+from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...runner.store.folder import RunFolder
+from ..ending import driver_failure
 from ..frames.opening import focus, has_frames, subject_of
 from ..reopen import reopen
 from ..summary import outline
@@ -85,9 +86,7 @@ def _look_for_hazards(inquiry: Inquiry) -> None:
 def _note_driver_failure(inquiry: Inquiry) -> None:
     record = inquiry.run.record
     if record.status and not record.crashes:
-        summary = f"the script ended with status {record.status}, and no record made it"
-        note = "It failed in the driver's own code, outside every Spark function."
-        inquiry.report.findings.insert(0, Finding("crash", summary, notes=[note], cause=summary))
+        inquiry.report.findings.insert(0, driver_failure(inquiry.run.folder))
 
 
 def _repair(inquiry: Inquiry) -> None:

@@ -2,6 +2,7 @@ import pytest
 from support.commands import write
 
 from bigdebug.analyzer.errors import Refusal
+from bigdebug.debugger.diagnosis.pipeline import diagnose
 from bigdebug.debugger.launch import Options, launch, revisit
 from bigdebug.reports import render
 from bigdebug.runner.store.store import Store
@@ -42,7 +43,9 @@ def test_a_script_that_fails_on_the_driver_keeps_its_status_and_traceback(capsys
 
 def test_a_report_has_the_error_and_the_lines_of_a_failure_in_the_driver():
     write(".", "rates.py", "import json\ndef load():\n    return json.loads('secret')")
-    report = launch(write(".", "job.py", "import rates\nrates.load()")).findings
+    folder = launch(write(".", "job.py", "import rates\nrates.load()"))
+    report = folder.findings
+    assert diagnose(folder).findings == report.findings
     assert [(at.file, at.line) for at in report.findings[0].frames] == [
         ("job.py", 2),
         ("rates.py", 3),

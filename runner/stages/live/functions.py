@@ -46,11 +46,12 @@ class Written:
         return cls(text)
 
     def make(self, original: object = None) -> Function:
-        """It sees the globals of the function that it replaces.
+        """It sees the function that it replaces, and its globals.
 
         Of a file that may be a job itself, only imports, definitions and constants run.
         """
         names = {"math": math, **getattr(original, "__globals__", {}), "__name__": "<given>"}
+        names.setdefault(getattr(original, "__name__", ""), original)  # it travels without its name
         try:
             body = ast.parse(self.source).body
             body = list(filter(_only_defines, body)) if b"spark" in self.source.lower() else body

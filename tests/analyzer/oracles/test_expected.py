@@ -125,3 +125,8 @@ def test_a_file_with_no_key_in_common_is_noted(tmp_path):
 def test_a_file_that_cannot_be_trusted_is_refused(tmp_path, name, content, phrase):
     with pytest.raises(Refusal, match=phrase):
         judged(tmp_path, content, [("a", 1234)], name)
+
+
+def test_a_first_row_with_a_formatted_number_is_no_heading(tmp_path):
+    with pytest.raises(Refusal, match=r"truth.csv:2 has '1,250.5'"):
+        judged(tmp_path, 'region,total\nn,"1,250.5"\ns,3\n', [("n", 1250.5), ("s", 3)])

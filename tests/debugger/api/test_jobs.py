@@ -206,3 +206,10 @@ def test_threads_that_ask_for_a_report_share_one_account_of_the_crashes():
         first, second = threads.map(lambda _: run.report(), range(2))
     assert first.findings[0].inputs[0].text == "two"
     assert first.seconds == second.seconds  # two accounts would each have timed themselves
+
+
+def test_a_fix_can_call_the_function_that_it_stands_in_for():
+    body = 'def parse(line): return int(line)\nsc.textFile("in").map(parse).collect()'
+    answers = iter(["lambda line: parse(line.rstrip('cm'))"])
+    job = started(body, ["1", "2cm"], on_crash=lambda crash: crash.fix(next(answers)))
+    assert job.wait().outputs().values() == [1, 2]
