@@ -16,6 +16,14 @@ class _Shortener(reprlib.Repr):
     def repr_Series(self, series: Any, level: int) -> str:
         return self.repr1(list(itertools.islice(series, self.maxlist + 1)), level)
 
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        """In the record's own order, where `reprlib` would sort it."""
+        if level <= 0 and x:
+            return "{...}"
+        pairs = itertools.islice(x.items(), self.maxdict)
+        items = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in pairs]
+        return "{" + ", ".join(items + ["..."] * (len(x) > self.maxdict)) + "}"
+
     def repr_instance(self, x: Any, level: int) -> str:
         """An address tells the reader nothing, and differs from run to run."""
         text = super().repr_instance(x, level)

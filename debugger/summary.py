@@ -12,6 +12,7 @@ from ..runner.store.folder import RunFolder
 from ..runner.store.record import RunRecord, StepRecord
 from .timings import timings
 
+KEYS = 5  # of a step, the largest
 CRASH_SECONDS = 20.0  # for narrowing the inputs of crashes
 
 
@@ -87,7 +88,7 @@ def calls(record: RunRecord) -> list[StepSummary]:
                 names.get(call.file, {}).get((call.line, call.column, call.method), ""),
                 sum(last.counts.values()) if last.counts else None,
                 seconds.get(call.id, []),
-                next((step.largest_keys for step in members if step.largest_keys), []),
+                next((step.largest_keys[:KEYS] for step in members if step.largest_keys), []),
                 column=call.column,
             )
         )

@@ -20,6 +20,7 @@ ORDINARY = (
     "Every set of so few records that was tried fails the test, so these inputs are ordinary "
     "ones. A test of a total may say little about a part."
 )
+GUESSED = "The culprit is a guess: it sways the output most, and nothing else marks it."
 
 
 class Comparison:
@@ -146,5 +147,7 @@ class Comparison:
         # If hardly an output is right, the most influential input is as much to blame as any other.
         judgement = self.inquiry.judgement
         is_rare = len(judgement.failing) <= 0.75 * judgement.judged or judgement.judged <= 2
-        first = list(case.ranking)[:1] if is_rare else []
-        return Records.of(*(odd or first))
+        if odd or not is_rare:
+            return Records.of(*odd)
+        case.finding.notes += [GUESSED] * (len(case.lineage.inputs) > 1)
+        return Records.of(*list(case.ranking)[:1])

@@ -201,7 +201,8 @@ class _Explanation:
             finding.spread = Spread("outputs", failing[:200], others[:: len(others) // 500 + 1])
         further = (cause.further - case.inputs).slice(0, FURTHER)
         if further and (cause.odd or cause.marks.exclusive):
-            finding.notes.append(f"The same cause is in {_places(self.subject, further)}.")
+            places = _places(self.subject, further)
+            finding.notes.append(f"Other inputs with this cause include {places}.")
         self.inquiry.add(case)
 
 

@@ -33,7 +33,6 @@ from . import scans
 from .failures import own_crashes
 from .subject import Lineage, Result, Variant
 
-LONGEST_PATH = 60  # calls
 NEARLY_UNIQUE = 1.05
 RECENT = 4  # traces that are kept
 SIBLINGS = 3  # values shown where one record became several
@@ -210,7 +209,7 @@ class RunTrial:
                 earlier = by_call.get(step.call.id)
                 if not earlier or earlier.outcome != "raised":
                     by_call[step.call.id] = value
-        return list(by_call.values())[:LONGEST_PATH]
+        return list(by_call.values())
 
     def _outcome(self, step: Step, heirs: Records, error: str | None) -> StepValue:
         call = step.call

@@ -18,7 +18,7 @@ from ...runner.frames.tagging import join_keys
 from ...runner.frames.terms import Complaint, Term
 from ...runner.frames.udfs import Raised
 from ...runner.stages.stage import Crash, CrashedRecord
-from ..diagnosis.rdd import LONGEST_PATH, NEARLY_UNIQUE, SIBLINGS
+from ..diagnosis.rdd import NEARLY_UNIQUE, SIBLINGS
 from ..summary import relative
 from . import batch
 from .batch import Batch, Calls
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ...rewriter.program import Program
     from .subject import FrameSubject
 
+FOLLOWED = 60  # calls on a row's path, beside the last: each takes a Spark job
 _KEEPING = {"filter", "where", "orderBy", "sort", "limit", "dropna", "distinct", "dropDuplicates"}
 _KEEPING |= {"cache", "persist", "repartition", "coalesce", "alias", "hint", "drop", "broadcast"}
 
@@ -126,9 +127,11 @@ class FrameTrial:
         recording, values = self.subject.run.recording, list[StepValue]()
         reached = {recording.term_of(source[0])}
         for term in recording.frames_upto(self.subject.term):
-            if reached & set(recording.parents(term)) and len(values) < LONGEST_PATH:
-                values.append(self._outcome(term, source))
-                reached |= {term.id} if values[-1].outcome in ("value", "kept") else set()
+            if reached & set(recording.parents(term)):
+                is_followed = len(values) < FOLLOWED or term.id == self.subject.term
+                values += [self._outcome(term, source)] if is_followed else []
+                is_lost = is_followed and values[-1].outcome in ("dropped", "raised")
+                reached |= set() if is_lost else {term.id}
         return values
 
     def observed(self, program: "Program", spectrum: "Spectrum") -> "Spectrum":

@@ -7,6 +7,7 @@ from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search
 from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
+from ..diagnosis.comparison import GUESSED
 from ..diagnosis.isolate import list_inputs, places
 from ..diagnosis.localize import Localizer
 from ..diagnosis.rdd import RunSubject
@@ -44,6 +45,7 @@ def reveal(goal: Goal, edit: Edit, budget: Budget) -> None:
     case.ranking = places([*found, *case.ranking])
     case.inputs, case.culprits = Records.of(*case.ranking), found
     list_inputs(case)
+    case.finding.notes = [each for each in case.finding.notes if each != GUESSED]
     them = "the culprits" if len(found) > 1 else "the culprit"
     case.finding.notes.append(f"Run on {them} alone, the job gives another output once repaired.")
     if values := Localizer(goal.inquiry).spectrum(subject, found, None).values(edit.site):

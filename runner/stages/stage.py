@@ -12,7 +12,7 @@ from .shelf import Shelved
 
 Block = tuple[int, bytes]  # a bucket, and some of the records bound for it
 OnCrash = Literal["stop", "skip", "ask"]
-LARGEST_KEYS = 5
+LARGEST_KEYS = 50  # far more than are shown, since a key's records are spread over the tasks
 
 
 @dataclass(frozen=True)

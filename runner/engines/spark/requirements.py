@@ -13,7 +13,7 @@ OLDEST = (3, 5)
 def require_spark(why: str) -> None:
     if not importlib.util.find_spec("pyspark"):
         raise Refusal(
-            f"{why}, but pyspark is not installed. Install it: pip install 'bigdebug[spark]'"
+            f"{why}, but pyspark is not installed. Install it: pip install pyspark pandas pyarrow"
         )
     home = os.environ.get("JAVA_HOME")
     if not is_submitted() and not shutil.which("java", path=home and os.path.join(home, "bin")):

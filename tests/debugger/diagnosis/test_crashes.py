@@ -142,3 +142,14 @@ def test_a_failed_unpacking_is_shown_with_its_value(tmp_path):
     """
     [finding] = findings(stored(tmp_path, job, data=["a,1", "b,c,2", "d,3"]))
     assert finding.operations[0].code == 'name, count = line.split(",")'
+
+
+def test_a_long_path_ends_at_the_step_that_raised(tmp_path):
+    body = """
+        numbers = sc.parallelize([70, 71])
+        for _ in range(70):
+            numbers = numbers.map(lambda n: n - 1)
+        numbers.map(lambda n: 1 / n).collect()
+    """
+    [finding] = findings(stored(tmp_path, body))
+    assert [each.outcome for each in finding.inputs[0].path][-2:] == ["value", "raised"]

@@ -421,3 +421,10 @@ def test_inputs_of_a_loop_are_said_to_fail_in_its_last_round(tmp_path):
     run = stored(tmp_path, job, data=["a,1", "b,30"])
     [finding] = findings(run, "value < 100")
     assert texts(finding) == ["b,30"] and any("last round" in note for note in finding.notes)
+
+
+def test_a_culprit_that_nothing_marks_is_called_a_guess(tmp_path):
+    body = 'sc.parallelize([("a", 3), ("a", 4)]).reduceByKey(lambda x, y: x + y).collect()'
+    [finding] = findings(stored(tmp_path, body), wrong=["key == 'a'"])
+    assert len(texts(finding, "culprit")) == 1
+    assert any("is a guess" in note for note in finding.notes)

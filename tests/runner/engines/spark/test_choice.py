@@ -71,7 +71,7 @@ def test_without_java_the_reason_and_the_remedy_come_before_anything_runs(tmp_pa
 def test_without_pyspark_the_remedy_is_named(tmp_path, monkeypatch):
     write(tmp_path, "job.py", COUNT)
     monkeypatch.setitem(sys.modules, "pyspark", None)
-    with pytest.raises(Refusal, match=r"pip install 'bigdebug\[spark\]'"):
+    with pytest.raises(Refusal, match="pip install pyspark"):
         launched(tmp_path, ["job.py"], engine="spark")
 
 
