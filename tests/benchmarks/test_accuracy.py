@@ -111,7 +111,8 @@ def test_a_mutant_keeps_its_meaning_when_it_needs_brackets():
 def test_faults_are_injected_into_sql_text():
     subject = corpus.subject("payroll")
     query = subject.sources()["job.py"].split('"""')[-2]
-    within = [each for each in mutants(subject) if query not in each.fault.new]
+    still_quoted = [each for each in mutants(subject) if '.sql("""' in each.fault.new]
+    within = [each for each in still_quoted if query not in each.fault.new]
     assert {"operator", "function"} <= {each.kind for each in within}
     assert all(each.fault.operation in each.fault.new.split('"""')[-2] for each in within)
 

@@ -1,6 +1,7 @@
 """What a job reaches besides its own code and text files."""
 
 import calendar
+import csv
 import decimal
 
 import pytest
@@ -179,7 +180,9 @@ def test_a_module_that_is_changed_after_the_edit_was_frozen_is_not_applied(folde
         ("csv.register_dialect('mine', delimiter='%s')", "next(csv.reader([f'{v}3b4'], 'mine'))"),
     ],
 )
-def test_what_a_module_sets_in_a_library_counts(folder, setting, result):
+def test_what_a_module_sets_in_a_library_counts(folder, request, setting, result):
+    csv.register_dialect("mine")  # a dialect left behind would stop reuse in later tests
+    request.addfinalizer(lambda: csv.unregister_dialect("mine"))
     source = f"import csv, decimal\n{setting}\ndef f(v):\n    return {result}\n"
     (helper := folder / "helper.py").write_text(source % 3)
     job = "import helper\nsc.range(1, 3).map(helper.f).collect()"
