@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CLASSES := .venv/spark-classes.jsa
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: demo test quick lint bench install develop
+.PHONY: demo test quick lint bench install develop classes
 
 demo: install
 	$(BIN)/bigdebug debug --test 'value >= 0' corpus/flights/job.py corpus/flights/flights.csv; test $$? -eq 1
 
-test: develop
+test: develop classes
 	$(BIN)/pytest -n 2 --dist loadfile
 
 quick: develop
@@ -23,11 +24,20 @@ bench: develop
 	$(BIN)/python -m benchmarks
 
 # The editable install is a tree of links, so it is made again to pick up new files.
+# pip compiles no bytecode for it, and Python writes none under PYTHONDONTWRITEBYTECODE.
 install: $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m compileall -q build
 
 develop: $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/python -m compileall -q build
+
+classes: $(CLASSES)
+
+# Only for speed, so the tests go ahead on a JVM that cannot archive classes.
+$(CLASSES): | develop
+	-$(BIN)/python tests/support/installation.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,6 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.installation import JAVA_OPTIONS, spark_home  # noqa: E402
 from support.spark import engine, on_spark  # noqa: E402, F401 - fixtures
 
 
@@ -15,8 +16,8 @@ def _own_surroundings(tmp_path_factory):
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    # Jobs this short would never repay the optimising compiler.
-    os.environ["SPARK_SUBMIT_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+    os.environ["SPARK_HOME"] = spark_home(tmp_path_factory.mktemp("spark"))
+    os.environ["SPARK_SUBMIT_OPTS"] = JAVA_OPTIONS
     # A shell ignores Ctrl-C in what it starts in the background, and our children would too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -17,15 +17,15 @@ from pathlib import Path
 
 import pytest
 from support.commands import write
+from support.installation import JAVA_OPTIONS
 
 from bigdebug.debugger.launch import Options, launch
 from corpus.running import stop_spark
 
-# Short jobs start sooner without the web UI and the optimising compiler.
-QUICK = ["--conf", "spark.ui.enabled=false", "--driver-java-options", "-XX:TieredStopAtLevel=1"]
+QUICK = ["--conf", "spark.ui.enabled=false"]  # short jobs start sooner without it
 ENVIRONMENT = {"PYSPARK_SUBMIT_ARGS": " ".join([*QUICK, "pyspark-shell"])}
 QUICK_CLUSTER = {
-    "PYSPARK_SUBMIT_ARGS": "--conf spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1 "
+    "PYSPARK_SUBMIT_ARGS": f'--conf "spark.executor.extraJavaOptions={JAVA_OPTIONS}" '
     + ENVIRONMENT["PYSPARK_SUBMIT_ARGS"]
 }
 PRELUDE = """\
@@ -73,13 +73,3 @@ def bare_python(folder, *libraries):
         for path in Path(sysconfig.get_path("purelib")).glob(f"{library}*"):
             (packages / path.name).symlink_to(path)
     return str(Path(folder, "bin", os.path.basename(sys.executable)))
-
-
-def spark_home(folder):
-    """Links to the installed Spark, since a local cluster writes its `work` folder in there."""
-    import pyspark
-
-    folder.mkdir()
-    for name in ("bin", "jars", "python", "sbin"):
-        (folder / name).symlink_to(Path(pyspark.__file__).with_name(name))
-    return str(folder)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from support.commands import bigdebug, write
-from support.spark import QUICK_CLUSTER, bare_python, spark_home
+from support.spark import QUICK_CLUSTER, bare_python
 
 pytestmark = pytest.mark.spark
 
@@ -33,7 +33,6 @@ def test_executors_that_lack_us_name_the_row_that_crashes_a_udf(tmp_path):
         **QUICK_CLUSTER,
         "PYSPARK_PYTHON": bare_python(tmp_path / "bare", "numpy"),
         "PYTHONPATH": "",
-        "SPARK_HOME": spark_home(tmp_path / "home"),
     }
     options = ["--master", "local-cluster[2,1,1024]", "--no-mutation", "--budget", "240"]
     result = bigdebug(

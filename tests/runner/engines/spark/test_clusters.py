@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import BIN, ROOT, assert_refused, bigdebug, execute, instrument, python, write
-from support.spark import ENVIRONMENT, QUICK, QUICK_CLUSTER, bare_python, spark_home
+from support.spark import ENVIRONMENT, QUICK, QUICK_CLUSTER, bare_python
 
 from bigdebug.runner.store.store import Store
 
@@ -63,7 +63,6 @@ def test_a_cluster_that_lacks_us_and_loses_an_executor_gives_the_same_findings(t
         **QUICK_CLUSTER,
         "PYSPARK_PYTHON": executors,
         "PYTHONPATH": "",
-        "SPARK_HOME": spark_home(tmp_path / "home"),
     }
 
     def run(name, *options):
@@ -87,12 +86,13 @@ def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path)
         pairs = SparkContext().textFile("%s", 2).map(str.split)
         print(sorted(pairs.groupByKey(2).mapValues(%s).collect()))
     """
-    environment = QUICK_CLUSTER | {"SPARK_HOME": spark_home(tmp_path / "home")}
     store = ["--store", tmp_path / "shared"]
 
     def run(function):
         write(tmp_path, "job.py", script % (tmp_path / "in.txt", function))
-        return bigdebug("run", "--master", CLUSTER, *store, "job.py", cwd=tmp_path, env=environment)
+        return bigdebug(
+            "run", "--master", CLUSTER, *store, "job.py", cwd=tmp_path, env=QUICK_CLUSTER
+        )
 
     assert run("min").stdout == "[('a', '1'), ('b', '2')]\n"
     first = Store(tmp_path / "shared").latest()
@@ -100,7 +100,7 @@ def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path)
     assert edited.stdout == "[('a', '7'), ('b', '4')]\n", edited.stderr
     assert f"Reused the shuffle for groupByKey at job.py:3 from run {first.id}" in edited.stderr
     assert len(Store(tmp_path / "shared").latest().shelf.names()) == 2  # of the last stage alone
-    traced = bigdebug("trace", *store, "--where", "key == 'a'", cwd=tmp_path, env=environment)
+    traced = bigdebug("trace", *store, "--where", "key == 'a'", cwd=tmp_path, env=QUICK_CLUSTER)
     assert re.findall(r"in.txt +(\d)", traced.stdout) == ["1", "3"], traced.stderr
 
 
