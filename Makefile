@@ -8,8 +8,9 @@ export SPARK_LOCAL_IP := 127.0.0.1
 demo: install
 	$(BIN)/bigdebug debug --test 'value >= 0' corpus/flights/job.py corpus/flights/flights.csv; test $$? -eq 1
 
+# Three workers keep two cores busy, as tests often wait for a JVM or a browser.
 test: develop classes
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
 
 quick: develop
 	$(BIN)/pytest -n 2 -m "not slow and not spark"
