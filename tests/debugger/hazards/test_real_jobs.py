@@ -2,11 +2,10 @@
 
 import contextlib
 import io
-from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 from support.diagnosing import blamed
+from support.installation import installed
 
 import corpus
 from bigdebug.analyzer.oracles.oracles import Oracles
@@ -50,7 +49,7 @@ def test_a_correct_job_of_the_corpus_gives_no_finding(tmp_path, subject):
 def test_an_example_of_pyspark_gives_no_finding(tmp_path, name):
     text, arguments = EXAMPLES[name]
     (tmp_path / "data.txt").write_text(text)
-    script = Path(find_spec("pyspark").origin).parent / f"examples/src/main/python/{name}.py"
+    script = installed("pyspark") / f"examples/src/main/python/{name}.py"
     assert findings(tmp_path, script, arguments.split()) == []
 
 

@@ -4,16 +4,15 @@ import contextlib
 import io
 import re
 import runpy
-from pathlib import Path
 
-import pyspark
 import pytest
 from support.commands import write
+from support.installation import installed
 from support.spark import launched, run_body
 
 pytestmark = pytest.mark.spark
 
-EXAMPLES = Path(pyspark.__file__).parent / "examples/src/main/python/sql"
+EXAMPLES = installed("pyspark") / "examples/src/main/python/sql"
 # The package lacks the files that basic.py reads. hive.py needs a JVM of its own, jdbc.py a
 # database, and datasource.py fails under plain Python.
 OFFLINE = ["basic.py", "arrow.py", "udtf.py"]
