@@ -1,0 +1,1 @@
+"""Keeps what a job does to the world from happening while it is debugged."""
