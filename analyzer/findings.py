@@ -138,3 +138,4 @@ class Report:
     sources: dict[str, str] = field(default_factory=dict)  # by path from the script's folder
     notes: list[str] = field(default_factory=list)
     redacted: bool = False
+    unchecked: list[str] = field(default_factory=list)  # what could not be checked, and why

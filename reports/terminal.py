@@ -66,7 +66,8 @@ def _screen(report: Report, columns: int) -> list[Line]:
     footer = list(_footer(report, min(columns, WIDTH)))
     if not report.findings:
         detail = brief(wording.all_clear(report), wording.PROSE)
-        verdict = [(wording.clear_heading(report), "bold green"), (f": {detail}", "")]
+        colour = "yellow" if report.unchecked else "green"
+        verdict = [(wording.clear_heading(report), f"bold {colour}"), (f": {detail}", "")]
         return [verdict, *_delays(report), *footer]
     for first in (AMPLE, TIGHT):
         lines: list[Line] = []
@@ -284,7 +285,8 @@ def _delays(report: Report, most: int = 3) -> Iterator[Line]:
 
 
 def _footer(report: Report, width: int) -> Iterator[Line]:
-    notes = list(_labelled("note", _notes(wording.remarks(report), AMPLE.notes, width - LABEL)))
+    most = max(AMPLE.notes, len(report.unchecked))
+    notes = list(_labelled("note", _notes(wording.remarks(report), most, width - LABEL)))
     yield from [[], *notes] if notes else []
     times = [f"{name} {wording.duration(s)}" for name, s in wording.phases(report).items()]
     if times:

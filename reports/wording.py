@@ -35,7 +35,9 @@ def blame(finding: Finding) -> str:
 
 
 def clear_heading(report: Report) -> str:
-    """For a report with no findings. A run that nobody judged is not known to be right."""
+    """For a report with no findings. What nobody judged is not known to be right."""
+    if report.unchecked:
+        return "could not tell"
     return "no finding" if report.judged is None else "nothing wrong"
 
 
@@ -44,7 +46,8 @@ def all_clear(report: Report) -> str:
     if not report.checks:
         return "no output was judged" if report.judged is None else "the job gave no finding"
     outputs = "no output" if report.judged is None else f"0 of {counted(report.judged, 'output')}"
-    return f"{outputs} failed the test ({'; '.join(report.checks)})"
+    passed = f"{outputs} failed the test ({'; '.join(report.checks)})"
+    return f"{passed}, but not everything could be checked" if report.unchecked else passed
 
 
 def search(finding: Finding) -> str:
@@ -75,7 +78,9 @@ def caveats(finding: Finding) -> list[str]:
 
 
 def remarks(report: Report) -> list[str]:
-    return [REDACTED, *report.notes] if report.redacted else report.notes
+    """What could not be checked comes first, as a long list is cut."""
+    unchecked = [f"Not checked: {each}" for each in report.unchecked]
+    return [*unchecked, *[REDACTED] * report.redacted, *report.notes]
 
 
 def verdict(repair: Repair) -> str:

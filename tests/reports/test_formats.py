@@ -47,6 +47,14 @@ def test_bare_reports_render(format):
     assert "nothing wrong" not in render(Report(), format).lower()
 
 
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("findings", [[], [wrong_output()]])
+def test_what_was_not_checked_is_said_and_rules_out_nothing_wrong(format, findings):
+    report = Report(findings=findings, judged=3, notes=["a note"] * 50, unchecked=["Time ran out"])
+    text = render(report, format)
+    assert "Time ran out" in text and "nothing wrong" not in text.lower()
+
+
 @pytest.mark.parametrize("format", ["table", "markdown", "html"])
 def test_doubts_are_said_only_when_they_hold(format):
     finding = wrong_output()
