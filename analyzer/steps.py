@@ -33,6 +33,7 @@ class Split:
     end: int
     size: int
     modified: float
+    version: str = ""  # a file's inode and ctime, or an object's ETag; "" if it is not known
 
 
 @dataclass(frozen=True)

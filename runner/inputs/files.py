@@ -15,6 +15,7 @@ BLOCK_SIZE = 32 << 20
 SLOP = 1.1  # the last split of a file may be this much longer than the others
 HADOOP_CODECS = (".deflate", ".lz4", ".snappy", ".zst")
 
+_VERSION_KEYS = ("generation", "ETag", "etag")  # in GCS, in S3 and HTTP, and in Azure
 _SEPARATOR = re.compile(r",(?![^{]*\})")  # a comma outside braces
 _ALTERNATIVES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 _WILDCARD = re.compile(r"[*?\[{\\]")
@@ -50,9 +51,15 @@ def check_unchanged(split: Split) -> None:
         now = _place(split.url, "/")[0].describe(split.url)
     except OSError:
         now = None
-    if not now or (now.size, now.modified) != (split.size, split.modified):
+    if not now or not is_same_file(split, now):
         what = "changed" if now else "been moved or removed"
         raise Refusal(f"The input {split.name} has {what} since the job read it. Run it again.")
+
+
+def is_same_file(old: Split, new: Split) -> bool:
+    """Whether the file is as it was. Runs stored by earlier releases recorded no version."""
+    is_same_version = old.version in ("", new.version)
+    return is_same_version and (old.size, old.modified) == (new.size, new.modified)
 
 
 def open_raw(url: str) -> IO[bytes]:
@@ -156,7 +163,8 @@ class _Local:
             raise Refusal(f"The input {path} is a pipe or a device. Save it to a file first.")
         if ":" in os.path.basename(url):
             raise Refusal(f"Spark cannot read {path}, which has a colon in its name. Rename it.")
-        return Split(url, path, 0, status.st_size, status.st_size, status.st_mtime)
+        version = f"{status.st_ino}:{status.st_ctime_ns}"  # which `cp -p` cannot preserve
+        return Split(url, path, 0, status.st_size, status.st_size, status.st_mtime, version)
 
     def open(self, url: str) -> IO[bytes]:
         return open(url, "rb")
@@ -186,14 +194,15 @@ class _Remote:
 
     def describe(self, url: str) -> Split:
         self.system.invalidate_cache()
-        size = self.system.size(url)
-        if size is None:
+        details = self.system.info(url)
+        if (size := details.get("size")) is None:
             raise Refusal(f"The size of the input {url} is unknown. Download it first.")
         try:
             modified = self.system.modified(url).timestamp()
         except NotImplementedError:
             modified = 0.0
-        return Split(url, url, 0, size, size, modified)
+        version = next((str(details[key]) for key in _VERSION_KEYS if details.get(key)), "")
+        return Split(url, url, 0, size, size, modified, version)
 
     def open(self, url: str) -> IO[bytes]:
         stream: IO[bytes] = self.system.open(url, "rb")

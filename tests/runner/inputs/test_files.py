@@ -1,4 +1,7 @@
+import dataclasses
 import os
+import shutil
+import time
 from pathlib import Path
 
 import fsspec
@@ -108,6 +111,26 @@ def test_a_changed_input_is_reported():
         check_unchanged(split)
     os.remove("data")
     with pytest.raises(Refusal, match="moved or removed"):
+        check_unchanged(split)
+
+
+@pytest.mark.parametrize("replace", [shutil.copy2, os.replace])
+def test_other_content_of_the_same_size_and_time_is_a_change(replace):
+    make("data", "else")
+    shutil.copystat("data", "else")
+    [split] = splits("data", 1)
+    time.sleep(0.02)  # a tick of the clock that stamps files
+    replace("else", "data")
+    with pytest.raises(Refusal, match="data has changed"):
+        check_unchanged(split)
+
+
+def test_a_split_stored_without_a_version_is_known_by_size_and_time():
+    make("data")
+    split = dataclasses.replace(splits("data", 1)[0], version="")
+    check_unchanged(split)
+    write(".", "data", "longer than before")
+    with pytest.raises(Refusal, match="data has changed"):
         check_unchanged(split)
 
 
