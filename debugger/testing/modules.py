@@ -25,6 +25,8 @@ def fitted(
     """Enter it while pyspark is served. `real` has the modules that were imported before that."""
     with contextlib.ExitStack() as stack:
         patches = stack.enter_context(pytest.MonkeyPatch.context())
+        if test_module.__name__ not in sys.modules:  # as under pytest 6's --import-mode=importlib
+            patches.setitem(sys.modules, test_module.__name__, test_module)
         for name, file in around.modules().items():
             module = sys.modules[name]
             if module is test_module or os.path.basename(file) == "conftest.py":

@@ -1,5 +1,7 @@
 """The fixture, in pytest processes of its own."""
 
+import os
+import sys
 import xml.etree.ElementTree as ElementTree
 
 import pytest
@@ -89,14 +91,15 @@ WITHOUT_PYSPARK = """
 pytestmark = pytest.mark.slow
 
 
-def outcomes(folder, *options):
+def outcomes(folder, *options, packages=None):
     """What each test's report says: "passed", "skipped", or the text of its failure."""
-    write(folder, "pytest.ini", "[pytest]\npythonpath = src\n")
+    write(folder, "pytest.ini", "[pytest]\n")
     write(folder, "src/trips.py", TRIPS)
+    path = [str(each) for each in (folder / "src", packages) if each]
     result = python(
         *("-m", "pytest", *options, "-p", PLUGIN, "--junitxml=out.xml", "--basetemp=scratch"),
         cwd=folder,
-        env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": os.pathsep.join(path)},
     )
     assert result.returncode in (0, 1), result.stdout + result.stderr
     return {
@@ -213,3 +216,26 @@ def test_a_project_keeps_its_own_sc_and_loads_nothing_more(tmp_path, home):
     write(tmp_path, "test_own.py", tests)
     options = ["-p", home] if home == "their_plugin" else []
     assert outcomes(tmp_path, *options) == {"test_own": "passed"}
+
+
+def installed(folder, *requirements):
+    result = python("-m", "pip", "install", "--target", folder, *requirements, cwd=folder.parent)
+    assert result.returncode == 0, result.stderr
+    return folder
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="these releases of pytest need 3.11")
+class TestOldPytest:
+    def test_the_fixture_works_on_the_oldest_that_rewrites_assertions(self, tmp_path):
+        old = installed(tmp_path / ".old", "pytest==6.2.5", "pluggy==0.12.0")
+        write(tmp_path, "conftest.py", WITHOUT_PYSPARK)
+        write(tmp_path, "tests/test_trips.py", FAILING)
+        chosen = ("-k", "comparison", "--import-mode=importlib")
+        said = diagnosis(outcomes(tmp_path, *chosen, packages=old)["test_comparison"])
+        assert "('a', -44) should be ('a', 4)" in said and "+ return hours + 24" in said
+
+    def test_still_older_runs_are_left_alone(self, tmp_path):
+        old = installed(tmp_path / ".old", "pytest==4.6.11", "pluggy==0.12.0")
+        write(tmp_path, "test_own.py", "def test_good(): pass\ndef test_bad(): raise KeyError")
+        found = outcomes(tmp_path, "--assert=plain", packages=old)
+        assert found["test_good"] == "passed" and "KeyError" in found["test_bad"]
