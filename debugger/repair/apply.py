@@ -1,10 +1,10 @@
 """`--apply`: the only code that changes a user's files."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...analyzer.errors import Refusal
@@ -47,7 +47,7 @@ def apply_repair(folder: "RunFolder", confirm: Callable[[str], bool] | None = No
             )
         if not os.access(path, os.W_OK):
             raise Refusal(f"--apply changed nothing: {name} is read-only.")
-    _replace({os.path.realpath(path): data for path, data in patch.files.items()})
+    _rewrite({os.path.realpath(path): data for path, data in patch.files.items()})
     return list(patch.files)
 
 
@@ -60,18 +60,55 @@ def unused_folder(path: str) -> str:
     return os.path.abspath(path)
 
 
-def _replace(files: dict[str, bytes]) -> None:
-    """Every file is written beside its original first, so that a full disk loses nothing."""
-    written = {}
+def _rewrite(files: dict[str, bytes]) -> None:
+    """Writes in place, which keeps each file's owner, links, mode and extended attributes.
+
+    The originals are first copied beside them, so that even a power cut loses nothing.
+    """
+    copies: dict[str, Path] = {}
+    begun = []
     try:
+        for path in files:
+            copies[path] = _new_file_beside(path)
+            _overwrite(copies[path], Path(path).read_bytes())
         for path, data in files.items():
-            descriptor, written[path] = tempfile.mkstemp(".new", ".", os.path.dirname(path))
-            with open(descriptor, "wb") as file:
-                file.write(data)
-            shutil.copymode(path, written[path])
-    except OSError as error:
-        for each in written.values():
-            os.remove(each)
-        raise Refusal(f"--apply changed nothing: cannot write {path}: {error.strerror}.") from None
-    for path, new in written.items():
-        os.replace(new, path)
+            begun.append(path)
+            _overwrite(Path(path), data)
+    except BaseException as error:
+        _restore({each: copies.pop(each) for each in begun})
+        if isinstance(error, OSError):
+            problem = f"cannot write {path}: {error.strerror}"
+            raise Refusal(f"--apply changed nothing: {problem}.") from None
+        raise
+    finally:
+        for copy in copies.values():
+            copy.unlink()
+
+
+def _restore(copies: dict[str, Path]) -> None:
+    """A copy is removed only once its file is as it was."""
+    kept = []
+    for path, copy in copies.items():
+        try:
+            if Path(path).read_bytes() != (original := copy.read_bytes()):
+                _overwrite(Path(path), original)
+            copy.unlink()
+        except OSError as error:
+            kept.append(f"{path} cannot be put back ({error.strerror}): its text is in {copy}")
+    if kept:
+        raise Refusal(f"--apply failed part of the way, and {'; '.join(kept)}.") from None
+
+
+def _new_file_beside(path: str) -> Path:
+    folder, name = os.path.split(path)
+    descriptor, new = tempfile.mkstemp(".orig", f"{name}.", folder)
+    os.close(descriptor)
+    return Path(new)
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """Truncates last, so that the old text's room on the disk is there to put it back."""
+    with path.open("r+b") as file:
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
