@@ -91,6 +91,8 @@ class Expected:
 
     def check_layout(self, output: Cells) -> None:
         """For when nothing matches: refuses a table that is laid out otherwise than the outputs."""
+        if problem := self._misreading(output):
+            raise Refusal(f"--expected {self.name} {problem}")
         layouts = {tuple(map(_kind, row.cells)) for row in self.rows[:100]}
         if len(layouts) != 1 or not (self.rows[0].tabular or self.rows[0].names):
             return
@@ -125,6 +127,24 @@ class Expected:
         names = self._names if set(named) == set(self._names) else named
         pairs = zip(names, zip(mine, self.rows[index].cells, strict=True), strict=True)
         return {name: pair for name, pair in pairs if not self._same(*pair)}
+
+    def _misreading(self, output: Cells) -> str | None:
+        """Why what were read as rows are no rows, as an output that matches none shows."""
+        if not self.rows or len(self.rows) > HEADINGS:
+            return None
+        first, is_alone = self.rows[0], len(self.rows) == 1
+        if is_alone and first.is_array and len(output) == 1 < len(first.cells):
+            return "is an array on one line, which is one row. Put each output on its own line."
+        if is_alone and first.names and len(output) > 1 and str(output[0]) in first.names:
+            return "is one object, which is one row. Give an array of [key, value] pairs."
+        only_names = all(_is_name(cell) for row in self.rows for cell in row.cells)
+        has_numbers = set(map(_kind, output)) != {"text"}
+        if first.tabular and only_names and has_numbers and output[0] not in self._keyed:
+            return (
+                f"has the names of columns, {describe(self.rows[-1])}, and no rows under them. "
+                "To expect no output, use --test False."
+            )
+        return None
 
     def _cells(self, record: Any) -> Cells:
         named = columns(record) if self._names else {}
@@ -175,6 +195,11 @@ def describe(row: Row) -> str:
 
 def _kind(cell: Cell) -> str:
     return ("date" if _DATE.match(cell) else "text") if isinstance(cell, str) else "number"
+
+
+def _is_name(cell: Cell) -> bool:
+    is_text = isinstance(cell, str) and cell not in ("nan", "inf", "-inf")
+    return is_text and not str(cell)[:1].isdigit() and not _is_formatted(cell)
 
 
 def _outline(found: Cells) -> Cells:

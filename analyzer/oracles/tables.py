@@ -1,4 +1,4 @@
-"""Reads a file of expected outputs: CSV, TSV, JSON Lines or what saveAsTextFile wrote."""
+"""Reads a file of expected outputs: CSV, TSV, JSON, JSON Lines or what saveAsTextFile wrote."""
 
 import csv
 import io
@@ -16,6 +16,9 @@ LARGEST = 256 << 20  # bytes; every worker holds the table
 DELIMITERS = "\t;,|"
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+,\d+([eE][-+]?\d+)?\s*")
 _FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)  # around text from Markdown
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\n')
+_NEXT_LINE = re.compile(r"\A\s*|[ \t]*\n\s*")
+_NEXT_ITEM = re.compile(r"\s*[\[,]\s*")
 _GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
 
 
@@ -26,6 +29,7 @@ class Row:
     cells: Cells
     names: tuple[str, ...] = ()  # of the columns, where the file gives them
     tabular: bool = False  # from CSV, which may have headings
+    is_array: bool = False  # from JSON
 
     @property
     def is_total(self) -> bool:
@@ -69,8 +73,8 @@ def _rows(file: Path) -> Iterator[Row]:
     lines = text.split("\n")
     first = next((line.strip() for line in lines if line.strip()), "")
     suffix = file.suffix.lower()
-    if suffix in (".jsonl", ".ndjson", ".json") or first.startswith('{"'):
-        return _json_rows(str(file), lines)
+    if suffix in (".jsonl", ".ndjson", ".json") or _JSON_START.match(text):
+        return _json_rows(str(file), text)
     if suffix not in (".csv", ".tsv") and (
         file.name.startswith("part-") or literal(first) != first
     ):
@@ -78,19 +82,44 @@ def _rows(file: Path) -> Iterator[Row]:
     return _csv_rows(str(file), text)
 
 
-def _json_rows(source: str, lines: list[str]) -> Iterator[Row]:
+def _json_rows(source: str, text: str) -> Iterator[Row]:
+    text = text.rstrip()
+    try:
+        values = list(_json_values(text, 0, _NEXT_LINE))
+    except (ValueError, RecursionError) as error:
+        line = error.lineno if isinstance(error, json.JSONDecodeError) else 1
+        raise Refusal(
+            f"--expected {source}:{line} is not JSON. Give one array of rows, or one row a line."
+        ) from None
+    if len(values) == 1 and _is_array_of_rows(source, values[0][1], text.lstrip()):
+        start, items = values[0]
+        values = list(_json_values(text[:-1].rstrip(), start, _NEXT_ITEM)) if items else []
     names: tuple[str, ...] = ()
-    for number, line in enumerate(lines, 1):
-        try:
-            value: Any = json.loads(line) if line.strip() else ()
-        except (ValueError, RecursionError):
-            raise Refusal(
-                f"--expected {source}:{number} is not JSON. Give one JSON value on each line."
-            ) from None
+    line, counted = 1, 0
+    for start, value in values:
+        line, counted = line + text.count("\n", counted, start), start
         if isinstance(value, dict):
             names = names or tuple(value)
             value = [value[name] for name in names] if value.keys() == set(names) else value
-        yield Row(source, number, cells(value), names)
+        yield Row(source, line, cells(value), names, is_array=isinstance(value, list) and not names)
+
+
+def _json_values(text: str, at: int, gap: re.Pattern[str]) -> Iterator[tuple[int, Any]]:
+    """Each value, after its gap, and where it starts."""
+    decoder = json.JSONDecoder()
+    while at < len(text):
+        if not (found := gap.match(text, at)):
+            raise json.JSONDecodeError("Extra data", text, at)
+        value, at = decoder.raw_decode(text, found.end())
+        yield found.end(), value
+
+
+def _is_array_of_rows(source: str, value: Any, text: str) -> bool:
+    """Of a file's only value. On one line, `["north", 15]` is a row of JSON Lines."""
+    if not isinstance(value, list):
+        return False
+    is_nested = all(isinstance(item, dict | list) for item in value)
+    return "\n" in text or (is_nested and not source.lower().endswith((".jsonl", ".ndjson")))
 
 
 def _csv_rows(source: str, text: str) -> Iterator[Row]:

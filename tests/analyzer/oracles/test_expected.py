@@ -1,3 +1,4 @@
+import json
 from collections import namedtuple
 
 import pytest
@@ -7,6 +8,7 @@ from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.judgement import judge_outputs
 
 OUTPUTS = [("Zürich, ZH", (1234.5, 3)), ("007", (0.1 + 0.2, 1))]
+ROWS = [OUTPUTS[0], ("007", (0.3, 1))]
 
 
 class Listed:
@@ -43,6 +45,11 @@ def complaints(judgement):
         ("t.csv", '```csv\n"Zürich, ZH",1234.5,3\n007,0.3,1\n```\n'),
         ("t.jsonl", '["Zürich, ZH", [1234.5, 3]]\n\n{"city": "007", "sum": 0.3, "n": 1}\n'),
         ("t.jsonl", '{"k": "Zu\u0308rich, ZH", "v": [1234.5, 3]}\n{"v": [0.3, 1], "k": "007"}'),
+        ("t.json", '[{"k": "Zürich, ZH", "v": [1234.5, 3]}, {"v": [0.3, 1], "k": "007"}]'),
+        ("t.json", '[["Zürich, ZH", [1234.5, 3]], ["007", [0.3, 1]]]\n'),
+        ("t.json", "\ufeff" + json.dumps(ROWS, indent=2).replace("\n", "\r\n")),
+        ("t.txt", json.dumps([{"k": key, "v": value} for key, value in ROWS], indent=1)),
+        ("t.json", "\n".join(json.dumps({"k": k, "v": v}, indent=1) for k, v in ROWS)),
         ("t.txt", "('Zürich, ZH', (1234.5, 3))\n('007', (0.3, 1))\n"),
         ("out/part-00000", "('Zürich, ZH', Row(a=np.float64(1234.5), n=3))\n('007', (0.3, 1))\n"),
     ],
@@ -118,9 +125,15 @@ def test_a_file_with_no_key_in_common_is_noted(tmp_path):
         ("t.csv", "1234,a\n", "another order"),
         ("t.csv", "a,1234,checked\n", "3 columns"),
         ("t.csv", "\n", "is empty"),
+        ("t.json", "[ ]", "is empty"),
+        ("t.json", '[\n["a", 1],\n]', "t.json:3 is not JSON"),
+        ("t.json", "007", "t.json:1 is not JSON"),
+        ("t.json", '{"a": 1234, "b": 1}', "is one object"),
+        ("t.csv", "zone,total\n", "names of columns.*and no rows"),
+        ("t.csv", "Totals\n\nzone,q1,q2\r\n,,\r\n", "names of columns.*and no rows"),
         ("out/_SUCCESS", "", "without part files"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_a_file_that_cannot_be_trusted_is_refused(tmp_path, name, content, phrase):
     with pytest.raises(Refusal, match=phrase):
@@ -130,3 +143,27 @@ def test_a_file_that_cannot_be_trusted_is_refused(tmp_path, name, content, phras
 def test_a_first_row_with_a_formatted_number_is_no_heading(tmp_path):
     with pytest.raises(Refusal, match=r"truth.csv:2 has '1,250.5'"):
         judged(tmp_path, 'region,total\nn,"1,250.5"\ns,3\n', [("n", 1250.5), ("s", 3)])
+
+
+def test_a_row_of_a_json_array_is_known_by_its_line(tmp_path):
+    content = json.dumps([{"k": "a", "n": 1}, {"k": "b", "n": 2}], indent=2)
+    (absent,) = judged(tmp_path, content, [("a", 1)], "t.json").absent
+    assert absent.row.line == 6
+
+
+def test_an_array_of_plain_values_is_one_row_only_on_one_line(tmp_path):
+    assert not complaints(judged(tmp_path, "[3, 15]", [(3, 15)], "t.json"))
+    assert not complaints(judged(tmp_path, "[\n3,\n15\n]", [3, 15], "t.json"))
+    with pytest.raises(Refusal, match="an array on one line"):
+        judged(tmp_path, "[3, 15]", [3, 15], "t.json")
+
+
+def test_a_header_alone_is_not_taken_for_rewritten_dates(tmp_path):
+    with pytest.raises(Refusal, match="no rows under them"):
+        judged(tmp_path, "day,city\n", [("2024-01-02", "Oslo")])
+
+
+def test_text_in_place_of_a_number_is_no_header(tmp_path):
+    assert complaints(judged(tmp_path, "a,none yet\n", [("a", 1)])) == [
+        "should be ('a', 'none yet')"
+    ]
