@@ -10,6 +10,7 @@ from typing import IO, Any
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
 from ..stand_ins import for_input
+from .clients import Client
 
 BLOCK_SIZE = 32 << 20
 SLOP = 1.1  # the last split of a file may be this much longer than the others
@@ -42,15 +43,17 @@ def list_files(paths: str, directory: str | None = None) -> tuple[Split, ...]:
         try:
             found += _files(path, directory)
         except OSError as error:
-            raise Refusal(f"Cannot read the input {path}: {error.strerror or error}.") from None
+            raise _unreadable(path, error) from None
     return tuple(found)
 
 
 def check_unchanged(split: Split) -> None:
     try:
         now = _place(split.url, "/")[0].describe(split.url)
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
         now = None
+    except OSError as error:
+        raise _unreadable(split.name, error) from None
     if not now or not is_same_file(split, now):
         what = "changed" if now else "been moved or removed"
         raise Refusal(f"The input {split.name} has {what} since the job read it. Run it again.")
@@ -68,6 +71,10 @@ def open_raw(url: str) -> IO[bytes]:
 
 def extension(split: Split) -> str:
     return os.path.splitext(split.url)[1].lower()
+
+
+def _unreadable(name: str, error: OSError) -> Refusal:
+    return Refusal(f"Cannot read the input {name}: {error.strerror or error}.")
 
 
 def _cut(file: Split, size: int) -> Iterator[Split]:
@@ -174,39 +181,55 @@ class _Local:
 
 
 class _Remote:
+    """fsspec names files without their scheme or host, so those of the user's URL are put back."""
+
     def __init__(self, url: str) -> None:
         self.system = file_system(url)
+        self.system.invalidate_cache()
+        self._origin = "/".join(url.split("/")[:3])  # such as hdfs://host:8020 or s3a://bucket
+        self._root = self.system._strip_protocol(f"{self._origin}/").rstrip("/")
 
     def whereabouts(self, path: str) -> str:
         return ""
 
     def exists(self, url: str) -> bool:
-        return bool(self.system.exists(url))
+        try:
+            self.system.info(self._path(url))  # `exists` takes any error for absence
+        except FileNotFoundError:
+            return False
+        return True
 
     def is_folder(self, url: str) -> bool:
-        return not self.system.isfile(url)
+        return bool(self.system.info(self._path(url))["type"] == "directory")
 
     def glob(self, pattern: str) -> list[str]:
-        return list(map(self.system.unstrip_protocol, self.system.glob(pattern)))
+        return list(map(self._url, self.system.glob(self._path(pattern))))
 
     def children(self, folder: str) -> list[str]:
-        return sorted(map(self.system.unstrip_protocol, self.system.ls(folder, detail=False)))
+        found = set(map(self._url, self.system.ls(self._path(folder), detail=False)))
+        return sorted(found - {folder.rstrip("/")})  # a store may list the folder's own marker
 
     def describe(self, url: str) -> Split:
-        self.system.invalidate_cache()
-        details = self.system.info(url)
+        self.system.invalidate_cache()  # a listing may state times more finely than this does
+        details = self.system.info(self._path(url))
         if (size := details.get("size")) is None:
             raise Refusal(f"The size of the input {url} is unknown. Download it first.")
         try:
-            modified = self.system.modified(url).timestamp()
+            modified = self.system.modified(self._path(url)).timestamp()
         except NotImplementedError:
             modified = 0.0
         version = next((str(details[key]) for key in _VERSION_KEYS if details.get(key)), "")
         return Split(url, url, 0, size, size, modified, version)
 
     def open(self, url: str) -> IO[bytes]:
-        stream: IO[bytes] = self.system.open(url, "rb")
+        stream: IO[bytes] = self.system.open(self._path(url), "rb")
         return stream
+
+    def _path(self, url: str) -> str:
+        return f"{self._root}{url.removeprefix(self._origin)}" or "/"
+
+    def _url(self, path: str) -> str:
+        return f"{self._origin}/{path.lstrip('/').removeprefix(self._root.lstrip('/')).strip('/')}"
 
 
 def without_file_scheme(path: str) -> str:
@@ -218,10 +241,11 @@ def is_remote(path: str) -> bool:
 
 
 def file_system(url: str) -> Any:
-    """The fsspec file system that serves a URL."""
-    import fsspec
+    """The fsspec file system that serves a URL. It and its open files fail only with OSErrors."""
+    import fsspec  # slow to import, and most files are local
 
     try:
-        return fsspec.core.url_to_fs(url)[0]
-    except (ImportError, ValueError) as error:
+        system = fsspec.core.url_to_fs(url)[0]
+    except Exception as error:  # a missing package, or a client that connects at once
         raise Refusal(f"Cannot open {url}: {error}") from None
+    return Client(system, url) if is_remote(url) else system

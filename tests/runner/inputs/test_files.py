@@ -6,10 +6,12 @@ from pathlib import Path
 
 import fsspec
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
+from fsspec.utils import infer_storage_options
 from support.commands import write
 
 from bigdebug.analyzer.errors import Refusal
-from bigdebug.runner.inputs import check_unchanged, list_files, read_split, splits
+from bigdebug.runner.inputs import check_unchanged, list_files, read_split, read_whole, splits
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -145,3 +147,48 @@ def test_fsspec_urls(tmp_path):
     memory.pipe(f"{folder}/a", b"other")
     with pytest.raises(Refusal, match="changed"):
         check_unchanged(parts[0])
+
+
+class Cluster(MemoryFileSystem):
+    """As for HDFS and SFTP, a URL's host says where to connect, and is no part of its path."""
+
+    protocol = "cluster"
+
+    def __init__(self, host=None, **_):
+        super().__init__()
+        if host != "node":
+            raise ConnectionRefusedError(f"no node at {host}")
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return infer_storage_options(path)["path"].rstrip("/")
+
+    @staticmethod
+    def _get_kwargs_from_urls(path):
+        return {"host": infer_storage_options(path).get("host")}
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    fsspec.register_implementation("cluster", Cluster, clobber=True)
+    folder = f"cluster://user@node:8020/{tmp_path.name}"
+    Cluster("node").pipe({f"{folder}/a1": b"1\n", f"{folder}/a2": b"2\n"})
+    return folder
+
+
+@pytest.mark.parametrize("pattern", ["", "/", "/*", "/a?", "/{a1,a2}"])
+def test_a_listing_keeps_the_host(cluster, pattern):
+    files = list_files(cluster + pattern)
+    assert [file.url for file in files] == [f"{cluster}/a1", f"{cluster}/a2"]
+    assert [read_whole(file) for file in files] == [b"1\n", b"2\n"]
+
+
+@pytest.mark.parametrize("method", ["__init__", "info", "ls", "modified", "_open"])
+def test_any_error_of_a_client_is_a_refusal(cluster, monkeypatch, method):
+    def fail(*_, **__):
+        raise LookupError("no credentials")
+
+    Cluster.clear_instance_cache()
+    monkeypatch.setattr(Cluster, method, fail)
+    with pytest.raises(Refusal, match=f"Cannot .* {cluster}.*: no credentials"):
+        list(map(read_whole, list_files(cluster)))
