@@ -11,10 +11,11 @@ from ..runner.driver import Driver
 from ..runner.engines.engine import Engine
 from ..runner.engines.local import LocalEngine
 from ..runner.engines.local.messages import Modules
+from ..runner.engines.spark.given_settings import first_setting
 from ..runner.engines.spark.masters import is_cluster, is_submitted, is_this_machine
 from ..runner.engines.spark.needs import first_need
 from ..runner.engines.spark.replays import asks_its_task, real_modules
-from ..runner.engines.spark.requirements import require_spark
+from ..runner.engines.spark.requirements import has_spark, require_spark
 from ..runner.lineage.compact import Compact
 from ..runner.script import Ending, Script, Surroundings
 from ..runner.store.folder import RunFolder
@@ -116,6 +117,11 @@ def _why_spark(surroundings: Surroundings, options: Options) -> str | None:
         return f"{'--master' if options.master else '--engine spark'} needs Spark"
     if is_submitted():
         return "spark-submit started Spark"
-    if need := first_need(surroundings.sources):
-        return f"{need.what} at {os.path.relpath(need.file)}:{need.line} needs Spark"
+    need = first_need(surroundings.sources)
+    if not need and (setting := first_setting(surroundings.sources, surroundings.argv)):
+        # Without Spark, the embedded engine runs the job, and refuses a setting that does matter.
+        need = setting if has_spark() else None
+    if need:
+        where = f" at {os.path.relpath(need.file)}:{need.line}" if need.file else ""
+        return f"{need.what}{where} needs Spark"
     return None

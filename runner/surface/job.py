@@ -13,7 +13,8 @@ from ..driver import Driver, Function, JobCrashed
 from ..store.record import ActionKind
 from .calls import current_call
 from .context.added import AddedFiles
-from .lacking import at_user_line
+from .context.settings import Setting, Use, first_unheeded, with_remote
+from .lacking import at_user_line, refuse
 from .rdd.recipe import Recipe
 from .shipped.errors import AnalysisException, Py4JJavaError
 from .shipped.variables import Accumulator
@@ -110,6 +111,19 @@ class Job:
     ) -> list[Any]:
         with self._running():
             return self.driver.conclude(step, self.call, kind, *tail)
+
+    def settings(self) -> list[Setting]:
+        """Those of the context and of its session."""
+        held = [self.context and self.context.getConf(), self.session and self.session.conf]
+        return [setting for conf in held if conf for setting in conf.getAll()]
+
+    def unheeded(self, use: Use, paths: object) -> str | None:
+        """A setting under which Spark may read or write those paths otherwise than we do."""
+        return first_unheeded(self.settings(), with_remote(use, paths))
+
+    def check_settings(self, use: Use, paths: object) -> None:
+        if name := self.unheeded(use, paths):
+            refuse(f"the setting {name}")
 
     def refuse_path(self, message: str) -> Refusal:
         return self.bad_path(at_user_line(message))

@@ -30,15 +30,20 @@ class Need(NamedTuple):
 
 
 def first_need(sources: Mapping[str, str]) -> Need | None:
+    for file, tree in trees(sources):
+        if found := sorted(_Module(tree).needs()):
+            return Need(file, found[0][0], found[0][2])
+    return None
+
+
+def trees(sources: Mapping[str, str]) -> Iterator[tuple[str, ast.Module]]:
     for file, source in sources.items():
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(source.removeprefix(BOM))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue  # importing it will say what is wrong
-        if found := sorted(_Module(tree).needs()):
-            return Need(file, found[0][0], found[0][2])
-    return None
+        yield file, tree
 
 
 class _Module:
@@ -67,12 +72,10 @@ class _Module:
                 return dotted
         if not isinstance(node, ast.Attribute):
             return None
-        owner = _last_name(node.value)
+        owner = last_name(node.value)
         if node.attr in _ANYWHERE or (node.attr == "hadoop" and owner == "apache"):
             return node.attr
-        if node.attr == "barrier" and _last_name(self.parents[self.parents[node]]).startswith(
-            "map"
-        ):
+        if node.attr == "barrier" and last_name(self.parents[self.parents[node]]).startswith("map"):
             return node.attr
         if node.attr in _OF_A_SESSION and owner in self.sessions:
             return f"{owner}.{node.attr}"
@@ -98,10 +101,10 @@ class _Module:
     def _sessions(self, node: ast.AST) -> Iterator[str]:
         match node:
             case ast.Assign([target], value) | ast.withitem(value, ast.expr() as target):
-                made = {_last_name(each) for each in ast.walk(value)}
+                made = {last_name(each) for each in ast.walk(value)}
                 if made & _SESSIONS and "sparkContext" not in made:
-                    yield _last_name(target)
-            case ast.arg(name, ast.expr() as kind) if _last_name(kind) in _SESSIONS:
+                    yield last_name(target)
+            case ast.arg(name, ast.expr() as kind) if last_name(kind) in _SESSIONS:
                 yield name
 
     def _is_only_lines(self, method: ast.Attribute) -> bool:
@@ -121,11 +124,11 @@ class _Module:
                 ]
             case use:
                 uses = [use]
-        return all(isinstance(use, ast.Expr) or _last_name(use) == "rdd" for use in uses)
+        return all(isinstance(use, ast.Expr) or last_name(use) == "rdd" for use in uses)
 
     def _user(self, frame: ast.AST) -> ast.AST:
         """What takes this DataFrame, past any `cache()`."""
-        while _last_name(user := self.parents[frame]) == "cache":
+        while last_name(user := self.parents[frame]) == "cache":
             frame = self.parents[user]
         return user
 
@@ -142,5 +145,5 @@ def _imports(node: ast.AST) -> Iterator[tuple[str, str]]:
     return (pair for pair in found if pair[1].partition(".")[0] == "pyspark")
 
 
-def _last_name(node: ast.AST) -> str:
+def last_name(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")

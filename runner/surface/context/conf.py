@@ -1,16 +1,7 @@
-"""Spark's settings. The embedded engine heeds the master and the default parallelism."""
+"""Spark's settings, as a script gives them."""
 
-import itertools
-import os
-import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Self
-
-_OPTIONS = {
-    "--master": "spark.master",
-    "--name": "spark.app.name",
-    "--py-files": "spark.submit.pyFiles",
-}
 
 
 class SparkConf:
@@ -60,14 +51,3 @@ class SparkConf:
 
     def toDebugString(self) -> str:
         return "\n".join(f"{key}={value}" for key, value in self.getAll())
-
-
-def submitted_settings() -> Iterator[tuple[str, str]]:
-    """Those in the variable from which PySpark takes the options of `spark-submit`."""
-    words = shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", ""))
-    for option, value in itertools.pairwise(words):
-        if option in _OPTIONS:
-            yield _OPTIONS[option], value
-        elif option == "--conf":
-            key, _, setting = value.partition("=")
-            yield key, setting

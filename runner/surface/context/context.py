@@ -14,8 +14,10 @@ from typing import Any, NoReturn, Self
 from ...stand_ins import absolute
 from ..active import current_job, driver_only, jobs
 from ..lacking import refuse, refuse_attribute
-from .conf import SparkConf, submitted_settings
+from .conf import SparkConf
+from .defaults import JAVA_OPTIONS, default_settings, java_settings
 from .jvm import JavaName
+from .settings import Use, first_unheeded
 from .sources import Sources
 from .status import StatusTracker
 
@@ -66,12 +68,16 @@ class SparkContext(Sources):
             [
                 ("spark.master", "local[*]"),
                 ("spark.app.name", os.path.basename(job.driver.record.script)),
-                *submitted_settings(),
+                *default_settings().items(),
                 *(each for each in job.system_properties.items() if each[0].startswith("spark.")),
                 *(conf.getAll() if conf else ()),
                 *((key, value) for key, value in given.items() if value),
             ]
         )
+        for name, value in java_settings(self._conf.get(JAVA_OPTIONS) or ""):
+            self._conf.setIfMissing(name, value)
+        if unheeded := first_unheeded(self._conf.getAll(), Use.RUN):
+            refuse(f"the setting {unheeded}")
         self.master, self.appName, self.sparkHome = map(self._conf.get, given)
         self._conf.setExecutorEnv(pairs=(environment or {}).items())
         self.environment = {
@@ -90,9 +96,14 @@ class SparkContext(Sources):
         self._checkpoints: str | None = None
         self._properties: dict[str, str | None] = {}
         self._tags: set[str] = set()
-        submitted = (self._conf.get("spark.submit.pyFiles") or "").split(",")
-        for path in filter(None, [*(pyFiles or ()), *submitted]):
+        for path in filter(None, [*(pyFiles or ()), *self._paths("spark.submit.pyFiles")]):
             self.addPyFile(path)
+        for path in self._paths("spark.files"):
+            self.addFile(path)
+        for path in self._paths("spark.archives"):
+            self.addArchive(path)
+        if checkpoints := self._conf.get("spark.checkpoint.dir"):
+            self.setCheckpointDir(checkpoints)
         os.environ.update(self.environment)  # workers inherit it as they start
         job.context = self
 
@@ -207,6 +218,9 @@ class SparkContext(Sources):
 
     def setLogLevel(self, logLevel: str) -> None:
         """The engine writes no log, so this has no effect."""
+
+    def _paths(self, setting: str) -> list[str]:
+        return [path for path in (self._conf.get(setting) or "").split(",") if path]
 
     def _add(self, path: str) -> str:
         job = current_job()

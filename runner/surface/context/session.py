@@ -15,6 +15,7 @@ from ..rdd.recipe import Recipe
 from ..shipped.rows import make_row
 from .conf import SparkConf
 from .context import VERSION, SparkContext
+from .settings import Use
 from .sources import OPEN_COST, listed, partition_size
 
 if TYPE_CHECKING:
@@ -112,6 +113,7 @@ class Reader:
         if any(arguments) or any(options.values()):
             refuse("the options of spark.read.text")
         job = current_job()
+        job.check_settings(Use.READ_TEXT, paths)
         packed = Recipe.of(job, text_lines(job, paths, self._context.defaultParallelism, job.call))
         rows = packed.then(Each("map", "f((x,))"), partial(make_row, ["value"]))
         return TextFrame(job.make_rdd(rows, self._context))

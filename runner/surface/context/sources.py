@@ -18,6 +18,7 @@ from ..rdd.core import Core, recipe_of
 from ..rdd.recipe import Recipe, union_placement, unite
 from ..shipped import parts
 from ..shipped.variables import Accumulator, AccumulatorParam, AddingAccumulatorParam, Broadcast
+from .settings import Use
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -69,6 +70,7 @@ class Sources:
     ) -> Any:
         job, count = current_job(), minPartitions or self.defaultMinPartitions
         call = job.call
+        job.check_settings(Use.READ, name)
 
         def source() -> Step:
             splits = listed(job, partial(inputs.splits, name, count))
@@ -85,7 +87,7 @@ class Sources:
             files = inputs.list_files(path, directory)
             return _filled(files, math.ceil(sum(file.size for file in files) / count))
 
-        return self._files(grouped, Each("map"), partial(parts.read_text, use_unicode))
+        return self._files(path, grouped, Each("map"), partial(parts.read_text, use_unicode))
 
     def binaryFiles(self, path: str, minPartitions: int | None = None) -> Any:
         count = max(minPartitions or 0, self.defaultParallelism)
@@ -94,13 +96,13 @@ class Sources:
             files = inputs.list_files(path, directory)
             return _filled(files, partition_size(files, count))
 
-        return self._files(grouped, Each("map"), parts.read_bytes)
+        return self._files(path, grouped, Each("map"), parts.read_bytes)
 
     def binaryRecords(self, path: str, recordLength: int) -> Any:
         def grouped(directory: str) -> list[list[Split]]:
             return [[file] for file in inputs.list_files(path, directory)]
 
-        return self._files(grouped, Each("flat"), partial(parts.read_records, recordLength))
+        return self._files(path, grouped, Each("flat"), partial(parts.read_records, recordLength))
 
     def pickleFile(self, name: str, minPartitions: int | None = None) -> Any:
         count = minPartitions or self.defaultMinPartitions
@@ -108,7 +110,7 @@ class Sources:
         def grouped(directory: str) -> list[list[Split]]:
             return [[] if each.start else [each] for each in inputs.splits(name, count, directory)]
 
-        return self._files(grouped, Each("flat"), parts.read_pickles)
+        return self._files(name, grouped, Each("flat"), parts.read_pickles)
 
     def broadcast(self, value: Any) -> Broadcast[Any]:
         driver = current_job().driver
@@ -147,11 +149,16 @@ class Sources:
         return current_job().collect(step, partitions=partitions)
 
     def _files(
-        self, grouped: Callable[[str], list[list[Split]]], each: Each, read: Callable[..., Any]
+        self,
+        paths: str,
+        grouped: Callable[[str], list[list[Split]]],
+        each: Each,
+        read: Callable[..., Any],
     ) -> Any:
         """An RDD whose first step holds files, which the workers then read."""
         job = current_job()
         call = job.call
+        job.check_settings(Use.READ, paths)
 
         def source() -> Step:
             groups = listed(job, grouped)

@@ -1,5 +1,6 @@
 """The surface's job on Spark: records cross between our plan and Spark's own RDDs here."""
 
+import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +8,7 @@ from types import FrameType
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
+from pyspark.sql import SparkSession
 
 from .....analyzer.errors import Refusal
 from .....analyzer.steps import Call, Given, Operator, Step
@@ -15,12 +17,16 @@ from ....inputs.files import _SEPARATOR
 from ....lineage.tracer import Tracer
 from ....store.record import ActionKind, ActionRecord
 from ....surface.calls import where_named
+from ....surface.context.settings import HADOOP, Setting, Use
 from ....surface.job import Job
 from ....surface.rdd.recipe import Recipe
 from ..engine import SparkEngine
 from ..jvm import JavaRDD
 
 _OURS = __name__.partition(".")[0]
+# Where Hadoop's settings come from, if they say nothing that our own readers do not know:
+# the defaults, Spark's own additions, and what fsspec's clients of HDFS and S3 also read.
+_KNOWN_SOURCES = re.compile(r".*-default\.xml|.*hdfs-site\.xml|Set by Spark (to default|on) .*")
 
 
 class _JavaError(Py4JJavaError):  # type: ignore[misc]
@@ -83,6 +89,33 @@ class SparkJob(Job):
     def hadoop_setting(self, name: str) -> str | None:
         value: str | None = self.engine.jvm.context._jsc.hadoopConfiguration().get(name)
         return value
+
+    def settings(self) -> list[Setting]:
+        """Those of the context, of Hadoop and of the session, but for what `qualified` heeds."""
+        context = self.engine.jvm.context
+        java, hadoop = context._jvm, context._jsc.hadoopConfiguration()
+        written = java.java.io.StringWriter()
+        java.org.apache.hadoop.conf.Configuration.dumpConfiguration(hadoop, written)
+        found = [
+            (HADOOP + each["key"], each["value"])
+            for each in json.loads(written.toString())["properties"]
+            if not _KNOWN_SOURCES.fullmatch(each["resource"])
+        ]
+        found += context.getConf().getAll()
+        if session := SparkSession._instantiatedSession:
+            names = session._jsparkSession.conf().getAll().keys().mkString("\n")
+            found += [(name, "") for name in names.splitlines()]
+        return [setting for setting in found if not setting[0].endswith("fs.defaultFS")]
+
+    def check_settings(self, use: Use, paths: object) -> None:
+        """Nothing is refused: the callers have asked `leaves_to_spark`."""
+
+    def leaves_to_spark(self, use: Use, *paths: str) -> bool:
+        """Whether a setting makes Spark the one to read or write these paths."""
+        name = self.unheeded(use, [self.qualified(each) for each in paths])
+        if name and use != Use.WRITE:
+            self.note(f"Spark read an input, to heed {name}, so its records have no file and line.")
+        return bool(name)
 
     def qualified(self, paths: str) -> str:
         """On a cluster, a path without a scheme is on its default file system, such as HDFS."""

@@ -9,6 +9,7 @@ from pyspark.serializers import AutoBatchedSerializer, CPickleSerializer
 
 from ....inputs.files import is_remote
 from ....surface.calls import traced
+from ....surface.context.settings import Use
 from ....surface.rdd.core import Core
 from ....surface.rdd.rdd import PlannedRDD
 from ....surface.rdd.recipe import Recipe
@@ -106,7 +107,10 @@ class SparkRDD(_Layout, PlannedRDD, Core, Real):  # type: ignore[misc]
 
     def _is_hadoops(self, path: str) -> bool:
         """Spark has the credentials and committers for any other file system than the local."""
-        return isinstance(path, str) and is_remote(self._job.qualified(path))
+        job = self._job
+        return isinstance(path, str) and (
+            is_remote(job.qualified(path)) or job.leaves_to_spark(Use.WRITE, path)
+        )
 
 
 def adopt(rdd: Any, job: SparkJob, original: JavaRDD, serializer: Any) -> None:

@@ -13,11 +13,13 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrameReader
 from pyspark.sql.types import _create_row
 
+from .....analyzer.errors import Refusal
 from .....analyzer.steps import Each, Step
 from ....stand_ins import absolute
 from ....surface.active import current_job
 from ....surface.calls import traced
 from ....surface.context.session import text_lines
+from ....surface.context.settings import Use
 from ....surface.context.sources import Sources
 from ....surface.rdd.recipe import Recipe
 from ....surface.shipped.variables import Accumulator, Broadcast
@@ -114,28 +116,39 @@ def _from_files(name: str) -> Method:
     def read(context: Any, *arguments: Any, **keywords: Any) -> Any:
         job = _job()
         path, *rest = arguments or [keywords.pop("name", None) or keywords.pop("path", None)]
-        if job.hadoop_setting("textinputformat.record.delimiter"):
+        if job.leaves_to_spark(Use.READ, path):
             return _REAL[name](context, path, *rest, **keywords)
         ours = getattr(Sources, name)(context, job.qualified(path), *rest, **keywords)
         real = functools.partial(_REAL[name], context, path, *rest, **keywords)
-        return job.make_rdd(_either(job, ours._recipe.step, real), context)
+        is_sparks = functools.partial(job.leaves_to_spark, Use.READ, path)
+        return job.make_rdd(_either(job, ours._recipe.step, real, is_sparks), context)
 
     read.__name__ = name
     method: Method = traced(type("Files", (), {name: read})).__dict__[name]
     return method
 
 
-def _either(job: SparkJob, ours: Callable[[], Step], real: Callable[[], Any]) -> Recipe:
-    """We read what we can, to know each record's file and line, and Spark reads the rest."""
+def _either(
+    job: SparkJob, ours: Callable[[], Step], real: Callable[[], Any], is_sparks: Callable[[], bool]
+) -> Recipe:
+    """We read what we can, to know each record's file and line, and Spark reads the rest.
+
+    `is_sparks` is asked late, since Spark also heeds a setting that was given after the call.
+    """
     call = job.call
 
+    def by_spark() -> Step:
+        rdd = real()
+        return job.adopt(rdd._original, rdd._jrdd_deserializer, call)
+
     def source() -> Step:
+        if is_sparks():
+            return by_spark()
         try:
             return ours()
-        except Exception:  # such as a codec, a file system or credentials that only Hadoop has
+        except Refusal:  # such as a codec, a file system or credentials that only Hadoop has
             with contextlib.suppress(Py4JError, PySparkException):
-                rdd = real()
-                return job.adopt(rdd._original, rdd._jrdd_deserializer, call)
+                return by_spark()
             raise
 
     return Recipe(job, source)
@@ -159,14 +172,15 @@ class _Reader:
         if not plain or frame.columns != ["value"]:
             return frame
         job, context = _job(), frame._sc
-        call = job.call
+        call, listed = job.call, paths if isinstance(paths, list) else [paths]
 
         def ours() -> Step:
-            whole = list(map(job.qualified, paths if isinstance(paths, list) else [paths]))
+            whole = list(map(job.qualified, listed))
             lines = text_lines(job, whole, context.defaultParallelism, call)
             make_row = functools.partial(_create_row, ["value"])
             return job.add(Each("map", "f((x,))"), [lines], [make_row], call)
 
-        rdd = job.make_rdd(_either(job, ours, lambda: frame.select("*").rdd), context)
+        is_sparks = functools.partial(job.leaves_to_spark, Use.READ_TEXT, *listed)
+        rdd = job.make_rdd(_either(job, ours, lambda: frame.select("*").rdd, is_sparks), context)
         vars(frame).update(rdd=rdd, _lazy_rdd=rdd)  # where PySpark 4 and 3 keep it
         return frame
