@@ -4,8 +4,12 @@ The copy is built field by field from what is known to be safe, so a new field, 
 quotes a value, stays out until it is listed here.
 """
 
+import os
+import re
+
 from ..analyzer.findings import (
     Finding,
+    Frame,
     Input,
     Operation,
     Repair,
@@ -14,29 +18,61 @@ from ..analyzer.findings import (
     StepValue,
 )
 from .masking import MaskedCode
+from .vocabulary import ENDINGS
 
 HIDDEN = "[redacted]"
+UNCHECKED = "part of the job. The report that is not redacted says which part, and why."
+
+_CHECK = re.compile(r"(some output has |matches |no NaN or infinity$|)(.*)", re.DOTALL)
+_FAILS = "an output fails "
+_OUR_WORDS = re.compile(r"[\w.$]+|[A-Za-z ,._-]+|the script ended with status \d+")
 
 
 def redacted(report: Report) -> Report:
-    code = MaskedCode(report.sources)
+    code, labels = MaskedCode(report.sources), _labels(report)
     return Report(
         format=report.format,
         engine=report.engine,
         seconds=report.seconds,
-        findings=[_finding(finding, code) for finding in report.findings],
+        findings=[_finding(finding, code, labels) for finding in report.findings],
         run=report.run,
-        command=report.command[:1],
-        checks=[code.masked(check) for check in report.checks],
+        command=[os.path.basename(script) for script in report.command[:1]],
+        checks=[_check(check, code) for check in report.checks],
         judged=report.judged,
         steps=[_step(step) for step in report.steps],
         sources=code.sources,
         redacted=True,
+        unchecked=[UNCHECKED] if report.unchecked else [],
     )
 
 
-def _finding(finding: Finding, code: MaskedCode) -> Finding:
-    cause = code.masked(finding.cause)
+def _labels(report: Report) -> dict[str, str]:
+    """Any part of an input's path may be a key or a date, so inputs go by numbers."""
+    calls = {step.method for step in report.steps}  # as `parallelize`, which reads no file
+    sources = dict.fromkeys(each.source for found in report.findings for each in found.inputs)
+    labels = {source: source for source in sources if source in calls}
+    for number, file in enumerate((each for each in sources if each not in calls), 1):
+        ending = os.path.splitext(file)[1].lower()
+        labels[file] = f"input-{number}{ending if ending in ENDINGS else ''}"
+    return labels
+
+
+def _check(words: str, code: MaskedCode) -> str:
+    found = _CHECK.fullmatch(words)
+    assert found
+    ours, theirs = found.groups()
+    return ours + ("the expected file" if ours == "matches " else code.expression(theirs))
+
+
+def _cause(cause: str, code: MaskedCode) -> str:
+    """A cause quotes no record. One that looks as though it did is left out all the same."""
+    if cause.startswith(_FAILS):
+        return _FAILS + _check(cause.removeprefix(_FAILS), code)
+    return cause if _OUR_WORDS.fullmatch(cause) else ""
+
+
+def _finding(finding: Finding, code: MaskedCode, labels: dict[str, str]) -> Finding:
+    cause = _cause(finding.cause, code)
     return Finding(
         kind=finding.kind,
         summary=cause or HIDDEN,
@@ -44,7 +80,7 @@ def _finding(finding: Finding, code: MaskedCode) -> Finding:
         traced=finding.traced,
         trials=finding.trials,
         minimal=finding.minimal,
-        inputs=[_input(record) for record in finding.inputs],
+        inputs=[_input(record, labels[record.source]) for record in finding.inputs],
         operations=[
             Operation(each.file, each.line, each.column, code.of(each), each.score, each.function)
             for each in finding.operations
@@ -52,15 +88,18 @@ def _finding(finding: Finding, code: MaskedCode) -> Finding:
         repairs=[Repair(code.diff(repair.diff), repair.verified) for repair in finding.repairs],
         blame=finding.blame,
         exact=finding.exact,
-        frames=finding.frames,
+        frames=[
+            Frame(at.file, at.function, at.line, at.column, at.end_line, at.end_column)
+            for at in finding.frames
+        ],
         narrowing=finding.narrowing,
         cause=cause,
     )
 
 
-def _input(record: Input) -> Input:
+def _input(record: Input, label: str) -> Input:
     path = [StepValue(at.step, at.method, at.file, at.line, at.outcome) for at in record.path]
-    return Input(record.source, record.line, HIDDEN, record.role, path)
+    return Input(label, record.line, HIDDEN, record.role, path)
 
 
 def _step(step: StepSummary) -> StepSummary:
@@ -70,7 +109,7 @@ def _step(step: StepSummary) -> StepSummary:
         file=step.file,
         line=step.line,
         parents=step.parents,
-        name=step.name,
+        name=step.name if step.name.removeprefix("self.").isidentifier() else "",
         records=step.records,
         task_seconds=step.task_seconds,
         largest_keys=[(HIDDEN, size) for _, size in step.largest_keys],

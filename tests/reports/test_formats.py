@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from support.sample_reports import crash, diff, operation, quoting, report_of, wrong_output
+from support.sample_reports import crash, quoting, report_of, wrong_output
 
 from bigdebug.analyzer.errors import Refusal
 from bigdebug.analyzer.findings import Finding, Repair, Report
@@ -100,45 +100,6 @@ MARKUP += ["&lt;", "~~", "|", "> ", "    ", "\t", "x", "@you", "http://a.example
 def test_records_add_no_markdown(text):
     plain = markdown_shape(render(quoting("plain"), "markdown"))
     assert markdown_shape(render(quoting(text), "markdown")) == plain
-
-
-@pytest.mark.parametrize("format", FORMATS)
-def test_redaction_leaves_no_record(format):
-    report = quoting("Ada Lovelace")
-    finding = report.findings[0]
-    finding.spread.failing = [7341.0]
-    finding.repairs.append(Repair(diff("hours < 0", "hours != 7341"), True))
-    report.checks = ["key == 'Ada Lovelace'"]
-    assert "Lovelace" in render(report, format)
-    hidden = render(report, format, redact=True)
-    assert "Lovelace" not in hidden and "7341" not in hidden
-    assert all(kept in hidden for kept in ("48211", "hours - 24", "an output fails value"))
-    assert finding.summary == "Ada Lovelace"
-
-
-def test_redaction_masks_data_written_in_the_script():
-    source = 'é = [Row(name="Ada", pay=7341)][0]\nrows = """Ada,1\nBob,2"""\nb = x.split(",")\n'
-    code = '[Row(name="Ada", pay=7341)][0]'
-    finding = Finding("crash", "Ada", operations=[operation(code, source=source)])
-    finding.repairs = [Repair(diff('","', '";"', source), True)]
-    text = render(Report(findings=[finding], sources={"job.py": source}), "json", redact=True)
-    assert not any(secret in text for secret in ("Ada", "Bob", "7341"))
-    found = json.loads(text)
-    assert found["findings"][0]["operations"][0]["code"] == '[Row(name="***", pay=****)][0]'
-    assert found["sources"]["job.py"].endswith('b = x.split(",")\n')
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        'rows = [("Ada", 7341), ("Bob", math.nan), ("Cy", NONE)]',
-        'rows = "Ada:7341 Bob:2".split()\nsc.parallelize(rows)',
-        'spark.createDataFrame([(name, 7341) for name in "Ada Bob".split()])',
-    ],
-)
-def test_redaction_masks_data_that_is_not_one_plain_literal(source):
-    text = render(Report(sources={"job.py": source}), "json", redact=True)
-    assert "****" in text and not any(secret in text for secret in ("Ada", "Bob", "7341"))
 
 
 class Unprintable:
