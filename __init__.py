@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from bigdebug.debugger.api.watchpoint import Watchpoint
     from bigdebug.debugger.asking import Crash
     from bigdebug.debugger.testing.checks import assert_all
+    from bigdebug.runner.store.encryption import decrypt_text
 
 __all__ = [
     "Breakpoint",
@@ -33,6 +34,7 @@ __all__ = [
     "Trace",
     "Watchpoint",
     "assert_all",
+    "decrypt_text",
     "open",
     "run",
     "runs",
@@ -52,6 +54,7 @@ _HOMES = {
     "debugger.api.watchpoint": ["Watchpoint"],
     "debugger.asking": ["Crash"],
     "debugger.testing.checks": ["assert_all"],
+    "runner.store.encryption": ["decrypt_text"],
 }
 
 if not TYPE_CHECKING:  # or a misspelt name would pass for Any

@@ -10,6 +10,8 @@ from typing import Any
 import cloudpickle
 
 from .expressions import pure_expression
+from .secrets.code import captured_by
+from .secrets.masker import masker
 
 Adapter = Callable[[FunctionType], None]
 Namespaces = dict[str, dict[str, Any]]
@@ -62,7 +64,10 @@ def dumps(value: object) -> bytes:
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> Any:
         if type(value) is not CodeType:
-            return super().reducer_override(value)
+            reduced = super().reducer_override(value)
+            if type(value) is FunctionType and reduced is not NotImplemented:
+                masker.learn_variables(captured_by(value))
+            return reduced
         rebuild, fields = self.dispatch_table[CodeType](value)
         named = (value.co_filename if each == "<dynamic-code>" else each for each in fields)
         return rebuild, tuple(named)

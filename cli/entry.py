@@ -61,7 +61,7 @@ def _fail(message: str, status: int) -> int:
         if os.environ.get("BIGDEBUG_TRACEBACK"):
             import traceback
 
-            traceback.print_exc()
+            print(printable(traceback.format_exc()), end="", file=sys.stderr)
         say(message)
     return status
 
@@ -72,6 +72,9 @@ def say(message: str) -> None:
 
 
 def printable(text: str) -> str:
+    from ..analyzer.secrets.masker import masker
+
+    text = masker.mask(text)
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 

@@ -37,10 +37,10 @@ class Outputs:
                 raise Refusal(f"Cannot write the report to {path}: {problem}. Name another file.")
 
     def show(self, report: "Report", screen: TextIO) -> None:
-        from ..reports.redaction import redacted
+        from ..reports import presentable
         from ..reports.terminal import print_report
 
-        print_report(redacted(report) if self.redact else report, screen)
+        print_report(presentable(report, self.redact), screen)
 
     def write(self, report: "Report", record: "RunRecord") -> None:
         from ..reports import render

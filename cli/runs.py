@@ -53,6 +53,7 @@ def _row(folder: "RunFolder") -> list[str]:
     from ..reports.text import counted
 
     try:
+        folder.learn_secrets()
         record, report = folder.record, folder.findings
     except Refusal as refusal:
         say(str(refusal))

@@ -12,6 +12,7 @@ from pyroaring import BitMap64
 
 from ..analyzer.errors import Refusal
 from ..analyzer.search.records import Records, Ref
+from ..analyzer.secrets.masker import masker
 from ..analyzer.steps import Node
 from ..reports.text import counted
 from ..runner.inputs.files import file_system, is_remote
@@ -85,9 +86,13 @@ def _write(folder: RunFolder, filed: Iterator[tuple[int, list[Skip]]]) -> int:
         for stage, skips in filed:
             skips = [skip for skip in skips if _is_new(record, skip, seen)]
             for row in _rows(run.tracer, stage, skips):
-                print(json.dumps(row, ensure_ascii=False), file=file)
+                print(json.dumps(_masked(row), ensure_ascii=False), file=file)
             count += len(skips)
     return count
+
+
+def _masked(row: dict[str, object]) -> dict[str, object]:
+    return dict(zip(row, masker.mask_fields(list(row.values())), strict=True))
 
 
 def _is_new(record: RunRecord, skip: Skip, seen: dict[object, BitMap64]) -> bool:

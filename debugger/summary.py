@@ -8,6 +8,7 @@ from collections import defaultdict
 from pathlib import PurePath
 
 from ..analyzer.findings import Report, Seconds, StepSummary
+from ..analyzer.secrets.masker import masker
 from ..runner.store.folder import RunFolder
 from ..runner.store.record import RunRecord, StepRecord
 from .timings import timings
@@ -31,11 +32,12 @@ def describe(folder: RunFolder) -> Report:
 
 
 def outline(folder: RunFolder) -> Report:
-    """A report without findings."""
+    """A report without findings, and without secrets."""
+    folder.learn_secrets()
     record, steps, timed = folder.record, calls(folder.record), timings(folder)
     for step in steps:
         step.slowest = [(slow.record, slow.seconds) for slow in timed.get(step.step, ())]
-    return Report(
+    report = Report(
         engine=record.engine,
         seconds=Seconds(job=record.seconds),
         run=record.id,
@@ -44,12 +46,14 @@ def outline(folder: RunFolder) -> Report:
         sources={relative(record, path): text for path, text in record.sources.items()},
         notes=list(record.notes),
     )
+    return masker.mask_fields(report)
 
 
 def command_of(record: RunRecord) -> list[str]:
-    """The script, from the folder that it ran in if it is inside that, and its arguments."""
+    """The script, from the folder that it ran in if it is inside that, and its masked arguments."""
     script = os.path.relpath(record.script, record.directory)
-    return [record.script if script.startswith("..") else script, *record.arguments]
+    script = record.script if script.startswith("..") else script
+    return masker.mask_arguments([script, *record.arguments])
 
 
 def relative(record: RunRecord, path: str) -> str:

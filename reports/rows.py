@@ -10,6 +10,7 @@ from typing import Literal
 from tabulate import tabulate
 
 from ..analyzer.display import show
+from ..analyzer.secrets.masker import masker
 from .text import brief, encodable
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
@@ -44,5 +45,5 @@ def _csv_cell(value: object) -> str:
     """A spreadsheet takes a leading apostrophe to mean text."""
     if isinstance(value, Number):
         return str(value)
-    text = encodable(_text(value))
+    text = encodable(masker.mask(_text(value)))
     return f"'{text}" if _FORMULA.match(text) else text

@@ -16,6 +16,7 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
 
 from ..analyzer.errors import Refusal
+from ..analyzer.secrets.masker import masker
 from .sources import BOM, imported_sources, is_users, lines_of, read_source, syntax_refusal
 
 BROKEN_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
@@ -106,13 +107,14 @@ class Script:
         """With `source`, that text runs under the name `path`, whatever the file now holds."""
         self.path = os.path.abspath(path)
         source = read_source(path) if source is None else source
-        self._code = _compile(source, self.path, path)
         self.surroundings = Surroundings(
             os.path.dirname(os.path.realpath(path)),
             [path, *arguments],
             os.getcwd(),
             imported_sources(self.path, source),
         )
+        masker.learn_job(self.surroundings.sources.values(), arguments)
+        self._code = _compile(source, self.path, path)
 
     def run(self) -> Ending:
         """Call it within `surroundings.entered()`. Only a Refusal or Ctrl-C gets out."""
@@ -140,8 +142,17 @@ class Script:
                 ending.status, ending.error = 1, error
         ending.seconds = time.perf_counter() - started
         _flush_files(main)
+        self._learn_secrets(main, ending.error)
         self._note_changes(modules, path, environment)
         return ending
+
+    def _learn_secrets(self, main: ModuleType, error: BaseException | None) -> None:
+        """Those that it came by as it ran, such as from a file."""
+        masker.learn_settings(os.environ)
+        masker.learn_variables(vars(main))
+        for frame, _ in traceback.walk_tb(error.__traceback__ if error else None):
+            if frame.f_code.co_filename in self.surroundings.sources:
+                masker.learn_variables(frame.f_locals)
 
     def _note_changes(
         self, modules: set[str], path: list[str], environment: dict[str, str]
@@ -156,7 +167,7 @@ class Script:
 
 
 def print_error(error: BaseException) -> None:
-    """Prints a traceback as Python does, without our frames."""
+    """Prints a traceback as Python does, without our frames and the job's secrets."""
     pending, seen = [error], set()
     while pending and not os.environ.get("BIGDEBUG_TRACEBACK"):
         each = pending.pop()
@@ -164,7 +175,7 @@ def print_error(error: BaseException) -> None:
         each.__traceback__ = _without_ours(each.__traceback__)
         linked = (each.__cause__, each.__context__, *getattr(each, "exceptions", ()))
         pending += [e for e in linked if isinstance(e, BaseException) and id(e) not in seen]
-    traceback.print_exception(error)
+    print(masker.mask("".join(traceback.format_exception(error))), end="", file=sys.stderr)
 
 
 def _without_ours(first: TracebackType | None) -> TracebackType | None:

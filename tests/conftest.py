@@ -9,6 +9,8 @@ pytest.register_assert_rewrite("support")
 from support.installation import JAVA_OPTIONS, spark_home  # noqa: E402
 from support.spark import engine, on_spark  # noqa: E402, F401 - fixtures
 
+from bigdebug.analyzer.secrets.masker import masker  # noqa: E402
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_surroundings(tmp_path_factory):
@@ -26,3 +28,10 @@ def _own_surroundings(tmp_path_factory):
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_secrets():
+    """A process masks the secrets of every job that it has run."""
+    yield
+    masker.clear()

@@ -18,6 +18,7 @@ from ..reports import page as report_page
 from ..reports import snippets
 from ..reports.calls import by_call
 from ..reports.page import graph, source
+from ..reports.text import visible
 from .session import Session, Subject
 from .trail import Trail, View
 
@@ -85,10 +86,10 @@ def _raised_at(sources: dict[str, str], crash: Crash) -> snippets.Marked | None:
 
 
 def _as_typed(record: object) -> str:
-    """What a correction starts from. A record that one line cannot hold whole starts empty."""
+    """What a correction starts from. A record that one line cannot show whole starts empty."""
     text = record if isinstance(record, str) else show(record)
     is_cut = not isinstance(record, str) and "..." in text
-    return "" if is_cut or not text.replace("\t", "").isprintable() else text
+    return "" if is_cut or visible(text) != text else text
 
 
 def _render(template: str, **values: Any) -> str:

@@ -8,7 +8,7 @@ from ...analyzer.findings import Report
 from ...analyzer.oracles.checks import Holds, Labelled
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.oracles import Oracles
-from ...reports import render
+from ...reports import presentable, render
 from ...runner.stages.live.fingerprints import fingerprint
 from ...runner.store.folder import RunFolder
 from ..guards import Guard, predicate
@@ -68,7 +68,7 @@ def _several(guards: Guards) -> Sequence[Guard]:
 
 
 def _ask(*call: Any) -> Findings:
-    return Findings(**vars(Child(*call).result()))
+    return Findings(**vars(presentable(Child(*call).result())))
 
 
 def _diagnose(_: Line, folder: RunFolder, given: Oracles, settings: dict[str, Any]) -> Report:

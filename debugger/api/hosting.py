@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...analyzer.errors import Refusal
+from ...analyzer.secrets.masker import masker
 from ...runner.driver import Driver
 from ...runner.stages.live.watching import Watch
 from ...runner.stages.stage import Stage, TaskReport
@@ -40,11 +41,13 @@ class _Reporter(Attendant):
     @contextlib.contextmanager
     def attending(self, driver: Driver) -> Iterator[None]:
         with super().attending(driver):
+            self.line.send("secrets", masker.secrets)
             self.line.send("desk", driver.settings.desk)
             yield
 
     def stage_started(self, stage: Stage, tasks: int) -> None:
         calls = list(dict.fromkeys(step.call.id for step in stage.steps.values()))
+        self.line.send("secrets", masker.secrets)
         self.line.send("stage", stage.id, calls, tasks)
 
     def task_finished(self, report: TaskReport) -> None:
@@ -70,7 +73,7 @@ class _Reporter(Attendant):
                 reply = calls(driver.record)
             else:
                 sources = list(driver.record.sources.items())
-                reply = {relative(driver.record, path): text for path, text in sources}
+                reply = {relative(driver.record, path): masker.mask(text) for path, text in sources}
         except Exception as error:
             reply = Refusal(str(error))
         self.line.send("reply", ticket, reply)

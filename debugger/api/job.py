@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import StepSummary
+from ...analyzer.secrets.masker import masker
 from ...runner.stages.live.desk import Desk
 from ...runner.stages.live.watching import Watch
 from ..addresses import At
@@ -107,7 +108,8 @@ class Job:
         answer: Callable[[Crash], object] | None,
         capture: bool,
     ) -> None:
-        self.command = command
+        masker.learn_job([], command)
+        self.command = masker.mask_arguments(command)
         self.output = ""
         self.watchpoints: list[Watchpoint] = []
         self._workers, self._answer = options.workers, answer
@@ -226,6 +228,8 @@ class Job:
     def _hear(self, *message: Any) -> None:
         with self._lock:
             match message:
+                case "secrets", secrets:
+                    masker.add(secrets)
                 case "desk", desk:
                     self._desk, self._questions = desk, Questions(desk)
                     if self._answer:

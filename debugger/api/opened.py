@@ -32,6 +32,7 @@ PROCESS = threading.RLock()
 class Opened:
     def __init__(self, folder: RunFolder, workers: int | None) -> None:
         self.folder, self.record, self.workers = folder, folder.record, workers
+        folder.learn_secrets()
         self.run = stored(folder, workers)
         self.describing = threading.Lock()  # threads share one account, which may start a JVM
         self._inside = False

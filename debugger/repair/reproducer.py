@@ -13,7 +13,9 @@ from ...analyzer.oracles.checks import Holds
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
+from ...analyzer.secrets.masker import masker
 from ...rewriter.edits.edit import Edit
+from ...runner.store.encryption import encrypt_text
 from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.rdd import RunSubject
 from .excerpt import with_headers, write_excerpt
@@ -24,11 +26,12 @@ from .sandbox import Stopped
 MOST_INPUTS = 100_000
 TEST_FILE = "test_reproducer.py"
 _HEADER_CALLS = ("first", "take", "zipWithIndex", "mapPartitionsWithIndex")
+_DECRYPT = "bigdebug.decrypt_text("
 _OPENING = '''"""Each test runs the job on a small input, and fails until the job is fixed."""
 
 from pathlib import Path
 
-from bigdebug.debugger.repair.testing import faults
+{imports}from bigdebug.debugger.repair.testing import faults
 
 HERE = Path(__file__).resolve().parent
 '''
@@ -57,7 +60,9 @@ def write_reproducers(
                 goal.finding.notes.append(_why_none(goal, fix))
         if not tests:
             return
-        Path(staging, TEST_FILE).write_text(_OPENING + "".join(tests), encoding="utf-8")
+        imports = "import bigdebug\n" * any(_DECRYPT in test for test in tests)
+        text = _OPENING.format(imports=imports) + "".join(tests)
+        Path(staging, TEST_FILE).write_text(text, encoding="utf-8")
         _publish(Path(staging), folder)
     inquiry.report.notes.append(f"Wrote a reproducer. Run it with pytest {folder / TEST_FILE}")
 
@@ -143,13 +148,14 @@ class _Writer:
         tests = [
             f'f"{{{theirs(test.file)}}}:{test.text.rpartition(":")[2]}"'
             if test.file
-            else repr(test.text)
+            else _literal(test.text)
             for test in (check.predicate for check in oracles.checks if isinstance(check, Holds))
         ]
-        inputs = (f"{given(url)!r}: {ours(path)}" for url, path in stand_ins.items())
+        inputs = (f"{_literal(given(url))}: {ours(path)}" for url, path in stand_ins.items())
+        masked = masker.mask_arguments(record.arguments)
         arguments = [
             theirs(record.script),
-            repr(record.arguments),
+            f"[{', '.join(map(_literal, record.arguments, masked))}]",
             f"directory={theirs(record.directory)}",
             stand_ins and f"inputs={{{', '.join(inputs)}}}",
             tests and f"tests=[{', '.join(tests)}]",
@@ -158,6 +164,12 @@ class _Writer:
             record.engine == "spark" and 'engine="spark"',
         ]
         return "".join(f"        {each},\n" for each in arguments if each)
+
+
+def _literal(text: str, masked: str | None = None) -> str:
+    """Python for the text. The file may be committed, so text that holds a secret is encrypted."""
+    is_harmless = text == (masked or masker.mask(text))
+    return repr(text) if is_harmless else f"{_DECRYPT}{encrypt_text(text)!r})"
 
 
 def _why_none(goal: Goal, fix: tuple[Edit, ...] | None) -> str:

@@ -5,6 +5,8 @@ import io
 import re
 import tokenize
 
+from ...analyzer.secrets.masker import masker
+
 CONTEXT = 3
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")  # as `patch` sees lines
 
@@ -20,13 +22,17 @@ def encoded(text: str) -> bytes:
 
 
 def unified_diff(name: str, old: str, new: str) -> str:
-    lines = _diff(name, old, new, CONTEXT)
-    if encoding_of(old) != "utf-8" and not all(map(str.isascii, lines)):
-        lines = _diff(
-            name, old, new, 0
-        )  # a diff is saved as UTF-8, so such context would not match
+    for context in range(CONTEXT, -1, -1):
+        lines = _diff(name, old, new, context)
+        if all(_is_shown_as_it_is(line, old) for line in lines if line.startswith(" ")):
+            break
     unended = "\n\\ No newline at end of file\n"
     return "".join(line if line.endswith("\n") else line + unended for line in lines)
+
+
+def _is_shown_as_it_is(line: str, source: str) -> bool:
+    """Context must match the file, and a diff is saved as UTF-8 with its secrets masked."""
+    return (line.isascii() or encoding_of(source) == "utf-8") and masker.mask(line) == line
 
 
 def _diff(name: str, old: str, new: str, context: int) -> list[str]:

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,11 +14,22 @@ import msgspec
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import FORMAT as FINDINGS_FORMAT
 from ...analyzer.findings import Report
+from ...analyzer.secrets.masker import Secrets, masker
 from . import private
+from .encryption import decrypt_text, encrypt_text
 from .places import LocalPlace, Place
+from .protection import protect
 from .record import FORMAT, RunRecord
 
 Stored = TypeVar("Stored")
+
+
+@dataclass(frozen=True)
+class _Encrypted:
+    """What run.json has for the key's owner alone."""
+
+    secrets: Secrets = field(default_factory=Secrets)
+    record: RunRecord | None = None  # if masking changed it
 
 
 class RunFolder:
@@ -37,20 +49,37 @@ class RunFolder:
 
     @functools.cached_property
     def record(self) -> RunRecord:
-        return self._read("run.json", RunRecord, FORMAT)
+        """With the job's true arguments and source, for the user whose key decrypts them."""
+        return self._stored[0]
 
     def save_record(self, run: RunRecord) -> None:
-        self._write("run.json", run)
         self.record = run
+        self.learn_secrets()
+        masked = masker.mask_fields(run)
+        plain, true = _plain(masked), None if masked == run else run
+        if true or masker.secrets != Secrets():
+            plain["encrypted"] = encrypt_text(_json(_plain(_Encrypted(masker.secrets, true))))
+        self._write("run.json", plain)
+        self._protect_cache()
+
+    def learn_secrets(self) -> None:
+        """Has this process mask the run's secrets in all that it shows or stores from now on."""
+        masker.learn_job(self.record.sources.values(), self.record.arguments)
+        if self.is_complete:
+            masker.add(self._stored[1])
 
     @property
     def findings(self) -> Report | None:
         if not (self.place / "findings.json").exists():
             return None
-        return self._read("findings.json", Report, FINDINGS_FORMAT)
+        self.learn_secrets()  # earlier releases stored findings unmasked
+        with self._reading("findings.json", FINDINGS_FORMAT) as plain:
+            return masker.mask_fields(_convert(plain, Report))
 
     def save_findings(self, report: Report) -> None:
-        self._write("findings.json", report)
+        self.learn_secrets()
+        self._write("findings.json", _plain(masker.mask_fields(report)))
+        self._protect_cache()
 
     def save_private(self, name: str, value: object) -> None:
         with writing(self.place):
@@ -68,7 +97,7 @@ class RunFolder:
             problem = "is damaged, or was copied or written by someone else, so it is not loaded"
         except private.OtherPython:
             problem = "was written under another version of Python"
-        except (AttributeError, ImportError, TypeError):
+        except (private.OtherRelease, AttributeError, ImportError, TypeError):
             problem = "was written by another version of bigdebug"
         else:
             with contextlib.suppress(OSError):
@@ -93,17 +122,25 @@ class RunFolder:
             kept.write(str(size).encode())
         return size
 
-    def _write(self, name: str, value: object) -> None:
-        # msgspec's own encoder refuses lone surrogates, and writes NaN as a null it cannot read.
-        plain = msgspec.to_builtins(value, enc_hook=lambda number: number.item())
-        try:
-            text = json.dumps(plain, allow_nan=False)
-        except ValueError:
-            text = json.dumps(json.loads(json.dumps(plain), parse_constant=str))
-        with writing(self.place):
-            (self.place / name).write(text.encode())
+    @functools.cached_property
+    def _stored(self) -> tuple[RunRecord, Secrets]:
+        with self._reading("run.json", FORMAT) as plain:
+            hidden = _Encrypted()
+            with contextlib.suppress(Refusal):  # another user has the masked record alone
+                if "encrypted" in plain:
+                    hidden = _convert(json.loads(decrypt_text(plain["encrypted"])), _Encrypted)
+            return hidden.record or _convert(plain, RunRecord), hidden.secrets
 
-    def _read(self, name: str, model: type[Stored], newest: int) -> Stored:
+    def _protect_cache(self) -> None:
+        with writing(self.place):
+            protect(self.private)
+
+    def _write(self, name: str, plain: object) -> None:
+        with writing(self.place):
+            (self.place / name).write(_json(plain).encode())
+
+    @contextlib.contextmanager
+    def _reading(self, name: str, newest: int) -> Iterator[Any]:
         file = self.place / name
         try:
             plain = json.loads(file.read())
@@ -112,7 +149,7 @@ class RunFolder:
                     f"Run {self.id} is stored in format {plain['format']}, and this version reads "
                     f"up to {newest}. Upgrade bigdebug, or run the job again."
                 )
-            return msgspec.convert(plain, model, strict=False, str_keys=True)
+            yield plain
         except OSError as error:
             raise Refusal(f"Cannot read {file.path}: {error.strerror or error}.") from None
         except (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
@@ -120,6 +157,22 @@ class RunFolder:
                 f"{file.path} is cut short or damaged. Run the job again; "
                 f"`bigdebug runs --remove {self.id}` removes this run."
             ) from None
+
+
+def _plain(value: object) -> Any:
+    return msgspec.to_builtins(value, enc_hook=lambda number: number.item())
+
+
+def _convert(plain: object, model: type[Stored]) -> Stored:
+    return msgspec.convert(plain, model, strict=False, str_keys=True)
+
+
+def _json(plain: object) -> str:
+    # msgspec's own encoder refuses lone surrogates, and writes NaN as a null it cannot read.
+    try:
+        return json.dumps(plain, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(plain), parse_constant=str))
 
 
 @contextlib.contextmanager

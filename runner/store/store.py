@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import IO
 
 from ...analyzer.errors import Refusal
+from .encryption import state_folder
 from .folder import RunFolder, writing
 from .locks import lock
 from .places import LocalPlace, place
-from .private import state_folder
 from .record import RunRecord
 
 __all__ = ["RunFolder", "Store"]

@@ -8,6 +8,7 @@ from typing import Any
 
 from ....analyzer.closures import dumps
 from ....analyzer.display import show
+from ...store.encryption import Undecryptable, decrypt, is_encrypted
 from ...store.places import place
 
 LARGEST_SENT = 1 << 20  # bytes of a record
@@ -32,7 +33,8 @@ class Desk:
         """None if it is not there."""
         try:
             data = (place(self.location) / drawer / name).read()
-        except OSError:
+            data = decrypt(data) if is_encrypted(data) else data  # as after a run, for a secret
+        except (OSError, Undecryptable):
             return None
         signature, pickled = data[:_SIGNATURE], data[_SIGNATURE:]
         return (

@@ -10,9 +10,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyspark
+from py4j.java_gateway import JavaMember
 from pyspark.sql import SparkSession
 
 from .....analyzer.errors import Refusal
+from .....analyzer.secrets.code import SETTERS
+from .....analyzer.secrets.masker import masker
 from ....driver import Driver
 from ....surface.active import jobs
 from ....surface.lacking import at_user_line
@@ -63,6 +66,7 @@ def serve(
         replace(pyspark.SparkContext, stop=_stopper(job, linger))
         replace(pyspark.sql.DataFrameReader, **reader_methods())
         replace(SparkSession.Builder, getOrCreate=_classic(SparkSession.Builder.getOrCreate))
+        replace(JavaMember, __call__=_learning_secrets(JavaMember.__call__))
         replace(Real, __init__=_adopting(job, Real.__init__))
         for name in ("mapPartitions", "mapPartitionsWithIndex"):
             replace(pyspark.RDDBarrier, **{name: _barrier(job, getattr(pyspark.RDDBarrier, name))})
@@ -72,6 +76,19 @@ def serve(
 def _is_no_interrupt(record: logging.LogRecord) -> bool:
     """Py4J logs a traceback for Ctrl-C."""
     return not (record.exc_info and record.exc_info[0] is KeyboardInterrupt)
+
+
+def _learning_secrets(real: Callable[..., Any]) -> Any:
+    """Settings, options and Hadoop's configuration all reach the JVM as a name and a value."""
+
+    @functools.wraps(real)
+    def call(member: Any, *arguments: Any) -> Any:
+        match arguments:
+            case str(name), str(value) if member.name in SETTERS:
+                masker.learn_settings({name: value})
+        return real(member, *arguments)
+
+    return call
 
 
 def _starter(job: SparkJob, master: str | None, check: Callable[[str], None]) -> Any:
@@ -91,6 +108,7 @@ def _starter(job: SparkJob, master: str | None, check: Callable[[str], None]) ->
         chosen = master or _unless_a_cluster(job, asked, conf)
         check(chosen)
         lifetime.start(context, chosen, **given)
+        masker.learn_settings(dict(context.getConf().getAll()))
         job.context, job.driver.record.master = context, chosen
         job.engine.attach(context)
         job.starting += time.perf_counter() - started

@@ -1,0 +1,36 @@
+"""Keeps secrets out of those files of a run's cache that tasks wrote, which know of none."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ...analyzer.secrets.masker import masker
+from .encryption import encrypt, is_encrypted
+from .places import LocalPlace
+
+# Only the driver reads these once the run is over. Executors could not decrypt the rest.
+_MESSAGES = ("desk/skipped/*", "desk/times/*", "desk/questions/*", "desk/tallies*/*")
+_COPIES = "lines-*"  # of inputs, which reuse can do without
+_STAMP = "searched"
+
+
+def protect(cache: Path) -> None:
+    """Encrypts the files that hold a secret, or removes them where nothing needs them."""
+    if not (masker.secrets.values and os.access(cache, os.W_OK)):
+        return
+    stamp = cache / _STAMP
+    since = stamp.stat().st_mtime_ns if stamp.exists() else 0
+    for copy in _written(cache, [_COPIES], since):
+        if masker.is_in(copy.read_bytes()):
+            copy.unlink()
+    for file in _written(cache, _MESSAGES, since):
+        if not is_encrypted(data := file.read_bytes()) and masker.is_in(data):
+            LocalPlace(str(file)).write(encrypt(data), mode=0o600)
+    LocalPlace(str(stamp)).write(b"")
+
+
+def _written(cache: Path, patterns: Iterable[str], since: int) -> Iterator[Path]:
+    """The run's own files. One with a second link is an earlier run's, and was searched then."""
+    for file in (file for pattern in patterns for file in cache.glob(pattern)):
+        if file.suffix != ".tmp" and (found := file.stat()).st_mtime_ns >= since:
+            yield from [file] if found.st_nlink == 1 else []
