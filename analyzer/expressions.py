@@ -34,6 +34,8 @@ _SCOPES = (ast.Lambda, ast.comprehension, ast.NamedExpr, ast.Yield, ast.YieldFro
 _UNUSUAL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR | inspect.CO_COROUTINE
 ADD, MIN, MAX = range(3)
 
+Definition = ast.Lambda | ast.FunctionDef
+
 
 def pure_expression(function: object) -> str | None:
     """The function as `lambda a: ...` or `lambda a, b: ...`, if it reads nothing else."""
@@ -76,23 +78,41 @@ def statements_of(code: CodeType) -> list[ast.stmt] | None:
     """The body of a plain function, a lambda's as a `return`, if it opens no scope of its own."""
     if code.co_flags & _UNUSUAL or code.co_kwonlyargcount:
         return None
-    codes, definitions = _definitions(
-        code.co_filename, "".join(linecache.getlines(code.co_filename))
-    )
-    if code not in codes:  # the file was edited since it was loaded
-        return None
-    # Lambdas of one line are told apart by where their instructions point.
-    places = {(line, column) for line, _, column, end in code.co_positions() if column or end}
-    for node in definitions.get((code.co_firstlineno, code.co_name), ()):
-        body: list[ast.stmt]
-        body = node.body if isinstance(node, ast.FunctionDef) else [ast.Return(node.body)]
-        inside = [each for statement in body for each in ast.walk(statement)]
-        starts = {(each.lineno, each.col_offset) for each in inside if isinstance(each, ast.expr)}
-        if starts & places and not any(isinstance(each, _SCOPES) for each in inside):
+    for node in definitions_of(code):
+        body = body_in(node)
+        inside = (each for statement in body for each in ast.walk(statement))
+        is_plain = not getattr(node, "decorator_list", None)
+        if is_plain and not any(isinstance(each, _SCOPES) for each in inside):
             return (
                 body[1:] if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) else body
             )
     return None
+
+
+def definitions_of(code: CodeType) -> list[Definition]:
+    """The syntax tree of a function, and of any lambda around it that starts on the same line.
+
+    Empty if it has no source, or if its file was edited since it was loaded.
+    """
+    codes, definitions = _definitions(
+        code.co_filename, "".join(linecache.getlines(code.co_filename))
+    )
+    found = definitions.get((code.co_firstlineno, code.co_name), []) if code in codes else []
+    if code.co_name != "<lambda>":
+        return found
+    # Lambdas of one line are told apart by where their instructions point.
+    places = {(line, column) for line, _, column, end in code.co_positions() if column or end}
+    return [node for node in found if not places.isdisjoint(_starts(node))]
+
+
+def body_in(node: Definition) -> list[ast.stmt]:
+    """A function's statements, or a lambda's expression as a `return`."""
+    return node.body if isinstance(node, ast.FunctionDef) else [ast.Return(node.body)]
+
+
+def _starts(node: Definition) -> Iterator[tuple[int, int]]:
+    inside = (each for statement in body_in(node) for each in ast.walk(statement))
+    return ((each.lineno, each.col_offset) for each in inside if isinstance(each, ast.expr))
 
 
 def substitute(tree: ast.expr, names: Mapping[str, ast.expr]) -> ast.expr:
@@ -143,8 +163,8 @@ def _is_pure(node: ast.AST, parameters: tuple[str, ...]) -> bool:
 @functools.lru_cache(maxsize=64)
 def _definitions(
     filename: str, source: str
-) -> tuple[set[CodeType], dict[tuple[int, str], list[ast.Lambda | ast.FunctionDef]]]:
-    found: dict[tuple[int, str], list[ast.Lambda | ast.FunctionDef]] = {}
+) -> tuple[set[CodeType], dict[tuple[int, str], list[Definition]]]:
+    found: dict[tuple[int, str], list[Definition]] = {}
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
@@ -152,8 +172,9 @@ def _definitions(
     except (SyntaxError, RecursionError):
         return set(), found
     for node in ast.walk(tree):
-        if isinstance(node, ast.Lambda | ast.FunctionDef):
-            found.setdefault((node.lineno, getattr(node, "name", "<lambda>")), []).append(node)
+        if isinstance(node, Definition):
+            line = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+            found.setdefault((line, getattr(node, "name", "<lambda>")), []).append(node)
     return set(nested_code(module)), found
 
 

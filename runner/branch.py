@@ -118,14 +118,18 @@ def _planned(run: StoredRun, top: Stage, closures: Mapping[int, Closure]) -> Sta
     earlier = earlier_runs(Store.holding(run.folder), run.folder)
     if not earlier or earlier[0].folder.id != run.folder.id:  # it kept no fingerprints
         return top
+    catalogue = earlier[0].catalogue
+    if not catalogue.is_steady or any(catalogue.baseline.edited()):
+        return top
     outline, fingerprinter = Outline(), fingerprinter_for(run.record.script)
+    outline.versions = catalogue.outline.versions
     for step in run.plan.upto(top.root):
         if closure := closures.get(step.id):
             examined = examine(closure.thaw(), fingerprinter)
             [facts] = Imports(run.record.script).confirmed([examined], run.engine)
             outline.add(dataclasses.replace(step, closure=closure), facts)
         else:
-            outline.add(step, earlier[0].catalogue.outline[step.id].facts)
+            outline.add(step, catalogue.outline[step.id].facts)
     planner = Planner(run.folder, run.record, outline, earlier)
     planner.prepared = dict(enumerate(run.stages))  # those that no change reaches
     return planner.plan(top, Host(run.engine, run.shared))

@@ -127,7 +127,9 @@ class Driver:
         consumer: Callable[[int, Iterator[Any]], Any],
     ) -> list[Any]:
         """What `consumer(partition, records)` returns on the workers. No replay repeats it."""
-        stage, action = self.begin(step, call, kind, Closure.freeze(consumer))
+        # A save's consumer is ours alone, so reuse need not examine it.
+        frozen = self.freeze([consumer]) if kind == "effect" else Closure.freeze(consumer)
+        stage, action = self.begin(step, call, kind, frozen)
         results = [next(unpack_all(blocks)) for blocks in self._run(stage, range(step.partitions))]
         counts = self.record.steps[step.id].counts
         action.sizes = {partition: counts.get(partition, 0) for partition in range(step.partitions)}

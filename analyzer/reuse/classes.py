@@ -6,6 +6,7 @@ it again. With its own random ids, a stored record would be no instance of this 
 
 import io
 import pickle
+import sys
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,9 @@ from typing import Any
 from cloudpickle import cloudpickle
 
 from .libraries import Doubt
+
+_HOOKS = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
+_TRUSTED = {*sys.stdlib_module_names, "numpy", "pyspark", __name__.partition(".")[0]}
 
 
 class ClassIds:
@@ -29,6 +33,12 @@ class ClassIds:
             cloudpickle._DYNAMIC_CLASS_TRACKER_BY_CLASS[cls] = name
             cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID[name] = cls
         return str(cloudpickle._DYNAMIC_CLASS_TRACKER_BY_CLASS[cls])
+
+
+def chooses_its_state(cls: type) -> bool:
+    """Whether the user's code decides what a pickle of its instance holds."""
+    own = (base for base in cls.__mro__ if base.__module__.partition(".")[0] not in _TRUSTED)
+    return any(hook in vars(base) for base in own for hook in _HOOKS)
 
 
 def defines_classes(pickled: bytes) -> bool:

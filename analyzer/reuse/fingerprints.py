@@ -1,26 +1,31 @@
 """Fingerprints a function by what it does: its code without positions, and all that it reaches.
 
 The same walk notes any reason to doubt that calling it again would give the same and do nothing
-else.
+else. The digest is of bytecode and values, so that a worker without the source finds the same.
+What a function may do is read from its syntax tree, and the worst is assumed if it has none.
 """
 
+import builtins
 import dis
 import hashlib
-import itertools
+import importlib.util
+import inspect
+import os
 import pickle
 import re
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from cloudpickle import cloudpickle
 
-from ..expressions import nested_code
+from ..expressions import definitions_of, nested_code
 from . import libraries
-from .classes import globals_in
-from .laziness import is_lazy
+from .classes import chooses_its_state, globals_in
+from .identity import compares_data
+from .laziness import Laziness, laziness, laziness_of_name
 from .libraries import Doubt
 from .mutation import changes_in_use, mutates
 
@@ -30,37 +35,48 @@ _BOOKKEEPING = set(
     """__dict__ __weakref__ __doc__ __module__ __firstlineno__ __slotnames__ __annotate_func__
     __annotations_cache__ __orig_bases__ __parameters__ __dataclass_params__ _abc_impl""".split()
 )
-_LOOKUPS = {"getattr", "hasattr", "vars", "dir", "attrgetter", "methodcaller", "__dict__"}
-_DATA = (str, bytes, int, float, tuple, list, dict)
+_LOOKUPS = {"getattr", "vars", "dir", "attrgetter", "methodcaller", "__dict__"}
 _FORMATTED = re.compile(r"\{\w*\.(\w+)")  # an attribute that `str.format` reads
 _LABELS = {"__name__", "__qualname__", "__doc__", "__annotations__"}  # count only if they are read
+_SIGNATURE = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+_HEAP_TYPE = 1 << 9  # the flag of a class that a `class` statement made
+_IS = "compares data with `is`, which tells a value from its stored copy"
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     digest: str
+    doubt: str | None
     mutates: bool  # it may change its argument, or keep state between calls
     keeps_state: bool  # the latter: it also holds something that can be changed
-    lazy: bool  # it may return an iterator, or a record that holds one
+    shares: bool  # it reaches something that outlives a task in its worker, such as a module
+    laziness: Laziness
     held: frozenset[str]  # the variables and classes that it reaches which can be changed
     names: frozenset[str]  # the globals and attributes that its code mentions
+    size: int = field(compare=False)  # bytes that went into the digest
     imports: tuple[Any, ...] = field(compare=False)  # what it reaches that workers get by name
+    libraries: tuple[ModuleType, ...] = field(compare=False)  # that it holds as modules
+    broadcasts: tuple[int, ...] = field(compare=False)  # their keys
 
 
 @dataclass(frozen=True)
 class Imported:
-    """What a function reaches in the user's modules, which each process has its own copy of."""
+    """What a function reaches in modules, which each process has its own copy of."""
 
     modules: tuple[str, ...]
     pickled: bytes
     names: frozenset[str]
     digest: str
+    size: int
 
-    def is_found(self, fingerprinter: "Fingerprinter") -> bool:
+    def load(self) -> tuple[Any, ...] | None:
         try:
-            return fingerprinter.of(pickle.loads(self.pickled), self.names).digest == self.digest
+            return tuple(pickle.loads(self.pickled))
         except Exception:  # such as a helper that is gone
-            return False
+            return None
+
+    def digest_here(self, fingerprinter: "Fingerprinter") -> str:
+        return fingerprinter.of(self.load(), self.names).digest
 
 
 @dataclass(frozen=True)
@@ -68,6 +84,7 @@ class Pickled:
     """Data, which counts by its bytes and by the classes that it names."""
 
     data: bytes
+    broadcast: int | None = None  # its key, which may differ from run to run
 
 
 @dataclass(frozen=True)
@@ -75,26 +92,41 @@ class Fingerprinter:
     is_library: Callable[[str], bool]  # by a module's name; any other is read through
     stand_in: Callable[[Any], Any] = lambda value: value  # such as a broadcast's value for it
     class_id: Callable[[type], str] = lambda _: ""
+    reads_source: bool = True  # if not, only the digest is of use
 
     def of(self, value: Any, names: frozenset[str] = frozenset()) -> Fingerprint:
-        """`names` are the attributes that may be read of it, if it is a module. Raises Doubt."""
-        walk = _Walk(self, set(names))
-        try:
-            walk.run(value)
-        except Doubt:
-            raise
-        except Exception as error:
-            raise Doubt(f"holds a value that cannot be compared ({type(error).__name__})") from None
-        keeps_state = walk.mutates and walk.holds
-        reached = frozenset(walk.held), frozenset(walk.names), tuple(walk.imports.values())
-        return Fingerprint(walk.hash.hexdigest(), walk.mutates, keeps_state, walk.lazy, *reached)
+        """`names` are the attributes that may be read of it, if it is a module."""
+        walk = _Walk(self, set(names), value)
+        if walk.mutates and walk.holds and not walk.doubts and self.reads_source:
+            # Changing a list shows whether two names are of the same one.
+            walk.write(_Aliases(self, set(names), value).aliases())
+        return Fingerprint(
+            walk.hash.hexdigest(),
+            next(iter(walk.doubts), None),
+            walk.mutates,
+            walk.mutates and walk.holds,
+            bool(
+                walk.imports
+                or walk.modules
+                or walk.broadcasts
+                or walk.uses_others
+                or walk.is_unknown
+            ),
+            walk.laziness,
+            frozenset(walk.held),
+            frozenset(walk.names),
+            walk.size,
+            tuple(walk.imports.values()),
+            tuple(each for each in walk.modules if self.is_library(each.__name__)),
+            tuple(walk.broadcasts),
+        )
 
-    def imported(self, whole: Fingerprint) -> Imported | None:
-        if not whole.imports:
+    def imported(self, values: tuple[Any, ...], names: frozenset[str]) -> Imported | None:
+        if not values:
             return None
-        modules = tuple(sorted(set(map(_home, whole.imports))))
-        pickled = cloudpickle.dumps(whole.imports)
-        return Imported(modules, pickled, whole.names, self.of(whole.imports, whole.names).digest)
+        found = replace(self, reads_source=False).of(values, names)
+        modules = tuple(sorted(set(map(_home, values))))
+        return Imported(modules, cloudpickle.dumps(values), names, found.digest, found.size)
 
 
 def digest(*parts: object) -> str:
@@ -102,20 +134,15 @@ def digest(*parts: object) -> str:
 
 
 def captured(function: FunctionType) -> dict[str, Any]:
-    """The globals and closure variables that its code reads."""
-    names = {
-        each.argval
-        for code in nested_code(function.__code__)
-        for each in dis.get_instructions(code)
-        if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+    """The globals and closure variables that its code reads, and what was put among builtins."""
+    names = _globals_read(function.__code__)
+    added = {name: value for name, value in vars(builtins).items() if name in names}
+    added = {name: value for name, value in added.items() if not _is_builtin(name, value)}
+    found = added | {
+        name: function.__globals__[name] for name in names & function.__globals__.keys()
     }
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    found = {
-        name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())
-    }
-    for name in sorted(names - found.keys()):
-        libraries.check_builtin(name)
-    return found | {name: cell.cell_contents for name, cell in cells}
+    return dict(sorted(found.items())) | {name: cell.cell_contents for name, cell in cells}
 
 
 def _described(*_: object) -> None:
@@ -123,56 +150,95 @@ def _described(*_: object) -> None:
 
 
 class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, rules: Fingerprinter, names: set[str]) -> None:
-        self.hash = hashlib.blake2b(digest_size=16)
+    def __init__(self, rules: Fingerprinter, names: set[str], value: Any) -> None:
+        self.hash, self.size = hashlib.blake2b(digest_size=16), 0
         super().__init__(self)
         self.fast = True  # no memo, so that equal values give equal bytes
         self.rules, self.names = rules, names
-        self.mutates = self.holds = self.lazy = False
+        self.roots = value if isinstance(value, tuple) else (value,)
+        self.doubts: list[str] = []
+        self.mutates = self.holds = self.caches = self.uses_others = self.is_unknown = False
+        self.laziness = Laziness.NONE
         self.held: set[str] = set()
+        self.named: set[int] = set()  # values that the syntax tree shows under their own names
         self.seen: dict[int, tuple[int, object]] = {}
         self.libraries: set[str] = set()
-        self.modules: list[ModuleType] = []  # the user's, held as values
+        self.members: set[str] = set()  # of libraries, which it holds under whatever names
+        self.users_names: set[str] = set()
+        self.modules: list[ModuleType] = []  # held as values
         self.imports: dict[int, Any] = {}  # by identity
+        self.broadcasts: list[int] = []
+        try:
+            self.run(value)
+        except Exception as error:
+            self.doubts.append(f"holds a value that cannot be compared ({type(error).__name__})")
+            self.is_unknown = True
+        self.is_unknown |= not {libraries.DYNAMIC, libraries.SETTING}.isdisjoint(self.doubts)
+        self.mutates |= self.is_unknown
 
     def write(self, data: bytes) -> None:
         self.hash.update(data)
+        self.size += memoryview(data).nbytes
 
     def run(self, value: Any) -> None:
         self.dump(value)
-        # Of the user's modules, only what some code names can matter, and that may name more.
+        # Of a module, only what some code names can matter, and that may name more.
         done: set[tuple[str, str]] = set()
         while fresh := [
             (module, name)
             for module in self.modules
-            for name in sorted(self.names & vars(module).keys())
+            for name in self.named_in(module)
             if (module.__name__, name) not in done
         ]:
             done.update((module.__name__, name) for module, name in fresh)
-            read = [(name, vars(module)[name]) for module, name in fresh]
-            self.held.update(name for name, value in read if not _is_fixed(value))
+            read = [(name, getattr(module, name)) for module, name in fresh]
+            for (module, _), (name, value) in zip(fresh, read, strict=True):
+                if not _is_fixed(value) and not self.rules.is_library(module.__name__):
+                    self.held.add(name)
+            self.note_names(read)
             self.dump(read)
-        if self.modules and self.names & _LOOKUPS:
-            raise Doubt(libraries.DYNAMIC)
-        libraries.check_names(self.libraries, self.names)
+        self.doubts += libraries.name_doubts(self.libraries, self.names | self.members)
+        looks_up = self.modules and (self.users_names | self.members) & _LOOKUPS
+        if looks_up or any(map(libraries.is_reflective, self.users_names)):
+            self.doubts.append(libraries.DYNAMIC)
+        if self.caches and self.mutates and self.imports:
+            self.doubts.append("may change a value that a cache holds")
         for label in sorted(self.names & _LABELS):
             self.dump([repr(getattr(each, label, None)) for _, each in self.seen.values()])
 
+    def named_in(self, module: ModuleType) -> list[str]:
+        if not self.rules.is_library(module.__name__):
+            return sorted(self.names & vars(module).keys())
+        if any(libraries.name_doubts(self.libraries, self.names)):
+            return []
+        return sorted(
+            n for n in self.names.intersection(dir(module)) if not libraries.is_special(n)
+        )
+
     def reducer_override(self, value: Any) -> Any:
-        if value is _described:
-            return NotImplemented
+        try:
+            return NotImplemented if value is _described else self.describe(value)
+        except Doubt as doubt:  # the rest may still tell what it can change
+            self.doubts.append(str(doubt))
+            self.uses_others |= isinstance(value, ModuleType) or value is os.environ
+            return _described, ()
+
+    def describe(self, value: Any) -> Any:
         if (other := self.rules.stand_in(value)) is not value:
             return _described, (other,)
         if changes_in_use(value):
             self.mutates = self.holds = True
         if self.is_imported(value):
             self.imports[id(value)] = value
+        if callable(value) and id(value) not in self.named and self.rules.is_library(_home(value)):
+            self.note_laziness(value, laziness_of_name(getattr(value, "__name__", None)))
         if isinstance(value, FunctionType | type | ModuleType):
             if id(value) in self.seen:
                 return _described, (self.seen[id(value)][0],)
             self.seen[id(value)] = len(self.seen), value
         match value:
-            case Pickled(data):
+            case Pickled(data, key):
+                self.broadcasts += [] if key is None else [key]
                 return _described, (data, globals_in(data))
             case FunctionType():
                 return _described, tuple(self.function(value))
@@ -187,7 +253,11 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 names = value.__name__, self.rules.class_id(value)
                 return _described, (names, type(value), value.__bases__, members)
             case ModuleType() if self.rules.is_library(value.__name__):
-                return _described, self.library(value.__name__)
+                described = self.library(value.__name__)
+                self.modules.append(value)
+                if value is builtins:
+                    self.doubts.append(libraries.DYNAMIC)
+                return _described, described
             case ModuleType():
                 self.holds = True
                 self.modules.append(value)
@@ -195,14 +265,18 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 return _described, ()
             case BuiltinFunctionType(__self__=ModuleType(__name__=module), __name__=name):
                 if module in ("builtins", "io", "_io"):
-                    libraries.check_builtin(name)
+                    self.doubts += libraries.builtin_doubts([name])
                 return _described, self.library(module, name)
             case BuiltinFunctionType(__name__=name):  # a method, such as `datetime.now`
                 self.names.add(name)
         if callable(value) and hasattr(value, "__wrapped__"):  # a cache pickles as a mere name
+            self.caches |= hasattr(value, "cache_clear")
             return _described, (type(value), value.__wrapped__, _settings(value))
         if self.rules.is_library(type(value).__module__):
             self.library(type(value).__module__)
+        elif self.is_imported(type(value)) and chooses_its_state(type(value)):
+            # One that a worker makes as it imports the module has all that a pickle leaves out.
+            return _described, (type(value), object.__getstate__(value), _contents(value))
         return NotImplemented
 
     def is_imported(self, value: Any) -> bool:
@@ -216,6 +290,15 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             is_module or bool(cloudpickle._lookup_module_and_qualname(value))
         )
 
+    def note_names(self, values: Iterable[tuple[str, Any]]) -> None:
+        callables = ((name, each) for name, each in values if callable(each))
+        self.named.update(id(each) for n, each in callables if getattr(each, "__name__", "") == n)
+
+    def note_laziness(self, function: Any, found: Laziness) -> None:
+        """What a helper returns may end up anywhere in the result."""
+        is_root = any(function is each for each in self.roots)
+        self.laziness = max(self.laziness, found if is_root or not found else Laziness.ITEMS)
+
     def function(self, function: FunctionType) -> Iterator[object]:
         module = function.__globals__.get("__name__", "")
         if self.rules.is_library(module):
@@ -224,59 +307,150 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 yield wrapped
             else:
                 yield [cell.cell_contents for cell in function.__closure__ or ()]
-        else:
-            variables = captured(function)
-            self.holds |= not all(map(_is_fixed, [*variables.values(), *_defaults(function)]))
-            self.held.update(name for name, value in variables.items() if not _is_fixed(value))
-            is_ours = module.partition(".")[0] == OURS
-            self.lazy |= not is_ours and any(map(is_lazy, nested_code(function.__code__)))
-            if any(type(each) in _DATA for each in _identified(function.__code__, variables)):
-                raise Doubt("compares data with `is`, which tells a value from its stored copy")
-            yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
-            yield from (variables, vars(function))
+            return
+        variables = captured(function)
+        self.note_names(variables.items())
+        self.doubts += libraries.builtin_doubts(_globals_read(function.__code__) - variables.keys())
+        self.holds |= not all(map(_is_fixed, [*variables.values(), *_defaults(function)]))
+        self.held.update(name for name, value in variables.items() if not _is_fixed(value))
+        if not _is_generated(function):
+            if not (is_ours := module.partition(".")[0] == OURS):
+                self.users_names.update(_mentioned(function.__code__))
+            if self.rules.reads_source:
+                self.read_source(function, variables, is_ours)
+        yield list(self.imported_by(function))
+        yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
+        yield from (variables, vars(function))
+
+    def read_source(self, function: FunctionType, variables: dict[str, Any], is_ours: bool) -> None:
+        if not (trees := definitions_of(function.__code__)):
+            self.mutates, self.laziness = True, Laziness.ITEMS
+            self.doubts += [_IS] * any(_operands(function.__code__, "IS_OP"))
+            return
+        self.mutates |= any(map(mutates, trees))
+        if not is_ours:
+            self.note_laziness(function, max(map(laziness, trees)))
+            self.doubts += [_IS] * any(compares_data(tree, variables) for tree in trees)
+
+    def imported_by(self, function: FunctionType) -> Iterator[object]:
+        """The modules that it imports when it is called."""
+        code, package = function.__code__, function.__globals__.get("__package__")
+        for (name,) in _operands(code, "IMPORT_NAME"):
+            # The import may be relative, at any level.
+            levels = range((package or "").count(".") + 2 if package else 1)
+            names = [importlib.util.resolve_name("." * level + name, package) for level in levels]
+            if not any(each in sys.modules for each in names):
+                self.library(name)  # which must be pure, and so can be imported here
+                importlib.import_module(name)
+            found = [each for each in names if each in sys.modules]
+            parts = [
+                f"{each}.{part}" for each in found for (part,) in _operands(code, "IMPORT_FROM")
+            ]
+            for part in parts:
+                owner, _, attribute = part.rpartition(".")
+                if attribute not in vars(sys.modules[owner]) and _is_submodule(part):
+                    self.doubts.append(f"imports {part}, which only the workers load")
+            yield [sys.modules[each] for each in found + [n.partition(".")[0] for n in found]]
 
     def code(self, code: CodeType) -> Iterator[object]:
         self.names.update(code.co_names)
-        instructions = list(dis.get_instructions(code))
-        self.mutates |= mutates(code, instructions)
-        constants = []
-        for each in instructions:
+        operations: list[object] = []
+        for each in dis.get_instructions(code):
             if each.opname in ("STORE_GLOBAL", "DELETE_GLOBAL"):
-                raise Doubt("changes a global variable")
-            if each.opname == "IMPORT_NAME":
-                yield list(map(self.module, (each.argval, each.argval.partition(".")[0])))
-            if each.opcode in dis.hasconst:  # which leaves out a docstring
-                constant = code.co_consts[each.arg or 0]
-                self.names.update(_FORMATTED.findall(constant) if type(constant) is str else ())
-                is_set = isinstance(constant, frozenset)
-                constants.append(sorted(map(repr, constant)) if is_set else constant)
+                self.doubts.append("changes a global variable")
+            operand: object = each.arg
+            if each.opcode in dis.hasconst:  # by value, which leaves out a docstring
+                operand = code.co_consts[each.arg or 0]
+                if type(operand) is str:
+                    self.names.update(_FORMATTED.findall(operand))
+                operand = sorted(map(repr, operand)) if isinstance(operand, frozenset) else operand
+            operations.append((each.opcode, operand))
         parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        yield from (code.co_code, code.co_exceptiontable, constants, code.co_names)
-        yield from (code.co_argcount, code.co_flags & ~0x10, code.co_freevars)  # not CO_NESTED
+        yield from (operations, code.co_exceptiontable, code.co_names, code.co_freevars)
+        yield from (code.co_argcount, code.co_posonlyargcount, code.co_flags & _SIGNATURE)
         yield parameters if code.co_name != "<lambda>" or len(parameters) > 1 else ()
-
-    def module(self, name: str) -> object:
-        return self.library(name) if self.rules.is_library(name) else sys.modules[name]
 
     def library(self, module: str, name: str = "") -> tuple[object, ...]:
         self.libraries.add(libraries.library_of(module))
-        self.names.update(f"{module}.{name}".split("."))
+        self.members.update(f"{module}.{name}".split("."))
         return module, name, libraries.version(module)
 
 
-def _identified(code: CodeType, variables: dict[str, Any]) -> Iterator[object]:
-    """The constants and captured values that follow an `is`."""
+class _Aliases(_Walk):
+    """A slower walk, which notes where it meets the same container or instance again."""
+
+    def __init__(self, rules: Fingerprinter, names: set[str], value: Any) -> None:
+        self._met: dict[int, tuple[int, object]] = {}
+        self._again: list[tuple[int, int]] = []
+        super().__init__(rules, names, value)
+
+    def persistent_id(self, value: Any) -> int | None:
+        if _is_fixed(value) or isinstance(value, tuple | frozenset | CodeType):
+            return None
+        if id(value) not in self._met:
+            self._met[id(value)] = len(self._met), value
+            return None
+        self._again.append((len(self._met), self._met[id(value)][0]))
+        return 0
+
+    def aliases(self) -> bytes:
+        return repr(self._again).encode()
+
+
+def _operands(code: CodeType, *operations: str) -> Iterator[tuple[Any]]:
+    """Of those operations, in the code and in all that it defines."""
     for nested in nested_code(code):
-        for operand, each in itertools.pairwise(dis.get_instructions(nested)):
-            if each.opname == "IS_OP" and operand.opname == "LOAD_CONST":
-                yield operand.argval
-            elif each.opname == "IS_OP" and operand.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
-                yield variables.get(operand.argval)
+        yield from ((i.argval,) for i in dis.get_instructions(nested) if i.opname in operations)
+
+
+def _globals_read(code: CodeType) -> set[str]:
+    loads = _operands(code, "LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+    return {name for (name,) in loads}
+
+
+def _is_builtin(name: str, value: object) -> bool:
+    """Whether it is Python's own. The debugger may have wrapped one that is in doubt anyway."""
+    is_own = isinstance(value, BuiltinFunctionType | type) and value.__name__ == name
+    return (
+        is_own or value is ... or value is NotImplemented or any(libraries.builtin_doubts([name]))
+    )
+
+
+def _is_generated(function: FunctionType) -> bool:
+    """Whether it is a method that `dataclass` or `namedtuple` wrote, which has no source."""
+    by_dataclass = function.__code__.co_qualname.startswith("__create_fn__.")
+    return by_dataclass or function.__globals__.get("__name__", "").startswith("namedtuple_")
+
+
+def _mentioned(code: CodeType) -> Iterator[str]:
+    """Its names, and the special attributes that it spells out, as for `getattr` or `format`."""
+    for nested in nested_code(code):
+        yield from nested.co_names
+        for text in (each for each in nested.co_consts if type(each) is str):
+            words = filter(libraries.is_special, [text, *_FORMATTED.findall(text)])
+            yield from (each for each in words if hasattr(type, each) or hasattr(_described, each))
+
+
+def _is_submodule(name: str) -> bool:
+    is_in_package = hasattr(sys.modules[name.rpartition(".")[0]], "__path__")
+    return is_in_package and importlib.util.find_spec(name) is not None
+
+
+def _contents(instance: object) -> object:
+    """What it holds as an instance of a built-in class."""
+    if isinstance(instance, dict):
+        return list(dict.items(instance))
+    for base in type(instance).__mro__:
+        if base in (list, tuple, set, frozenset):
+            return list(vars(base)["__iter__"](instance))
+        if base is not object and not base.__flags__ & _HEAP_TYPE:
+            raise Doubt(f"holds a {base.__name__} that chooses how it is pickled")
+    return None
 
 
 def _home(value: Any) -> str:
     is_module = isinstance(value, ModuleType)
-    return str(value.__name__ if is_module else getattr(value, "__module__", "builtins"))
+    return str(value.__name__ if is_module else getattr(value, "__module__", None) or "builtins")
 
 
 def _settings(wrapper: object) -> dict[str, Any]:

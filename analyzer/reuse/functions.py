@@ -9,8 +9,7 @@ from typing import Any
 
 from ..expressions import parse, statements_of, substitute
 from .fingerprints import LITERALS, Fingerprint, Fingerprinter, Imported, captured, digest
-from .laziness import MAKERS
-from .libraries import Doubt
+from .laziness import Laziness
 from .terms import without_f_strings
 
 LONGEST_TERM = 2000  # characters
@@ -27,9 +26,13 @@ class Facts:
     variables: dict[str, str | None] = field(default_factory=dict)  # those names' variables
     creates: bool = True  # false if the first function is None, as `reduceByKey` leaves it
     keeps_state: bool = False
-    lazy: bool = False
+    laziness: Laziness = Laziness.NONE
     held: frozenset[str] = frozenset()
-    imported: Imported | None = None
+    shares: bool = False  # it reaches something that outlives a task in its worker
+    size: int = 0  # bytes of all that it reaches
+    imported: Imported | None = None  # from the user's modules
+    libraries: Imported | None = None
+    broadcasts: tuple[int, ...] = ()  # their keys
 
     def bindings(self, function: Any) -> dict[str, Any]:
         """The values of the term's names, from a copy of the function."""
@@ -39,7 +42,7 @@ class Facts:
         }
 
     def describe(self, function: Any, fingerprinter: Fingerprinter) -> bool:
-        """Whether they are true of this copy of the function. Raises Doubt."""
+        """Whether they are true of this copy of the function."""
         if examine([function], fingerprinter).digest == self.digest:
             return True
         # The script's own code came with the copy, though its old source is gone.
@@ -51,15 +54,30 @@ class Facts:
 
 
 def examine(functions: Sequence[Any], fingerprinter: Fingerprinter) -> Facts:
-    try:
-        whole = fingerprinter.of(tuple(functions))
-        facts = _from_source(functions[0], whole, fingerprinter) if len(functions) == 1 else None
-        facts = facts or _opaque(whole, creates=functions[0] is not None)
-        lazy = whole.lazy or getattr(functions[0], "__name__", None) in MAKERS
-        imported = fingerprinter.imported(whole)
-        return dataclasses.replace(facts, lazy=lazy, held=whole.held, imported=imported)
-    except Doubt as doubt:
-        return Facts(doubt=str(doubt))
+    whole = fingerprinter.of(tuple(functions))
+    is_readable = len(functions) == 1 and not whole.doubt
+    facts = _from_source(functions[0], whole, fingerprinter) if is_readable else None
+    return reaching(facts or _opaque(whole, functions[0] is not None), whole, fingerprinter)
+
+
+def reaching(facts: Facts, whole: Fingerprint, fingerprinter: Fingerprinter) -> Facts:
+    """The facts, with all that the fingerprint says of what the step reaches."""
+    facts = dataclasses.replace(
+        facts,
+        doubt=whole.doubt,
+        laziness=whole.laziness,
+        held=whole.held,
+        shares=whole.shares,
+        size=whole.size,
+    )
+    if whole.doubt:
+        return facts
+    return dataclasses.replace(
+        facts,
+        imported=fingerprinter.imported(whole.imports, whole.names),
+        libraries=fingerprinter.imported(whole.libraries, whole.names),
+        broadcasts=tuple(dict.fromkeys(whole.broadcasts)),
+    )
 
 
 def _opaque(whole: Fingerprint, creates: bool) -> Facts:
@@ -72,7 +90,7 @@ def _opaque(whole: Fingerprint, creates: bool) -> Facts:
 
 
 def _from_source(function: Any, whole: Fingerprint, fingerprinter: Fingerprinter) -> Facts | None:
-    if whole.mutates or whole.lazy or not isinstance(function, FunctionType):
+    if whole.mutates or whole.laziness or not isinstance(function, FunctionType):
         return None
     code = function.__code__
     if code.co_argcount - len(function.__defaults__ or ()) != 1:
@@ -86,13 +104,19 @@ def _from_source(function: Any, whole: Fingerprint, fingerprinter: Fingerprinter
             names[variable] = parse(repr(value))
         else:
             found = fingerprinter.of(value, whole.names)
-            kind = "members" if type(value) in (set, frozenset, dict, list, tuple) else "value"
+            kind = "members" if _holds_literals(value) else "value"
             names[variable] = parse(f"{kind}_{found.digest}")
             variables[f"{kind}_{found.digest}"] = variable
     term = ast.unparse(substitute(body, names))
     if len(term) > LONGEST_TERM or "._" in term:  # a private name may be mangled
         return None
     return Facts(digest(term), None, False, term, variables)
+
+
+def _holds_literals(value: Any) -> bool:
+    """Then looking for a number or a text in it cannot raise."""
+    is_container = type(value) in (set, frozenset, dict, list, tuple)
+    return is_container and set(map(type, value)).issubset(LITERALS)
 
 
 def _variables(function: FunctionType) -> dict[str, Any]:

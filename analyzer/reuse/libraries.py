@@ -1,44 +1,78 @@
 """The libraries whose functions give the same result every time and do nothing else."""
 
 import importlib
-import locale
-import operator
 import os
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _FILES, _CLOCK, _CHANCE = "reads or writes files", "reads the clock", "uses chance"
 _CONTEXT = "uses a decimal context other than the default"
+_IDENTITY = "takes a hash or an id, which may differ between processes"
 DYNAMIC = "looks up code by name"
+SETTING = "changes a library's settings"
+
+
+def _all(reason: str, names: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), reason)
+
+
 # Each with the names in it that are not so.
 _PURE: dict[str, dict[str, str]] = {
     name: {}
-    for name in """abc array base64 binascii bisect calendar cloudpickle cmath collections copy
-    copyreg csv dataclasses difflib enum fractions hashlib heapq html ipaddress
-    itertools json math numbers operator re reprlib string struct textwrap
-    types typing unicodedata zlib""".split()
+    for name in """abc array binascii bisect cmath collections copy dataclasses difflib enum
+    fractions hashlib heapq html ipaddress itertools json math numbers re reprlib string struct
+    textwrap unicodedata zlib""".split()
 } | {
-    "builtins": {"tofile": _FILES},  # of an array, which may come in a record
-    "decimal": dict.fromkeys(("getcontext", "setcontext"), _CONTEXT),
-    "functools": {"singledispatch": DYNAMIC},
-    "io": dict.fromkeys(("open", "FileIO"), _FILES),
-    "statistics": {"samples": _CHANCE},
-    "urllib": dict.fromkeys(("request", "urlopen"), "uses the network"),
-    "datetime": dict.fromkeys(("now", "utcnow", "today"), _CLOCK),
-    "numpy": {"random": _CHANCE, "datetime64": _CLOCK, "empty": _CHANCE, "empty_like": _CHANCE}
-    | dict.fromkeys(
-        """load loadtxt genfromtxt fromfile fromregex memmap save savez savez_compressed savetxt
-        dump""".split(),
+    # These are methods of values that may come in a record.
+    "builtins": _all(_FILES, "tofile")
+    | _all(_CLOCK, "now utcnow today")
+    | _all(DYNAMIC, "gi_frame tb_frame cr_frame ag_frame"),
+    "base64": _all("prints", "main"),
+    "calendar": _all("prints", "main prcal prmonth prweek pryear")
+    | _all(SETTING, "setfirstweekday different_locale LocaleTextCalendar LocaleHTMLCalendar"),
+    "cloudpickle": _all(DYNAMIC, "load loads"),
+    "copyreg": _all(SETTING, "pickle"),
+    "csv": _all(SETTING, "register_dialect unregister_dialect field_size_limit"),
+    "datetime": {},
+    "decimal": _all(_CONTEXT, "getcontext setcontext"),
+    "functools": _all(DYNAMIC, "singledispatch") | _all(_CHANCE, "cache_info"),
+    "io": _all(_FILES, "open open_code FileIO"),
+    "operator": _all(_IDENTITY, "is_ is_not"),
+    "statistics": _all(_CHANCE, "samples kde_random"),
+    "types": _all(DYNAMIC, "CodeType"),
+    "typing": _all(DYNAMIC, "get_type_hints") | _all("prints", "reveal_type"),
+    "urllib": _all("uses the network", "request urlopen robotparser"),
+    "numpy": _all(_CHANCE, "random empty empty_like")
+    | _all(_CLOCK, "datetime64")
+    | _all(_IDENTITY, "shares_memory may_share_memory ctypes")
+    | _all(SETTING, "seterr seterrcall setbufsize set_printoptions")
+    | _all("prints", "info show_config show_runtime")
+    | _all(
         _FILES,
+        """load loadtxt genfromtxt fromfile fromregex memmap save savez savez_compressed savetxt
+        dump""",
     ),
 }
-_BUILTINS = {
-    "print": "prints",
-    "open": _FILES,
-    "input": _FILES,
-    **dict.fromkeys(("id", "hash"), "takes a hash or an id, which may differ between processes"),
-    **dict.fromkeys(("eval", "exec", "globals", "locals", "__import__", "breakpoint"), DYNAMIC),
-}
+_NUMPY = re.compile(
+    r"numpy(\.(_?core|linalg|fft|polynomial|ma|char|strings|dtypes|exceptions|_globals|matrixlib"
+    r"|lib\.(?!_?(npyio|format|utils|datasource))\w+)(\..*)?)?"
+)
+_BUILTINS = (
+    _all("prints", "print help copyright credits license")
+    | _all("ends its process", "exit quit")
+    | _all(_FILES, "open input")
+    | _all(_IDENTITY, "id hash")
+    | _all(DYNAMIC, "eval exec globals locals __import__ __builtins__ breakpoint")
+)
+# Any other special attribute may lead to code or state that no name in the function shows.
+_SPECIAL = re.compile(
+    r"__(name|qualname|doc|module|class|annotations|dict|slots|members|wrapped|version|init|new"
+    r"|post_init|call|len|iter|next|reversed|contains|(get|set|del)(item|attr)|repr|str|format"
+    r"|[gl][te]|eq|ne|bool|int|float|abs|neg|[ri]?(add|sub|mul|truediv|floordiv|mod|pow|and|x?or)"
+    r"|enter|exit|fields|dataclass_fields|[gs]etstate|reduce|static_attributes|firstlineno"
+    r"|classcell|classdictcell|classdict)__"
+)
 _REASONS = {"random": _CHANCE, "uuid": _CHANCE, "secrets": _CHANCE, "time": _CLOCK}
 
 
@@ -51,6 +85,9 @@ def library_of(module: str) -> str:
     library = module.partition(".")[0].lstrip("_")
     if library not in _PURE:
         raise Doubt(_REASONS.get(library, f"uses {library}, which may have effects"))
+    if library == "numpy" and not _NUMPY.fullmatch(module):
+        reasons = filter(None, map(_PURE[library].get, module.split(".")))
+        raise Doubt(next(reasons, f"uses {module}, which may have effects"))
     return library
 
 
@@ -66,32 +103,35 @@ def version(module: str) -> object:
             dialects = {name: library.get_dialect(name) for name in library.list_dialects()}
             return library.field_size_limit(), {n: _public(each) for n, each in dialects.items()}
         case "numpy":
-            return library.__version__, repr(library.get_printoptions())
+            return library.__version__, repr(library.get_printoptions()), library.geterr()
         case "decimal":
             # It also reaches the later steps, which are handed decimals without naming them.
-            settings = operator.attrgetter("prec", "rounding", "Emin", "Emax", "traps")
-            if settings(library.getcontext()) != settings(library.Context(28, "ROUND_HALF_EVEN")):
+            if _settings(library.getcontext()) != _settings(library.Context(28, "ROUND_HALF_EVEN")):
                 raise Doubt(_CONTEXT)
     return getattr(library, "__version__", None)
 
 
-def settings() -> list[object]:
-    """Those of this process that any step might depend on, through the records that it is given."""
-    local = [locale.setlocale(each) for each in (locale.LC_NUMERIC, locale.LC_TIME)]
-    return [*local, *map(version, ("datetime", "calendar", "csv", "numpy"))]
+def _settings(context: object) -> list[object]:
+    return [getattr(context, name) for name in ("prec", "rounding", "Emin", "Emax", "traps")]
 
 
 def _public(value: object) -> list[object]:
     return [getattr(value, name) for name in dir(value) if not name.startswith("_")]
 
 
-def check_builtin(name: str) -> None:
-    if name in _BUILTINS:
-        raise Doubt(_BUILTINS[name])
+def builtin_doubts(names: Iterable[str]) -> Iterator[str]:
+    return (_BUILTINS[name] for name in sorted(names) if name in _BUILTINS)
 
 
-def check_names(libraries: Iterable[str], names: set[str]) -> None:
-    """Raises Doubt if code that has those libraries at hand names an impure part of one."""
+def name_doubts(libraries: Iterable[str], names: set[str]) -> Iterator[str]:
+    """The reasons to doubt code that has those libraries at hand and mentions those names."""
     for library in sorted({"builtins", *libraries}):
-        for name in sorted(names & _PURE[library].keys()):
-            raise Doubt(_PURE[library][name])
+        yield from map(_PURE[library].__getitem__, sorted(names & _PURE[library].keys()))
+
+
+def is_reflective(name: str) -> bool:
+    return is_special(name) and not _SPECIAL.fullmatch(name)
+
+
+def is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")

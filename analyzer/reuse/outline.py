@@ -2,14 +2,16 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import networkx as nx
 
 from ..expressions import body_of, reduction
-from ..steps import Call, Combine, Each, Given, Operator, Step, Text
+from ..steps import Call, Combine, Each, Given, Opaque, Operator, Split, Step, Text
 from .fingerprints import digest
 from .functions import Facts
+from .laziness import Laziness
 
 
 @dataclass(frozen=True)
@@ -26,24 +28,29 @@ class Known:
     own: str  # the fingerprint of what it does, whichever files it reads
     deep: str | None  # and of all before it, inputs too; None after anything in doubt
     skeleton: str  # the same without the element-wise steps, which an edit may be pushed past
-
-    @property
-    def is_lazy(self) -> bool:
-        """Whether a later step might change its records by merely reading them."""
-        return self.facts.lazy and isinstance(self.operator, Each) and self.operator.kind != "flat"
+    is_lazy: bool  # a later step might change its records by merely reading them
 
 
 class Outline:
     def __init__(self) -> None:
         self.graph: nx.DiGraph[int] = nx.DiGraph()
+        self.versions: dict[str, str] = {}  # of the input files, by URL
+
+    def inputs(self, splits: Iterable[Split], version: str | None = None) -> list[object]:
+        """What tells those splits from any others, in this version of their file or in that."""
+        return [
+            vars(split)
+            | {"name": "", "modified": 0, "version": version or self.versions[split.url]}
+            for split in splits
+        ]
 
     def add(self, step: Step, facts: Facts) -> None:
         operator, parents = step.operator, [self[parent] for parent in step.parents]
         settings: Operator = operator
-        inputs = []
+        inputs: list[object] = []
         if isinstance(operator, Text):
             settings = dataclasses.replace(operator, splits=())
-            inputs = [dataclasses.replace(split, name="") for split in operator.splits]
+            inputs = self.inputs(operator.splits)
         own = digest(None if isinstance(settings, Given) else settings, facts.digest)
         deep = None
         if not facts.doubt and all(parent.deep for parent in parents):
@@ -53,13 +60,12 @@ class Outline:
         reduces = None
         if isinstance(operator, Combine) and step.closure and not facts.creates:
             reduces = reduction(body_of(step.closure.expressions[-1], "a, b"))
-        self.graph.add_node(
-            step.id,
-            known=Known(
-                *(step.id, operator, step.parents, step.partitions, step.call),
-                *(facts, reduces, own, deep, skeleton),
-            ),
-        )
+        is_flat = isinstance(operator, Opaque) or getattr(operator, "kind", "") == "flat"
+        is_lazy = facts.laziness > (Laziness.RESULT if is_flat else Laziness.NONE)
+        is_lazy |= any(parent.is_lazy for parent in parents)
+        shape = step.id, operator, step.parents, step.partitions, step.call
+        known = Known(*shape, facts, reduces, own, deep, skeleton, is_lazy)
+        self.graph.add_node(step.id, known=known)
         self.graph.add_edges_from((parent, step.id) for parent in step.parents)
 
     def __getitem__(self, step: int) -> Known:

@@ -5,19 +5,23 @@ a function of the old plan's, that function is a `Late`. Filters pass filters an
 changed step meets its old version, by that one test; each keyed operator has a rule of its own.
 """
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..expressions import ADD, MAX, MIN
 from ..steps import Combine, Each, Fetch, Group, Join, Route, Stored, Text
 from . import terms
 from .functions import LONGEST_TERM
-from .outline import Known, Outline
 from .terms import Kind
+
+if TYPE_CHECKING:  # a cluster's executors apply a `Late`, and may lack networkx
+    from .outline import Known, Outline
 
 KEY, VALUE = "x[0]", "x[1]"
 DEEPEST = 40  # steps other than element-wise ones that an edit is pushed past
@@ -67,10 +71,10 @@ class Late:
     def part(self, index: int) -> str:
         return terms.simplify(f"({self.record})[{index}]")
 
-    def by(self, *rules: str) -> "Late":
+    def by(self, *rules: str) -> Late:
         return dataclasses.replace(self, rules=tuple(dict.fromkeys([*self.rules, *rules])))
 
-    def onward(self, operator: type) -> "Late | None":
+    def onward(self, operator: type) -> Late | None:
         way = (*self.way, operator)
         possible = any(way == each[: len(way)] for each in _WAYS)
         return dataclasses.replace(self, way=way) if possible else None
@@ -196,7 +200,8 @@ class Pusher:
             elif event.kind == "each":
                 return None
             elif event.kind == "keep":
-                extra.append(event._replace(risky=bool(risks)))
+                risky = bool(risks) or not terms.has_truth(event.term, kinds)
+                extra.append(event._replace(risky=risky))
             else:
                 extra += [event._replace(term=risk, risky=True) for risk in risks]
             safe.update(terms.certain(event.term))

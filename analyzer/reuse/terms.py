@@ -238,6 +238,33 @@ def has_exact_kind(kind: Kind) -> bool:
     return all(map(has_exact_kind, kind)) if isinstance(kind, tuple) else kind in (str, int, bool)
 
 
+def has_truth(term: str | ast.expr, kinds: Kinds) -> bool:
+    """Whether asking if its value is true cannot raise, as it does for a NumPy array."""
+    match node := parse(term) if isinstance(term, str) else term:
+        case ast.Constant() | ast.List() | ast.UnaryOp(ast.Not()):
+            return True
+        case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
+            return True
+        case ast.Compare(left, _, others):
+            return all(_is_builtin(each, kinds) for each in (left, *others))
+        case ast.BoolOp(_, items):
+            return all(has_truth(item, kinds) for item in items)
+    return kind_of(node, kinds) is not None
+
+
+def _is_builtin(node: ast.expr, kinds: Kinds) -> bool:
+    """Whether it is made of numbers and text alone, so that `==` cannot raise."""
+
+    def is_known(kind: Kind) -> bool:
+        return all(map(is_known, kind)) if isinstance(kind, tuple) else kind is not None
+
+    if isinstance(node, ast.Tuple | ast.List | ast.Set):
+        return all(_is_builtin(item, kinds) for item in node.elts)
+    if isinstance(node, ast.UnaryOp):
+        return isinstance(node.operand, ast.Constant)
+    return isinstance(node, ast.Constant) or is_known(kind_of(node, kinds))
+
+
 def _operands_if_total(node: ast.expr, kinds: Kinds) -> list[ast.expr] | None:
     """Its operands, if the operation itself cannot raise."""
 
@@ -247,11 +274,15 @@ def _operands_if_total(node: ast.expr, kinds: Kinds) -> list[ast.expr] | None:
     match node:
         case ast.Constant() | ast.Name() | ast.UnaryOp(ast.USub(), ast.Constant()):
             return []
-        case ast.Tuple(items) | ast.List(items) | ast.BoolOp(_, items) if _is_plain(items):
+        case ast.Tuple(items) | ast.List(items) if _is_plain(items):
             return items
-        case ast.UnaryOp(ast.Not(), operand) | ast.Call(ast.Name("field"), [operand]):
+        case ast.BoolOp(_, items) if all(has_truth(item, kinds) for item in items[:-1]):
+            return items
+        case ast.UnaryOp(ast.Not(), operand) if has_truth(operand, kinds):
             return [operand]
-        case ast.IfExp(test, body, other):
+        case ast.Call(ast.Name("field"), [operand]):
+            return [operand]
+        case ast.IfExp(test, body, other) if has_truth(test, kinds):
             return [test, body, other]
         case ast.Compare(left, [comparison], [right]) if _compares(left, comparison, right, kinds):
             return [left, *(right.elts if isinstance(right, ast.Set) else [right])]
@@ -281,13 +312,16 @@ def _operands_if_total(node: ast.expr, kinds: Kinds) -> list[ast.expr] | None:
 
 def _compares(left: ast.expr, comparison: ast.cmpop, right: ast.expr, kinds: Kinds) -> bool:
     mine, theirs = kind_of(left, kinds), kind_of(right, kinds)
-    if isinstance(comparison, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+    are_builtin = _is_builtin(left, kinds) and _is_builtin(right, kinds)
+    if isinstance(comparison, ast.Is | ast.IsNot):
         return True
+    if isinstance(comparison, ast.Eq | ast.NotEq):
+        return are_builtin
     if not isinstance(comparison, ast.In | ast.NotIn):
         return (mine is theirs is str) or (mine in _NUMBERS and theirs in _NUMBERS)
     hashed = isinstance(right, ast.Set) or bool(re.fullmatch(r"members_\w+", ast.unparse(right)))
     return (
-        isinstance(right, ast.Tuple | ast.List)
+        (isinstance(right, ast.Tuple | ast.List) and are_builtin)
         or (hashed and mine in (str, *_NUMBERS))
         or (mine is str and theirs in (str, WORDS))
     )

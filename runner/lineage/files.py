@@ -24,6 +24,15 @@ INLINE = 64  # shorter arrays stand in the index, since a member of the archive 
 _LINKS = {link.__name__: link for link in (Slice, Fan, Codes, Picks, Scatter, Product, Whole)}
 
 
+class DamagedLineage(Refusal):
+    def __init__(self, path: str, stage: int, partition: int) -> None:
+        super().__init__(path, stage, partition)
+        self.stage, self.partition = stage, partition
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is missing or damaged. Run the job again."
+
+
 class Edge(NamedTuple):
     child: Node
     parent: Node
@@ -83,9 +92,11 @@ class TaskLineage:
 
         try:
             archive = np.load(io.BytesIO(_read(path)))
+            if archive.zip.testzip():  # NumPy checks a member only if it reads to its end
+                raise zipfile.BadZipFile
             index = json.loads(archive["index"].tobytes(), object_hook=decode)
-        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
-            raise Refusal(f"{path} is missing or damaged ({error}). Run the job again.") from None
+        except Exception as error:  # zipfile and NumPy raise many kinds for a flipped bit
+            raise DamagedLineage(path, stage, partition) from error
         edges = [Edge(tuple(child), tuple(parent), link) for child, parent, link in index["edges"]]
         return cls(edges, {tuple(node): lines for node, lines in index["lines"]})
 

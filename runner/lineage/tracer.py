@@ -3,17 +3,18 @@
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ...analyzer.errors import Refusal
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Node
 from ..inputs import check_unchanged, lines_before, read_lines
 from ..store.record import RunRecord, StageRecord
-from .files import Edge, TaskLineage
+from .files import DamagedLineage, Edge, TaskLineage
 from .links import BUCKET, NOWHERE, Positions, distinct
 from .walk import Found, Holder, Trace, as_found, load, merge, take, walk_task
 
+Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
@@ -31,12 +32,14 @@ class Tracer:
         folder: str,
         mapper: Mapper = map,
         capture: Callable[[int], None] = lambda _: None,
+        recapture: Callable[[int, int], bool] = lambda stage, task: False,
     ) -> None:
         """`mapper` decides where the tasks' lineage is read: here, or on an engine's workers.
 
         `capture` makes up the lineage that reuse deferred, up to a stage.
+        `recapture` writes a task's damaged lineage again, if it can.
         """
-        self.capture = capture
+        self.capture, self.recapture = capture, recapture
         self.record, self.folder, self.mapper = record, folder, mapper
         self.holder: Holder = dict  # a cluster's traces are kept `Compact`
         self.sources = frozenset(step.id for step in record.steps if not step.parents)
@@ -118,15 +121,30 @@ class Tracer:
         for each in reversed(self.upto(stage)):
             if node[0] in each.steps:
                 for task in self._tasks(each, {node: NOWHERE}):
-                    yield load(self.folder, each.id, task)
+                    yield self._repairing(functools.partial(load, self.folder, each.id, task))
 
     def _walk(self, stage: StageRecord, seeds: Found, forward: bool) -> Trace:
-        trace = Trace(self.holder(seeds))
         tasks = self._tasks(stage, seeds)
         walker = functools.partial(walk_task, self.folder, stage.id, forward, self.holder)
-        for reached in self.mapper(walker, list(tasks.items())) if tasks else ():
-            trace.add(reached)
-        return trace
+
+        def walk_all() -> Trace:
+            trace = Trace(self.holder(seeds))
+            for reached in self.mapper(walker, list(tasks.items())) if tasks else ():
+                trace.add(reached)
+            return trace
+
+        return self._repairing(walk_all)
+
+    def _repairing(self, read: Callable[[], Result]) -> Result:
+        repaired = set()
+        while True:
+            try:
+                return read()
+            except DamagedLineage as damage:
+                task = damage.stage, damage.partition
+                if task in repaired or not self.recapture(*task):
+                    raise
+                repaired.add(task)
 
     def _tasks(self, stage: StageRecord, seeds: Found) -> dict[int, Found]:
         """The seeds, shared out among the tasks that may hold them."""

@@ -5,21 +5,21 @@ import functools
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from ...analyzer.errors import Refusal
 from ...analyzer.plan import Plan
 from ...analyzer.reuse.outline import Outline
-from ..lineage.links import Numbers
-from ..stages.blocks import pack, unpack, unpack_all
+from ..stages.blocks import pack
 from ..stages.stage import Summary, TaskReport
 from ..store.blocks import BlockStore, read_blocks, write_blocks
 from ..store.store import RunFolder, Store
+from .baseline import Baseline
 from .contents import Content
-from .refolding import routed_pairs
+from .mending import StoredPartition
+from .versions import Version
 
 NAME = "reuse"
-VERSION = 6  # of whatever decides a stage's results or the layout of its blocks
+VERSION = 7  # of whatever decides a stage's results or the layout of its blocks
 RECENT = 8  # runs that are searched, besides those that they drew on
 
 
@@ -50,7 +50,11 @@ class KeptResult:
 class Catalogue:
     version: int = VERSION
     script: str = ""
+    baseline: Baseline = field(default_factory=Baseline)
+    inputs: dict[str, Version] = field(default_factory=dict)  # the local ones
     outline: Outline = field(default_factory=Outline)
+    repeatable: set[int] = field(default_factory=set)  # stages that would give the same again
+    is_steady: bool = True  # neither its baseline, nor an input, nor a worker's state changed
     tasks: dict[str, KeptTask] = field(default_factory=dict)  # by fingerprint
     # The same, whatever their routing: a longer file has more splits, and so more buckets.
     folds: dict[str, KeptTask] = field(default_factory=dict)
@@ -82,16 +86,15 @@ class Earlier:
             self.catalogue.outline[step].parents[0]
         )
 
-    def read(self, result: KeptResult) -> Iterator[tuple[list[Any], Numbers | None]]:
-        """Each partition's records, and their ranks if it is a summary."""
+    def read(self, result: KeptResult) -> Iterator[StoredPartition]:
+        """Raises Damaged."""
         for partition in range(self.catalogue.outline[result.step].partitions):
             if result.stage is None:
                 ranks, *blocks = read_blocks(_summary_path(self.folder, result.step), partition)
-                yield list(unpack_all(blocks)), unpack(ranks)
-            elif result.routed:
-                yield list(routed_pairs(self.blocks.task_path(result.stage, partition))), None
+                yield StoredPartition(blocks, ranks=ranks)
             else:
-                yield list(unpack_all(self.blocks.read(result.stage, partition))), None
+                path = self.blocks.task_path(result.stage, partition)
+                yield StoredPartition(list(read_blocks(path)), result.routed)
 
 
 def earlier_runs(store: Store, only: RunFolder | None = None) -> list[Earlier]:
@@ -100,14 +103,14 @@ def earlier_runs(store: Store, only: RunFolder | None = None) -> list[Earlier]:
     chosen = {folder.id for folder in ([only] if only else folders[:RECENT])}
     wanted, found = set(chosen), []
     for folder in folders:
-        if folder.id in wanted and (run := _opened(folder)):
+        if folder.id in wanted and (run := opened(folder)):
             found.append(run)
             if folder.id in chosen:
                 wanted.update(run.catalogue.bases)
     return found
 
 
-def _opened(folder: RunFolder) -> Earlier | None:
+def opened(folder: RunFolder) -> Earlier | None:
     """None if its cache is gone or cannot be trusted."""
     with contextlib.suppress(Refusal, OSError):
         used = folder.private.stat()

@@ -1,6 +1,6 @@
 """Tells which splits of a changed file are as they were, or have only grown.
 
-An unchanged file is known by its size and modification time, and is never read for this.
+An unchanged file is known by its version, and is never read for this.
 """
 
 import contextlib
@@ -15,9 +15,11 @@ from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
 from ..inputs import check_unchanged, read_bytes
 from ..inputs.files import extension, is_remote
+from ..store.blocks import Damaged, discard
+from .versions import NEVER_HASHED, digest_of
 
-CHUNK = 1 << 20
-HASHED = range(2, 8 << 30)  # bytes of a file. No split can start just after a first byte
+CHECKSUM = 16  # bytes, at the end of a copy
+HASHED = range(2, NEVER_HASHED)  # bytes of a file. No split can start just after a first byte
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Content:
     """The bytes from a split's start to the end of its last line."""
 
     split: Split
+    version: str  # of its file
     stop: int
     digest: bytes
     ends_line: bool
@@ -32,23 +35,22 @@ class Content:
     def copy_in(self, cache: Path) -> Path:
         return cache / f"lines-{self.split.start}-{self.digest.hex()}"
 
-    def is_of_file(self, split: Split) -> bool:
-        """Whether the file seems not to have changed since."""
-        return (self.split.size, self.split.modified) == (split.size, split.modified)
-
     def is_in(self, split: Split) -> bool:
         """Whether that split, of the file as it is now, begins with the same lines."""
         old = self.split
         if (split.url, split.start) != (old.url, old.start) or split.size < self.stop:
             return False
         fits = split.end >= old.end and (self.ends_line or split.size == old.size)
-        return fits and _digest(split, self.stop) == self.digest
+        try:
+            return fits and digest_of(split.url, split.start, self.stop) == self.digest
+        except OSError:  # the task will meet it too, and say why
+            return False
 
     def is_all_of(self, split: Split) -> bool:
         return self.stop > split.end or self.stop == split.size
 
 
-def content_of(split: Split) -> Content | None:
+def content_of(split: Split, version: str) -> Content | None:
     if is_remote(split.url) or extension(split) in (".gz", ".bz2") or split.size not in HASHED:
         return None
     with contextlib.suppress(OSError), open(split.url, "rb") as file:
@@ -57,10 +59,8 @@ def content_of(split: Split) -> Content | None:
             return None  # its last line ends sooner, at a lone CR
         stop = split.end + len(rest)
         file.seek(stop - 1)
-        content = Content(split, stop, _digest(split, stop), file.read(1) == b"\n")
-        now = os.fstat(file.fileno())
-        if (now.st_size, now.st_mtime) == (split.size, split.modified):
-            return content
+        digest = digest_of(split.url, split.start, stop)
+        return Content(split, version, stop, digest, file.read(1) == b"\n")
     return None
 
 
@@ -73,18 +73,22 @@ def keep_copy(content: Content, cache: Path, earlier: Sequence[Path]) -> bool:
     if not copy.exists():
         try:
             with copy.open("xb") as file:
-                file.writelines(read_bytes(content.split))
+                hasher = xxhash.xxh3_128()
+                for data in read_bytes(content.split):
+                    hasher.update(data)
+                    file.write(data)
+                file.write(hasher.digest())
             check_unchanged(content.split)
         except (OSError, Refusal):
             copy.unlink(missing_ok=True)
     return copy.exists()
 
 
-def _digest(split: Split, stop: int) -> bytes:
-    hasher, buffer = xxhash.xxh3_128(), memoryview(bytearray(CHUNK))
-    with open(split.url, "rb", buffering=0) as file:
-        left = stop - file.seek(split.start)
-        while left and (size := file.readinto(buffer[:left])):
-            hasher.update(buffer[:size])
-            left -= size
-    return hasher.digest()
+def read_copy(path: str) -> bytes:
+    """A damaged one is removed, so that no later run shares it."""
+    with open(path, "rb") as file:
+        lines = file.read(max(os.fstat(file.fileno()).st_size - CHECKSUM, 0))
+        if file.read() == xxhash.xxh3_128_digest(lines):
+            return lines
+    discard(path)
+    raise Damaged(path)

@@ -3,20 +3,17 @@
 import io
 import math
 import pickle
-import sys
 from collections.abc import Collection, Iterator
 from datetime import date, datetime
 from typing import Any
 
-from ...analyzer.reuse.fingerprints import OURS
+from ...analyzer.reuse.classes import chooses_its_state
 from ..stages.blocks import pack, unpack
 
 UNLIKE = "its records hold a set, a NaN or an object whose stored copy may differ"
 _ATOMS = {int, bool, str, bytes, type(None)}
 _NAMES_SETS = 3  # the last protocol in which a set is made by calling its class
 _NAN = pickle.dumps(math.nan, _NAMES_SETS)[2:-1]
-_HOOKS = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
-_TRUSTED = {*sys.stdlib_module_names, "numpy", "pyspark", OURS}
 
 
 def is_exact(key: Any) -> bool:
@@ -48,13 +45,8 @@ class _Inspector(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if value is set or value is frozenset or isinstance(value, set | frozenset | Iterator):
             raise pickle.PicklingError
-        if type(value) is object or (isinstance(value, type) and _chooses_its_state(value)):
+        if type(value) is object or (isinstance(value, type) and chooses_its_state(value)):
             raise pickle.PicklingError
         # The script's own classes and functions have no name to be pickled by.
         is_code = callable(value) and hasattr(value, "__qualname__") and value is not str
         return (str, ()) if is_code else NotImplemented
-
-
-def _chooses_its_state(cls: type) -> bool:
-    own = (base for base in cls.__mro__ if base.__module__.partition(".")[0] not in _TRUSTED)
-    return any(hook in vars(base) for base in own for hook in _HOOKS)

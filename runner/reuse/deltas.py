@@ -10,7 +10,6 @@ import pickle
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,20 +19,39 @@ from ...analyzer.reuse.fingerprints import Imported
 from ...analyzer.reuse.hunks import hunks
 from ...analyzer.steps import Each, Node, Split, Step, Text
 from ..inputs import decode, read_bytes, read_lines, read_split
+from ..lineage.files import DamagedLineage
 from ..lineage.links import Positions, ranges
 from ..stages.batches import Pairs, pick
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.running import working
-from ..stages.stage import Patched, Stage
+from ..stages.stage import Observed, Patch, Patched, Stage
+from ..store.blocks import Damaged, read_blocks
+from .contents import read_copy
 from .copies import UNLIKE, equal_their_copies, survive_copying
-from .imports import is_found
-from .refolding import TOO_MANY, WORTHWHILE, Base, Delta, Scratch, refolded, routed_pairs
+from .inspection import Inspection, are_found
+from .pairs import routed_pairs
+from .refolding import DAMAGED, TOO_MANY, WORTHWHILE, Base, Delta, Scratch, refolded
 
 TIMED = 0.02  # seconds below which a task's time is noise, and only the share of records counts
 MOST_COMPARED = 1 << 13  # lines at a time
 HUNK = 2e-5  # seconds to find one and refold its line
 REACH = 1 / 16  # of a split: how far its lines may have moved
+
+
+@dataclass(frozen=True)
+class Guarded:
+    """Gives a patch up before any function has an effect, or if what it needs is damaged."""
+
+    patch: Patch
+    script: str
+
+    def __call__(self, stage: Stage, node: Node) -> Patched:
+        try:
+            with Inspection(self.script, is_extra=True)(Observed()):
+                return self.patch(stage, node)
+        except (Damaged, DamagedLineage):
+            raise Refusal(DAMAGED) from None
 
 
 @dataclass(frozen=True)
@@ -47,7 +65,7 @@ class Appended:
         split, run, fold = _parts(stage, node)
         rest = dataclasses.replace(split, start=self.offset - 1)
         lines = (batch for _, batch in read_split(rest)) if self.offset <= split.end else ()
-        scope, before = Scratch(), routed_pairs(self.blocks)
+        scope, before = Scratch(), routed_pairs(read_blocks(self.blocks))
         if not (equal_their_copies(before.keys) and survive_copying(before.values)):
             raise Refusal(UNLIKE)
         create, merge = scope.functions(fold)
@@ -67,7 +85,7 @@ class Rewritten:
 
     def __call__(self, stage: Stage, node: Node) -> Patched:
         split, run, fold = _parts(stage, node)
-        old, new = Path(self.copy).read_bytes(), b"".join(read_bytes(split))
+        old, new = read_copy(self.copy), b"".join(read_bytes(split))
         found = self._differences(old, new)
         was, now = _Lines(old), _Lines(new)
         delta = Delta(
@@ -100,11 +118,11 @@ class Edited:
     old: tuple[Step, ...]  # and what followed them, up to the steps that are the same again
     new: int  # how many steps stand there now
     script: str
-    imported: tuple[Imported | None, ...]  # by the old steps
+    imported: tuple[Imported, ...]  # by the old steps
 
     def __call__(self, stage: Stage, node: Node) -> Patched:
         split, run, fold = _parts(stage, node)
-        if not all(is_found(self.script, each) for each in self.imported):
+        if not all(are_found(self.script, list(self.imported))[0]):
             raise Refusal("a module that the old steps read has changed")
         texts = self._changed_lines(split, run)
         changed, lineage = np.fromiter(texts, np.int64, len(texts)), self.base.traced()

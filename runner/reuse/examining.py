@@ -3,34 +3,43 @@
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...analyzer.reuse.classes import ClassIds
 from ...analyzer.reuse.fingerprints import OURS, Fingerprinter, Pickled
-from ...analyzer.reuse.functions import Facts
+from ...analyzer.reuse.functions import Facts, reaching
 from ...analyzer.reuse.libraries import Doubt
 from ..sources import is_users
 from ..surface.shipped import parts
 from ..surface.shipped.variables import Accumulator, Broadcast
 
-# These read files, but only those that a step's records name, with sizes and modification times.
+# These read files, but only those that a step's records name, and whose versions count.
 _READERS = (parts.WholeFile, parts.read_text, parts.read_bytes, parts.read_records)
 
 
-def fingerprinter_for(script: str) -> Fingerprinter:
-    is_library = functools.cache(functools.partial(_is_library, os.path.dirname(script)))
+def fingerprinter_for(script: str, reads_source: bool = True) -> Fingerprinter:
+    is_library = _library_test(script)
     # A stored instance brings its class's methods, which must find their broadcasts in this run.
-    for_classes = Fingerprinter(is_library, functools.partial(_stand_in, keyed=True))
-    return Fingerprinter(is_library, _stand_in, ClassIds(lambda cls: for_classes.of(cls).digest))
+    for_classes = Fingerprinter(
+        is_library, functools.partial(_stand_in, keyed=True), reads_source=False
+    )
+    class_ids = ClassIds(lambda cls: for_classes.of(cls).digest)
+    return Fingerprinter(is_library, _stand_in, class_ids, reads_source)
+
+
+def state_fingerprinter_for(script: str) -> Fingerprinter:
+    """For a task, where a broadcast counts by the value that its worker holds."""
+    return Fingerprinter(_library_test(script), _held, reads_source=False)
 
 
 def examine_data(partitions: Sequence[list[bytes]], fingerprinter: Fingerprinter) -> Facts:
-    try:
-        whole = fingerprinter.of([list(map(Pickled, each)) for each in partitions])
-        return Facts(whole.digest, imported=fingerprinter.imported(whole))
-    except Doubt as doubt:
-        return Facts(doubt=str(doubt))
+    whole = fingerprinter.of([list(map(Pickled, each)) for each in partitions])
+    return reaching(Facts(whole.digest, mutates=whole.mutates), whole, fingerprinter)
+
+
+def _library_test(script: str) -> Callable[[str], bool]:
+    return functools.cache(functools.partial(_is_library, os.path.dirname(script)))
 
 
 def _is_library(folder: str, module: str) -> bool:
@@ -44,5 +53,10 @@ def _stand_in(value: Any, keyed: bool = False) -> Any:
     if isinstance(value, Accumulator):
         raise Doubt("adds to an accumulator")
     if isinstance(value, Broadcast):
-        return value.__reduce__()[1] if keyed else Pickled(value.pickled)
+        key, digest = value.__reduce__()[1]
+        return (key, digest) if keyed else Pickled(value.pickled, key)
     return value.__name__ if any(value is reader for reader in _READERS) else value
+
+
+def _held(value: Any) -> Any:
+    return [value.value] if isinstance(value, Broadcast) else _stand_in(value)

@@ -15,15 +15,20 @@ from .catalogue import Earlier
 MOST_LISTED = 3
 
 
-def summary(record: RunRecord, outline: Outline, earlier: Sequence[Earlier]) -> Iterator[str]:
+def summary(
+    record: RunRecord, outline: Outline, earlier: Sequence[Earlier], others: Iterable[str]
+) -> Iterator[str]:
+    """`others` are reasons for running that the plans do not show."""
+    reasons = list(others)
     if used := [decision for decision in record.reuse if decision.tasks]:
         fed = {feed for each in used for feed in _feeds_of(record, each)}
         latest = [decision for decision in used if decision.stage not in fed]
         yield f"Reused {_listed(_what(record, decision) for decision in reversed(latest))}."
     if used or any(run.catalogue.script == record.script for run in earlier):
         refused = [_refusal(record, each) for each in record.reuse if each.why and not each.tasks]
-        if reasons := [*_changes(record, outline, earlier), *refused[:1]]:
-            yield f"{'Ran the rest' if used else 'Reused nothing'}: {_listed(reasons)}."
+        reasons += [*_changes(record, outline, earlier), *refused[:1]]
+    if reasons:
+        yield f"{'Ran the rest' if used else 'Reused nothing'}: {_listed(reasons)}."
 
 
 def explanation(record: RunRecord) -> Iterator[str]:

@@ -5,37 +5,41 @@ They import those afresh: with other arguments, and without what the script did 
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...analyzer.reuse.fingerprints import Imported
 from ...analyzer.reuse.functions import Facts
 from ..engines.engine import Engine
-from .examining import fingerprinter_for
+from ..stages.stage import Observed
+from .inspection import are_found
 
 
 class Imports:
-    def __init__(self, script: str) -> None:
-        self.script = script
+    def __init__(self, script: str, note: Callable[[Observed], None] = lambda _: None) -> None:
+        """`note` hears what the worker imported and read."""
+        self.script, self.note = script, note
         self._agreed: dict[Imported, bool] = {}
 
     def confirmed(self, facts: Sequence[Facts], engine: Engine) -> list[Facts]:
         """The same facts, but in doubt wherever a worker disagrees with them."""
-        if asked := list({each.imported for each in facts if each.imported} - self._agreed.keys()):
+        wanted = [each.imported for each in facts if each.imported]
+        if wanted or self._agreed:  # the user's modules may change libraries as they are imported
+            wanted += [each.libraries for each in facts if each.libraries]
+        if asked := [each for each in dict.fromkeys(wanted) if each not in self._agreed]:
             try:
-                answers = engine.map(functools.partial(is_found, self.script), asked)
+                [(answers, observed)] = engine.map(
+                    functools.partial(are_found, self.script), [asked]
+                )
             except Exception:  # the job will meet it too, and say why
-                answers = [False] * len(asked)
+                answers, observed = [False] * len(asked), Observed()
+            self.note(observed)
             self._agreed.update(zip(asked, answers, strict=True))
         return list(map(self._confirmed, facts))
 
     def _confirmed(self, facts: Facts) -> Facts:
-        if not facts.imported or self._agreed[facts.imported]:
-            return facts
-        modules = " or ".join(facts.imported.modules)
-        doubt = f"reads a value in {modules} that differs on the workers, which import it afresh"
-        return dataclasses.replace(facts, doubt=doubt)
-
-
-def is_found(script: str, imported: Imported | None) -> bool:
-    """Whether the modules are so in this process, now."""
-    return not imported or imported.is_found(fingerprinter_for(script))
+        for imported in filter(None, (facts.imported, facts.libraries)):
+            if not self._agreed.get(imported, True):
+                modules = " or ".join(imported.modules)
+                differs = "that differs on the workers, which import it afresh"
+                return dataclasses.replace(facts, doubt=f"reads a value in {modules} {differs}")
+        return facts

@@ -4,9 +4,9 @@ import dataclasses
 import functools
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import networkx as nx
@@ -24,6 +24,7 @@ from ...analyzer.steps import (
     Group,
     Join,
     Number,
+    Relation,
     Route,
     Sample,
     Sort,
@@ -35,15 +36,21 @@ from ...analyzer.steps import (
 from ..engines.engine import Engine
 from ..engines.spark.masters import is_cluster
 from ..inputs import files, lines
-from ..stages.stage import Stage, Summary, TaskReport
+from ..stages.blocks import unpack_all
+from ..stages.stage import Observed, Stage, Summary, TaskReport
 from ..store.blocks import BlockStore, write_blocks
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
-from .catalogue import NAME, Catalogue, KeptResult, KeptTask, save_summary
+from ..surface.shipped.parts import WholeFile
+from .baseline import Observer
+from .catalogue import NAME, VERSION, Catalogue, Earlier, KeptResult, KeptTask, save_summary
 from .contents import Content, content_of, keep_copy
 from .examining import examine_data, fingerprinter_for
 from .imports import Imports
-from .tasks import fold_key, is_repeatable, lines_folded, splits_of, stages_before, task_key
+from .inputs import Inputs
+from .state import WorkerState
+from .tasks import fold_key, lines_folded, splits_of, stages_before, task_key
+from .workers import workers_of
 
 MOST_SUMMARIES = 8  # a job that iterates would otherwise keep every round
 MOST_COPIED = 1 << 30  # bytes of one `textFile`
@@ -52,14 +59,22 @@ _MODELLED = Text | Each | Number | Concat | Group | Join | Sort | Route | Fetch 
 
 class Keeper:
     def __init__(
-        self, folder: RunFolder, record: RunRecord, copies: bool, caches: Sequence[Path]
+        self, folder: RunFolder, record: RunRecord, copies: bool, earlier: Sequence[Earlier]
     ) -> None:
-        """`copies` keeps the lines that are folded, which the earlier `caches` may have already."""
-        self.folder, self.record, self.copies, self.caches = folder, record, copies, caches
+        """`copies` keeps the lines that are folded, which the `earlier` runs may have already."""
+        self.folder, self.record, self.copies = folder, record, copies
+        self.caches = [run.folder.private for run in earlier]
         self.outline = Outline()
+        self.observer = Observer(record.script, record.arguments, str(folder.private))
+        self.observer.learn(run.catalogue.baseline for run in earlier)
+        self.inputs = Inputs(self.outline.versions, (run.catalogue.inputs for run in earlier))
+        self.state = WorkerState(record.script, self.outline)
+        self.effects: dict[int, str] = {}  # that were observed, by the last step of their stage
+        self._unsound: set[int] = set()  # steps that had effects or changing inputs, and later ones
+        self._before_change: set[int] | None = None  # the stages that ran before the baseline's
         self.fingerprinter = fingerprinter_for(record.script)
         self._reports: dict[tuple[int, int], TaskReport] = {}
-        self._imports = Imports(record.script)
+        self._imports = Imports(record.script, self.observer.note)
         self._facts: dict[Closure | int, Facts] = {}  # by closure, or by Given step
         self._summaries: dict[int, tuple[Stage, dict[int, Summary]]] = {}
         self._checkpoints: dict[tuple[int, int], tuple[Split, bytes]] = {}  # by task
@@ -74,13 +89,35 @@ class Keeper:
         return closure
 
     def given(self, step: int, partitions: Sequence[list[bytes]]) -> None:
-        self._facts[step] = examine_data(partitions, self.fingerprinter)
+        if not (files := _whole_files(partitions)):
+            self._facts[step] = examine_data(partitions, self.fingerprinter)
+            return
+        self.inputs.add(step, (file for each in files for file in each))
+        self._facts[step] = Facts(digest(list(map(self.outline.inputs, files))))
 
-    def catch_up(self, plan: Plan, engine: Engine) -> None:
+    def before_action(self, top: Stage, plan: Plan, engine: Engine, reuses: bool) -> None:
+        self.observer.before_action(workers_of(engine))
+        if self.observer.change and self._before_change is None:
+            self._before_change = {stage for stage, _ in self._reports}
+        changed = self.inputs.changed_readers() if reuses else set()
         steps = [plan[at] for at in range(len(self.outline), len(plan.graph))]
         facts = self._imports.confirmed(list(map(self._facts_of, steps)), engine)
         for step, known in zip(steps, facts, strict=True):
+            if isinstance(step.operator, Text):
+                self.inputs.add(step.id, step.operator.splits)
             self.outline.add(step, known)
+        if changed:  # a new step may read one of those files too
+            changed = self.inputs.changed_readers()
+        self._distrust(changed | {s.id for s in steps if self._unsound.intersection(s.parents)})
+        self.state.before_action(top, self._facts.get(top.consumer) if top.consumer else None)
+        if any(isinstance(step.operator, Relation) for step in steps):
+            self.state.changed_by(None)  # its udfs run on the same workers
+
+    def is_sound(self, stage: Stage) -> bool:
+        """Whether nothing has been seen that its fingerprint leaves out."""
+        if self._before_change is not None and stage.id not in self._before_change:
+            return False
+        return self._unsound.isdisjoint(stage.steps) and not self.state.affects(stage)
 
     def with_summaries(self, stage: Stage) -> Stage:
         """The stage, set to report its aggregates."""
@@ -113,29 +150,54 @@ class Keeper:
         return dataclasses.replace(stage, checkpoints=checkpoints)
 
     def task_finished(
-        self, report: TaskReport, stage: Stage, known: Mapping[Split, Content]
+        self, report: TaskReport, stage: Stage, known: Mapping[tuple[Split, str], Content]
     ) -> None:
         """The `known` contents need not be read again."""
         if report.stopped or stage.root >= len(self.outline):
             return
         task = stage.id, report.partition
-        self._reports[task] = dataclasses.replace(report, summaries={}, checkpoint=None)
+        self._reports[task] = dataclasses.replace(
+            report, summaries={}, checkpoint=None, observed=Observed()
+        )
+        self._note_observed(report.observed, stage)
         if not report.crashes:
             for (step, partition), summary in report.summaries.items():
                 self._summaries[step][1][partition] = summary
         splits = splits_of(stage, report.partition) if self.outline[stage.root].deep else []
         if report.checkpoint:
             first = dataclasses.replace(splits[0], end=report.checkpoint[0] - 1)
-            self._contents[first] = self._reading.submit(content_of, first)
+            self._contents[first] = self._reading.submit(
+                content_of, first, self.outline.versions[first.url]
+            )
             self._checkpoints[task] = first, report.checkpoint[1]
         for split in splits:
             if split not in self._contents:
-                self._contents[split] = self._reading.submit(_content, split, known.get(split))
+                file = split, self.outline.versions[split.url]
+                self._contents[split] = self._reading.submit(_content, *file, known.get(file))
         if self._is_base(report, stage):
             self._copies[task] = self._reading.submit(self._copied, self._contents[splits[0]])
 
     def save(self, stages: Sequence[Stage], bases: list[str]) -> None:
-        catalogue = Catalogue(script=self.record.script, outline=self.outline, bases=bases)
+        # Hashing must be over before the files are seen to be unchanged.
+        contents = list(filter(None, map(Future.result, self._contents.values())))
+        futures.wait(self._copies.values())
+        baseline, changed = self.observer.finish(), self.inputs.changed_readers()
+        self._distrust(changed)
+        if any(baseline.edited()):  # a worker may have read either version
+            self._before_change = set()
+        catalogue = Catalogue(
+            VERSION, self.record.script, baseline, self.inputs.versions, self.outline
+        )
+        catalogue.bases = bases
+        catalogue.contents = [each for each in contents if not self.inputs.has_changed(each.split)]
+        catalogue.is_steady = not (changed or self.state.is_changed) and self._before_change is None
+        catalogue.repeatable = {
+            stage.id
+            for stage in stages
+            if stage.root < len(self.outline)
+            and self.outline[stage.root].deep
+            and self.is_sound(stage)
+        }
         graph = self.outline.graph
         # What follows a skipped record is not what the code alone would give.
         crashed = {crash.step for crash in self.record.crashes}
@@ -143,7 +205,11 @@ class Keeper:
         kept: Counter[int] = Counter()
         for (stage_id, _), report in self._reports.items():
             stage = stages[stage_id]
-            if is_repeatable(self.outline, stage) and tainted.isdisjoint(stage.feeds):
+            if (
+                stage_id in catalogue.repeatable
+                and stage.is_whole
+                and tainted.isdisjoint(stage.feeds)
+            ):
                 kept[stage_id] += self._note_task(catalogue, stage, report)
         for step in self.record.steps:
             if len(step.totals) == step.partitions:
@@ -155,11 +221,30 @@ class Keeper:
             if readable and kept[stage.id] == stage.partitions:
                 self._note_result(catalogue, last.id, stage, stage.id)
         for step_id, (stage, parts) in self._summaries.items():
-            if len(parts) == self.outline[step_id].partitions and step_id not in tainted:
+            if (
+                len(parts) == self.outline[step_id].partitions
+                and step_id not in tainted
+                and stage.id in catalogue.repeatable
+            ):
                 save_summary(self.folder, step_id, [parts[at] for at in sorted(parts)])
                 self._note_result(catalogue, step_id, stage, None)
-        catalogue.contents = list(filter(None, map(Future.result, self._contents.values())))
         self.folder.save_private(NAME, catalogue)
+
+    def _note_observed(self, observed: Observed, stage: Stage) -> None:
+        self.observer.note(observed)
+        if observed.left_state:
+            self.state.changed_by(stage)
+        effect = observed.effect or "changes a module or a broadcast value" * observed.left_state
+        if effect and self.outline[stage.root].deep and stage.root not in self.effects:
+            steps = [step.id for step in stage.steps.values() if step.closure]
+            if steps and not stage.consumer:
+                self.effects[stage.root] = effect
+                self._distrust(steps)
+
+    def _distrust(self, steps: Iterable[int]) -> None:
+        graph = self.outline.graph
+        for step in set(steps) - self._unsound:
+            self._unsound |= {step, *(nx.descendants(graph, step) if step in graph else ())}
 
     def _is_base(self, report: TaskReport, stage: Stage) -> bool:
         """Whether a change to the task's lines could be served as a delta, given their copy."""
@@ -189,14 +274,14 @@ class Keeper:
         if report.crashes or not (is_here or report.shelved):
             return False
         key = functools.partial(task_key, self.outline, stage, report.partition)
-        splits = splits_of(stage, report.partition)
-        catalogue.tasks[key(splits)] = task
+        inputs = self.outline.inputs(splits_of(stage, report.partition))
+        catalogue.tasks[key(inputs)] = task
         if is_here and lines_folded(self.outline, stage.root):
-            catalogue.folds[key(splits, routed=False)] = task
+            catalogue.folds[key(inputs, routed=False)] = task
         if name in self._checkpoints:
             first, fold = self._checkpoints[name]
             task = dataclasses.replace(task, checkpoint=True)
-            catalogue.folds[key([first], routed=False)] = task
+            catalogue.folds[key(self.outline.inputs([first]), routed=False)] = task
             write_blocks(task.fold_path(blocks), [(0, fold)])
         return is_here
 
@@ -224,8 +309,17 @@ class Keeper:
         return Facts()
 
 
-def _content(split: Split, known: Content | None) -> Content | None:
-    return known or content_of(split)
+def _content(split: Split, version: str, known: Content | None) -> Content | None:
+    return known or content_of(split, version)
+
+
+def _whole_files(partitions: Sequence[list[bytes]]) -> list[list[Split]] | None:
+    """The records, if they are the files that `wholeTextFiles` or the like will read."""
+    first = next((block for blocks in partitions for block in blocks), b"")
+    if WholeFile.__module__.encode() not in first:
+        return None
+    records = [list(unpack_all(blocks)) for blocks in partitions]
+    return records if all(type(r) is WholeFile for each in records for r in each) else None
 
 
 def _is_map(operator: object) -> bool:

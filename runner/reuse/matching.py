@@ -28,7 +28,7 @@ class TaskMatcher:
         self.outline, self.earlier, self.record = outline, earlier, record
         self._old_contents = {each for run in earlier for each in run.catalogue.contents}
         # Of the splits that earlier runs had as they are.
-        self.contents = {each.split: each for each in self._old_contents}
+        self.contents = {(each.split, each.version): each for each in self._old_contents}
         self._folds = {
             key: (run, task) for run in earlier[::-1] for key, task in run.catalogue.folds.items()
         }
@@ -57,7 +57,7 @@ class TaskMatcher:
             return None
         [split] = splits_of(stage, partition)
         for content in self._forebears(split):
-            key = task_key(self.outline, stage, partition, [content.split], routed=False)
+            key = task_key(self.outline, stage, partition, self._inputs(content), routed=False)
             if match := self._folds.get(key):
                 blocks = match[1].fold_path(match[0].blocks)
                 return match, "appended lines", Appended(blocks, content.stop)
@@ -90,23 +90,27 @@ class TaskMatcher:
         }
 
     def _same_task(self, stage: Stage, partition: int) -> Match | None:
-        def reading(splits: list[Split]) -> Match | None:
-            return self._tasks.get(task_key(self.outline, stage, partition, splits))
+        def reading(inputs: list[object]) -> Match | None:
+            return self._tasks.get(task_key(self.outline, stage, partition, inputs))
 
         splits = splits_of(stage, partition)
-        if (match := reading(splits)) or len(splits) != 1:
+        if (match := reading(self.outline.inputs(splits))) or len(splits) != 1:
             return match
         whole = (old for old in self._forebears(splits[0]) if old.is_all_of(splits[0]))
-        return next(filter(None, (reading([old.split]) for old in whole)), None)
+        return next(filter(None, (reading(self._inputs(old)) for old in whole)), None)
+
+    def _inputs(self, content: Content) -> list[object]:
+        return self.outline.inputs([content.split], content.version)
 
     def _find_forebears(self, split: Split) -> list[Content]:
         """What this split began with when its file was different, longest first."""
-        found = []
+        found, version = [], self.outline.versions[split.url]
         for content in self._old_contents:
-            if not content.is_of_file(split) and content.is_in(split):
+            if content.version != version and content.is_in(split):
                 found.append(content)
                 if content.is_all_of(split):
-                    self.contents[split] = dataclasses.replace(content, split=split)
+                    same = dataclasses.replace(content, split=split, version=version)
+                    self.contents[split, version] = same
         return sorted(found, key=lambda content: -content.stop)
 
     def _edited(self, run: list[Known], earlier: Earlier, task: KeptTask) -> Edited | None:
@@ -121,7 +125,8 @@ class TaskMatcher:
         if not all(self._intact(earlier, step) for step in replaced):
             return None
         steps = tuple(earlier.plan[step] for step in replaced)
-        imported = tuple(earlier.catalogue.outline[step].facts.imported for step in replaced)
+        facts = (earlier.catalogue.outline[step].facts for step in replaced)
+        imported = tuple(each.imported for each in facts if each.imported)
         new = len(run) - tail
         return Edited(_base(earlier, task), shared, steps, new, self.record.script, imported)
 

@@ -1,37 +1,83 @@
-"""Applies an edit that was pushed late to a stored result, giving what a fresh run would."""
+"""Applies an edit that was pushed late to a stored result, giving what a fresh run would.
+
+It runs on a worker, as the step would: the driver's libraries may be set up otherwise.
+"""
 
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...analyzer.closures import Closure
 from ...analyzer.errors import Refusal
 from ...analyzer.expressions import ADD, MAX, MIN
-from ...analyzer.reuse.outline import Known
+from ...analyzer.reuse.functions import Facts
 from ...analyzer.reuse.pushing import VALUE, Late
 from ...analyzer.reuse.terms import HELPERS, has_exact_kind
 from ...analyzer.steps import Combine
 from ..lineage.links import Numbers
 from ..stages.batches import objects, pick
+from ..stages.blocks import pack_all, unpack, unpack_all
 from ..stages.hashing import portable_hashes
 from ..stages.operators.shuffle import positions_by_home
+from ..stages.running import Running, working
+from ..stages.stage import Observed
 from .copies import UNLIKE, equal_their_copies, is_exact, survive_copying
+from .inspection import Inspection
+from .pairs import routed_pairs
 
 Partition = tuple[list[Any], Numbers | None]  # records, and their ranks
 _REDUCERS: dict[object, Callable[[Any, Any], Any]] = {ADD: operator.add, MIN: min, MAX: max}
 
 
+class Target(NamedTuple):
+    """The step whose records are wanted."""
+
+    partitions: int
+    folds: bool
+    reduction: object
+
+
+class StoredPartition(NamedTuple):
+    blocks: list[bytes]
+    routed: bool = False  # they are a shuffle's
+    ranks: bytes | None = None  # of a summary
+
+    def unpacked(self) -> Partition:
+        records = routed_pairs(self.blocks) if self.routed else unpack_all(self.blocks)
+        return list(records), unpack(self.ranks) if self.ranks else None
+
+
+@dataclass(frozen=True)
+class Mending:
+    late: Late
+    target: Target
+    steps: list[tuple[Facts, Closure]]  # whose captured values the edit reads
+    broadcasts: dict[int, bytes]
+    inspection: Inspection
+
+    def __call__(self, stored: list[StoredPartition]) -> tuple[list[list[bytes]], list[str]]:
+        """The blocks of each partition, and the rules that `mend` gives. Raises Refusal."""
+        with working(Running(-1, 0, self.broadcasts.__getitem__)), self.inspection(Observed()):
+            names: dict[str, Any] = {}
+            for facts, closure in self.steps:
+                names |= facts.bindings(closure.thaw()[0])
+            partitions = map(StoredPartition.unpacked, stored)
+            parts, rules = mend(self.late, self.target, partitions, names)
+            return [list(pack_all(records)) for records in parts], rules
+
+
 def mend(
-    late: Late, step: Known, stored: Iterable[Partition], names: dict[str, Any]
+    late: Late, step: Target, stored: Iterable[Partition], names: dict[str, Any]
 ) -> tuple[list[list[Any]], list[str]]:
     """The step's partitions, and the rules that only the records could decide on.
 
     Raises Refusal if the stored records fail a condition of some rule.
     """
     conditions = [f"if ({e.term})" if e.kind == "keep" else f"if [{e.term}]" for e in late.events]
-    folded = isinstance(step.operator, Combine)
-    paired = late.key and not folded
+    paired = late.key and not step.folds
     result = f"({late.key}, {late.record})" if paired else late.record
     source = f"lambda records: [{result} for x in records {' '.join(conditions)}]"
     apply = eval(source, names | HELPERS)
@@ -73,7 +119,7 @@ def _in_first_order(stored: Iterable[Partition]) -> list[Any]:
     return pick(everything, np.argsort(np.concatenate(ranks)))
 
 
-def _reduced_again(late: Late, step: Known, pairs: list[Any]) -> dict[Any, Any]:
+def _reduced_again(late: Late, step: Target, pairs: list[Any]) -> dict[Any, Any]:
     # The fold before the shuffle must be the same one, and not start each key from a zero.
     reduce = _REDUCERS.get(step.reduction) if set(late.reductions) == {step.reduction} else None
     # A sum that is an int had only ints in it. A minimum that is one may have passed over a NaN.

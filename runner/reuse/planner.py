@@ -3,33 +3,31 @@
 A changed stage yields exactly the blocks that the original would.
 """
 
-import contextvars
 import dataclasses
-import operator
 import os
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
+from ...analyzer.closures import Closure
 from ...analyzer.errors import Refusal
-from ...analyzer.reuse import libraries
 from ...analyzer.reuse.classes import defines_classes
+from ...analyzer.reuse.functions import Facts
 from ...analyzer.reuse.outline import Outline
 from ...analyzer.reuse.pushing import Late, Pusher
-from ...analyzer.steps import Given, Route, Step
+from ...analyzer.steps import Combine, Given, Node, Route, Step
 from ..engines.engine import Engine
 from ..engines.spark.masters import is_cluster
-from ..stages.blocks import pack_all
-from ..stages.running import Running, rehearsal, working
-from ..stages.stage import Stage
-from ..store.blocks import BlockStore
+from ..stages.shelf import Shelved
+from ..stages.stage import Patch, Stage
+from ..store.blocks import BlockStore, Damaged, intact_buckets
 from ..store.folder import RunFolder
 from ..store.record import Decision, ReuseKind, RunRecord
 from .catalogue import Earlier, KeptResult
+from .deltas import Guarded
 from .explaining import edit_in_words, plans_in_words
-from .imports import is_found
+from .inspection import Inspection
 from .matching import Match, TaskMatcher
-from .mending import mend
-from .refolding import WORTHWHILE
+from .mending import Mending, Target
+from .refolding import DAMAGED, WORTHWHILE
 from .tasks import stages_before
 
 MENDING = 7e-7  # seconds to read, mend and write a stored record
@@ -51,16 +49,21 @@ class Planner:
     def __init__(
         self, folder: RunFolder, record: RunRecord, outline: Outline, earlier: Sequence[Earlier]
     ) -> None:
-        self.folder, self.record, self.outline, self.earlier = folder, record, outline, earlier
-        self.matcher = TaskMatcher(outline, earlier, record)
+        self.folder, self.record, self.outline = folder, record, outline
         self.decisions: list[Decision] = []
         self.prepared: dict[int, Stage] = {}
         self.linked: dict[int, dict[int, Match]] = {}  # by stage and partition
         self.patched: dict[tuple[int, int], Decision] = {}  # the tasks that may try a delta
         self._latest: dict[tuple[int, ReuseKind, Earlier], Decision] = {}
-        self._workers_settings: list[object] = []
+        self.imported: dict[str, None] = {}  # the modules that spared tasks would have imported
+        self.draw_on(earlier)
+
+    def draw_on(self, earlier: Sequence[Earlier]) -> None:
+        """From now on, these runs are searched."""
+        self.earlier = earlier
+        self.matcher = TaskMatcher(self.outline, earlier, self.record)
         self._pushers = {
-            run: Pusher(outline, run.catalogue.outline, run.dropped_none) for run in earlier
+            run: Pusher(self.outline, run.catalogue.outline, run.dropped_none) for run in earlier
         }
         self._results: dict[str, list[tuple[Earlier, KeptResult]]] = {}
         for run in earlier:
@@ -79,25 +82,38 @@ class Planner:
                     pending += changed[stage.id].feeds.values()
         for stage_id, stage in sorted(changed.items()):
             feeds = {step: self.prepared.get(feed.id, feed) for step, feed in stage.feeds.items()}
-            self.prepared[stage_id] = dataclasses.replace(stage, feeds=feeds)
+            self.prepared[stage_id] = self.inspected(dataclasses.replace(stage, feeds=feeds))
         return dataclasses.replace(self.prepared[top.id], limit=top.limit)
 
     def took(self, stage: Stage, partition: int, match: Match) -> None:
         """Hears that a task has an earlier one's blocks."""
 
-    def spared(self, stage: Stage) -> None:
+    def may_reuse(self, stage: Stage) -> bool:
+        return bool(self.earlier)
+
+    def spared(self, stage: Stage, host: Host) -> None:
         """Hears that the stage's first steps, and all the stages before it, will not run."""
+
+    def inspected(self, stage: Stage) -> Stage:
+        """The stage, set to report what its tasks do besides computing."""
+        return stage
 
     def equipped(self, stage: Stage) -> Stage:
         """A stage that starts where it did, as it is to go to the engine."""
         return stage
 
-    def link(self, stage: Stage) -> None:
+    def link(self, stage: Stage, host: Host) -> None:
         """Gives the stage the blocks of those of its tasks that ran before."""
         if stage.id in self.linked:
             return
         linked = self.linked[stage.id] = {}
-        for partition, (run, task) in self.matcher.same(stage).items():
+        same = self.matcher.same(stage)
+        for (partition, (run, task)), is_intact in zip(
+            same.items(), _intact(same, host), strict=True
+        ):
+            if not is_intact:
+                self.decision(stage, "same", run).why = DAMAGED
+                continue
             try:
                 if not task.report.shelved:
                     os.link(
@@ -107,6 +123,7 @@ class Planner:
             except OSError:  # such as a cache evicted a moment ago
                 continue
             linked[partition] = run, task
+            self._note_imports(stage)
             decision = self.decision(stage, "same", run)
             decision.tasks += 1
             decision.estimates["recompute"] += task.report.seconds
@@ -124,14 +141,14 @@ class Planner:
         return self._latest[stage.id, kind, run]
 
     def _decide(self, stage: Stage, host: Host) -> Stage:
-        if not self.earlier:
+        if not self.may_reuse(stage):
             return self.equipped(stage)
-        self.link(stage)
+        self.link(stage, host)
         if self.is_all_linked(stage):
-            self.spared(stage)
+            self.spared(stage, host)
             return self.equipped(stage)
         if mended := self._mended(stage, host):
-            self.spared(stage)
+            self.spared(stage, host)
             return mended
         return self.equipped(stage if is_cluster(self.record.master) else self._with_patches(stage))
 
@@ -152,10 +169,6 @@ class Planner:
     def _mend(
         self, stage: Stage, step: int, run: Earlier, result: KeptResult, late: Late, host: Host
     ) -> bool:
-        def apply() -> tuple[list[list[Any]], list[str]]:
-            with working(Running(-1, 0, host.shared)), rehearsal():
-                return mend(late, self.outline[step], run.read(result), self._captured(stage, late))
-
         if late.way and result.stage is not None:
             return False
         cost, saved = result.records * MENDING, result.seconds + result.seconds_before
@@ -174,12 +187,15 @@ class Planner:
             )
         else:
             try:
-                self._check_surroundings(stage, host)
-                # The script's decimal context, for one, must not reach the edit: workers lack it.
-                parts, rules = contextvars.Context().run(apply)
-                host.engine.give(step, [list(pack_all(records)) for records in parts])
+                mending = self._mending(stage, step, late, host)
+                [(parts, rules)] = host.engine.map(mending, [list(run.read(result))])
+                host.engine.give(step, parts)
+                for each in (stage, *stages_before(stage)):
+                    self._note_imports(each)
                 decision.rules += rules
                 decision.tasks = stage.partitions
+            except Damaged:
+                decision.why = DAMAGED
             except Refusal as refusal:
                 decision.why = str(refusal)
             except Exception as error:  # the job will meet it too, and name the record
@@ -190,35 +206,36 @@ class Planner:
         self.decisions.append(decision)
         return bool(decision.tasks)
 
-    def _check_surroundings(self, stage: Stage, host: Host) -> None:
-        """The edit will run in the driver, and apart from the steps around it."""
+    def _mending(self, stage: Stage, step: int, late: Late, host: Host) -> Mending:
+        """Raises Refusal if the edit cannot run apart from the steps around it."""
         if shared := self.outline.shared_state(stage.root):
             raise Refusal(f"one step may change {min(shared)}, which another reads")
-        if not self._workers_settings:
-            [self._workers_settings] = host.engine.map(operator.call, [libraries.settings])
-        if libraries.settings() != self._workers_settings:
-            raise Refusal("the driver's time zone, locale or library settings are not the workers'")
-
-    def _captured(self, stage: Stage, late: Late) -> dict[str, Any]:
-        """The values that the edit reads, by their names in it."""
         source = " ".join([late.record, late.key or "", *(event.term for event in late.events)])
-        names: dict[str, Any] = {}
-        for step in (s for each in (stage, *stages_before(stage)) for s in each.steps.values()):
-            facts = self.outline[step.id].facts
-            if step.closure and any(name in source for name in facts.variables.keys() - names):
-                if defines_classes(step.closure.pickled):
+        read: list[tuple[Facts, Closure]] = []
+        for each in (s for one in (stage, *stages_before(stage)) for s in one.steps.values()):
+            facts = self.outline[each.id].facts
+            if each.closure and any(name in source for name in facts.variables):
+                if defines_classes(each.closure.pickled):
                     raise Refusal("the edit uses one of the script's own classes")
-                if not is_found(self.record.script, facts.imported):
-                    raise Refusal("the script has since changed a module that the edit reads")
-                names |= facts.bindings(step.closure.thaw()[0])
-        return names
+                read.append((facts, each.closure))
+        known, before = self.outline[step], [each.facts for each in self.outline.upto(step)]
+        target = Target(known.partitions, isinstance(known.operator, Combine), known.reduction)
+        broadcasts = {key: host.shared(key) for facts in before for key in facts.broadcasts}
+        inspection = Inspection(self.record.script, _modules(before), is_extra=True)
+        return Mending(late, target, read, broadcasts, inspection)
+
+    def _note_imports(self, stage: Stage) -> None:
+        facts = (self.outline[step].facts for step in stage.steps if step in self.outline.graph)
+        self.imported.update(dict.fromkeys(_modules(facts)))
 
     def _with_patches(self, stage: Stage) -> Stage:
-        patches = {}
+        patches: dict[Node, Patch] = {}
         for partition in set(range(stage.partitions)) - self.linked[stage.id].keys():
             if found := self.matcher.patch(stage, partition):
                 (run, task), rule, patch = found
-                patches[stage.steps[stage.root].parents[0], partition] = patch
+                patches[stage.steps[stage.root].parents[0], partition] = Guarded(
+                    patch, self.record.script
+                )
                 self.patched[stage.id, partition] = decision = self.decision(stage, "delta", run)
                 decision.rules = list(dict.fromkeys([*decision.rules, rule]))
                 decision.estimates["recompute"] += task.report.seconds
@@ -226,6 +243,18 @@ class Planner:
                 old, new = run.catalogue.outline.upto(task.steps[-1]), self.outline.upto(stage.root)
                 decision.before, decision.after = plans_in_words(old, new)
         return dataclasses.replace(stage, patches=patches)
+
+
+def _intact(matches: dict[int, Match], host: Host) -> list[bool]:
+    """A cluster's results are read by its executors."""
+    if shelved := [task.report.shelved for _, task in matches.values() if task.report.shelved]:
+        return host.engine.map(Shelved.is_intact, shelved)
+    paths = (run.blocks.task_path(task.report.stage, at) for at, (run, task) in matches.items())
+    return [intact_buckets(path) is not None for path in paths]
+
+
+def _modules(facts: Iterable[Facts]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(m for each in facts if each.imported for m in each.imported.modules))
 
 
 def _starting_at(stage: Stage, step: Step) -> Stage:

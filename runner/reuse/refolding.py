@@ -15,19 +15,20 @@ import numpy as np
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Step
 from ..lineage.files import Edge, TaskLineage
-from ..lineage.links import NOWHERE, Codes, Fan, Numbers, Positions, distinct
-from ..stages.batches import Batch, Pairs, as_pairs, pick
-from ..stages.blocks import unpack
+from ..lineage.links import Codes, Fan, Numbers, Positions, distinct
+from ..stages.batches import Batch, Pairs, pick
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.scope import Scope
 from ..stages.stage import Patched, TaskReport, TaskSettings
 from ..store.blocks import read_blocks
 from .copies import UNLIKE, equal_their_copies, survive_copying
+from .pairs import joined, picked, routed_pairs
 
 WORTHWHILE = 0.6  # the most that a delta may be expected to cost, as a share of the task
 LEADING = 32  # records
 TOO_MANY = "too many lines are affected for a delta to pay"
+DAMAGED = "it is missing or damaged"
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Scratch(Scope):
 
     def pairs(self, steps: Sequence[Step], records: list[Any]) -> tuple[Pairs, Positions]:
         batches, owners = self._batches(steps, records)
-        return _joined(batches), owners
+        return joined(batches), owners
 
     def _batches(self, steps: Sequence[Step], records: list[Any]) -> tuple[list[Batch], Positions]:
         if not steps or not records:
@@ -93,7 +94,7 @@ def refolded(
         raise Refusal(TOO_MANY)
     if (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
         raise Refusal("a line that was skipped is still there, and must be reported again")
-    before, scope = routed_pairs(base.blocks), Scratch()
+    before, scope = routed_pairs(read_blocks(base.blocks)), Scratch()
     if not survive_copying(before.values):
         raise Refusal(UNLIKE)
     owners = _owners(count, lineage.edges)
@@ -120,8 +121,8 @@ def refolded(
     )
     order = np.argsort(places, kind="stable")
     chosen = np.append(np.arange(len(gained)), len(gained) + wanted)[order]
-    pairs = _picked([gained, reread], chosen)
-    folded = _joined(combine(scope, fold, 0, [[pairs] * bool(len(pairs))]))
+    pairs = picked([gained, reread], chosen)
+    folded = joined(combine(scope, fold, 0, [[pairs] * bool(len(pairs))]))
     if totals is not None:
         if not _are_ints(pairs.values):  # a lone True stays True
             raise Refusal("its values are not all ints, so none can be taken away")
@@ -133,27 +134,7 @@ def refolded(
     )
     current = np.flatnonzero(np.append(~affected[1:], np.ones(len(folded), bool)))
     entered = len(codes) - int(is_lost.sum()) + len(gained)
-    return Patched([_picked([before, folded], current[np.argsort(places[current])])], entered)
-
-
-def routed_pairs(path: str) -> Pairs:
-    """What a task routed, in the order that it had before."""
-    parcels = [unpack(block)[1] for block in read_blocks(path)]
-    order = np.argsort(np.concatenate([NOWHERE, *(pairs.ranks for pairs in parcels)]))
-    return _picked([each if each.codes is None else list(each) for each in parcels], order)
-
-
-def _joined(batches: Iterable[Batch]) -> Pairs:
-    joined = Pairs([], [])
-    for pairs in map(as_pairs, batches):
-        joined.keys += pairs.keys
-        joined.values += pairs.values
-    return joined
-
-
-def _picked(batches: Iterable[Batch], positions: Positions) -> Pairs:
-    joined = _joined(batches)
-    return Pairs(pick(joined.keys, positions), pick(joined.values, positions))
+    return Patched([picked([before, folded], current[np.argsort(places[current])])], entered)
 
 
 def _moved(count: int, delta: Delta) -> Positions:

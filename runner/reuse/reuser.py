@@ -7,7 +7,7 @@ is captured on first use.
 import contextlib
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..engines.spark.masters import is_cluster
@@ -15,8 +15,9 @@ from ..lineage.files import lineage_path
 from ..stages.stage import Stage, TaskReport
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
+from .audit import listening
 from .catalogue import Earlier
-from .explaining import summary
+from .explaining import place, summary
 from .keeping import Keeper
 from .matching import Match
 from .planner import Host, Planner
@@ -33,18 +34,29 @@ class Reuser(Planner):
         self, folder: RunFolder, record: RunRecord, earlier: Sequence[Earlier], copies: bool
     ) -> None:
         """`copies` spends time for later runs' sake: on a cluster's results, or on input lines."""
-        self.keeper = Keeper(folder, record, copies, [run.folder.private for run in earlier])
+        self.keeper = Keeper(folder, record, copies, earlier)
         super().__init__(folder, record, self.keeper.outline, earlier)
+        self._stack = contextlib.ExitStack()
+        self._differences: dict[Earlier, str] = {}  # of the runs whose baseline is not this one's
+        self._compared: object = None
 
     def __enter__(self) -> "Reuser":
+        self._stack.callback(self.keeper.close)
+        self._stack.enter_context(listening(self.keeper.observer.hear, self.record.script))
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.keeper.close()
+        self._stack.close()
 
     def prepare(self, top: Stage, driver: "Driver") -> Stage:
-        self.keeper.catch_up(driver.plan, driver.engine)
+        self.keeper.before_action(top, driver.plan, driver.engine, bool(self.earlier))
+        self._compare_baselines()
         return self.plan(top, Host(driver.engine, driver.shared.__getitem__))
+
+    def inspected(self, stage: Stage) -> Stage:
+        inspection = self.keeper.state.inspection(stage)
+        inspection = dataclasses.replace(inspection, modules=tuple(self.imported))
+        return dataclasses.replace(stage, inspection=inspection)
 
     def task_finished(self, report: TaskReport, stage: Stage) -> None:
         self.keeper.task_finished(report, stage, self.matcher.contents)
@@ -60,11 +72,11 @@ class Reuser(Planner):
     def finish(self, stages: Sequence[Stage]) -> None:
         self.record.reuse = [each for each in self.decisions if each.tasks or each.why]
         used = {decision.run for decision in self.record.reuse if decision.tasks}
-        for run in self.earlier:
+        for run in [*self.earlier, *self._differences]:
             if run.folder.id in used:
                 with contextlib.suppress(OSError):
                     os.utime(run.folder.private)
-        self.record.notes += summary(self.record, self.outline, self.earlier)
+        self.record.notes += summary(self.record, self.outline, self.earlier, self._reasons())
         self.keeper.save(stages, sorted(used))
 
     def took(self, stage: Stage, partition: int, match: Match) -> None:
@@ -75,9 +87,12 @@ class Reuser(Planner):
         self.record.note_task(report)
         self.keeper.task_finished(report, stage, self.matcher.contents)
 
-    def spared(self, stage: Stage) -> None:
+    def may_reuse(self, stage: Stage) -> bool:
+        return bool(self.earlier) and self.keeper.is_sound(stage)
+
+    def spared(self, stage: Stage, host: Host) -> None:
         for each in (stage, *stages_before(stage)):
-            self.link(each)
+            self.link(each, host)
             if not self.is_all_linked(each):
                 self.record.stages[each.id].deferred = True
 
@@ -91,6 +106,29 @@ class Reuser(Planner):
         kept = self.keeper.copies and self.record.lineage and is_repeatable(self.outline, stage)
         shelf = self.folder.shelf.path if kept else None
         return dataclasses.replace(stage, shelf=shelf, shelved=shelved)
+
+    def _compare_baselines(self) -> None:
+        """Again whenever this run's has grown, as when the script imports another module."""
+        observer = self.keeper.observer
+        if self._compared == observer.extent:
+            return
+        for run in self.earlier:
+            if difference := observer.difference(run.catalogue.baseline):
+                self._differences[run] = difference
+        self._compared = observer.extent
+        if not self._differences.keys().isdisjoint(self.earlier):
+            self.draw_on([run for run in self.earlier if run not in self._differences])
+
+    def _reasons(self) -> Iterator[str]:
+        """Why stages had to run, whatever their steps."""
+        own = [run for run in self._differences if run.catalogue.script == self.record.script]
+        if own and not any(run.catalogue.script == self.record.script for run in self.earlier):
+            yield f"{self._differences[own[0]]} has changed since run {own[0].folder.id}"
+        elif any(run.catalogue.script == self.record.script for run in self.earlier):
+            if change := self.keeper.observer.change:
+                yield f"{change} changed while the job ran"
+            for step, effect in self.keeper.effects.items():
+                yield f"the stage up to {place(self.outline[step].call)} {effect}"
 
     def _link_lineage(self, stage: Stage, partition: int, match: Match) -> bool:
         # A lineage file names steps by their ids, which an edit further on leaves as they were.

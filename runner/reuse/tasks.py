@@ -1,7 +1,6 @@
 """What tells one task from another, from run to run."""
 
-import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ...analyzer.reuse.fingerprints import digest
 from ...analyzer.reuse.outline import Known, Outline
@@ -10,16 +9,15 @@ from ..stages.stage import Stage
 
 
 def task_key(
-    outline: Outline, stage: Stage, partition: int, splits: Sequence[Split], routed: bool = True
+    outline: Outline, stage: Stage, partition: int, inputs: Sequence[object], routed: bool = True
 ) -> str:
-    """The fingerprint of a task, were it to read those splits; or of all but its routing."""
+    """The fingerprint of a task, were it to read those inputs; or of all but its routing."""
     places = {step: at for at, step in enumerate(stage.steps)}
     steps = [
         known.deep if stage.is_fed(known.id) else (known.own, [places[p] for p in known.parents])
         for known in map(outline.__getitem__, stage.steps)
         if routed or known.id != stage.root
     ]
-    inputs = [dataclasses.replace(split, name="") for split in splits]
     return digest(steps, routed, partition, inputs)
 
 
@@ -51,10 +49,11 @@ def splits_of(stage: Stage, partition: int) -> list[Split]:
     return [operator.splits[part] for operator, part in operators if isinstance(operator, Text)]
 
 
-def stages_before(stage: Stage) -> Iterator[Stage]:
+def stages_before(stage: Stage, known: Container[int] = ()) -> Iterator[Stage]:
+    """It goes no further back than the `known` ones, which it leaves out."""
     seen, pending = set(), list(stage.feeds.values())
     while pending:
-        if (feed := pending.pop()).id not in seen:
+        if (feed := pending.pop()).id not in seen and feed.id not in known:
             seen.add(feed.id)
             pending += feed.feeds.values()
             yield feed

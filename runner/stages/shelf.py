@@ -7,6 +7,7 @@ the task's report holds, and checked before it is passed on.
 import hmac
 import secrets
 import struct
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -52,6 +53,13 @@ class Shelved:
                 f"The stored result {self._url} is gone or has been changed. "
                 "Run the job with --no-reuse, or remove that run."
             ) from None
+
+    def is_intact(self) -> bool:
+        try:
+            deque(self.read(), 0)
+        except Refusal:
+            return False
+        return True
 
     @property
     def _url(self) -> str:

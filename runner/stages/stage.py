@@ -1,6 +1,7 @@
 """What the driver gives an engine to run, and what comes back from each task."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -46,6 +47,7 @@ class Stage:
     checkpoints: dict[int, int] = field(default_factory=dict)
     shelf: str | None = None  # where a cluster's tasks leave copies of their blocks
     shelved: dict[int, Shelved] = field(default_factory=dict)  # tasks that an earlier run did
+    inspection: Callable[["Observed"], AbstractContextManager[None]] | None = None  # of each task
 
     def __getstate__(self) -> dict[str, Any]:
         # A task needs its own steps alone, however long the job's history is.
@@ -145,6 +147,16 @@ class Crash:
 
 
 @dataclass
+class Observed:
+    """What a task did besides computing its records."""
+
+    effect: str = ""  # completes "it ..."
+    left_state: bool = False  # in its worker's modules or broadcast values
+    modules: dict[str, str] = field(default_factory=dict)  # the files of the user's, by name
+    files: set[str] = field(default_factory=set)  # that those read as they were imported
+
+
+@dataclass
 class TaskReport:
     stage: int
     partition: int
@@ -156,6 +168,7 @@ class TaskReport:
     summaries: dict[Node, Summary] = field(default_factory=dict)
     checkpoint: tuple[int, bytes] | None = None  # an offset, and the fold of the lines before it
     shelved: Shelved | None = None
+    observed: Observed = field(default_factory=Observed)
     patched: bool = False
     unpatched: str = ""  # why its patch was of no use
     traced: bool = False  # it wrote a lineage file, which a task without records does not

@@ -57,7 +57,7 @@ class Task(Scope):
             self._scout(minefield)
         root, context = self.stage.steps[self.stage.root], Running(*self._name, self.supply.shared)
         quiet = rehearsal if self.settings.quiet else contextlib.nullcontext
-        with working(context), quiet(), self._reporting():
+        with working(context), quiet(), self._reporting(), self._inspected():
             if self.stage.routes:
                 batches = self._batches((root.parents[0], self.partition), {})
                 for bucket, pairs in route(self, root, self.partition, batches):
@@ -118,6 +118,10 @@ class Task(Scope):
     @property
     def _name(self) -> tuple[int, int]:
         return self.stage.id, self.partition
+
+    def _inspected(self) -> contextlib.AbstractContextManager[None]:
+        inspection = self.stage.inspection
+        return inspection(self.report.observed) if inspection else contextlib.nullcontext()
 
     @contextlib.contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 A file holds blocks, then an index sorted by bucket, then a trailer. It is written under a
 temporary name and committed by a rename, and one that was cut short has no valid trailer.
+Each block has a checksum, and so has the index.
 """
 
 import bisect
@@ -9,6 +10,7 @@ import glob
 import os
 import struct
 import uuid
+import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -22,10 +24,9 @@ from ...analyzer.errors import Refusal
 from ...analyzer.steps import Given, Stored
 from ..stages.stage import Block, Stage
 
-MAGIC = b"bdblock1"
-TRAILER = struct.Struct("=QQ8s")  # where the index starts, its entries, MAGIC
-FIELDS = 4  # of an entry: bucket, offset, length, whether compressed
-ENTRY = FIELDS * array("Q").itemsize
+MAGIC = b"bdblock2"
+TRAILER = struct.Struct("=QQ8s")  # where the index starts, its checksum, MAGIC
+FIELDS = 5  # of an entry: bucket, offset, length, whether compressed, checksum
 COMPRESSIBLE = range(512, 1 << 30)  # lengths: less does not pay, and lz4 has a limit
 WORTHWHILE = 0.875  # the most that compression may leave of a block
 
@@ -35,7 +36,8 @@ class Damaged(Refusal):
         super().__init__(path)
 
     def __str__(self) -> str:
-        return f"The cached file {self.args[0]} is missing or cut short. Run the job again."
+        problem = "is missing or cut short, or fails its checksum"
+        return f"The cached file {self.args[0]} {problem}. Run the job again."
 
 
 def write_blocks(path: str, blocks: Iterable[Block]) -> list[int]:
@@ -52,12 +54,15 @@ def written(path: str, blocks: Iterable[Block]) -> Iterator[Block]:
             for bucket, data in blocks:
                 stored = _shrink(data)
                 file.write(stored)
-                entries.append((bucket, offset, len(stored), stored is not data))
+                entries.append(
+                    (bucket, offset, len(stored), stored is not data, zlib.crc32(stored))
+                )
                 offset += len(stored)
                 yield bucket, data
             entries.sort()
-            file.write(array("Q", [field for entry in entries for field in entry]))
-            file.write(TRAILER.pack(offset, len(entries), MAGIC))
+            index = array("Q", [field for entry in entries for field in entry])
+            file.write(index)
+            file.write(TRAILER.pack(offset, zlib.crc32(index), MAGIC))
     except BaseException:
         discard(path)
         raise
@@ -72,12 +77,20 @@ def read_blocks(path: str, bucket: int | None = None) -> Iterator[bytes]:
         if bucket is not None:
             chosen = range(bisect.bisect_left(buckets, bucket), bisect.bisect(buckets, bucket))
         for entry in chosen:
-            _, offset, length, compressed = index[entry * FIELDS : (entry + 1) * FIELDS]
-            file.seek(offset)
-            data = file.read(length)
-            if len(data) != length:
-                raise Damaged(path)
+            data, compressed = _stored(file, path, index, entry)
             yield lz4.block.decompress(data) if compressed else data
+
+
+def intact_buckets(path: str) -> list[int] | None:
+    """Those that have a block, or None if the file is missing or damaged. It reads all of it."""
+    try:
+        with _open(path) as file:
+            index = _index(file, path)
+            for entry in range(len(index) // FIELDS):
+                _stored(file, path, index, entry)
+            return list(set(index[::FIELDS]))
+    except Damaged:
+        return None
 
 
 def discard(path: str) -> None:
@@ -102,10 +115,21 @@ def _open(path: str) -> BinaryIO:
 def _index(file: BinaryIO, path: str) -> memoryview:
     end = file.seek(0, os.SEEK_END) - TRAILER.size
     if end >= 0:
-        start, entries, magic = TRAILER.unpack(os.pread(file.fileno(), TRAILER.size, end))
-        if magic == MAGIC and start + entries * ENTRY == end:
-            return memoryview(os.pread(file.fileno(), end - start, start)).cast("Q")
+        start, checksum, magic = TRAILER.unpack(os.pread(file.fileno(), TRAILER.size, end))
+        if magic == MAGIC and start <= end:
+            index = os.pread(file.fileno(), end - start, start)
+            if zlib.crc32(index) == checksum:
+                return memoryview(index).cast("Q")
     raise Damaged(path)
+
+
+def _stored(file: BinaryIO, path: str, index: memoryview, entry: int) -> tuple[bytes, bool]:
+    """A block as it was written, and whether that is compressed."""
+    _, offset, length, compressed, checksum = index[entry * FIELDS : (entry + 1) * FIELDS]
+    file.seek(offset)
+    if zlib.crc32(data := file.read(length)) != checksum:
+        raise Damaged(path)
+    return data, bool(compressed)
 
 
 class BlockStore:
@@ -126,12 +150,7 @@ class BlockStore:
 
     def buckets(self, stage: int, partition: int) -> list[int] | None:
         """Those that the task wrote to, or None if it has no whole file."""
-        path = self.task_path(stage, partition)
-        try:
-            with _open(path) as file:
-                return list(set(_index(file, path)[::FIELDS]))
-        except Damaged:
-            return None
+        return intact_buckets(self.task_path(stage, partition))
 
     def read(self, stage: int, partition: int, bucket: int = 0) -> Iterator[bytes]:
         return read_blocks(self.task_path(stage, partition), bucket)

@@ -1,3 +1,5 @@
+import linecache
+import re
 import sys
 import textwrap
 import time
@@ -6,7 +8,7 @@ from types import ModuleType
 import pytest
 
 from bigdebug.analyzer.reuse.fingerprints import Fingerprinter
-from bigdebug.analyzer.reuse.libraries import Doubt
+from bigdebug.analyzer.reuse.laziness import Laziness
 
 FINGERPRINTER = Fingerprinter(lambda name: name != "job" and not name.startswith("namedtuple_"))
 
@@ -16,7 +18,9 @@ def fingerprint(monkeypatch):
     def of(source):
         module = ModuleType("job")
         monkeypatch.setitem(sys.modules, "job", module)
-        exec(textwrap.dedent(source), vars(module))
+        text = textwrap.dedent(source) + "\n"
+        monkeypatch.setitem(linecache.cache, "job.py", (0, None, text.splitlines(True), "job.py"))
+        exec(compile(text, "job.py", "exec"), vars(module))
         return FINGERPRINTER.of(module.f)
 
     return of
@@ -75,12 +79,23 @@ def test_all_that_a_function_reaches_counts(fingerprint, source):
         ("from pathlib import Path\np = Path('a')\nf = lambda x: p.read_text()", "uses pathlib"),
         ("import sys\nout = sys.__stderr__\nf = lambda x: out.write(x)", "."),
         ("BAD = ('bad', 0)\nf = lambda x: x is not BAD", "with `is`"),
+        ("f = lambda x: x[0] is x[1]", "with `is`"),
+        ("import numpy as np\nf = lambda x: np.lib.format.open_memmap(x)", "uses numpy.lib"),
+        ("from numpy.lib.format import open_memmap as f", "uses numpy.lib"),
+        ("import numpy as np\nf = lambda x: getattr(np, x)('a')", "by name"),
+        ("import numpy as np\nf = lambda x: np.seterr(all='raise')", "settings"),
+        ("import json\nf = lambda x: json.codecs.open(x)", "uses codecs"),
+        ("import calendar\nf = lambda x: calendar.sys.stdout.write(x)", "uses sys"),
+        ("class A: pass\nf = lambda x: A.__subclasses__()", "by name"),
+        ("class A: pass\nf = lambda x: getattr(A, '__subclasses__')()", "by name"),
+        ("def g(): pass\nf = lambda x: g.__globals__[x]", "by name"),
+        ("f = lambda day: day.today()", "clock"),
+        ("f = lambda x: help(x)", "prints"),
         ("def f(x):\n  global n\n  n = x", "global"),
     ],
 )
 def test_effects_and_outside_state_raise_a_doubt(fingerprint, source, why):
-    with pytest.raises(Doubt, match=why):
-        fingerprint(source)
+    assert re.search(why, fingerprint(source).doubt)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +108,20 @@ def test_effects_and_outside_state_raise_a_doubt(fingerprint, source, why):
         ("x += [1]", True),
         ("y = SEEN; y |= {x}", True),
         ("y = x if x else []; y.append(1)", True),
+        ("y, z = x, []; y.append(z)", True),
+        ("y = []; y, z = x; y.append(z)", True),
+        ("y = []; z = y = x; y.append(z)", True),
+        ("y = []; return [y.pop() for y in x]", True),
+        ("y = []; (y := x).clear()", True),
+        ("y = {}; x[y] = 1", True),
+        ("y = [x]; y[0] += [1]", True),
+        ("y = []; x.a = y", True),
+        ("x[1:] = []", True),
+        ("list.append(x, 1)", True),
+        ("return x.clip(0, 1, out=x)", True),
+        ("return lambda y: y.pop()", True),
+        ("return x[0], x.partition(',')", False),
+        ("y = [z for z in x]; y.sort(); return y", False),
         ("y = 0; y += x; return y", False),
         ("out = []; out.append(x); return out", False),
         ("d = {}; d[x] = 1; return d", False),
@@ -103,18 +132,58 @@ def test_mutation_of_what_it_did_not_make_is_noted(fingerprint, body, mutates):
 
 
 @pytest.mark.parametrize(
-    ("body", "lazy"),
+    ("body", "laziness"),
     [
-        ("return map(int, x.split())", True),
-        ("return x[0], (y for y in list(x))", True),
-        ("rows = csv.reader([x]); return list(rows), list(rows)", True),
-        ("yield x", True),
-        ("return dict(zip(x, map(int, x.split())))", False),
-        ("a, b = map(int, x); return sum(y for y in x), [y for y in reversed(x)]", False),
+        ("return map(int, x.split())", "RESULT"),
+        ("yield x", "RESULT"),
+        ("yield from zip(x, x)", "RESULT"),
+        ("return x[0], (y for y in list(x))", "ITEMS"),
+        ("rows = csv.reader([x]); return list(rows), list(rows)", "ITEMS"),
+        ("return [iter(y) for y in x]", "ITEMS"),
+        ("return list(map(reversed, x))", "ITEMS"),
+        ("return list(itertools.groupby(x))", "ITEMS"),
+        ("yield zip(x, x)", "ITEMS"),
+        ("return same(zip(x, x))", "ITEMS"),
+        ("return [again(x)]", "ITEMS"),
+        ("return dict(zip(x, map(int, x.split())))", "NONE"),
+        ("return list(itertools.chain(x, x))", "NONE"),
+        ("product = x[0]; return product", "NONE"),
+        ("a, b = map(int, x); return sum(y for y in x), [y for y in reversed(x)]", "NONE"),
     ],
 )
-def test_an_iterator_counts_unless_it_is_read_at_once(fingerprint, body, lazy):
-    assert fingerprint(f"import csv\ndef f(x): {body}").lazy == lazy
+def test_an_iterator_counts_unless_it_is_read_at_once(fingerprint, body, laziness):
+    source = f"import csv, itertools\nsame, again = lambda y: y, iter\ndef f(x): {body}"
+    assert fingerprint(source).laziness == Laziness[laziness]
+
+
+def test_the_worst_is_assumed_of_a_function_without_source():
+    found = FINGERPRINTER.of(eval("lambda x: x", {"__name__": "job"}))
+    assert (found.mutates, found.laziness) == (True, Laziness.ITEMS)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import dataclasses\n@dataclasses.dataclass(order=True)\nclass f:\n  n: int = 1",
+        "import collections\nf = collections.namedtuple('P', 'a b')",
+        "import typing\nclass f(typing.NamedTuple):\n  n: int",
+        "import enum\nclass E(enum.Enum):\n  A = 1\nf = lambda x: x is E.A or x is None",
+        "class A:\n  def __init__(self, n):\n    super().__init__()\n    self.n = n\nf = A",
+        "import re, json, math\nf = lambda x: re.sub('a', '', json.loads(x), flags=re.I) * math.pi",
+        "import numpy as np\nf = lambda x: np.linalg.norm(np.unique(np.array(x, np.float64)))",
+        "import datetime as d\nf = lambda x: d.datetime.strptime(x, '%Y').astimezone(d.UTC)",
+        "import urllib.parse, statistics\nf = lambda x: urllib.parse.urlparse(statistics.mode(x))",
+        "def f(x):\n  from fractions import Fraction\n  return Fraction(x)",
+    ],
+)
+def test_ordinary_code_is_known_to_be_pure(fingerprint, source):
+    found = fingerprint(source)
+    assert (found.doubt, found.mutates) == (None, False)
+
+
+def test_two_names_of_one_list_count_where_it_may_be_changed(fingerprint):
+    source = "a = []\nb = %s\nf = lambda x: a.append(x) or len(b)"
+    assert fingerprint(source % "a") == fingerprint(source % "a") != fingerprint(source % "[]")
 
 
 def test_the_time_zone_counts_where_dates_are_used(fingerprint, monkeypatch):

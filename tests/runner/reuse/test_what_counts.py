@@ -5,7 +5,7 @@ import csv
 import decimal
 
 import pytest
-from support.edits import after_edit, write_rows
+from support.edits import after_edit, result, write_rows
 
 ROWS = "sc.textFile('rows', 3).map(lambda line: line.split())"
 
@@ -120,7 +120,8 @@ def test_an_edit_that_only_workers_see_in_a_module_is_noticed(folder, change, fu
     (settings := folder / "settings.py").write_text(SETTINGS % (2, 2, 2))
     job = f"import settings\n{change}\nsc.range(1, 4).map({function}).collect()"
     reused = after_edit(folder, job, job, lambda: settings.write_text(SETTINGS % (30, 30, 30)))
-    assert "in settings that differs on the workers" in reused.record.notes[-1]
+    assert "settings.py has changed" in reused.record.notes[-1]
+    assert "in settings that differs on the workers" in result(folder, job).record.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,8 @@ def test_the_drivers_settings_of_a_library_do_not_reach_an_edit(folder):
         reused = after_edit(folder, job % "", job % ".map(lambda r: calendar.weekheader(2))")
     finally:
         calendar.setfirstweekday(0)
-    assert "settings are not the workers'" in reused.record.notes[-1]
+    assert reused.kinds == {"late"}
+    assert set(reused.outputs.values()) == {"'Mo Tu We Th Fr Sa Su'"}
 
 
 @pytest.mark.parametrize("prefix", ["", "helper."])
@@ -160,7 +162,7 @@ def test_an_edit_is_not_parted_from_a_step_that_changes_what_it_reads(folder, pr
     assert "may change SEEN" in reused.record.notes[-1]
 
 
-def test_a_module_that_is_changed_after_the_edit_was_frozen_is_not_applied(folder):
+def test_what_the_driver_changes_in_a_module_afterwards_does_not_reach_an_edit(folder):
     (folder / "settings.py").write_text(SETTINGS % (2, 2, 2))
     job = f"""
         import settings
@@ -170,20 +172,21 @@ def test_a_module_that_is_changed_after_the_edit_was_frozen_is_not_applied(folde
         sums.collect()
     """
     edit = ".filter(lambda p: settings.scale(len(p[0])))"
-    assert "changed a module" in after_edit(folder, job % "", job % edit).record.notes[-1]
+    reused = after_edit(folder, job % "", job % edit)
+    assert (reused.kinds, len(reused.outputs)) == ({"late"}, 40)
 
 
 @pytest.mark.parametrize(
-    ("setting", "result"),
+    ("setting", "returned"),
     [
         ("decimal.getcontext().prec = %s", "decimal.Decimal(v) / 7"),
         ("csv.register_dialect('mine', delimiter='%s')", "next(csv.reader([f'{v}3b4'], 'mine'))"),
     ],
 )
-def test_what_a_module_sets_in_a_library_counts(folder, request, setting, result):
+def test_what_a_module_sets_in_a_library_counts(folder, request, setting, returned):
     csv.register_dialect("mine")  # a dialect left behind would stop reuse in later tests
     request.addfinalizer(lambda: csv.unregister_dialect("mine"))
-    source = f"import csv, decimal\n{setting}\ndef f(v):\n    return {result}\n"
+    source = f"import csv, decimal\n{setting}\ndef f(v):\n    return {returned}\n"
     (helper := folder / "helper.py").write_text(source % 3)
     job = "import helper\nsc.range(1, 3).map(helper.f).collect()"
     with decimal.localcontext():

@@ -1,0 +1,85 @@
+"""Runs around the user's functions on a worker, to see that they only compute their results.
+
+Reading their code says so first. This catches what that missed.
+"""
+
+import contextlib
+import importlib
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...analyzer.closures import Closure
+from ...analyzer.errors import Refusal
+from ...analyzer.reuse.fingerprints import Imported
+from ..stages.stage import Observed
+from .audit import Event, listening
+from .examining import fingerprinter_for, state_fingerprinter_for
+from .loaded import users_modules
+
+_read_on_import: set[str] = set()  # by this worker, which imports each module only once
+
+
+class _Prevented(BaseException):
+    """It is no Exception, so that users' handlers let it through."""
+
+
+@dataclass(frozen=True)
+class Inspection:
+    script: str
+    modules: tuple[str, ...] = ()  # that the tasks which reuse spared would have imported
+    # What these reach in the worker's modules and broadcasts is compared before and after.
+    closures: tuple[Closure, ...] = ()
+    imported: tuple[Imported, ...] = ()
+    is_extra: bool = False  # a fresh run would not make these calls, so no effect may happen
+
+    @contextlib.contextmanager
+    def __call__(self, observed: Observed) -> Iterator[None]:
+        """Raises Refusal if it prevented an effect."""
+
+        def hear(event: Event) -> None:
+            if not event.importing:
+                observed.effect = observed.effect or event.effect
+                if self.is_extra:
+                    raise _Prevented
+            elif event.path and not event.writes:
+                _read_on_import.add(event.path)
+
+        with listening(hear, self.script):
+            for module in self.modules:
+                if module not in sys.modules:
+                    importlib.import_module(module)
+            before = self._state()
+            try:
+                yield
+            finally:
+                if self.is_extra and observed.effect:
+                    raise Refusal(f"a function {observed.effect}, which must not be repeated")
+            observed.left_state = self._state() != before
+        observed.files, observed.modules = set(_read_on_import), users_modules(self.script)
+
+    def _state(self) -> list[str]:
+        if not (self.closures or self.imported):
+            return []
+        fingerprinter = state_fingerprinter_for(self.script)
+        return [
+            *(fingerprinter.of(_functions(closure)).digest for closure in self.closures),
+            *(each.digest_here(fingerprinter) for each in self.imported),
+        ]
+
+
+def _functions(closure: Closure) -> object:
+    try:
+        return closure.thaw()
+    except Exception:  # the task will meet it too, and say why
+        return None
+
+
+def are_found(script: str, wanted: list[Imported]) -> tuple[list[bool], Observed]:
+    """Whether the modules are so in this process, once it has imported them all."""
+    fingerprinter, observed = fingerprinter_for(script, reads_source=False), Observed()
+    with Inspection(script)(observed):
+        for each in wanted:
+            each.load()
+        found = [each.digest_here(fingerprinter) == each.digest for each in wanted]
+    return found, observed
