@@ -30,7 +30,7 @@ def unexplained_edits(old: Mapping[str, str], new: Mapping[str, str]) -> list[st
 def _without_helpers(sources: Mapping[str, str], wanted: list[str]) -> dict[str, list[str]]:
     """Each wanted module's statements, but for the functions that only a step can reach."""
     with warnings.catch_warnings(action="ignore"):
-        bodies = {name: ast.parse(source).body for name, source in sources.items()}
+        bodies = dict(_with_importers(sources, wanted))
     statements = [each for body in bodies.values() for each in body if not _is_inert(each)]
     helpers = {each: each.name for each in statements if _is_plain_function(each)}
     reached = set(_names(each for each in statements if each not in helpers))
@@ -43,6 +43,30 @@ def _without_helpers(sources: Mapping[str, str], wanted: list[str]) -> dict[str,
         name: [ast.dump(each) for each in bodies[name] if not (each in helpers or _is_inert(each))]
         for name in wanted
     }
+
+
+def _with_importers(
+    sources: Mapping[str, str], wanted: list[str]
+) -> Iterator[tuple[str, list[ast.stmt]]]:
+    """The statements of those modules, of the ones that may import them, and so on."""
+    rest, found = dict(sources), wanted
+    while found:
+        yield from ((name, ast.parse(rest.pop(name)).body) for name in found)
+        parts = {part for name in found for part in name.split(".")}
+        found = [
+            name
+            for name, source in rest.items()
+            if any(part in source for part in parts) and not parts.isdisjoint(_imported(source))
+        ]
+
+
+def _imported(source: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.alias(name) | ast.ImportFrom(str(name)):
+                yield from name.split(".")
+            case ast.Call(_, [ast.Constant(str(name)), *_]) if "import" in ast.unparse(node.func):
+                yield from name.split(".")
 
 
 def _is_plain_function(statement: ast.stmt) -> TypeGuard[ast.FunctionDef]:

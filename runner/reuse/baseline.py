@@ -26,7 +26,8 @@ from .versions import SPECIAL, Version, is_current, version_of
 # the environment, and what the driver or a module makes of them is in the steps' fingerprints.
 _VOLATILE = re.compile(
     r"_|SHLVL|(OLD)?PWD|COLUMNS|LINES|TMPDIR|WINDOWID|TMUX_PANE|TERM_SESSION_ID|SSH_\w+"
-    r"|BIGDEBUG_\w+|PYTEST_\w+|_?PYSPARK_(GATEWAY|DRIVER_CONN)_\w+"
+    r"|BIGDEBUG_\w+|PYTEST_\w+|_?(PY)?SPARK_\w+|JAVA_TOOL_OPTIONS"
+    r"|PYTHON(HASHSEED|IOENCODING|DONTWRITEBYTECODE)"
 )
 _ZONE = "/etc/localtime"  # which the C library reads unseen
 _NO_FILES = ("/dev/", "/proc/", "/sys/")
@@ -104,7 +105,7 @@ class Observer:
         settings = {
             f"the environment variable {name}": digest(environment.get(name), now.get(name))
             for name in environment | now
-        } | {"the engine or its Python": digest(engine)}
+        } | {"the workers' Python or environment": digest(engine)}
         if not baseline.settings:
             baseline.files[_ZONE] = self._version(_ZONE)
             baseline.settings = settings | {

@@ -12,15 +12,14 @@ from ..engines.spark.masters import is_cluster
 
 
 def workers_of(engine: Any) -> object:
+    """It is the same for both engines, if Spark's workers are on this machine and as ours are."""
     if not (jvm := getattr(engine, "jvm", None)):
-        return engine.name
+        return [], False
     context = jvm.context
     # The path holds the run's own folders. The modules that it leads to are compared one by one.
-    environment = {
-        name: value for name, value in context.environment.items() if name != "PYTHONPATH"
-    }
+    added = {each for each in context.environment.items() if each[0] != "PYTHONPATH"}
     is_elsewhere = is_cluster(context.master) or context.pythonExec != sys.executable
-    return context.pythonExec, sorted(environment.items()), is_elsewhere and _asked(engine)
+    return sorted(added - {("PYTHONHASHSEED", "0")}), is_elsewhere and _asked(engine)
 
 
 @functools.lru_cache(maxsize=1)
