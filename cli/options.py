@@ -136,7 +136,8 @@ def output_options(command: Command) -> Command:
         outputs.check(
             filter(None, [given.get("script"), given.get("expected"), *given["arguments"]])
         )
-        return command(*context, outputs=outputs, **given)
+        with outputs.redacting_errors():
+            return command(*context, outputs=outputs, **given)
 
     file = click.Path(readable=False, allow_dash=True)
     return together(

@@ -1,7 +1,8 @@
 """Where a command's report goes: the screen, and files."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
 
@@ -35,6 +36,18 @@ class Outputs:
                 )
             if problem := _unwritable(path):
                 raise Refusal(f"Cannot write the report to {path}: {problem}. Name another file.")
+
+    @contextlib.contextmanager
+    def redacting_errors(self) -> Iterator[None]:
+        """A refusal may quote a record, such as the output on which a test raised."""
+        try:
+            yield
+        except Refusal as refusal:
+            if not self.redact:
+                raise
+            from ..reports.redaction import redacted_message
+
+            raise Refusal(redacted_message(str(refusal))) from None
 
     def show(self, report: "Report", screen: TextIO) -> None:
         from ..reports import presentable

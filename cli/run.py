@@ -12,7 +12,7 @@ from click.core import ParameterSource
 
 from ..analyzer.errors import Refusal
 from ..debugger.options import Options
-from .entry import say
+from .entry import printable, say
 from .options import (
     SCRIPT_SETTINGS,
     launch_options,
@@ -111,13 +111,13 @@ def run_job(
 
 def _conclude(folder: "RunFolder", outputs: Outputs, explain: bool) -> int:
     record = folder.record
-    if not record.crashes:  # a report holds the notes itself
+    if not (record.crashes or outputs.redact):  # a report holds the notes itself
         for note in record.notes:
             say(note)
     if explain:
         from ..runner.reuse.explaining import explanation
 
-        print(*explanation(record), sep="\n", file=sys.stderr)
+        print(printable("\n".join(explanation(record))), file=sys.stderr)
     if record.crashes or outputs.files:
         from ..debugger.summary import describe
 

@@ -25,6 +25,12 @@ UNCHECKED = "part of the job. The report that is not redacted says which part, a
 
 _CHECK = re.compile(r"(some output has |matches |no NaN or infinity$|)(.*)", re.DOTALL)
 _FAILS = "an output fails "
+_QUOTED_VALUE = re.compile(
+    r"""(?<![A-Za-z])b?'(?:[^'\\\n]|\\.)*'?|"(?:[^"\\\n]|\\.)*"?"""  # a string, perhaps cut short
+    r"|(?<=Error: ).*?(?=, on the |$)"  # what the job's own exception said
+    r"|[^\s/]+=[^\s/]+(?=/)"  # a partition's folder
+    r"|(?<![\w:.-])(?<!line )-?\d[\d.]*\d"
+)
 _OUR_WORDS = re.compile(r"[\w.$]+|[A-Za-z ,._-]+|the script ended with status \d+")
 
 
@@ -44,6 +50,12 @@ def redacted(report: Report) -> Report:
         redacted=True,
         unchecked=[UNCHECKED] if report.unchecked else [],
     )
+
+
+def redacted_message(message: str) -> str:
+    """For an error of ours, which is of no use without its sentence: only its values are masked."""
+    masked = _QUOTED_VALUE.sub("***", message)
+    return masked if masked == message else f"{masked} Without --redact, the values are shown."
 
 
 def _labels(report: Report) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 from support.commands import assert_refused, bigdebug, execute, python, write
@@ -13,6 +14,8 @@ import bigdebug as api
 from bigdebug.analyzer.secrets.masker import masker
 from bigdebug.debugger.summary import describe
 from bigdebug.reports import FORMATS
+from bigdebug.ui.routes import application
+from bigdebug.ui.session import Session
 
 SALES = "north,10,2\nsouth,20,1\neast,1,5\nnorth,7,1\n"
 JOB = """
@@ -120,6 +123,40 @@ def test_a_secret_is_masked_in_errors_paths_and_records(tmp_path):
         table = stored.crashed().inputs()
         texts = stored, stored.report(), table, table._repr_html_(), stored.command, stored.sources
         assert "hunter2" not in repr(texts)
+
+
+def test_the_page_shows_no_secret_while_the_job_runs_or_after(in_tmp_path):
+    script = """
+        from pyspark import SparkContext
+        API_KEY, password = "swordfish", "emasesnepo"[::-1]
+        SparkContext().textFile("in.txt").map(lambda line: int(line + password)).collect()
+    """
+    write(in_tmp_path, "job.py", script)
+    write(in_tmp_path, "in.txt", "hunter2\n")
+    job = api.start("job.py", "--password", "hunter2", on_crash="ask", capture=True)
+    page = application(Session(".bigdebug", job)).test_client()
+    try:
+        while not (job.crashes or job.done):
+            time.sleep(0.05)
+        live = page.get("/").text + repr(job.crashes)
+        job.crashes[0].stop()
+        job.wait()
+    finally:
+        job.cancel()
+    parts = (page.post(path).text for path in ("/runs", "/records", "/findings"))
+    for text in live, page.get("/").text + page.get("/report").text + "".join(parts):
+        assert "invalid literal" in text and "API_KEY" in text
+        assert [secret for secret in SECRETS if secret in text] == []
+    assert leaks(in_tmp_path / ".bigdebug", *SECRETS) == set()
+
+
+def test_an_input_that_holds_a_secret_is_not_copied_for_reuse(in_tmp_path):
+    body = "print(sc.textFile('in.txt', 1).map(lambda n: (1, len(n))).reduceByKey(add).collect())"
+    for first in "a", "abc":
+        write(in_tmp_path, "in.txt", f"{first}\n" + "hunter2\n" * 1000)
+        _, printed = run_body(in_tmp_path, body, "password=hunter2", engine="local")
+        assert printed == f"[(1, {7000 + len(first)})]\n"
+    assert leaks(in_tmp_path / ".bigdebug", "hunter2") == set()
 
 
 def test_a_run_that_an_earlier_release_stored_is_masked_when_it_is_shown(tmp_path):

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support.commands import bigdebug, write
+from support.commands import assert_refused, bigdebug, write
 from support.spark import run_body
 
 from bigdebug.analyzer.oracles.oracles import Oracles
@@ -95,3 +95,12 @@ def test_a_pivots_columns_and_sql_are_redacted(tmp_path, on_spark):
     report = diagnose(folder, Oracles.parse(["gap > -annika / 2"]), Settings(mutation=False))
     assert report.findings[0].inputs and report.findings[0].operations
     assert_redacted(report)
+
+
+def test_a_refusal_quotes_no_record(tmp_path):
+    script = "from pyspark import SparkContext\nSparkContext().textFile('in.txt')"
+    write(tmp_path, "job.py", f"{script}.map(lambda name: (name, 918273)).collect()")
+    write(tmp_path, "in.txt", "annika\n")
+    result = bigdebug("debug", "--redact", "--test", "int(key) > 0", "job.py", cwd=tmp_path)
+    assert_refused(result, "raised ValueError", "on the output (***, ***)", "Without --redact")
+    assert not MARKERS.findall(result.stderr)
