@@ -9,6 +9,8 @@ from typing import Any
 
 DEPTH = 3  # of functions that hold functions
 WIDTH = 64  # items of a list or table that may be functions
+# In a function, in a class's body, and in an annotation within a class.
+_GLOBAL_LOADS = frozenset({"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"})
 
 
 def variables(function: FunctionType) -> dict[str, Any]:
@@ -64,6 +66,6 @@ _HOLDERS = frozenset({FunctionType, MethodType, functools.partial, list, tuple, 
 
 @functools.lru_cache(maxsize=4096)
 def _globals_read(code: CodeType) -> tuple[str, ...]:
-    own = [each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"]
+    own = [each.argval for each in dis.get_instructions(code) if each.opname in _GLOBAL_LOADS]
     nested = (each for each in code.co_consts if isinstance(each, CodeType))
     return tuple(dict.fromkeys([*own, *(name for each in nested for name in _globals_read(each))]))

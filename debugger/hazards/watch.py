@@ -73,6 +73,8 @@ class Watch:
     @contextlib.contextmanager
     def following(self) -> Iterator[None]:
         earlier = sys.gettrace()
+        # Python 3.12 reports instructions only if some frame has asked for them before `settrace`.
+        sys._getframe().f_trace_opcodes = True
         sys.settrace(self._trace)
         try:
             yield

@@ -22,6 +22,7 @@ except ImportError:  # on an executor
 Pair = tuple[Any, Any]
 
 FAN_IN = 32  # runs merged at once, each with one chunk in memory
+BUFFER = 8 << 10  # bytes for each open run, which would be 16 times that from Python 3.14 on
 SAMPLE = 8  # items that stand for a batch, and fields for a record
 INNER_SAMPLE = 3  # for a collection within a record
 FLAT = frozenset({str, bytes, int, float, bool, type(None)})
@@ -110,7 +111,7 @@ class Spiller:
 
     def _write(self, pairs: Iterable[Pair]) -> IO[bytes]:
         # The file has no name, so it goes with the process however that ends.
-        file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        file = tempfile.TemporaryFile(buffering=BUFFER, dir=folder)  # noqa: SIM115
         for chunk in batched(pairs, self._chunk):
             pickle.dump(codec.compress(pack(chunk)), file)
         file.seek(0)

@@ -151,7 +151,11 @@ def test_a_file_left_open_is_flushed():
         (b"x = 1\ny = = 2\n", r"(?s)job.py:2: syntax error.*y = = 2\nCorrect"),
         (b"print 'hello'\n", "Python 2"),
         (b"f = lambda (k, v): v\n", "Python 2"),
-        (b"try: pass\nexcept ValueError, e: pass\n", "Python 2"),
+        pytest.param(
+            b"try: pass\nexcept ValueError, e: pass\n",
+            "Python 2",
+            marks=pytest.mark.skipif(sys.version_info >= (3, 14), reason="it is valid again"),
+        ),
         (b"import broken\n", r"broken.py:1: syntax error"),
         (b"\n\n\nx = 'caf\xe9'\n", "UTF-8"),
         ("x = 1".encode("utf-16"), "UTF-8"),

@@ -1,13 +1,11 @@
 """The repaired script's run repeats no effect, and leaves the store as it was."""
 
-import os
 
 import pytest
 from support.commands import write
 from support.diagnosing import stored
 from support.repairing import added, repaired
 
-from bigdebug.debugger.repair.verify import Verifier
 from bigdebug.runner.store.store import Store
 
 pytestmark = pytest.mark.slow
@@ -78,21 +76,11 @@ def test_a_repair_that_breaks_the_driver_is_not_verified(tmp_path):
     assert not any(repair.verified for repair in finding.repairs)
 
 
-def test_a_repair_after_the_shuffle_is_verified_on_the_stored_shuffle(tmp_path, monkeypatch):
-    job = JOB.replace("-= 24", "+= 24") + "    shifts.mapValues(lambda v: 30 - v).collect()"
-    run, verify = stored(tmp_path, job, hours=HOURS), Verifier.verify
-    hours = tmp_path / "hours.txt"
-    text, status = hours.read_text(), hours.stat()
-
-    def rewrite(text):
-        hours.write_text(text)
-        os.utime(hours, ns=(status.st_atime_ns, status.st_mtime_ns))
-
-    def verify_without_the_input(*arguments):
-        rewrite("x" * len(text))
-        verdict = verify(*arguments)
-        rewrite(text)
-        return verdict
-
-    monkeypatch.setattr(Verifier, "verify", verify_without_the_input)
+def test_a_repair_after_the_shuffle_is_verified_on_the_stored_shuffle(tmp_path):
+    ending = """
+    totals = shifts.mapValues(lambda v: 30 - v).collect()
+    is_reused = any(each.tasks for each in shifts._job.driver.record.reuse)
+    assert is_reused or min(value for _, value in totals) <= 0, "a repair read the input again"
+    """
+    run = stored(tmp_path, JOB.replace("-= 24", "+= 24") + ending, hours=HOURS)
     assert repaired(run, TEST)[0].repairs[0].verified

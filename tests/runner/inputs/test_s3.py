@@ -138,7 +138,8 @@ def test_a_job_saves_there_and_lists_what_it_skipped(server, bucket, tmp_path):
     server.invalidate_cache()
     saved = b"".join(server.cat(f"{bucket}/out/part-*").values())
     assert sorted(saved.splitlines()) == [b"('north', -5)", b"('south', 20)"]
-    assert b"east,many" in server.cat_file(ran.stderr.split("listed in ")[1].split()[0])
+    [skipped] = server.cat(f"{bucket}/store/runs/*/skipped.jsonl").values()
+    assert b"east,many" in skipped
 
 
 @pytest.mark.parametrize("keys", [{"AWS_SECRET_ACCESS_KEY": "wrong"}, {"AWS_ACCESS_KEY_ID": ""}])
