@@ -42,3 +42,5 @@ $(CLASSES): | develop
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+include tests/versions.mk

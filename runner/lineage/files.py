@@ -17,6 +17,7 @@ import numpy as np
 
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Node
+from ..inputs.files import file_system
 from .links import Codes, Fan, Link, Numbers, Picks, Product, Scatter, Slice, Whole, narrow
 
 FORMAT = 1
@@ -108,7 +109,7 @@ def lineage_path(folder: str, stage: int, partition: int) -> str:
 def _write(path: str, data: bytes) -> None:
     draft = f"{path}.{uuid.uuid4().hex}.tmp"
     if "://" in path:
-        filesystem = _filesystem(path)
+        filesystem = file_system(path)
         filesystem.pipe_file(draft, data)
         filesystem.mv(draft, path)
     else:
@@ -120,10 +121,4 @@ def _write(path: str, data: bytes) -> None:
 
 
 def _read(path: str) -> bytes:
-    return bytes(_filesystem(path).cat_file(path)) if "://" in path else Path(path).read_bytes()
-
-
-def _filesystem(url: str) -> Any:
-    import fsspec  # slow to import, and most stores are local
-
-    return fsspec.url_to_fs(url)[0]
+    return bytes(file_system(path).cat_file(path)) if "://" in path else Path(path).read_bytes()

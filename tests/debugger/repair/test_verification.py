@@ -1,6 +1,5 @@
 """The repaired script's run repeats no effect, and leaves the store as it was."""
 
-
 import pytest
 from support.commands import write
 from support.diagnosing import stored
@@ -79,7 +78,7 @@ def test_a_repair_that_breaks_the_driver_is_not_verified(tmp_path):
 def test_a_repair_after_the_shuffle_is_verified_on_the_stored_shuffle(tmp_path):
     ending = """
     totals = shifts.mapValues(lambda v: 30 - v).collect()
-    is_reused = any(each.tasks for each in shifts._job.driver.record.reuse)
+    is_reused = any(each.tasks for each in shifts._job.driver.reuser.decisions)
     assert is_reused or min(value for _, value in totals) <= 0, "a repair read the input again"
     """
     run = stored(tmp_path, JOB.replace("-= 24", "+= 24") + ending, hours=HOURS)

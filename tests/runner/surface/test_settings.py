@@ -181,6 +181,7 @@ def test_a_job_with_settings_goes_to_spark_and_gives_what_spark_gives():
 def test_sparks_own_defaults_leave_the_reading_to_us(on_spark):
     url = "import fsspec; fsspec.filesystem('memory').pipe('in', b'x')\n"
     url += "print(sc.textFile('memory://in', 1).getNumPartitions())"
-    folder, printed = run("", f"{READ}\n{READ_TEXT}\n{url}", engine="spark")
+    text = READ_TEXT.replace("'in.txt'", "os.path.abspath('in.txt')")  # the JVM is shared
+    folder, printed = run("", f"{READ}\n{text}\n{url}", engine="spark")
     assert [step.operator for step in folder.record.steps].count("Text") == 2
     assert printed.endswith("\n1\n") and not folder.record.notes

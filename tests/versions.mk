@@ -1,0 +1,70 @@
+# `make test-versions` tests a wheel of ours in an environment for each of these, and
+# `make test-3.13` in one. `oldest` has Python 3.11 and the lowest version of each dependency that
+# pyproject.toml allows, PySpark's too. With BRIEF=1, as in CI, only the tests listed below run.
+PYTHONS := 3.11 3.12 3.13 3.14
+VERSIONS := $(if $(BRIEF),oldest 3.14 3.13 3.12,$(PYTHONS) spark3.5 oldest)
+
+BRIEF_PYTHON_TESTS := \
+	tests/analyzer \
+	tests/rewriter \
+	tests/debugger/hazards/test_hazards.py \
+	tests/debugger/diagnosis/test_new_syntax.py \
+	tests/runner/inputs/test_files.py \
+	tests/runner/stages/test_inlining.py
+
+BRIEF_SPARK_TESTS := \
+	tests/debugger/frames/test_wrong_rows.py::test_a_when_branch_is_ranked_repaired_and_verified_without_writing \
+	tests/debugger/frames/test_wrong_rows.py::test_a_doubled_key_multiplies_a_join \
+	tests/debugger/frames/test_missing_rows.py::test_a_false_condition_in_sql_and_then_a_join \
+	tests/debugger/frames/test_crashing_rows.py::test_a_null_that_the_reader_made_reaches_a_udf \
+	tests/runner/engines/spark/test_engine.py::test_joins_unions_and_regroupings_equal_the_embedded_engines \
+	tests/runner/surface/test_settings.py::test_sparks_own_defaults_leave_the_reading_to_us
+
+S3_TESTS := tests/runner/inputs/test_s3.py
+
+ifdef BRIEF
+PYTHON_TESTS := -m "not spark" $(BRIEF_PYTHON_TESTS)
+TESTS_3.14 := $(PYTHON_TESTS) $(S3_TESTS)
+TESTS_oldest := $(BRIEF_SPARK_TESTS) $(S3_TESTS)::test_a_run_is_stored_there_and_debugged_later
+else
+# The tests left out need tools of the development environment.
+PYTHON_TESTS := -m "not spark" --ignore tests/test_install.py --ignore tests/benchmarks/test_tpch.py
+TESTS_spark3.5 := -m spark tests/debugger/frames tests/runner/frames tests/runner/engines/spark \
+	tests/runner/inputs tests/runner/surface
+# The embedded engine follows the latest PySpark, so it is not compared with the oldest.
+TESTS_oldest := $(PYTHON_TESTS) --ignore tests/spark_parity
+endif
+
+PINS_spark3.5 := 'pyspark==3.5.*'
+PINS_oldest := --resolution lowest-direct
+TOOLS := hypothesis ipykernel nbclient playwright pytest pytest-xdist
+HOMES := $(CURDIR)/.venv/versions
+UV := $(BIN)/uv --quiet
+CONDA := micromamba create --quiet --yes --channel conda-forge --override-channels --prefix
+
+.PHONY: test-versions wheels
+.SECONDARY:
+
+test-versions: $(VERSIONS:%=test-%)
+
+test-%: wheels $(HOMES)/%/bin/python $(HOMES)/minio
+	$(UV) pip install --python $(HOMES)/$* --find-links $(HOMES)/wheels \
+		--requirements pyproject.toml --extra spark 's3fs>=2024.2' $(PINS_$*)
+	$(UV) pip install --python $(HOMES)/$* --reinstall-package bigdebug $(HOMES)/dist/*.whl $(TOOLS)
+	$(HOMES)/$*/bin/python -c 'from pyspark.testing import assertDataFrameEqual'
+	PATH="$(HOMES)/minio/bin:$$PATH" PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=$(HOMES)/bytecode \
+		$(HOMES)/$*/bin/pytest -q -p no:cacheprovider $(or $(TESTS_$*),$(PYTHON_TESTS))
+
+# PySpark comes as source, and pip has already built it for the development environment.
+wheels: develop
+	$(UV) build --clear --out-dir $(HOMES)/dist
+	$(BIN)/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $(HOMES)/wheels pyspark
+
+# The interpreter comes from PATH, or else from conda-forge.
+$(HOMES)/%/bin/python: VERSION = $(or $(filter $*,$(PYTHONS)),3.11)
+$(HOMES)/%/bin/python: | develop
+	python$(VERSION) -c '' 2>/dev/null || $(CONDA) $(HOMES)/conda-$* python=$(VERSION)
+	PATH="$(HOMES)/conda-$*/bin:$$PATH" && python$(VERSION) -m venv $(HOMES)/$*
+
+$(HOMES)/minio:
+	command -v minio >/dev/null && mkdir -p $@ || $(CONDA) $@ minio-server
