@@ -126,7 +126,7 @@ def test_a_file_with_no_key_in_common_is_noted(tmp_path):
         ("t.csv", "a,1234,checked\n", "3 columns"),
         ("t.csv", "\n", "is empty"),
         ("t.json", "[ ]", "is empty"),
-        ("t.json", '[\n["a", 1],\n]', "t.json:3 is not JSON"),
+        ("t.json", '[\n["a", 1],\n?]', "t.json:3 is not JSON"),
         ("t.json", "007", "t.json:1 is not JSON"),
         ("t.json", '{"a": 1234, "b": 1}', "is one object"),
         ("t.csv", "zone,total\n", "names of columns.*and no rows"),
