@@ -46,6 +46,18 @@ def defines_classes(pickled: bytes) -> bool:
     return b"_make_skeleton_" in pickled
 
 
+class _Inert:
+    """Stands for whatever a pickle names, so that reading it runs none of the user's code."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+    def __call__(self, *_: object) -> "_Inert":
+        return self
+
+    __setstate__ = __setitem__ = append = extend = add = __init__
+
+
 def globals_in(pickled: bytes) -> list[Any]:
     """The classes and functions that a pickle of data names. Raises Doubt if it carries any."""
     found: list[Any] = []
@@ -55,7 +67,7 @@ def globals_in(pickled: bytes) -> list[Any]:
             if module.startswith("cloudpickle"):
                 raise Doubt("takes the script's own classes or functions as data")
             found.append(super().find_class(module, name))
-            return found[-1]
+            return _Inert
 
     if pickle.STACK_GLOBAL in pickled:
         Reader(io.BytesIO(pickled)).load()

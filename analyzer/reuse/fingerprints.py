@@ -134,15 +134,11 @@ def digest(*parts: object) -> str:
 
 
 def captured(function: FunctionType) -> dict[str, Any]:
-    """The globals and closure variables that its code reads, and what was put among builtins."""
-    names = _globals_read(function.__code__)
-    added = {name: value for name, value in vars(builtins).items() if name in names}
-    added = {name: value for name, value in added.items() if not _is_builtin(name, value)}
-    found = added | {
-        name: function.__globals__[name] for name in names & function.__globals__.keys()
-    }
+    """The globals and closure variables that its code reads."""
+    names = sorted(_globals_read(function.__code__) & function.__globals__.keys())
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    return dict(sorted(found.items())) | {name: cell.cell_contents for name, cell in cells}
+    found = {name: function.__globals__[name] for name in names}
+    return found | {name: cell.cell_contents for name, cell in cells}
 
 
 def _described(*_: object) -> None:
@@ -310,7 +306,9 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             return
         variables = captured(function)
         self.note_names(variables.items())
-        self.doubts += libraries.builtin_doubts(_globals_read(function.__code__) - variables.keys())
+        others = sorted(_globals_read(function.__code__) - variables.keys())
+        self.doubts += libraries.builtin_doubts(others)
+        self.doubts += [f"reads {n}, which was put in builtins" for n in others if not _is_pythons(n)]
         self.holds |= not all(map(_is_fixed, [*variables.values(), *_defaults(function)]))
         self.held.update(name for name, value in variables.items() if not _is_fixed(value))
         if not _is_generated(function):
@@ -408,12 +406,12 @@ def _globals_read(code: CodeType) -> set[str]:
     return {name for (name,) in loads}
 
 
-def _is_builtin(name: str, value: object) -> bool:
-    """Whether it is Python's own. The debugger may have wrapped one that is in doubt anyway."""
-    is_own = isinstance(value, BuiltinFunctionType | type) and value.__name__ == name
-    return (
-        is_own or value is ... or value is NotImplemented or any(libraries.builtin_doubts([name]))
-    )
+def _is_pythons(name: str) -> bool:
+    """Whether the builtin of that name is as Python made it, or is none at all."""
+    value = vars(builtins).get(name, ...)
+    if isinstance(value, BuiltinFunctionType | type):
+        return value.__name__ == name or value is OSError
+    return value is ... or value is NotImplemented or libraries.is_special(name)
 
 
 def _is_generated(function: FunctionType) -> bool:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
@@ -22,6 +22,7 @@ class Inputs:
                 self._known[url].append(version)
         self._files: dict[str, Split] = {}
         self._readers: defaultdict[str, set[int]] = defaultdict(set)  # steps
+        self._fresh: set[str] = set()
         self._changed: set[str] = set()
 
     def add(self, step: int, splits: Iterable[Split]) -> None:
@@ -30,15 +31,23 @@ class Inputs:
             if url in self._files:
                 continue
             self._files[url] = split
+            self._fresh.add(url)
             if is_remote(url):  # an object with no ETag is never taken for the same
                 self.digests[url] = split.version or secrets.token_hex()
             else:
                 self.versions[url] = version_of(url, self._known[url])
                 self.digests[url] = self.versions[url].digest
 
-    def changed_readers(self) -> set[int]:
-        """The steps whose files are no longer as they were when they were first added."""
-        self._changed.update([url for url in self._files if not self._is_current(url)])
+    def changed_readers(self, steps: Collection[int] | None = None) -> set[int]:
+        """The steps whose files have changed since they were added.
+
+        With `steps`, it looks only at their files, and not at those that were added just now.
+        """
+        urls = self._files.keys() - self._changed
+        if steps is not None:
+            urls = {url for url in urls - self._fresh if not self._readers[url].isdisjoint(steps)}
+        self._changed.update(url for url in urls if not self._is_current(url))
+        self._fresh.clear()
         return {step for url in self._changed for step in self._readers[url]}
 
     def has_changed(self, split: Split) -> bool:

@@ -99,17 +99,15 @@ class Keeper:
         self.observer.before_action(workers_of(engine))
         if self.observer.change and self._before_change is None:
             self._before_change = {stage for stage, _ in self._reports}
-        changed = self.inputs.changed_readers() if reuses else set()
         steps = [plan[at] for at in range(len(self.outline), len(plan.graph))]
         facts = self._imports.confirmed(list(map(self._facts_of, steps)), engine)
         for step, known in zip(steps, facts, strict=True):
             if isinstance(step.operator, Text):
                 self.inputs.add(step.id, step.operator.splits)
             self.outline.add(step, known)
-        if changed:  # a new step may read one of those files too
-            changed = self.inputs.changed_readers()
+        stages = self.state.before_action(top, self._facts.get(top.consumer) if top.consumer else None)
+        changed = self.inputs.changed_readers({s for each in stages for s in each.steps if reuses})
         self._distrust(changed | {s.id for s in steps if self._unsound.intersection(s.parents)})
-        self.state.before_action(top, self._facts.get(top.consumer) if top.consumer else None)
         if any(isinstance(step.operator, Relation) for step in steps):
             self.state.changed_by(None)  # its udfs run on the same workers
 

@@ -26,12 +26,14 @@ class WorkerState:
     def is_changed(self) -> bool:
         return self._unaffected is not None
 
-    def before_action(self, top: Stage, consumer: Facts | None) -> None:
+    def before_action(self, top: Stage, consumer: Facts | None) -> list[Stage]:
+        """Returns the action's last stage, and those that no earlier action needed."""
         self._action += 1
         fresh = [top, *stages_before(top, self._actions)]
         for stage in sorted(fresh, key=lambda stage: stage.id):
             self._actions.setdefault(stage.id, self._action)
             self._plan(stage, consumer if stage is top else None)
+        return fresh
 
     def inspection(self, stage: Stage) -> Inspection:
         return self._inspections[stage.id]

@@ -108,6 +108,20 @@ def test_a_helper_that_changes_only_its_own_records_is_reused(folder):
     assert after_edit(folder, job, job).kinds == {"same"}
 
 
+def test_data_is_not_unpickled_in_the_driver_to_be_examined(folder):
+    source = """
+        import os
+        class Noisy:
+            def __getstate__(self):
+                return [1]
+            def __setstate__(self, state):
+                print(os.getpid(), file=open("loaded", "a"), flush=True)
+    """
+    write(folder, "noisy.py", source)
+    with stored(folder, "import noisy\nsc.parallelize([noisy.Noisy()], 1).map(bool).collect()"):
+        assert len((folder / "loaded").read_text().split()) == 1
+
+
 def test_an_edit_applied_last_reads_a_broadcast(folder):
     job = f"wanted = sc.broadcast(['k1', 'k2'])\n{PAIRS}%s.reduceByKey(add).collect()"
     edit = ".filter(lambda p: p[0] in wanted.value)"
