@@ -308,7 +308,9 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         self.note_names(variables.items())
         others = sorted(_globals_read(function.__code__) - variables.keys())
         self.doubts += libraries.builtin_doubts(others)
-        self.doubts += [f"reads {n}, which was put in builtins" for n in others if not _is_pythons(n)]
+        self.doubts += [
+            f"reads {n}, which was put in builtins" for n in others if not _is_pythons(n)
+        ]
         self.holds |= not all(map(_is_fixed, [*variables.values(), *_defaults(function)]))
         self.held.update(name for name, value in variables.items() if not _is_fixed(value))
         if not _is_generated(function):

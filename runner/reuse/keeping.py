@@ -105,7 +105,9 @@ class Keeper:
             if isinstance(step.operator, Text):
                 self.inputs.add(step.id, step.operator.splits)
             self.outline.add(step, known)
-        stages = self.state.before_action(top, self._facts.get(top.consumer) if top.consumer else None)
+        stages = self.state.before_action(
+            top, self._facts.get(top.consumer) if top.consumer else None
+        )
         changed = self.inputs.changed_readers({s for each in stages for s in each.steps if reuses})
         self._distrust(changed | {s.id for s in steps if self._unsound.intersection(s.parents)})
         if any(isinstance(step.operator, Relation) for step in steps):

@@ -99,9 +99,10 @@ class Project:
 
     def damage_the_cache(self):
         files = sorted(self.folder.glob(".bigdebug/runs/*/private/[lrst]*[0-9e]"))
-        for file in self.draw.sample(files, len(files) // 3):
+        draw = random.Random(self.draw.random())  # the files' sizes must not steer later edits
+        for file in draw.sample(files, len(files) // 3):
             data = bytearray(file.read_bytes())
-            data[self.draw.randrange(len(data))] ^= 1 << self.draw.randrange(8)
+            data[draw.randrange(len(data))] ^= 1 << draw.randrange(8)
             file.write_bytes(data)
         walk.load.cache_clear()
 
@@ -117,7 +118,10 @@ class Project:
 @pytest.mark.parametrize("seed", range(4))
 def test_reuse_gives_what_a_fresh_run_gives(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("string.octdigits", "01234567")
-    project, store = Project(tmp_path, random.Random(seed), monkeypatch), Store(tmp_path / ".bigdebug")
+    project, store = (
+        Project(tmp_path, random.Random(seed), monkeypatch),
+        Store(tmp_path / ".bigdebug"),
+    )
     kinds = project.run().kinds
     for _ in range(8):
         project.edit()
