@@ -33,7 +33,8 @@ OURS = __name__.partition(".")[0]
 LITERALS = (int, float, str, bytes, bool, type(None))
 _BOOKKEEPING = set(
     """__dict__ __weakref__ __doc__ __module__ __firstlineno__ __slotnames__ __annotate_func__
-    __annotations_cache__ __orig_bases__ __parameters__ __dataclass_params__ _abc_impl""".split()
+    __annotate__ __annotations_cache__ __orig_bases__ __parameters__ __dataclass_params__
+    __classdictcell__ _abc_impl""".split()
 )
 _LOOKUPS = {"getattr", "vars", "dir", "attrgetter", "methodcaller", "__dict__"}
 _FORMATTED = re.compile(r"\{\w*\.(\w+)")  # an attribute that `str.format` reads
