@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,7 +60,7 @@ class RunFolder:
         plain, true = _plain(masked), None if masked == run else run
         if true or masker.secrets != Secrets():
             plain["encrypted"] = encrypt_text(_json(_plain(_Encrypted(masker.secrets, true))))
-        self._write("run.json", plain)
+        self._write("run.json", plain | {"checksum": _checksum(plain)})
         self._protect_cache()
 
     def learn_secrets(self) -> None:
@@ -125,6 +126,9 @@ class RunFolder:
     @functools.cached_property
     def _stored(self) -> tuple[RunRecord, Secrets]:
         with self._reading("run.json", FORMAT) as plain:
+            checksum = plain.pop("checksum", None)  # earlier releases wrote none
+            if checksum not in (None, _checksum(plain)):
+                raise ValueError
             hidden = _Encrypted()
             with contextlib.suppress(Refusal):  # another user has the masked record alone
                 if "encrypted" in plain:
@@ -165,6 +169,10 @@ def _plain(value: object) -> Any:
 
 def _convert(plain: object, model: type[Stored]) -> Stored:
     return msgspec.convert(plain, model, strict=False, str_keys=True)
+
+
+def _checksum(plain: object) -> int:
+    return zlib.crc32(_json(plain).encode())
 
 
 def _json(plain: object) -> str:

@@ -103,6 +103,12 @@ def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path)
     traced = bigdebug("trace", *store, "--where", "key == 'a'", cwd=tmp_path, env=QUICK_CLUSTER)
     assert re.findall(r"in.txt +(\d)", traced.stdout) == ["1", "3"], traced.stderr
 
+    for result in tmp_path.glob("shared/runs/*/results/*"):
+        result.write_bytes(result.read_bytes()[:-1] + b"!")
+    again = run("max")
+    assert again.stdout == edited.stdout, again.stderr
+    assert "missing or damaged" in again.stderr
+
 
 def test_executors_without_numpy_get_one_message(tmp_path):
     environment = ENVIRONMENT | {"PYSPARK_PYTHON": bare_python(tmp_path / "bare"), "PYTHONPATH": ""}
