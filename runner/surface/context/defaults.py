@@ -25,7 +25,7 @@ _OPTIONS = {
     "--py-files": "spark.submit.pyFiles",
     "--remote": "spark.remote",
 }
-_PROPERTY = re.compile(r"^[ \t]*([^\s#!=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", re.MULTILINE)
+_PROPERTY = re.compile(r"^(spark\.[^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", re.MULTILINE)
 
 
 def default_settings() -> dict[str, str]:
@@ -82,9 +82,9 @@ def _spark_folder() -> Path:
 
 
 def _properties(file: Path) -> list[Setting]:
-    text = re.sub(r"(?m)^[ \t]*[#!].*", "", _read(file).decode("utf-8-sig", "replace"))
-    found = _PROPERTY.findall(re.sub(r"\\\n[ \t]*", "", re.sub(r"\r\n?", "\n", text)))
-    return [(name, value) for name, value in found if name.startswith("spark.")]
+    lines = [line.decode("utf-8-sig", "replace").lstrip() for line in _read(file).splitlines()]
+    text = "\n".join(line for line in lines if not line.startswith(("#", "!")))
+    return _PROPERTY.findall(text.replace("\\\n", ""))
 
 
 def _hadoop_settings() -> Iterator[Setting]:

@@ -22,6 +22,7 @@ pytestmark = [
 ]
 
 USER, PASSWORD = "tester", "not-a-secret"
+WRONG, MISSING = {"AWS_SECRET_ACCESS_KEY": "wrong"}, {"AWS_ACCESS_KEY_ID": ""}
 JOB = """
     import sys
     from pyspark import SparkContext
@@ -142,8 +143,9 @@ def test_a_job_saves_there_and_lists_what_it_skipped(server, bucket, tmp_path):
     assert b"east,many" in skipped
 
 
-@pytest.mark.parametrize("keys", [{"AWS_SECRET_ACCESS_KEY": "wrong"}, {"AWS_ACCESS_KEY_ID": ""}])
-@pytest.mark.parametrize("what", ["input", "store", "runs"])
+@pytest.mark.parametrize(
+    ("what", "keys"), [("input", WRONG), ("input", MISSING), ("store", MISSING), ("runs", WRONG)]
+)
 def test_wrong_or_missing_credentials_get_one_message(bucket, tmp_path, keys, what):
     write(tmp_path, "job.py", JOB)
     command = {

@@ -135,7 +135,7 @@ def test_files_named_by_a_setting_are_added():
 
 def test_defaults_are_read_as_java_reads_properties(in_tmp_path, monkeypatch):
     text = "\ufeffspark.a=1\r\n ! spark.b 2 \\\r\n\tspark.c : x\\\r\n  y \r\n"
-    text += "spark.d\r\nspark.e 5\r\nf 6"
+    text += "spark.d\r# spark.f 1\rspark.e 5\r\nf 6"
     (in_tmp_path / "spark-defaults.conf").write_bytes(text.encode())
     monkeypatch.setenv("SPARK_CONF_DIR", ".")
     monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", "--conf spark.e=7 pyspark-shell")
