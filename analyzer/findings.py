@@ -139,3 +139,4 @@ class Report:
     notes: list[str] = field(default_factory=list)
     redacted: bool = False
     unchecked: list[str] = field(default_factory=list)  # what could not be checked, and why
+    unjudged: list[str] = field(default_factory=list)  # other actions, which no check fits

@@ -38,7 +38,7 @@ def clear_heading(report: Report) -> str:
     """For a report with no findings. What nobody judged is not known to be right."""
     if report.unchecked:
         return "could not tell"
-    return "no finding" if report.judged is None else "nothing wrong"
+    return "no finding" if report.judged is None or report.unjudged else "nothing wrong"
 
 
 def all_clear(report: Report) -> str:
@@ -80,6 +80,14 @@ def caveats(finding: Finding) -> list[str]:
 def remarks(report: Report) -> list[str]:
     """What could not be checked comes first, as a long list is cut."""
     unchecked = [f"Not checked: {each}" for each in report.unchecked]
+    if report.unjudged:
+        actions = ", ".join(
+            filter(None, [*report.unjudged[:5], rest(report.unjudged, 5, "action")])
+        )
+        unchecked.append(
+            f"Not judged, as the checks are not meant for their outputs: {actions}. "
+            "--at LINE judges one of them."
+        )
     return [*unchecked, *[REDACTED] * report.redacted, *report.notes]
 
 

@@ -1,12 +1,14 @@
 """Turns the surface's actions into stages, has an engine run them, and keeps the record."""
 
 import dataclasses
+import functools
 import itertools
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..analyzer.closures import Closure
+from ..analyzer.deliveries import Delivery, delivery_of, tallied
 from ..analyzer.plan import Plan
 from ..analyzer.steps import Call, Concat, Fetch, Given, Operator, Step, Stored
 from .engines.engine import Engine, Listener
@@ -94,17 +96,19 @@ class Driver:
         """The records of each partition."""
         stage, action = self.begin(step, call, kind)
         chosen = range(step.partitions) if partitions is None else partitions
+        delivered = {}
         for partition, blocks in zip(chosen, self._run(stage, chosen), strict=True):
             records = list(unpack_all(blocks))
-            action.sizes[partition] = len(records)
+            action.sizes[partition], delivered[partition] = len(records), delivery_of(records)
             yield records
+        self.note_delivery(action, delivered)
         action.finished = True
 
     def take(self, step: Step, count: int, call: Call, kind: ActionKind = "records") -> list[Any]:
         """The first records, reading no further than it must."""
         stage, action = self.begin(step, call, kind)
         taken: list[Any] = []
-        scanned = 0
+        scanned, delivered = 0, {}
         while len(taken) < count and scanned < step.partitions:
             more = scanned * TAKE_GROWTH
             if taken:
@@ -113,9 +117,10 @@ class Driver:
             limited = dataclasses.replace(stage, limit=count - len(taken))
             for partition, blocks in zip(chosen, self._run(limited, chosen), strict=True):
                 records = list(itertools.islice(unpack_all(blocks), count - len(taken)))
-                action.sizes[partition] = len(records)
+                action.sizes[partition], delivered[partition] = len(records), delivery_of(records)
                 taken += records
             scanned = chosen.stop
+        self.note_delivery(action, delivered)
         action.finished = True
         return taken
 
@@ -127,14 +132,16 @@ class Driver:
         consumer: Callable[[int, Iterator[Any]], Any],
     ) -> list[Any]:
         """What `consumer(partition, records)` returns on the workers. No replay repeats it."""
+        consumer = functools.partial(tallied, consumer)
         # A save's consumer is ours alone, so reuse need not examine it.
         frozen = self.freeze([consumer]) if kind == "effect" else Closure.freeze(consumer)
         stage, action = self.begin(step, call, kind, frozen)
         results = [next(unpack_all(blocks)) for blocks in self._run(stage, range(step.partitions))]
         counts = self.record.steps[step.id].counts
         action.sizes = {partition: counts.get(partition, 0) for partition in range(step.partitions)}
+        self.note_delivery(action, {at: delivery for at, (_, delivery) in enumerate(results)})
         action.finished = True
-        return results
+        return [result for result, _ in results]
 
     def conclude(
         self,
@@ -164,8 +171,13 @@ class Driver:
         self.task_finished(task.report)
         if task.error:
             raise task.error
+        self.note_delivery(action, {0: delivery_of(records)})
         action.sizes, action.finished = {0: len(records)}, True
         return records
+
+    def note_delivery(self, action: ActionRecord, delivered: dict[int, Delivery]) -> None:
+        stage = self.stages[action.stage]
+        self.stages[action.stage] = dataclasses.replace(stage, delivered=delivered)
 
     def stage_started(self, stage: Stage, tasks: int) -> None:
         for listener in self.listeners:

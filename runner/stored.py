@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..analyzer.closures import Adapter, Closure
+from ..analyzer.deliveries import Delivery
 from ..analyzer.display import show
 from ..analyzer.errors import Refusal
 from ..analyzer.plan import Plan
@@ -80,13 +81,17 @@ class StoredRun:
         """The run's, made fit to run again: quiet, without effects, and past any crash."""
         return self._private[1]
 
+    def delivered(self, stage: int) -> dict[int, Delivery]:
+        """What the stage's action gave in the run, by partition, as far as that was noted."""
+        return self._private[2][stage]
+
     @property
     def is_deadly(self) -> bool:
         """Whether some of its records end the process that works on them."""
         return any(Minefield.at(stage.settings.desk) for stage in self.stages[:1])
 
     @functools.cached_property
-    def _private(self) -> tuple[Plan, list[Stage]]:
+    def _private(self) -> tuple[Plan, list[Stage], list[dict[int, Delivery]]]:
         plan, stages = self.folder.load_private("plan")
         again: list[Stage] = []
         for stage, record in zip(stages, self.record.stages, strict=True):
@@ -95,7 +100,7 @@ class StoredRun:
             )
             feeds = {step: again[feed] for step, feed in record.feeds.items()}
             again.append(Stage(stage.id, stage.root, stage.steps, settings, feeds))
-        return plan, again
+        return plan, again, [stage.delivered or {} for stage in stages]
 
     def scan(
         self,

@@ -18,6 +18,7 @@ class Budget:
         self._started, self._seconds = time.monotonic(), seconds
         self._ran_out = False
         self.interrupted = False
+        self.cut_short = False  # some attempt was left early
 
     @property
     def spent(self) -> bool:
@@ -44,9 +45,9 @@ class Budget:
         try:
             yield
         except Spent:
-            pass
+            self.cut_short = True
         except KeyboardInterrupt:
-            self.interrupted = True
+            self.interrupted = self.cut_short = True
 
 
 def _crowding() -> float:

@@ -4,6 +4,20 @@ from ...analyzer.errors import Refusal
 from ...runner.store.record import ActionRecord, RunRecord
 
 _PEEKS = ("first", "isEmpty")  # as for a header
+_GLANCES = ("show", "take", "head", "tail", "takeSample", "top", "takeOrdered")
+_CHOOSING = ("limit", "sample", "select", "orderBy", "sort")  # the rows or columns for a glance
+_WRITES = (
+    "csv",
+    "json",
+    "parquet",
+    "orc",
+    "text",
+    "xml",
+    "jdbc",
+    "insertInto",
+    "append",
+    "replace",
+)
 
 
 def judged_action(record: RunRecord, line: int | None) -> ActionRecord | None:
@@ -29,3 +43,38 @@ def judged_action(record: RunRecord, line: int | None) -> ActionRecord | None:
         return 0 if action.call.method in _PEEKS else 1 + (action.kind == "records")
 
     return max(reversed([action for action in actions if action.finished]), key=fitness)
+
+
+def other_actions(record: RunRecord, judged: ActionRecord) -> list[ActionRecord]:
+    """Those with outputs of their own, the last first. A frame's rows are judged all at once."""
+    found, frames = [], {judged.step}
+    for action in reversed(record.actions):
+        is_frame = record.steps[action.step].operator == "Relation"
+        is_output = action.kind != "internal" and action.call.method not in (*_PEEKS, "count")
+        if is_output and action.finished and action is not judged:
+            found += [] if is_frame and action.step in frames else [action]
+            frames.add(action.step)
+    return found
+
+
+def is_save(action: ActionRecord) -> bool:
+    method = action.call.method
+    return method.startswith(("save", "overwrite", "create")) or method in _WRITES
+
+
+def is_look(record: RunRecord, action: ActionRecord, judged: ActionRecord) -> bool:
+    """Whether it glances at records on their way to the judged action, as at raw input."""
+    if action.call.method not in _GLANCES:
+        return False
+    own = record.steps[action.step]
+    while own.call.id == action.call.id and own.parents:  # `top` and the like add steps
+        own = record.steps[own.parents[0]]
+    while own.call.method in _CHOOSING and own.parents:
+        own = record.steps[own.parents[0]]
+    seen, pending = set[int](), [judged.step]
+    while pending:
+        fresh = set(record.steps[pending.pop()].parents) - seen
+        seen |= fresh
+        pending += fresh
+    earlier = {record.steps[step].call.id for step in seen} - {record.steps[judged.step].call.id}
+    return own.call.id in earlier

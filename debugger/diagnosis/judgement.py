@@ -4,14 +4,20 @@ import functools
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ...analyzer.deliveries import Delivery
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.checks import Check
 from ...analyzer.oracles.expected import Absent, Expected, describe
 from ...analyzer.oracles.oracles import Oracles
-from ...analyzer.oracles.verdicts import SAMPLE, Output, Verdicts, judge
+from ...analyzer.oracles.verdicts import SAMPLE, Output, Verdicts
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Node
+from . import scans
 from .subject import Subject
+
+
+class Misjudged(Refusal):
+    """An oracle raised on an output."""
 
 
 @dataclass
@@ -22,14 +28,19 @@ class Judgement:
     passing: dict[Ref, Output] = field(default_factory=dict)  # a sample
     absent: list[Absent] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    delivered: dict[int, Delivery] = field(default_factory=dict)  # by partition
 
 
-def judge_outputs(subject: Subject, oracles: Oracles) -> Judgement:
-    judgement = Judgement()
-    partitions = subject.scan(functools.partial(judge, oracles.checks))
+def judge_outputs(
+    subject: Subject, oracles: Oracles, delivered: Delivery | None = None
+) -> Judgement:
+    """`delivered` is what the run noted of the outputs, or of one partition of them."""
+    found = subject.scan(functools.partial(scans.judged, oracles.checks, delivered))
+    partitions = {node: verdicts for node, (verdicts, _) in found.items()}
+    judgement = Judgement(delivered={node[1]: again for node, (_, again) in found.items() if again})
     for node, verdicts in partitions.items():
         if verdicts.refusal:
-            raise Refusal(verdicts.refusal)
+            raise Misjudged(verdicts.refusal)
         judgement.judged += verdicts.judged
         judgement.passing |= {(*node, each.position): each for each in verdicts.passing}
         for check, outputs in zip(oracles.checks, verdicts.examples, strict=True):

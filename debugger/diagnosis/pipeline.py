@@ -1,5 +1,6 @@
 """The diagnosis of a stored run, phase by phase."""
 
+import logging
 from collections.abc import Callable
 
 from ...analyzer.errors import Refusal
@@ -8,40 +9,16 @@ from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...runner.store.folder import RunFolder
 from ..ending import driver_failure
-from ..frames.opening import focus, has_frames, subject_of
+from ..frames.opening import has_frames
 from ..reopen import reopen
 from ..summary import outline
-from .actions import judged_action
 from .crashes import explain_crashes
 from .inquiry import Inquiry, Settings
-from .judgement import judge_outputs
+from .judging import choose_subject, judge, judge_all
 
+__all__ = ["choose_subject", "diagnose", "judge"]
 
-def choose_subject(inquiry: Inquiry) -> None:
-    if action := judged_action(inquiry.run.record, inquiry.settings.at):
-        inquiry.subject = subject_of(inquiry.run, action.stage)
-
-
-def judge(inquiry: Inquiry) -> None:
-    report = inquiry.report
-    choose_subject(inquiry)
-    if inquiry.subject is None:
-        return
-    with inquiry.timed("inputs"):
-        try:
-            inquiry.judgement = judge_outputs(inquiry.subject, inquiry.oracles)
-        except Refusal as refusal:
-            if not has_frames(inquiry.run.record):
-                raise
-            from ..frames.crashes import explain_latent_crash
-
-            inquiry.subject = None
-            explain_latent_crash(inquiry, refusal)
-            return
-        focus(inquiry.subject, inquiry.oracles, inquiry.judgement)
-    report.checks, report.judged = inquiry.oracles.words, inquiry.judgement.judged
-    report.notes += inquiry.judgement.notes
-    inquiry.budget = Budget(inquiry.settings.budget)  # judging a large output can be a job itself
+OUR_ERROR = "An error in bigdebug stopped"
 
 
 def _localize_crashes(inquiry: Inquiry) -> None:
@@ -72,7 +49,9 @@ def _explain_missing(inquiry: Inquiry) -> None:
 
 def _look_for_hazards(inquiry: Inquiry) -> None:
     if inquiry.run.is_deadly:  # its experiments call the job's functions unguarded
-        inquiry.report.notes.append("Hazards were not looked for, as a record ended its process.")
+        inquiry.report.unchecked.append(
+            "Hazards were not looked for, as a record ended its process."
+        )
     elif inquiry.report.findings or not inquiry.oracles.given:
         from ..hazards.rdd.phase import look_for_hazards
 
@@ -97,16 +76,40 @@ def _repair(inquiry: Inquiry) -> None:
         repair(inquiry)
 
 
-PHASES: tuple[Callable[[Inquiry], None], ...] = (
-    judge,
-    explain_crashes,
-    _localize_crashes,
-    _explain_outputs,
-    _explain_missing,
-    _look_for_hazards,
-    _note_driver_failure,
-    _repair,
-)
+PHASES: dict[Callable[[Inquiry], None], str] = {
+    judge_all: "the judging of outputs",
+    explain_crashes: "the search for records that crash",
+    _localize_crashes: "the search for operations that crash",
+    _explain_outputs: "the search for the causes of wrong outputs",
+    _explain_missing: "the search for missing outputs",
+    _look_for_hazards: "the search for hazards",
+    _note_driver_failure: "the account of the script's own error",
+    _repair: "the search for repairs",
+}
+
+
+def _attempt(phase: Callable[[Inquiry], None], inquiry: Inquiry) -> None:
+    """After an error of ours, the other phases still have their say."""
+    report = inquiry.report
+    try:
+        phase(inquiry)
+    except Refusal:
+        raise
+    except Exception as error:
+        logging.getLogger(__name__).exception("%s %s.", OUR_ERROR, PHASES[phase])
+        said = f"{type(error).__name__}: {error}".partition("\n")[0]
+        report.unchecked.append(f"{OUR_ERROR} {PHASES[phase]}. It is no fault of the job's: {said}")
+
+
+def _note_gaps(inquiry: Inquiry) -> None:
+    """A finding tells of its own search. Without one, the report must tell why there is none."""
+    report, failing = inquiry.report, inquiry.judgement.failing
+    if report.findings:
+        return
+    if failing:
+        report.unchecked.append(f"No cause was found for the outputs that fail: {len(failing):,}.")
+    if inquiry.budget.cut_short:
+        report.unchecked.append(f"The search for faults stopped because {inquiry.budget.reason}.")
 
 
 def diagnose(
@@ -118,6 +121,7 @@ def diagnose(
     with reopen(folder, settings.workers) as run:
         inquiry = Inquiry(run, report, oracles or Oracles(), settings, Budget(settings.budget))
         for phase in PHASES:
-            phase(inquiry)
+            _attempt(phase, inquiry)
+        _note_gaps(inquiry)
     folder.save_findings(report)
     return report

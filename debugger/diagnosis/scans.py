@@ -1,15 +1,20 @@
-"""What the workers are asked about the records of a trace."""
+"""What the workers are asked about the outputs, and about the records of a trace."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...analyzer.deliveries import Delivery
+from ...analyzer.fields import as_number, columns, is_pair
+from ...analyzer.oracles.checks import Check
+from ...analyzer.oracles.verdicts import Verdicts, judge
 from ...analyzer.search.influence import extremes
 from ...runner.lineage.links import Positions
 
 BATCH = 1 << 15  # records held at a time
+TRIED = 100  # outputs of a partition, to see whether the checks fit any
 MOST = 8  # outliers of a batch
 
 
@@ -27,3 +32,30 @@ def outliers(
         for index, oddity in extremes(list(itertools.islice(chosen, BATCH)), MOST).items()
         if oddity.striking
     }
+
+
+def judged(
+    checks: Sequence[Check], delivered: Delivery | None, records: Iterator[Any]
+) -> tuple[Verdicts, Delivery | None]:
+    """Also notes of the outputs what was noted of those that the run `delivered`."""
+    if delivered is None:
+        return judge(checks, records), None
+    again, records = delivered.follow(records)
+    verdicts = judge(checks, records)
+    again.count = verdicts.judged
+    return verdicts, again
+
+
+def judgeable_shapes(checks: Sequence[Check], records: Iterator[Any]) -> set[str]:
+    """The shapes of those of the first outputs that the checks give an answer on."""
+    first = itertools.islice(records, TRIED)
+    return {_shape(record) for record in first if not judge(checks, [record]).refusal}
+
+
+def _shape(record: Any) -> str:
+    """Roughly, what kind of thing a test's `value` is."""
+    if columns(record):
+        return "row"
+    value = record[1] if is_pair(record) else record
+    kind = "number" if as_number(value) is not None else type(value).__name__
+    return f"pair of {kind}" if is_pair(record) else kind

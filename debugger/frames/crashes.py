@@ -16,7 +16,7 @@ from ...runner.frames.catalyst import Java
 from ...runner.frames.complaints import SparkError, complaint_of
 from ...runner.frames.replay import Replay, Rows
 from ...runner.frames.run import Build, FrameRun
-from ...runner.frames.sources import numbers_of
+from ...runner.frames.sources import Source, numbers_of
 from ...runner.frames.tagging import Spot, Tagged
 from ...runner.frames.terms import Complaint
 from ...runner.frames.udfs import Raised
@@ -36,6 +36,7 @@ COUNTED = 100_000  # failing rows of one expression
 ROUNDS = 4  # expressions that are looked for, each without the rows that crashed before
 UNREADABLE = "FAILED_READ_FILE"
 UNREAD = "Spark could not read the file, so no one row is to blame."
+UNREPRODUCED = "No row was found that makes a replay fail as the run did."
 LATENT = "The run did not crash, as its action left some rows or columns uncomputed."
 GUARDED = (
     "Spark calls a udf on every row, even one that a `when` or a CASE around it turns away. "
@@ -55,7 +56,7 @@ class Cause:
 def explain_frame_crashes(inquiry: Inquiry, crashes: list[Crash]) -> None:
     seen = set()
     for crash in crashes:
-        frames = frames_of(inquiry.run, crash.step)
+        frames = frames_of(inquiry.run, crash.step, crash.stage)
         key = crash.error, tuple(map(str, crash.frames)) or frames.recording.complaints[crash.stage]
         if key not in seen:
             seen.add(key)
@@ -86,14 +87,28 @@ class _Hunt:
         if "MALFORMED_RECORD" in self.complaint.error and self._report_malformed():
             return
         if self.complaint.error == UNREADABLE:
-            self._report_unreadable()
+            files = ((each, url) for each in self.job.sources.values() for url in each.origin.files)
+            named = (source.step for source, url in files if url in self.complaint.message)
+            self._report_unreadable(next(named, self.crash.step))
             return
+        try:
+            self._search()
+        except SparkError:  # Spark 3.5 has no name for the error of a file that it cannot read
+            if not (source := next(filter(_is_unreadable, self.job.sources.values()), None)):
+                raise
+            self._report_unreadable(source.step)
+
+    def _search(self) -> None:
         causes: list[Cause] = []
         with self.inquiry.budget.attempt():
             for found in self._rounds():
                 causes += found
         for cause in sorted(causes, key=lambda each: -len(each.rows))[:CAUSES]:
             self._report(cause)
+        if causes and self.inquiry.budget.cut_short:
+            self.inquiry.report.unchecked.append(
+                f"The search for more rows that crash stopped because {self.inquiry.budget.reason}."
+            )
         if not causes:
             self._report_unplaced()
 
@@ -223,16 +238,18 @@ class _Hunt:
         finding.exact = False
         if not case.reproduced:
             finding.inputs = []
-            finding.notes = ["No row was found that makes a replay fail as the run did."]
+            finding.notes = [UNREPRODUCED]
+            if self.inquiry.budget.cut_short or self.inquiry.budget.spent:
+                finding.notes = [
+                    f"The search for the row stopped because {self.inquiry.budget.reason}."
+                ]
         self.job.crashing = case.culprits
         self._name_raiser(case, self.job, self.complaint)
         self.inquiry.add(case)
 
-    def _report_unreadable(self) -> None:
+    def _report_unreadable(self, step: int) -> None:
         """No row is to blame, and no replay could read the file either."""
-        files = ((each, url) for each in self.job.sources.values() for url in each.origin.files)
-        named = (source.step for source, url in files if url in self.complaint.message)
-        crash = dataclasses.replace(self.crash, step=next(named, self.crash.step))
+        crash = dataclasses.replace(self.crash, step=step)
         finding = crash_finding(self.inquiry.run.record, [crash])
         finding.blame, finding.notes = "data", [UNREAD]
         self.inquiry.report.findings.append(finding)
@@ -254,6 +271,14 @@ class _Hunt:
                 self.inquiry.report.findings.append(finding)
                 return True
         return False
+
+
+def _is_unreadable(source: Source) -> bool:
+    try:
+        source.numbered.write.format("noop").mode("append").save()
+    except SparkError:
+        return True
+    return False
 
 
 def _passes(replay: Replay, rows: Tagged, verdict: Java, ref: Ref) -> bool:

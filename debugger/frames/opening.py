@@ -36,7 +36,7 @@ def subject_of(run: StoredRun, stage: int, step: int | None = None) -> Subject:
     record = run.record
     root = record.stages[stage].root
     if is_frame(record, root):
-        frames = frames_of(run, root)
+        frames = frames_of(run, root, stage)
         return of_frame(frames, frames.recording.term_of(root if step is None else step))
     subject = RunSubject(run, stage, step)
     if not has_frames(record):
@@ -74,8 +74,11 @@ def chained(subject: "FrameSubject") -> Subject:
     return Chain(subject, feeds) if feeds else subject
 
 
-def frames_of(run: StoredRun, step: int) -> "FrameRun":
-    """The run's frames on Spark, until the run is closed. An action read the frame at `step`."""
+def frames_of(run: StoredRun, step: int, stage: int | None = None) -> "FrameRun":
+    """The run's frames on Spark, until the run is closed.
+
+    They are as the action of that stage had them, or else the last that read the frame at `step`.
+    """
     from ...runner.engines.spark.requirements import require_spark
 
     if run not in _opened:
@@ -84,12 +87,11 @@ def frames_of(run: StoredRun, step: int) -> "FrameRun":
 
     if run not in _opened:
         recording = run.folder.load_private("frames")
-        _opened[run] = {"": (recording, run.held.enter_context(on_spark(run)))}
+        _opened[run] = {"": (recording, run.held.enter_context(on_spark(run, recording)))}
         run.held.callback(_opened.pop, run)
     recording, context = _opened[run][""]
-    settings = recording.settings[recording.term_of(step)]
-    key = frozenset(settings.items())
+    key = recording.actions.get(stage) or recording.computed[recording.term_of(step)]
     if key not in _opened[run]:
-        _opened[run][key] = FrameRun(run, recording, context, settings)
+        _opened[run][key] = FrameRun(run, recording, context, key)
     found: FrameRun = _opened[run][key]
     return found

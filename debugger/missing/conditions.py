@@ -41,8 +41,9 @@ def deciding(program: Program, spectrum: Spectrum) -> Site | None:
 def _was_true(spectrum: Spectrum, site: Site) -> bool:
     if site.kind in BRANCHES:
         return site.kind == "taken"
-    with contextlib.suppress(Exception):
-        return bool(spectrum.samples[site][-1].result)
+    samples = spectrum.samples.get(site)
+    with contextlib.suppress(Exception):  # the truth of a value of the user's, such as an array
+        return bool(samples and samples[-1].result)
     return False
 
 

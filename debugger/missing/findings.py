@@ -21,6 +21,7 @@ from .loss import Loss
 MOST_LOSSES = 5  # for one goal
 LISTED = 10  # inputs and outputs in a finding
 WITNESSES = 3
+UNSEARCHABLE = "there were too many, or some steps could not be searched"
 TRIED = 2000  # inputs that are replayed beside those listed
 
 
@@ -74,12 +75,13 @@ def _of_each_source(inputs: Records, most: int) -> Records:
 
 def report_no_loss(inquiry: Inquiry, goal: Goal, thorough: bool) -> None:
     names = list(goal.names.values())
-    if thorough:
+    if thorough and not inquiry.budget.spent:
         what = "no input was found that could have made it"
         note = "It does not appear even when filters, joins and limits let every record through."
     else:
         what = "the search for its inputs stopped early"
-        note = f"Not every dropped record was tried, because {inquiry.budget.reason}."
+        why = inquiry.budget.reason if inquiry.budget.spent else UNSEARCHABLE
+        note = f"Not every dropped record was tried, because {why}."
     if wrong := [each for each in inquiry.report.findings if each.kind == "wrong-output"]:
         more = f" ({len(names):,} outputs in all)" * (len(names) > 1)
         wrong[0].notes.append(f"Also, {names[0]}{more}, and {what}.")

@@ -62,13 +62,16 @@ class Beside:
         origin = live[run, next(each.id for each in terms if each.id in recording.origins)]
         scripts = origin.sparkSession
         with unrecorded():
-            catalyst = Catalyst.with_settings(scripts, recording.settings[max(recording.settings)])
+            state = recording.computed[max(recording.computed)].state
+            catalyst = Catalyst.in_state(scripts, state, {})
 
             def source(term: int) -> DataFrame:
-                return catalyst.frame(catalyst.analysed(live[run, term]))
+                return catalyst.frame(
+                    catalyst.analysed(live[run, term].select("*"))
+                )  # never a command
 
             try:
-                yield Rebuilder(recording, run, catalyst.session, source)[term]
+                yield Rebuilder(recording, run, catalyst, source)[term]
             except SparkError:
                 raise Refusal(f"The job crashes at line {line} or before.") from None
             finally:

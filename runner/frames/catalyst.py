@@ -5,8 +5,10 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
+
+from .state import TIME_ZONE, state_of, switch
+from .terms import State
 
 if TYPE_CHECKING:
     import pyarrow
@@ -19,11 +21,27 @@ def items(sequence: Java) -> list[Java]:
     return list(map(sequence.apply, range(sequence.size())))
 
 
-def to_arrow(frame: DataFrame) -> "pyarrow.Table":
-    import pyarrow
+def nodes_within(plan: Java) -> Iterator[Java]:
+    """Of a parsed, analysed or physical plan, with those of its subqueries, views and caches."""
+    pending = [plan]
+    while pending:
+        yield (node := pending.pop())
+        pending += items(node.children()) + items(node.innerChildren())
+        pending += [node.initialPlan()] if node.nodeName() == "AdaptiveSparkPlan" else []
 
-    positional: Any = frame.toDF(*(f"_{index}" for index in range(len(frame.columns))))
-    return pyarrow.Table.from_batches(positional._collect_as_arrow(False, False))
+
+def to_arrow(frame: DataFrame) -> "pyarrow.Table":
+    return _collected(frame.toDF(*(f"_{index}" for index in range(len(frame.columns)))))
+
+
+def _collected(frame: Any) -> "pyarrow.Table":
+    import pyarrow
+    from pyspark.sql.pandas.types import to_arrow_type
+
+    if batches := frame._collect_as_arrow():
+        return pyarrow.Table.from_batches(batches)
+    types = {field.name: to_arrow_type(field.dataType) for field in frame.schema.fields}
+    return pyarrow.schema(types).empty_table()
 
 
 class Catalyst:
@@ -34,15 +52,33 @@ class Catalyst:
         self._fields: dict[str, list[str]] = {}
         self._types = self._class("org.apache.spark.sql.types.DataTypes")
         self.nothing = self._class("scala.Option").empty()
+        self._state = state_of(session)
+        self._overrides: Mapping[str, str] = {}
 
     @classmethod
-    def with_settings(cls, base: SparkSession, settings: Mapping[str, str]) -> "Catalyst":
-        """In a new session."""
-        session = base.newSession()
-        for name, value in settings.items():
-            with contextlib.suppress(AnalysisException):  # some are fixed when Spark starts
-                session.conf.set(name, value)
-        return cls(session)
+    def in_state(cls, base: SparkSession, state: State, overrides: Mapping[str, str]) -> "Catalyst":
+        """In a new session, where the overrides stand in for the script's settings."""
+        catalyst = cls(base.newSession())
+        catalyst._overrides = overrides
+        catalyst._switch(state)
+        return catalyst
+
+    @contextlib.contextmanager
+    def under(self, state: State | None) -> Iterator[None]:
+        """Spark settles much of a frame's meaning when it is defined, by the state at that time."""
+        earlier = self._state
+        self._switch(state or earlier)
+        try:
+            yield
+        finally:
+            self._switch(earlier)
+
+    def _switch(self, state: State) -> None:
+        settings = dict(state.settings) | dict(self._overrides)
+        state = state._replace(settings=tuple(sorted(settings.items())))
+        if state != self._state:
+            switch(self.session, self._state, state)
+            self._state = state
 
     def activate(self) -> None:
         """Expressions read their settings from the session that is active on their thread."""
@@ -76,11 +112,26 @@ class Catalyst:
 
     def replaced(self, plan: Java, pairs: Iterable[tuple[Java, Java]]) -> Java:
         """With each first node in place of its second. A Scala map serves as the rule."""
+        return plan.transformUpWithSubqueries(self._rule(pairs))
+
+    def substituted(self, frame: DataFrame, pairs: Sequence[tuple[Java, Java]]) -> DataFrame:
+        """With each first expression in place of its second."""
+        plan = frame._jdf.queryExecution().analyzed()
+        return self.frame(plan.transformAllExpressionsWithSubqueries(self._rule(pairs)))
+
+    def _rule(self, pairs: Iterable[tuple[Java, Java]]) -> Java:
         rule = self._class("java.util.HashMap")()
         for new, old in pairs:
             rule.put(old, new)
-        utilities = self._class("org.apache.spark.api.python.PythonUtils")
-        return plan.transformUpWithSubqueries(utilities.toScalaMap(rule))
+        return self._class("org.apache.spark.api.python.PythonUtils").toScalaMap(rule)
+
+    def hiding(self, frame: DataFrame, shown: range, hidden: int) -> DataFrame:
+        """Only some columns. One more can be asked for by name, as a file's `_metadata` can."""
+        plan = frame._jdf.queryExecution().analyzed()
+        projected = self.plan("Project", plan.output().slice(shown.start, shown.stop), plan)
+        label = self._class(f"{_PACKAGE}.plans.logical.Project").hiddenOutputTag()
+        projected.setTagValue(label, self.seq([plan.output().apply(hidden)]))
+        return self.frame(projected)
 
     def frame(self, plan: Java) -> DataFrame:
         plan.setAnalyzed()
@@ -115,7 +166,10 @@ class Catalyst:
         """A copy. Naming only what changes holds across Spark's versions."""
         kind = node.nodeName()
         if kind not in self._fields:
-            self._fields[kind] = list(map(node.productElementName, range(node.productArity())))
+            # Scala 2.12, which Spark 3.5 has, names a node's fields only in its constructor.
+            makers = sorted(node.getClass().getConstructors(), key=lambda c: c.getParameterCount())
+            names = [each.getName() for each in makers[-1].getParameters()]
+            self._fields[kind] = names[: node.productArity()]
         names = self._fields[kind]
         gateway: Java = self.session.sparkContext._gateway
         array = gateway.new_array(self._class("java.lang.Object"), len(names))
@@ -154,6 +208,9 @@ class Catalyst:
     def literal(self, value: str | int) -> Java:
         return getattr(self._class(f"{_PACKAGE}.expressions.Literal$"), "MODULE$").apply(value)
 
+    def long(self, value: int) -> Java:
+        return self.cast(self.literal(str(value)), self._types.LongType)
+
     def no_number(self, kind: str = "Long") -> Java:
         return self.make("Literal", None, getattr(self._types, f"{kind}Type"))
 
@@ -190,11 +247,8 @@ class Catalyst:
         return self.plan("Project", self.extended(plan.output(), more), plan)
 
     def table(self, plan: Java, expressions: Sequence[Java]) -> "pyarrow.Table":
-        import pyarrow
-
         columns = [self.named(each, f"_{index}") for index, each in enumerate(expressions)]
-        frame: Any = self.frame(self.project(plan, columns))
-        return pyarrow.Table.from_batches(frame._collect_as_arrow(False, False))
+        return _collected(self.frame(self.project(plan, columns)))
 
     def rows(self, plan: Java, expressions: Sequence[Java]) -> list[Any]:
         """Like `table`, with the values that a Python function would be given."""
@@ -237,4 +291,4 @@ class Catalyst:
 
     @functools.cached_property
     def _zone(self) -> str:
-        return str(self.session.conf.get("spark.sql.session.timeZone"))
+        return str(self.session.conf.get(TIME_ZONE))

@@ -5,10 +5,12 @@ import re
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
+from pyspark.errors.exceptions.captured import CapturedException
 
 from .terms import Complaint
 
-SparkError = (PySparkException, Py4JError)
+# What Spark raises. Any other Py4JError, such as for a method that it lacks, is an error of ours.
+SparkError = (PySparkException, Py4JJavaError)
 
 _PYTHON_FRAME = re.compile(r'^\s*File "(.+)", line (\d+), in (.+)$', re.M)
 _PYTHON_ERROR = re.compile(r"^(?:\w+\.)*(\w+)(?:: ?(.*))?$", re.M)
@@ -21,7 +23,9 @@ _ADVICE = re.compile(r"(?<=\.) (?:Use|Correct|If necessary|To |You can).*| ?SQLS
 def complaint_of(error: BaseException) -> Complaint | None:
     """None if no row can be to blame, as when a query names a column that does not exist."""
     from_java = isinstance(error, Py4JJavaError) or getattr(error, "_origin", None) is not None
-    if isinstance(error, AnalysisException) or not (from_java or hasattr(error, "_desc")):
+    if isinstance(error, AnalysisException) or not (
+        from_java or isinstance(error, CapturedException)
+    ):
         return None
     text = str(error)
     if frames := list(_PYTHON_FRAME.finditer(text.partition("\n\tat ")[0])):
@@ -41,7 +45,7 @@ def _fragment(error: BaseException) -> str:
     while cause is not None:
         with contextlib.suppress(Py4JError):  # not every exception has one
             for context in cause.getQueryContext():
-                if context.contextType().toString() == "SQL":
+                if context.getClass().getSimpleName() == "SQLQueryContext":
                     return str(context.fragment())
         cause = cause.getCause()
     return ""

@@ -18,10 +18,12 @@ def passing_on(catalyst: Catalyst, call: Java, tag: Java) -> Java | None:
     """The call with one more column in and out. None if its function cannot be wrapped."""
     if call.evalType() != GROUPED_MAP:
         return None
-    try:
-        function, schema = pickle.loads(call.func().command().unsafeArray())
-    except Exception:  # a large one travels as a broadcast
+    command = call.func().command()
+    is_wrapped = "WrappedArray" in command.getClass().getName()  # Scala 2.12, under Spark 3.5
+    pickled = command.array() if is_wrapped else command.unsafeArray()
+    if b"pyspark" in pickled and b"_from_id" in pickled:  # a large one travels as a broadcast
         return None
+    function, schema = pickle.loads(pickled)
     wider = StructType([*schema.fields, StructField(GROUP, LongType())])
     udf: Any = UserDefinedFunction(_wrapped(function), wider, evalType=GROUPED_MAP)
     return udf._judf.builder(catalyst.extended(call.children(), [tag]))

@@ -12,7 +12,7 @@ from ..stored import StoredRun
 from .catalyst import Catalyst
 from .sources import SHIFT, Numbers, Source, numbers_of
 from .tagging import TRIAL
-from .terms import Origin
+from .terms import Origin, State
 
 _MADE = 1 << 29  # the partition of rows that a trial of the RDD made
 
@@ -21,9 +21,9 @@ class Handed(Source):
     """A row has the partition and position of the record that it was made from."""
 
     def __init__(
-        self, step: int, name: str, origin: Origin, run: StoredRun, catalyst: Catalyst
+        self, step: int, name: str, origin: Origin, run: StoredRun, catalyst: Catalyst, state: State
     ) -> None:
-        super().__init__(step, name, origin, None, lambda: self.numbered, catalyst)
+        super().__init__(step, name, origin, lambda: self._placed, catalyst, state)
         assert origin.export is not None
         self._run, self.action = run, run.record.actions[origin.export]
         self._made: list[Any] = []
@@ -37,7 +37,9 @@ class Handed(Source):
     def of(self, records: Sequence[Any]) -> DataFrame:
         """As the script would have had it, had the RDD held those."""
         rows = [(number, *record) for number, record in enumerate(records)]
-        return self._as_the_scripts(self._frame(self._catalyst, rows, 1, apart=False))
+        return self._as_the_scripts(
+            self._frame(self._catalyst, rows, 1, apart=False), self._catalyst
+        )
 
     def subset(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
         rows = [
@@ -45,10 +47,10 @@ class Handed(Source):
             for trial, numbers in enumerate(trials)
             for number in numbers.tolist()
         ]
-        return self._as_the_scripts(self._frame(catalyst, rows, 1, apart).coalesce(1))
+        return self._as_the_scripts(self._frame(catalyst, rows, 1, apart).coalesce(1), catalyst)
 
     @functools.cached_property
-    def numbered(self) -> DataFrame:
+    def _placed(self) -> DataFrame:
         rows = [(number, *self._record(number)) for number in numbers_of(self.all).tolist()]
         slices = len(rows) // 50_000 + 1
         return self._frame(self._catalyst, rows, slices, apart=False).localCheckpoint(eager=False)

@@ -7,6 +7,8 @@ import random
 import re
 import secrets
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
@@ -16,13 +18,17 @@ from pyspark import sql
 from pyspark.sql.pandas.group_ops import PandasCogroupedOps
 from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
 
+from ...analyzer.deliveries import Delivery
 from ..engines.spark.patches import Patches
 from ..engines.spark.surface.job import SparkJob
 from ..store.record import ActionKind
 from ..surface.calls import serving, user_frame, where_named
+from . import results
 from .beside import Beside
 from .complaints import SparkError
 from .recorder import Recorder, is_recording, unrecorded
+from .state import quoted
+from .statements import Statement, parse
 from .terms import Kind
 
 Function = Callable[..., Any]
@@ -54,13 +60,9 @@ _SEEDS = {"rand": 0, "randn": 0, "randomSplit": 2, "sample": 3, "sampleBy": 3}  
 _PARTS = (sql.DataFrameReader, sql.GroupedData, sql.WindowSpec, PandasCogroupedOps)
 
 _START = r"(?is)(?:\s|--[^\n]*|/\*.*?\*/|\()*"
-_QUERY = re.compile(_START + r"(select|with|from|values|table)\b")
-_NEW_VIEW = re.compile(
-    _START + r"(?:create\s+(?:or\s+replace\s+)?(?:global\s+)?temp\w*\s+view"
-    r"|cache\s+(?:lazy\s+)?table(?=\s+\S+\s+as\b))\s+`?(\w+)"
-)
 _HARMLESS = re.compile(_START + r"(set|reset|use|show|desc\w*|explain|(un)?cache|drop\s+view)\b")
-_WRITES = re.compile(r"(?i)\b(insert\s+(into|overwrite)|merge\s+into)\b")
+
+_printed = threading.local()  # the `table` that this thread last showed
 
 
 @contextlib.contextmanager
@@ -75,6 +77,7 @@ def recording(job: SparkJob) -> Iterator[Recorder]:
                 patches.replace(each, **{name: kept})
         frame = _classic(sql.DataFrame)
         patches.replace(frame, rdd=_watched_rdd(recorder, vars(frame)["rdd"]))
+        patches.replace(sys.modules[frame.__module__], print=_print)
         if recorder.is_watched:
             beside, publish = Beside(recorder), job.driver.before_action
 
@@ -119,6 +122,7 @@ def _members() -> Iterator[tuple[list[Any], str, str, Any, Watcher]]:
         (sql.SparkSession, ("createDataFrame",), _creation),
         (UserDefinedFunction, ("__call__",), _transformation),
         (UDFRegistration, ("register",), _registration),
+        (UDFRegistration, ("registerJavaFunction", "registerJavaUDAF"), _java_registration),
         (sql.DataFrameWriter, _TO_PATHS + _TO_TABLES, _write),
         (sql.DataFrameWriterV2, _TO_TABLES_V2, _write),
     ]
@@ -237,19 +241,32 @@ def _called_as() -> str:
 def _statement(
     recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
-    """Only queries and the making of temporary views are ever repeated."""
+    """Only queries and the making of temporary views and functions are ever repeated."""
     text = str((arguments[1:] or list(keywords.values()) or [""])[0])
-    is_query = name != "sql" or bool(_QUERY.match(text) and not _WRITES.search(text))
-    view = _NEW_VIEW.match(text) if name == "sql" else None
+    session, is_template = arguments[0], bool(keywords.keys() - {"sqlQuery", "args"})
+    statement = parse(session, text, is_template) if name == "sql" else Statement("query")
+    is_query, view = statement.kind == "query", statement.name
     if recorder.job.redirect and not (is_query or view or _HARMLESS.match(text)):
         raise recorder.job.refuse_path("What this SQL changes cannot be sent to another place.")
     made: list[Any] = []
     yield made
     given = tuple(arguments), keywords
-    if view:
-        recorder.name_view(view[1], recorder.note("naming", view[1], name, given, None, text))
-    elif is_query:
-        recorder.note("frame", owner, name, given, made[0], text)
+    if statement.kind == "variable":
+        recorder.declare(text)
+    if not (is_query or statement.name):
+        return
+    with recorder.reading(session, statement.tables):
+        if is_query:
+            recorder.note("frame", owner, name, given, made[0], text)
+            return
+        made_by = f"{statement.kind} {statement.name}"
+        term = recorder.note("naming", made_by, name, given, None, text, session=session)
+    if statement.kind == "function":
+        recorder.name_function(statement.name, term)
+    else:
+        recorder.name_view(statement.name, term)
+    if statement.kind == "source" and session.catalog.tableExists(quoted(statement.name)):
+        recorder.name_table(session, statement.name)
 
 
 @contextlib.contextmanager
@@ -274,11 +291,36 @@ def _registration(
 
 
 @contextlib.contextmanager
+def _java_registration(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    yield []
+    given = (arguments[0].sparkSession, *arguments[1:]), keywords
+    function = keywords.get("name") or arguments[1]
+    recorder.name_function(function, recorder.note("naming", "", name, given))
+
+
+@contextlib.contextmanager
 def _action(
     recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
-    with recorder.acting(arguments[0], name, _ACTIONS[name]):
-        yield []
+    frame, made = arguments[0], list[Any]()
+
+    def delivery() -> Delivery:
+        if name != "show":
+            return results.returned(frame, name, made[0])
+        width = keywords.get("truncate", [*arguments, True, True][2])
+        table = vars(_printed).pop("table", "")
+        return results.shown(frame, table if width is True or int(width) not in (1, 2, 3) else "")
+
+    with recorder.acting(frame, name, _ACTIONS[name], delivery):
+        yield made
+
+
+def _print(table: object = "", *rest: object, **options: Any) -> None:
+    """Stands for `print` in the module of PySpark's `show`."""
+    _printed.table = str(table)
+    print(table, *rest, **options)
 
 
 @contextlib.contextmanager
@@ -292,5 +334,7 @@ def _write(
         arguments[1] = job.redirect(arguments[1])
     elif job.redirect:
         raise job.refuse_path(f"The output of {name} cannot be sent to another place.")
-    with recorder.acting(arguments[0]._df, name, "records"):
+    frame, path = arguments[0]._df, keywords.get("path") or [*arguments, None][1]
+    delivery = functools.partial(results.written, frame, name in _TO_PATHS and path, time.time())
+    with recorder.acting(frame, name, "records", delivery):
         yield []

@@ -5,14 +5,17 @@ import csv
 import dataclasses
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...analyzer.steps import Split
 from ..inputs import decode, lines_before, read_split, read_whole
+from .terms import State
 
 FORMATS = ("csv", "json", "text")
+PARSED = ("csv", "json", "xml")
+DROPPING = ("DROPMALFORMED", "FAILFAST")  # the modes in which a malformed record makes no row
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _BLANK = "".join(map(chr, range(33)))  # what Java trims
@@ -32,6 +35,20 @@ class Layout:
 
     def flag(self, name: str) -> bool:
         return self.options.get(name, "").lower() == "true"
+
+    @property
+    def mode(self) -> str:
+        return self.options.get("mode", "").upper() if self.format in PARSED else ""
+
+    def corrupt_column(self, state: State) -> str:
+        """The name of the column that gets a malformed record's text, if the schema has it."""
+        usual = dict(state.settings).get("spark.sql.columnNameOfCorruptRecord", "_corrupt_record")
+        return self.options.get("columnnameofcorruptrecord", usual)
+
+    def minds_malformed(self, columns: Container[str], state: State) -> bool:
+        """Whether it matters to the rows which records are malformed."""
+        is_kept = self.format in PARSED and self.corrupt_column(state) in columns
+        return is_kept or self.mode in DROPPING
 
     @property
     def has_lines(self) -> bool:

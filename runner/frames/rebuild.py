@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any, NamedTuple
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 
 from ...analyzer.closures import Adapter, Closure
 from ...analyzer.errors import Refusal
+from . import plans
+from .catalyst import Catalyst, Java
 from .freezing import SESSION, thaw
 from .recorder import live
+from .state import quoted
 from .terms import Recording, Term
 
 TERM = "__term_"  # with a number, a variable that holds that term in an edited expression
@@ -46,16 +49,17 @@ def arguments_of(term: Term) -> tuple[tuple[Any, ...], dict[str, Any]]:
 class Rebuilder:
     recording: Recording
     run: str
-    session: SparkSession
+    catalyst: Catalyst
     source: Callable[[int], DataFrame] | None = None  # None: each is read as the script read it
     pivots: Callable[[Term], list[Any]] | None = None  # the values that the whole input has
     changes: Changes = field(default_factory=Changes)
     adapt: Adapter | None = None
+    clock: float | None = None  # what the current date and time are
     made: dict[int, Any] = field(default_factory=dict)
 
     def __getitem__(self, term: int) -> Any:
         if term == SESSION:
-            return self.session
+            return self.catalyst.session
         if term not in self.made:
             # From the start on, since a long chain of calls would overflow a recursion.
             for each in self._wanted(term):
@@ -80,6 +84,11 @@ class Rebuilder:
             yield from (each for each in self.recording.upto(term) if each.id not in self.made)
 
     def _make(self, term: Term) -> Any:
+        if term.starts_a_program:
+            raise Refusal(
+                f"{_place(term)} starts a program or calls a Java method by name, which a replay "
+                "never does. Judge an action before it, with --at."
+            )
         if self.source and term.id in self.recording.origins:
             rows, edit = self.source(term.id), self.changes.expressions.get(term.id)
             variables = {**self.changes.variables, f"{TERM}{term.id}": rows}
@@ -88,6 +97,25 @@ class Rebuilder:
             return self._kept(term)
         for need in self._needs(term):
             self[need]
+        with self.catalyst.under(term.state):
+            made = self._define(term)
+        return self._pinned(term, made) if isinstance(made, DataFrame) else made
+
+    def _pinned(self, term: Term, frame: DataFrame) -> DataFrame:
+        """With the run's own seeds and time, where Spark would take new ones for each query."""
+        pairs: list[tuple[Java, Java]] = []
+        draws = plans.draws(frame) if term.seeds else []
+        if len(draws) == len(term.seeds):  # unless an edit took one out
+            pairs += [(e.withNewSeed(seed), e) for e, seed in zip(draws, term.seeds, strict=True)]
+        for each in plans.clocks(frame) if self.clock else ():
+            assert self.clock
+            now = self.catalyst.make("MicrosToTimestamp", self.catalyst.long(int(self.clock * 1e6)))
+            zone = each.timeZoneId() if each.productArity() else self.catalyst.some("UTC")
+            pairs.append((self.catalyst.make("Cast", now, each.dataType(), zone), each))
+        return self.catalyst.substituted(frame, pairs) if pairs else frame
+
+    def _define(self, term: Term) -> Any:
+        assert term.arguments
         if term.id in self.changes.expressions:
             return eval(self.changes.expressions[term.id], {}, _Variables(self, term))
         arguments, keywords = thaw(term.arguments, self.__getitem__, self.adapt)
@@ -104,14 +132,24 @@ class Rebuilder:
         return sorted(term.needs)
 
     def _call(self, term: Term, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        if term.kind == "naming" and term.owner:  # SQL that makes the view of that name
-            self.session.catalog.dropTempView(term.owner)
+        session = self.catalyst.session
+        if term.kind == "naming" and term.owner:  # SQL that makes the view or function of that name
+            kind, _, name = term.owner.partition(" ")
+            if kind == "function":
+                session.sql(f"DROP TEMPORARY FUNCTION IF EXISTS {quoted(name)}")
+            else:
+                session.catalog.dropTempView(name)
+                session.catalog.dropGlobalTempView(name)
         elif term.owner:
             return getattr(pkgutil.resolve_name(term.owner), term.method)(*arguments, **keywords)
         receiver, *rest = arguments
         match term.method:
             case name if name in _KEEPING:
                 return receiver
+            case "table" if not term.needs:  # another query's copy of the table may have its name
+                session.catalog.dropTempView(str([*rest, *keywords.values()][0]))
+            case "registerJavaFunction" | "registerJavaUDAF":
+                receiver = session.udf
             case "register":
                 return receiver._jsparkSession.udf().registerPython(rest[0]._name, rest[0]._judf)
             case "randomSplit":
@@ -126,11 +164,15 @@ class Rebuilder:
     def _kept(self, term: Term) -> Any:
         if (kept := live.get((self.run, term.id))) is None:
             raise Refusal(
-                f"{os.path.relpath(term.call.file)}:{term.call.line} uses something that a stored "
+                f"{_place(term)} uses something that a stored "
                 "run cannot make again, such as a model's output or a reader of an RDD. "
                 "Run `bigdebug debug` with the script."
             )
         return kept
+
+
+def _place(term: Term) -> str:
+    return f"{os.path.relpath(term.call.file)}:{term.call.line}"
 
 
 class _Variables(dict[str, Any]):

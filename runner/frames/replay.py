@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -74,7 +75,11 @@ class Replay:
         self.tagger = tagger or Tagger(catalyst, subset, opened)
         try:
             self.tagged = self.tagger.tag(self.plan)
-        except Py4JError:  # this version of Spark has a step in another shape
+        except Py4JError as error:  # this version of Spark has a step in another shape
+            said = str(error).partition("\n")[0]
+            logging.getLogger(__name__).warning(
+                "An error in bigdebug made a trace coarse: %s", said
+            )
             self.tagger = type(self.tagger)(
                 catalyst, whole=set(sources), exact=False, separable=False
             )

@@ -17,12 +17,15 @@ from ..engines.spark.host import spark_of
 from ..engines.spark.patches import Patches
 from ..stored import StoredRun
 from .catalyst import Catalyst, Java
+from .freezing import SESSION
 from .handed import Handed
 from .lookups import remember_lookups
 from .rebuild import Changes, Rebuilder, arguments_of
+from .recorder import live
 from .replay import Replay
-from .sources import Source, numbers_of, reading
-from .terms import Recording, Term
+from .sources import Source, numbers_of
+from .state import in_zones
+from .terms import Conditions, Recording, Term
 from .udfs import ROW_BY_ROW, SERIES, Udf
 
 SMALL = 100_000  # input rows of a job whose levels are read whole
@@ -53,8 +56,8 @@ _open: list[StoredRun] = []
 
 
 @contextlib.contextmanager
-def on_spark(run: StoredRun) -> Iterator[pyspark.SparkContext]:
-    """The run's Spark, kept from logging the failures that replays go looking for."""
+def on_spark(run: StoredRun, recording: Recording) -> Iterator[pyspark.SparkContext]:
+    """The run's Spark in its time zones. It does not log the failures that replays look for."""
     for other in _open.copy():  # a process has one Spark at a time
         other.held.close()
     if pyspark.SparkContext._active_spark_context:
@@ -64,6 +67,8 @@ def on_spark(run: StoredRun) -> Iterator[pyspark.SparkContext]:
         )
     errors: Any = pyspark.errors
     with spark_of(run.folder) as context, Patches() as patches:
+        assert recording.zones
+        patches.enter_context(in_zones(context, recording.zones))
         patches.replace(SparkSession, _instantiatedSession=None, _activeSession=None)
         patches.replace(errors.utils, _enable_debugging_cache=False)
         patches.replace(errors.PySparkException, _log_exception=lambda _: None)
@@ -87,19 +92,23 @@ def on_spark(run: StoredRun) -> Iterator[pyspark.SparkContext]:
 
 
 class FrameRun:
-    """The frames of a run under the settings that one of them was computed with."""
+    """The frames of a run under the conditions that one of them was computed with."""
 
     def __init__(
         self,
         run: StoredRun,
         recording: Recording,
         context: pyspark.SparkContext,
-        settings: dict[str, str],
+        conditions: Conditions,
     ) -> None:
         self.stored, self.record, self.recording = run, run.record, recording
-        base, settings = SparkSession(context), settings | _FOR_ALL
-        self.large = Catalyst.with_settings(base, settings)
-        self.small = Catalyst.with_settings(base, settings | _FOR_TRIALS)
+        self.conditions = conditions
+        # While the script's Spark lasts, its session has the tables of the in-memory catalog.
+        scripts = live.get((run.record.id, SESSION))
+        is_alive = scripts and not scripts.sparkContext().isStopped()
+        base = SparkSession(context, scripts if is_alive else None)
+        self.large = Catalyst.in_state(base, conditions.state, _FOR_ALL)
+        self.small = Catalyst.in_state(base, conditions.state, _FOR_ALL | _FOR_TRIALS)
         self._sources: dict[int, Source] = {}
         self._pivots: dict[int, list[Any]] = {}
         self.whole = Build(self)
@@ -109,13 +118,14 @@ class FrameRun:
         if term not in self._sources:
             recording, made = self.recording, self.recording.terms[term]
             origin, step = recording.origins[term], recording.steps[term]
+            name, large, state = made.method, self.large, self.conditions.state
             if origin.export is not None:
-                self._sources[term] = Handed(step, made.method, origin, self.stored, self.large)
+                self._sources[term] = Handed(step, name, origin, self.stored, large, state)
             else:
-                rebuilder = Rebuilder(recording, self.record.id, self.large.session)
+                rebuilder = Rebuilder(recording, self.record.id, large, clock=self.conditions.clock)
                 make = functools.partial(rebuilder.__getitem__, term)
-                files = reading(recording, made)
-                self._sources[term] = Source(step, made.method, origin, files, make, self.large)
+                parsed, asks = dict(self.conditions.parsed).get(term), recording.asks_for_files
+                self._sources[term] = Source(step, name, origin, make, large, state, parsed, asks)
         return self._sources[term]
 
     def sources(self, term: int) -> dict[int, Source]:
@@ -158,9 +168,14 @@ class Build:
         """`base` is the same without the changes. What they leave alone is taken from it."""
         self.run, self._trials, self._without = run, trials, without or Records()
         self.catalyst = run.large if trials is None else run.small
-        session = self.catalyst.session
         self.rebuilder = Rebuilder(
-            run.recording, run.record.id, session, self._source, run.pivots, changes or Changes()
+            run.recording,
+            run.record.id,
+            self.catalyst,
+            self._source,
+            run.pivots,
+            changes or Changes(),
+            clock=run.conditions.clock,
         )
         if base:
             self.rebuilder.inherit(base.rebuilder)

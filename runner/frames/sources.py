@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,7 +12,7 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import IntegerType, LongType, StringType, StructField, StructType
 
@@ -22,10 +23,10 @@ from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Split
 from ..inputs import check_unchanged
 from .catalyst import Catalyst, to_arrow
-from .lines import FORMATS, Layout
-from .rebuild import Named, arguments_of
+from .lines import DROPPING, FORMATS, Layout
+from .state import quoted
 from .tagging import ROW, TRIAL
-from .terms import Origin, Recording, Term
+from .terms import Origin, State
 
 if TYPE_CHECKING:
     import pyarrow
@@ -35,10 +36,15 @@ Numbers = NDArray[np.int64]
 SHIFT = 33  # Spark's increasing ids have the partition above this many bits of position
 SMALL = 4 << 20  # bytes of a source that the driver simply holds
 KEPT = 1 << 30  # bytes of one that the executors keep, so that it is parsed once
-MALFORMED = "bigdebug_malformed"
+METADATA = "_metadata"
+FILE, PLACE = "bigdebug_file", "bigdebug_place"  # a row's `input_file_name` and its `_metadata`
+ABSENT = "bigdebug_absent"  # a field that no record has
 
-_READERS = (*FORMATS, "parquet", "orc", "xml", "load")
-_POSITIONAL = {"csv": ("schema", "sep"), "json": ("schema",), "text": ("wholetext", "linesep")}
+# `input_file_name` and its kin give what the task was last told, as a reader of files tells it.
+_ANNOUNCE_FILE = (
+    f"reflect('org.apache.spark.rdd.InputFileBlockHolder', 'set', {FILE}, "
+    f"{PLACE}.file_block_start, {PLACE}.file_block_length)"
+)
 
 
 class Block(NamedTuple):
@@ -69,54 +75,30 @@ def records_of(step: int, numbers: Numbers) -> Records:
     )
 
 
-def reading(recording: Recording, term: Term) -> tuple[Layout, list[str]] | None:
-    """What a chain of a reader's calls comes to, if it reads files."""
-    if term.method not in _READERS or not term.arguments:
-        return None
-    options: dict[str, Any] = {}
-    for each in recording.upto(term.id):
-        (_, *given), keywords = arguments_of(each)
-        if each.method == "option":
-            given, keywords = [], dict([[*given, *keywords.values()]])
-        names = {"format": ("format",), "load": ("path", "format", "schema")}.get(each.method)
-        if each.method in ("parquet", "orc") and len(given) > 1:
-            given = [given]
-        names = names or ("path", *_POSITIONAL.get(each.method, ()))
-        if each.method != "schema":
-            named = dict(zip(names, given, strict=False)) | keywords
-            options |= {name.lower(): value for name, value in named.items() if value is not None}
-    paths = options.pop("path", None) or options.pop("paths", None) or []
-    kind = options.pop("format", None) or options.pop("source", "parquet")
-    kind = (
-        kind.lower().removeprefix("com.databricks.spark.") if term.method == "load" else term.method
-    )
-    if isinstance(paths, Named) or not isinstance(paths, str | list):
-        return None
-    options.pop("schema", None)
-    texts = {name: str(v).lower() if isinstance(v, bool) else str(v) for name, v in options.items()}
-    return Layout(kind, texts), [paths] if isinstance(paths, str) else paths
-
-
 class Source:
     def __init__(
         self,
         step: int,
         name: str,
         origin: Origin,
-        files: tuple[Layout, list[str]] | None,
         make: Callable[[], DataFrame],
         catalyst: Catalyst,
+        state: State,
+        parsed: frozenset[str] | None = None,
+        asks_for_files: bool = False,
     ) -> None:
-        """`make` gives the frame as the script had it."""
+        """`make` gives the frame as the script had it. The run `parsed` these columns, or all."""
         self.step, self.name, self.origin = step, name, origin
-        self.layout, self._paths = files or (Layout("", {}), [])
+        self.layout = Layout(*origin.reader[:2]) if origin.reader else Layout("", {})
         self.schema = StructType.fromJson(json.loads(origin.schema))
-        self._make, self._catalyst = make, catalyst
+        self._make, self._catalyst, self._parsed = make, catalyst, parsed
+        self._asks_for_files = asks_for_files and METADATA not in self.schema.names
         self._held: pyarrow.Table | None = None  # in the order of their numbers
         self._lines: dict[int, Input] = {}
         self._has_lines = functools.cache(self._agrees)
-        self._mode = self.layout.options.get("mode", "").upper()
-        self.is_strict = self._mode == "FAILFAST"
+        self._corrupt = self.layout.corrupt_column(state)
+        self._minds_malformed = self.layout.minds_malformed(self.schema.names, state)
+        self.is_strict = self.layout.mode == "FAILFAST"
         self._size = sum(file.size for file in origin.files.values())
         for file in origin.files.values():
             if file.size >= 0:
@@ -125,40 +107,61 @@ class Source:
     @functools.cached_property
     def numbered(self) -> DataFrame:
         """The number, and then the script's columns."""
-        rows = self._read.select(self._number, "*")
-        if self._mode in ("DROPMALFORMED", "FAILFAST"):
-            rows = rows.where(F.col(MALFORMED).isNull()).drop(MALFORMED)
+        return self._placed.drop(FILE, PLACE) if self._keeps_places else self._placed
+
+    @functools.cached_property
+    def _placed(self) -> DataFrame:
+        """The same, and then where each row was read, if the script asks."""
+        places = [F.input_file_name().alias(FILE), _renamed(METADATA, PLACE, ours=True)]
+        rows = self._read.select(self._number, "*", *places * self._keeps_places)
+        if self._minds_malformed:
+            rows = self._as_the_run_parsed(rows)
         is_kept = SMALL < self._size <= KEPT or not self.origin.files
         return rows.localCheckpoint(eager=False) if is_kept else rows
 
+    def _as_the_run_parsed(self, rows: DataFrame) -> DataFrame:
+        """A replay parses other columns than the run, and must not judge the records anew."""
+        names = [
+            each for each in rows.columns if each != self._corrupt or each in self.schema.names
+        ]
+        fields = [StructField(self._row, LongType()), StructField(self._corrupt, StringType())]
+        texts = self._catalyst.local(self._malformed_texts, StructType(fields).json())
+        rows = rows.drop(self._corrupt)
+        if self.layout.mode in DROPPING:
+            rows = rows.join(F.broadcast(texts), self._row, "left_anti")
+            rows = rows.withColumn(self._corrupt, F.lit(None).cast("string"))
+        else:
+            rows = rows.join(F.broadcast(texts), self._row, "left")
+        return rows.select(*map(quoted, names))
+
     def whole(self, without: Numbers) -> DataFrame:
-        rows = self.numbered
+        rows = self._placed
         if len(without):
             rows = rows.join(listed(self._catalyst, self._row, without), self._row, "left_anti")
-        return self._as_the_scripts(rows)
+        return self._as_the_scripts(rows, self._catalyst)
 
     def subset(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
         """Those rows. If trials are to be kept `apart`, each row comes with its trial's number."""
         import pyarrow
 
         table = self.rows(np.concatenate(trials))
-        schema = StructType(list(self.numbered.schema.fields))
+        schema = StructType(list(self._placed.schema.fields))
         if apart:
             which = np.repeat(np.arange(len(trials), dtype=np.int32), [len(t) for t in trials])
             table = table.add_column(1, TRIAL, pyarrow.array(which))
             schema.fields.insert(1, StructField(TRIAL, IntegerType(), False))
-        return self._as_the_scripts(catalyst.local(table, schema.json()).coalesce(1))
+        return self._as_the_scripts(catalyst.local(table, schema.json()).coalesce(1), catalyst)
 
     def rows(self, numbers: Numbers) -> "pyarrow.Table":
         import pyarrow
 
         held = self._held
         if held is None and self.is_small:
-            held = to_arrow(self.numbered).sort_by("_0")
+            held = to_arrow(self._placed).sort_by("_0")
         lacking = numbers if held is None else np.setdiff1d(numbers, held[0].to_numpy())
         if held is None or len(lacking):
             wanted = listed(self._catalyst, self._row, np.unique(lacking))
-            more = to_arrow(self.numbered.join(wanted, self._row, "left_semi"))
+            more = to_arrow(self._placed.join(wanted, self._row, "left_semi"))
             held = pyarrow.concat_tables([more] if held is None else [held, more]).sort_by("_0")
         self._held = held
         return held.take(np.searchsorted(held[0].to_numpy(), numbers))
@@ -177,12 +180,22 @@ class Source:
     @functools.cached_property
     def malformed(self) -> Records:
         """The rows that the reader drops or fails on."""
-        if self._mode not in ("DROPMALFORMED", "FAILFAST"):
+        if self.layout.mode not in DROPPING:
             return Records()
-        rows = self._read.select(self._number, F.hash(*self._columns), MALFORMED)
-        return records_of(
-            self.step, to_arrow(rows.where(F.col(MALFORMED).isNotNull()))[0].to_numpy()
-        )
+        return records_of(self.step, self._malformed_texts[0].to_numpy())
+
+    @functools.cached_property
+    def _malformed_texts(self) -> "pyarrow.Table":
+        """The number and the text of each record that is malformed in the columns of the run."""
+        parsed = self.schema.names if self._parsed is None else self._parsed
+        names = [each for each in self.schema.names if each in parsed and each != self._corrupt]
+        if not names and self.layout.format == "csv":  # Spark then parses nothing
+            nothing = self._read.select(self._number, F.lit("")).limit(0)
+            return to_arrow(nothing)
+        read = self._read if names else self._reading(StructField(ABSENT, StringType()))
+        texts = (F.col(quoted(name)).cast("string") for name in names or [ABSENT])
+        rows = read.select(self._number, quoted(self._corrupt), F.length(F.concat(*texts)))
+        return to_arrow(rows.where(F.col(quoted(self._corrupt)).isNotNull())).select([0, 1])
 
     def describe(self, records: Records, parsed: bool = True) -> dict[Ref, Input]:
         numbers = numbers_of(records).tolist()
@@ -213,7 +226,8 @@ class Source:
         return records_of(self.step, np.array(numbers, np.int64)) - self.malformed
 
     def values(self, numbers: Numbers) -> list[dict[str, Any]]:
-        columns = (column.to_pylist() for column in self.rows(numbers).columns[1:])
+        own = self.rows(numbers).columns[1 : 1 + len(self.schema)]
+        columns = (column.to_pylist() for column in own)
         return [
             dict(zip(self.schema.names, row, strict=True)) for row in zip(*columns, strict=True)
         ]
@@ -276,55 +290,60 @@ class Source:
     def _added(self) -> int:
         """Columns that are not the file's own: those of partition folders, and a corrupt record."""
         paths = "".join(file.url for file in list(self.origin.files.values())[:1])
-        return sum(f"/{name}=" in paths or name == "_corrupt_record" for name in self.schema.names)
+        return sum(f"/{name}=" in paths or name == self._corrupt for name in self.schema.names)
+
+    @functools.cached_property
+    def _has_metadata(self) -> bool:
+        if not self.origin.files or not (self.origin.reader or self.name == "load"):
+            return False
+        try:
+            self._read.select(f"{METADATA}.file_block_start")
+        except AnalysisException:  # a format that is not read from files by Spark itself
+            return False
+        return True
+
+    @property
+    def _keeps_places(self) -> bool:
+        return self._asks_for_files and self._has_metadata
 
     @functools.cached_property
     def _blocks(self) -> list[Block]:
-        place = [F.lit(None).cast("string"), F.lit(0), F.lit(0)]
-        rows = self.numbered.select(self._row, *place) if not self._paths else None
-        if rows is None:
-            place = [
-                F.col(f"_metadata.file_{each}") for each in ("path", "block_start", "block_length")
-            ]
-            try:
-                rows = self._read.select(self._number, *place)
-            except AnalysisException:  # a format that is not read from files by Spark itself
-                self._paths = []
-                return self._blocks_again()
+        if self._has_metadata:
+            parts = ("path", "block_start", "block_length")
+            rows = self._read.select(self._number, *(f"{METADATA}.file_{each}" for each in parts))
+        else:
+            rows = self.numbered.select(self._row, F.lit(None).cast("string"), F.lit(0), F.lit(0))
         rows = rows.toDF("row", "path", "start", "length")
         groups = rows.groupBy(F.shiftright("row", SHIFT), "path", "start", "length")
-        files = {
-            unquote(uri).replace(":///", ":/"): file for uri, file in self.origin.files.items()
-        }
+        files = {_comparable(uri): file for uri, file in self.origin.files.items()}
         blocks = []
         for _, path, start, length, first, count in groups.agg(
             F.min("row"), F.count("*")
         ).collect():
-            file = files.get(unquote(path or "").replace(":///", ":/"))
+            file = files.get(_comparable(path or ""))
             part = file and dataclasses.replace(file, start=start, end=start + length)
             blocks.append(Block(first, count, part))
         return sorted(blocks, key=lambda block: block.first)
 
-    def _blocks_again(self) -> list[Block]:
-        blocks: list[Block] = Source._blocks.func(self)  # type: ignore[attr-defined]
-        return blocks
-
     @functools.cached_property
     def _read(self) -> DataFrame:
-        is_parsed = self._paths and self.layout.format in ("csv", "json")
-        rows = self._parsed() if is_parsed else self._make()
-        for uri in sorted(set(rows.inputFiles()) - self.origin.files.keys()):
+        rows = self._reading() if self.origin.reader else self._make()
+        known = {_comparable(uri) for uri in self.origin.files}
+        for uri in sorted(each for each in rows.inputFiles() if _comparable(each) not in known):
             raise Refusal(f"{unquote(uri)} has joined the input since the run. Run the job again.")
         return rows
 
-    def _parsed(self) -> DataFrame:
-        """With the schema that the run had, which spares inferring it again."""
-        options, schema = dict(self.layout.options), StructType(list(self.schema.fields))
-        if self._mode in ("DROPMALFORMED", "FAILFAST"):
-            options |= {"mode": "PERMISSIVE", "columnnameofcorruptrecord": MALFORMED}
-            schema.add(MALFORMED, StringType())
+    def _reading(self, *more: StructField) -> DataFrame:
+        """Every record, with the schema that the run had, which spares inferring it again."""
+        assert self.origin.reader
+        options, schema = dict(self.layout.options), StructType([*self.schema.fields, *more])
+        if self._minds_malformed:
+            options |= {"mode": "PERMISSIVE", "columnnameofcorruptrecord": self._corrupt}
+            if self._corrupt not in schema.names:
+                schema.add(self._corrupt, StringType())
         reader = self._catalyst.session.read.schema(schema).options(**options)
-        return reader.load(self._paths, self.layout.format)
+        paths = [re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", each) for each in self.origin.reader.paths]
+        return reader.load(paths, self.layout.format)
 
     @property
     def _row(self) -> str:
@@ -334,12 +353,14 @@ class Source:
     def _number(self) -> Any:
         return F.monotonically_increasing_id().alias(self._row)
 
-    @property
-    def _columns(self) -> list[Any]:
-        return [F.col(_quoted(name)) for name in self.schema.names]
-
-    def _as_the_scripts(self, rows: DataFrame) -> DataFrame:
-        return rows.drop(self._row, TRIAL)
+    def _as_the_scripts(self, rows: DataFrame, catalyst: Catalyst) -> DataFrame:
+        rows = rows.alias(self.origin.alias) if self.origin.alias else rows
+        if not self._keeps_places:
+            return rows.drop(self._row, TRIAL)
+        own = rows.columns[:-2]
+        metadata = _renamed(PLACE, METADATA, __metadata_col=METADATA)
+        rows = rows.where(F.expr(_ANNOUNCE_FILE).isNotNull()).select(*map(quoted, own), metadata)
+        return catalyst.hiding(rows, range(len(own) - len(self.schema), len(own)), len(own))
 
 
 def listed(catalyst: Catalyst, name: str, numbers: Numbers) -> DataFrame:
@@ -351,5 +372,9 @@ def listed(catalyst: Catalyst, name: str, numbers: Numbers) -> DataFrame:
     return F.broadcast(catalyst.local(table, schema.json()))
 
 
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
+def _renamed(old: str, new: str, **metadata: object) -> Column:
+    return F.col(old).alias(new, metadata=metadata)
+
+
+def _comparable(uri: str) -> str:
+    return unquote(uri).replace(":///", ":/")

@@ -135,8 +135,12 @@ class Tagger:
 
     def _source(self, plan: Java, row: Java) -> Tagged:
         second = plan.output().apply(1) if plan.output().size() > 1 else None
-        trial = second if second is not None and second.name() == TRIAL else None
-        return Tagged(plan, (Tag(row, int(row.name().removeprefix(ROW))),), trial)
+        own = [row, second] if second is not None and second.name() == TRIAL else [row]
+        # In Spark 3.5, both sides of a self-join have the same ids for the columns they drop.
+        fresh = [self.catalyst.named(each) for each in own]
+        number, *trial = (each.toAttribute() for each in fresh)
+        tag = Tag(number, int(row.name().removeprefix(ROW)))
+        return Tagged(self.catalyst.widened(plan, fresh), (tag,), *trial)
 
     def _opaque(self, plan: Java) -> Tagged:
         self.separable = False

@@ -1,8 +1,8 @@
 """What is kept of a script's DataFrame calls: enough to make each again in another session."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
 
 from ...analyzer.closures import Closure
 from ...analyzer.findings import Frame
@@ -21,6 +21,39 @@ class Span(NamedTuple):
     end_column: int
 
 
+class State(NamedTuple):
+    """What a session had been told by the time of a call."""
+
+    settings: tuple[tuple[str, str], ...]
+    namespace: str  # the current catalog and database
+    variables: tuple[tuple[str, str, str], ...] = ()  # of SQL: the name, type and value
+
+
+class Zones(NamedTuple):
+    """The time zones of the run's processes. None is the machine's."""
+
+    driver: str | None
+    java: str
+    workers: str | None
+
+
+class Conditions(NamedTuple):
+    """All that bore on a frame's rows when an action computed them."""
+
+    state: State
+    # By source. A reader finds a record malformed only in the columns that it has to parse.
+    parsed: tuple[tuple[int, frozenset[str]], ...] = ()
+    clock: float | None = None  # when it began, if the frame asks for the date or the time
+
+
+class Reader(NamedTuple):
+    """How Spark read a source's files. The names of options are in lower case."""
+
+    format: str
+    options: dict[str, str]
+    paths: list[str]
+
+
 @dataclass(frozen=True)
 class Term:
     """One call. Where an argument is another call's result, it thaws as that term's."""
@@ -34,6 +67,9 @@ class Term:
     uses: tuple[int, ...] = ()
     needs: tuple[int, ...] = ()  # the views and functions that its text may name
     names: Closure | None = None  # the variables at hand, for trying an edit of its expression
+    state: State | None = None  # of a frame or a naming
+    seeds: tuple[int, ...] = ()  # that Spark chose for the random expressions in a frame's plan
+    starts_a_program: bool = False
 
     @property
     def method(self) -> str:
@@ -48,6 +84,8 @@ class Origin:
     files: dict[str, Split] = field(default_factory=dict)  # by the URI that Spark has for each
     rdd: int | None = None  # the step that `toDF` was called on
     export: int | None = None  # the action that handed its records to Spark
+    reader: Reader | None = None
+    alias: str = ""  # a table's name
 
 
 @dataclass(frozen=True)
@@ -70,7 +108,15 @@ class Recording:
     steps: dict[int, int] = field(default_factory=dict)  # of the plan, by term
     handed: dict[int, int] = field(default_factory=dict)  # by source step, the frame of an `rdd`
     complaints: dict[int, Complaint] = field(default_factory=dict)  # by the action's stage
-    settings: dict[int, dict[str, str]] = field(default_factory=dict)  # by term that was run
+    computed: dict[int, Conditions] = field(default_factory=dict)  # the last time, by term
+    actions: dict[int, Conditions] = field(default_factory=dict)  # by stage
+    zones: Zones | None = None
+    asks_for_files: bool = False  # some call may name `input_file_name` or `_metadata`
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state.keys() != {each.name for each in fields(self)}:
+            raise TypeError("The calls were recorded by another version.")
+        vars(self).update(state)
 
     def term_of(self, step: int) -> int:
         return next(term for term, each in self.steps.items() if each == step)

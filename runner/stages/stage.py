@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 from ...analyzer.closures import Closure
+from ...analyzer.deliveries import Delivery
 from ...analyzer.findings import Frame
 from ...analyzer.steps import Concat, Fetch, Given, Node, Route, Step, Stored
 from .live.desk import Desk
@@ -48,6 +49,7 @@ class Stage:
     shelf: str | None = None  # where a cluster's tasks leave copies of their blocks
     shelved: dict[int, Shelved] = field(default_factory=dict)  # tasks that an earlier run did
     inspection: Callable[["Observed"], AbstractContextManager[None]] | None = None  # of each task
+    delivered: dict[int, Delivery] | None = None  # by partition, once its action has ended
 
     def __getstate__(self) -> dict[str, Any]:
         # A task needs its own steps alone, however long the job's history is.

@@ -8,7 +8,7 @@ from support.commands import write
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.diagnosis.pipeline import OUR_ERROR, diagnose
 from bigdebug.debugger.launch import Options, launch
 
 PRELUDE = 'from pyspark import SparkContext; sc = SparkContext("local[2]")\n'  # line 1
@@ -28,6 +28,7 @@ def findings(run, *tests, wrong=(), expected=None, **settings):
     """Those about wrong outputs and crashes."""
     oracles = Oracles.parse(tests, wrong, expected and str(expected))
     report = diagnose(run, oracles, Settings(mutation=False, workers=1, **settings))
+    assert not any(each.startswith(OUR_ERROR) for each in report.unchecked)
     return [each for each in report.findings if each.kind in ("wrong-output", "crash")]
 
 

@@ -6,14 +6,14 @@ from support.spark import run_body
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.diagnosis.pipeline import OUR_ERROR, diagnose
 
 REGIONS = ["north", "south", "east", "west"]
 TYPED = 'schema="id int, region string, product string, qty int, price double"'
 ADDED = "sales.csv", 42  # where the first added line is
 HEADER = """\
 import os; from pyspark.sql import Window, functions as F; here = os.getcwd() + "/"
-spark.conf.set("spark.sql.shuffle.partitions", "2")
+spark.sql("SET spark.sql.shuffle.partitions=2"); spark.sql("SET spark.sql.ansi.enabled=true")
 sales = spark.read.csv(here + "sales.csv", header=True, {reading})
 products = spark.read.csv(here + "products.csv", "product string, kind string, weight int")
 """
@@ -34,7 +34,9 @@ def debug(folder, body, *added, products=(), reading=TYPED, repair=False, verify
     script = HEADER.format(reading=reading) + textwrap.dedent(body).lstrip("\n")
     run, _ = run_body(folder, script, on_crash="skip", linger=True)
     settings = Settings(mutation=repair or verify, rerun=verify, budget=600)
-    return diagnose(run, Oracles.parse(**oracles), settings)
+    report = diagnose(run, Oracles.parse(**oracles), settings)
+    assert not any(each.startswith(OUR_ERROR) for each in report.unchecked)
+    return report
 
 
 def only(report, kind):

@@ -128,7 +128,7 @@ class FrameFlow:
 def count_frames(opened: "Opened") -> None:
     """Fills in the run's record. A step that crashes stays without a count."""
     record, recording = opened.record, opened.recording
-    flows = [FrameFlow(opened, recording.steps[term]) for term in recording.settings]
+    flows = [FrameFlow(opened, recording.steps[term]) for term in recording.computed]
     owners = {step: flow for flow in flows for step in flow.steps if step < len(record.steps)}
     if uncounted := [step for step in owners if not record.steps[step].counts]:
         for step in uncounted:

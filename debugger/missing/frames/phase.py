@@ -64,14 +64,14 @@ def _explain(inquiry: Inquiry, subject: FrameSubject | Chain, goal: Goal) -> Non
                 if loss := _loss(inquiry, hunt):
                     break
         if not loss or (not loss.operations and inquiry.judgement.failing):
-            report_no_loss(inquiry, goal, not inquiry.budget.spent)
+            report_no_loss(inquiry, goal, bool(loss) or all(hunt.thorough for hunt in hunts))
             if not loss and (isinstance(subject, Chain) or not all(h.thorough for h in hunts)):
                 _qualify(inquiry)
             return
         _report(inquiry, hunt.subject, goal, loss, hunt.trials)
         if not (goal := goal.without(loss.recovered)).names:
             return
-    inquiry.report.notes.append(f"{len(goal.names):,} more absent outputs were not examined.")
+    inquiry.report.unchecked.append(f"{len(goal.names):,} more absent outputs were not examined.")
 
 
 def _qualify(inquiry: Inquiry) -> None:

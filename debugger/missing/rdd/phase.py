@@ -33,7 +33,7 @@ def _explain(inquiry: Inquiry, subject: RunSubject, goal: Goal) -> None:
                 loss = emptied(inquiry.program, hunt, empty)
                 loss.recovered = set(goal.names)
         if not loss:
-            report_no_loss(inquiry, goal, hunt.thorough and not inquiry.budget.spent)
+            report_no_loss(inquiry, goal, hunt.thorough)
             return
         if not loss.operations and inquiry.judgement.failing:
             report_no_loss(inquiry, goal, thorough=True)  # the wrong outputs are what they became
@@ -48,7 +48,7 @@ def _explain(inquiry: Inquiry, subject: RunSubject, goal: Goal) -> None:
             report_loss(inquiry, goal, loss, hunt.trials)
         if not (goal := goal.without(loss.recovered)).names:
             return
-    inquiry.report.notes.append(f"{len(goal.names):,} more absent outputs were not examined.")
+    inquiry.report.unchecked.append(f"{len(goal.names):,} more absent outputs were not examined.")
 
 
 def _explain_emptiness(inquiry: Inquiry, subject: RunSubject) -> None:

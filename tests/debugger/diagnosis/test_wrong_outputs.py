@@ -180,7 +180,7 @@ def test_only_the_outputs_that_were_taken_are_judged(tmp_path):
 def test_at_picks_the_action(tmp_path):
     job = PAIRS + "pairs.collect()\npairs.mapValues(abs).collect()"
     run = stored(tmp_path, job, data=readings(at9="k0,-1"))
-    assert findings(run, "value > 0") == []
+    assert findings(run, "value > 0", at=7) == []
     assert places(findings(run, "value > 0", at=6)[0]) == [("data.txt", 9)]
     with pytest.raises(Refusal, match=r"--at 3.*6 \(collect\), 7 \(collect\)"):
         findings(run, "value > 0", at=3)

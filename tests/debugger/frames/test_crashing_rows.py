@@ -1,6 +1,7 @@
 import pytest
 from support.diagnosing import blamed
 from support.sales import ADDED, TYPED, debug, lines, only, repaired, said
+from support.versions import IS_SPARK_4
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("on_spark")]
 
@@ -51,7 +52,8 @@ def test_a_cast_and_a_division_are_two_findings_with_guards_as_repairs(tmp_path)
     assert (lines(cast), blamed(cast)) == ([ADDED], 'F.col("product").substr(2, 5).cast("int")')
     assert lines(division) == [("sales.csv", 43)]
     assert division.operations[0].values == ["3.5 / 0"]
-    assert "try_cast" in repaired(cast)
+    if IS_SPARK_4:  # before it, a Column has no `try_cast`
+        assert "try_cast" in repaired(cast)
     assert "try_divide" in repaired(division) or "qty != 0" in repaired(division)
     assert "code" not in (cast.blame, division.blame)
 

@@ -1,0 +1,209 @@
+"""Judges the script's actions, until one of them fails."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+
+from ...analyzer.errors import Refusal
+from ...analyzer.oracles.oracles import Oracles
+from ...analyzer.search.budget import Budget
+from ...runner.store.record import ActionRecord
+from ..frames.opening import focus, has_frames, subject_of
+from ..summary import relative
+from .actions import is_look, is_save, judged_action, other_actions
+from .agreement import check_agreement, columns_read
+from .inquiry import Inquiry
+from .judgement import Judgement, Misjudged, judge_outputs
+from .scans import judgeable_shapes
+from .subject import Subject
+
+LISTED = 5  # actions in a sentence
+
+
+def choose_subject(inquiry: Inquiry) -> None:
+    if action := judged_action(inquiry.run.record, inquiry.settings.at):
+        inquiry.subject = subject_of(inquiry.run, action.stage)
+
+
+def judge(inquiry: Inquiry) -> None:
+    """Judges the one action that the settings name."""
+    if not (action := judged_action(inquiry.run.record, inquiry.settings.at)):
+        return
+    with inquiry.timed("inputs"):
+        try:
+            _adopt(inquiry, *_judged(inquiry, action, inquiry.oracles))
+        except Refusal as refusal:
+            if not has_frames(inquiry.run.record):
+                raise
+            from ..frames.crashes import explain_latent_crash
+
+            explain_latent_crash(inquiry, refusal)
+    inquiry.budget = Budget(inquiry.settings.budget)  # judging a large output can be a job itself
+
+
+def judge_all(inquiry: Inquiry) -> None:
+    """Without `--at`, every action that the oracles fit is judged if the last one passes."""
+    record = inquiry.run.record
+    if inquiry.settings.at is not None:
+        judge(inquiry)
+        return
+    last, misfits = _judge_last_that_fits(inquiry)
+    is_wrong = inquiry.report.findings or inquiry.judgement.failing or inquiry.judgement.absent
+    if last is None or is_wrong or record.crashes or record.status:
+        return
+    with inquiry.timed("inputs"):
+        _Others(inquiry, last, misfits).judge()
+    inquiry.budget = Budget(inquiry.settings.budget)
+
+
+def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[ActionRecord]]:
+    """Also returns the later actions, none of whose outputs the oracles can judge."""
+    record, settings = inquiry.run.record, inquiry.settings
+    if not (last := judged_action(record, None)):
+        return None, []
+    others = (each for each in other_actions(record, last) if each.kind == "records")
+    actions = [last, *(each for each in others if judged_action(record, each.call.line) is each)]
+    refusals: list[Refusal] = []
+    for index, action in enumerate(actions):
+        if index and is_look(record, action, last):
+            continue
+        if index:
+            inquiry.settings = dataclasses.replace(settings, at=action.call.line)
+        try:
+            judge(inquiry)
+            return action, actions[:index]
+        except Misjudged as refusal:
+            if len(actions) == 1 or _shapes(subject_of(inquiry.run, action.stage), inquiry.oracles):
+                raise
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+@dataclasses.dataclass
+class _Others:
+    inquiry: Inquiry
+    first: ActionRecord  # that was judged
+    misfits: list[ActionRecord]
+
+    def judge(self) -> None:
+        inquiry, record = self.inquiry, self.inquiry.run.record
+        left, late = [], []
+        for action in other_actions(record, self.first):
+            if action in self.misfits or not self._may_fit(action):
+                left.append(action)
+            elif inquiry.budget.spent:
+                late.append(action)
+            else:
+                try:
+                    if not self._fits(action):
+                        left.append(action)
+                    elif self._diagnoses(action):
+                        return
+                except Refusal as refusal:
+                    inquiry.report.unchecked.append(f"{_named(inquiry, action)}. {refusal}")
+        if late:
+            inquiry.report.unchecked.append(
+                f"{self._listed(late)}. Judging stopped because {inquiry.budget.reason}."
+            )
+        inquiry.report.unjudged = list(dict.fromkeys(_named(inquiry, each) for each in left[::-1]))
+
+    @functools.cached_property
+    def _oracles(self) -> Oracles:
+        """Expected and missing outputs are those of one action."""
+        given = self.inquiry.oracles
+        return Oracles(tuple(each for each in given.checks if each is not given.expected))
+
+    def _may_fit(self, action: ActionRecord) -> bool:
+        """Infinity is usual in a loop's earlier rounds, as for a distance not yet known."""
+        if action.kind != "records" or is_look(self.inquiry.run.record, action, self.first):
+            return False
+        return bool(self._oracles.checks) and (self._oracles.given or not self._is_round(action))
+
+    def _fits(self, action: ActionRecord) -> bool:
+        """A test such as `len(value) == 2` gives an answer on much that it was not meant for."""
+        if not self._oracles.given:
+            return True
+        delivered = self.inquiry.run.delivered(action.stage).values()
+        if (names := next((each.names for each in delivered), ())) and self._own_columns - {*names}:
+            return False
+        if names and self._own_columns:
+            return True
+        shapes = _shapes(subject_of(self.inquiry.run, action.stage), self._oracles)
+        return bool(shapes and (not self._own_shapes or shapes & self._own_shapes))
+
+    @functools.cached_property
+    def _own_columns(self) -> set[str]:
+        """Those of the judged frame that the checks read."""
+        delivered = self.inquiry.run.delivered(self.first.stage).values()
+        return columns_read(self._oracles, next((each.names for each in delivered), ())) or set()
+
+    @functools.cached_property
+    def _own_shapes(self) -> set[str]:
+        assert self.inquiry.subject
+        return _shapes(self.inquiry.subject, self._oracles)
+
+    def _diagnoses(self, action: ActionRecord) -> bool:
+        """Judges it, and makes it the subject of the diagnosis if it fails."""
+        inquiry, report = self.inquiry, self.inquiry.report
+        subject, judgement = _judged(inquiry, action, self._oracles)
+        if not judgement.failing:
+            report.judged = (report.judged or 0) + judgement.judged
+            return False
+        if self._is_round(action):
+            _, output = next(iter(judgement.examples.values()))
+            report.unchecked.append(
+                f"In an earlier round of {_named(inquiry, action)}, {output.text} "
+                f"{output.complaint}. End the loop there to diagnose it, or give "
+                f"--at {action.call.line} if only the last round counts."
+            )
+            return True
+        # A repaired script is judged at a line, which stands for the last action there.
+        is_named = judged_action(inquiry.run.record, action.call.line) is action
+        rerun = inquiry.settings.rerun and is_named
+        inquiry.settings = dataclasses.replace(inquiry.settings, at=action.call.line, rerun=rerun)
+        inquiry.oracles = self._oracles
+        _adopt(inquiry, subject, judgement)
+        report.notes.append(f"These are the outputs of {_named(inquiry, action)}.")
+        return True
+
+    def _is_round(self, action: ActionRecord) -> bool:
+        """Whether a later action at its line returns or shows what the same call made."""
+        record = self.inquiry.run.record
+        last = judged_action(record, action.call.line)
+        if last is None or last is action or is_save(action):
+            return False
+        calls = (record.steps[each.step].call for each in (action, last))
+        return len({(call.file, call.line, call.column) for call in calls}) == 1
+
+    def _listed(self, actions: Sequence[ActionRecord]) -> str:
+        names = list(dict.fromkeys(_named(self.inquiry, each) for each in actions[::-1]))
+        more = [f"and {len(names) - LISTED:,} more"] * (len(names) > LISTED)
+        return ", ".join(names[:LISTED] + more)
+
+
+def _judged(inquiry: Inquiry, action: ActionRecord, oracles: Oracles) -> tuple[Subject, Judgement]:
+    run = inquiry.run
+    subject, delivered = subject_of(run, action.stage), run.delivered(action.stage)
+    judgement = judge_outputs(subject, oracles, next(iter(delivered.values()), None))
+    name, is_ordered = _named(inquiry, action), not has_frames(run.record)
+    check_agreement(inquiry.report, name, delivered, judgement.delivered, oracles, is_ordered)
+    return subject, judgement
+
+
+def _adopt(inquiry: Inquiry, subject: Subject, judgement: Judgement) -> None:
+    inquiry.subject, inquiry.judgement = subject, judgement
+    focus(subject, inquiry.oracles, judgement)
+    report = inquiry.report
+    report.checks, report.judged = inquiry.oracles.words, judgement.judged
+    report.notes += judgement.notes
+
+
+def _named(inquiry: Inquiry, action: ActionRecord) -> str:
+    call = action.call
+    return f"{call.method} at {relative(inquiry.run.record, call.file)}:{call.line}"
+
+
+def _shapes(subject: Subject, oracles: Oracles) -> set[str]:
+    """Of the first outputs that the checks can judge."""
+    found = subject.scan(functools.partial(judgeable_shapes, oracles.checks))
+    return set().union(*found.values())
