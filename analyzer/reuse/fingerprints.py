@@ -5,8 +5,10 @@ else. The digest is of bytecode and values, so that a worker without the source 
 What a function may do is read from its syntax tree, and the worst is assumed if it has none.
 """
 
+import abc
 import builtins
 import dis
+import functools
 import hashlib
 import importlib.util
 import inspect
@@ -16,7 +18,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from cloudpickle import cloudpickle
@@ -100,19 +102,13 @@ class Fingerprinter:
         walk = _Walk(self, set(names), value)
         if walk.mutates and walk.holds and not walk.doubts and self.reads_source:
             # Changing a list shows whether two names are of the same one.
-            walk.write(_Aliases(self, set(names), value).aliases())
+            walk.write(_Walk(self, set(names), value, by_identity=True).hash.digest())
         return Fingerprint(
             walk.hash.hexdigest(),
             next(iter(walk.doubts), None),
             walk.mutates,
             walk.mutates and walk.holds,
-            bool(
-                walk.imports
-                or walk.modules
-                or walk.broadcasts
-                or walk.uses_others
-                or walk.is_unknown
-            ),
+            walk.shares,
             walk.laziness,
             frozenset(walk.held),
             frozenset(walk.names),
@@ -147,14 +143,17 @@ def _described(*_: object) -> None:
 
 
 class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, rules: Fingerprinter, names: set[str], value: Any) -> None:
+    def __init__(
+        self, rules: Fingerprinter, names: set[str], value: Any, by_identity: bool = False
+    ) -> None:
         self.hash, self.size = hashlib.blake2b(digest_size=16), 0
         super().__init__(self)
-        self.fast = True  # no memo, so that equal values give equal bytes
+        self.fast = not by_identity  # without a memo, equal values give equal bytes
         self.rules, self.names = rules, names
         self.roots = value if isinstance(value, tuple) else (value,)
         self.doubts: list[str] = []
-        self.mutates = self.holds = self.caches = self.uses_others = self.is_unknown = False
+        self.mutates = self.holds = self.caches = self.is_unknown = False
+        self.has_classes = self.uses_others = False  # the user's; libraries in doubt
         self.laziness = Laziness.NONE
         self.held: set[str] = set()
         self.named: set[int] = set()  # values that the syntax tree shows under their own names
@@ -172,6 +171,11 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             self.is_unknown = True
         self.is_unknown |= not {libraries.DYNAMIC, libraries.SETTING}.isdisjoint(self.doubts)
         self.mutates |= self.is_unknown
+
+    @property
+    def shares(self) -> bool:
+        reached = self.imports or self.modules or self.broadcasts or self.has_classes
+        return bool(reached) or self.uses_others or self.is_unknown
 
     def write(self, data: bytes) -> None:
         self.hash.update(data)
@@ -246,9 +250,16 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             case type():
                 self.holds = True
                 self.held.add(value.__name__)
+                self.has_classes |= value.__module__.partition(".")[0] != OURS
                 members = {n: each for n, each in vars(value).items() if n not in _BOOKKEEPING}
                 names = value.__name__, self.rules.class_id(value)
-                return _described, (names, type(value), value.__bases__, members)
+                return _described, (
+                    names,
+                    type(value),
+                    value.__bases__,
+                    members,
+                    _registered(value),
+                )
             case ModuleType() if self.rules.is_library(value.__name__):
                 described = self.library(value.__name__)
                 self.modules.append(value)
@@ -266,11 +277,12 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                 return _described, self.library(module, name)
             case BuiltinFunctionType(__name__=name):  # a method, such as `datetime.now`
                 self.names.add(name)
-        if callable(value) and hasattr(value, "__wrapped__"):  # a cache pickles as a mere name
-            self.caches |= hasattr(value, "cache_clear")
-            return _described, (type(value), value.__wrapped__, _settings(value))
         if self.rules.is_library(type(value).__module__):
             self.library(type(value).__module__)
+            is_bound = isinstance(value, MethodType | functools.partial)
+            if callable(value) and hasattr(value, "__wrapped__") and not is_bound:
+                self.caches |= hasattr(value, "cache_clear")  # which pickles as a mere name
+                return _described, (type(value), value.__wrapped__, _settings(value))
         elif self.is_imported(type(value)) and chooses_its_state(type(value)):
             # One that a worker makes as it imports the module has all that a pickle leaves out.
             return _described, (type(value), object.__getstate__(value), _contents(value))
@@ -310,7 +322,9 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         others = sorted(_globals_read(function.__code__) - variables.keys())
         self.doubts += libraries.builtin_doubts(others)
         self.doubts += [
-            f"reads {n}, which was put in builtins" for n in others if not _is_pythons(n)
+            f"reads {n}, which is not defined or was put in builtins"
+            for n in others
+            if not _is_pythons(n)
         ]
         self.holds |= not all(map(_is_fixed, [*variables.values(), *_defaults(function)]))
         self.held.update(name for name, value in variables.items() if not _is_fixed(value))
@@ -366,36 +380,15 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
                     self.names.update(_FORMATTED.findall(operand))
                 operand = sorted(map(repr, operand)) if isinstance(operand, frozenset) else operand
             operations.append((each.opcode, operand))
-        parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        parameters = code.co_argcount + code.co_kwonlyargcount
         yield from (operations, code.co_exceptiontable, code.co_names, code.co_freevars)
         yield from (code.co_argcount, code.co_posonlyargcount, code.co_flags & _SIGNATURE)
-        yield parameters if code.co_name != "<lambda>" or len(parameters) > 1 else ()
+        yield code.co_varnames[: None if _LOOKUPS.intersection(code.co_names) else parameters]
 
     def library(self, module: str, name: str = "") -> tuple[object, ...]:
         self.libraries.add(libraries.library_of(module))
         self.members.update(f"{module}.{name}".split("."))
         return module, name, libraries.version(module)
-
-
-class _Aliases(_Walk):
-    """A slower walk, which notes where it meets the same container or instance again."""
-
-    def __init__(self, rules: Fingerprinter, names: set[str], value: Any) -> None:
-        self._met: dict[int, tuple[int, object]] = {}
-        self._again: list[tuple[int, int]] = []
-        super().__init__(rules, names, value)
-
-    def persistent_id(self, value: Any) -> int | None:
-        if _is_fixed(value) or isinstance(value, tuple | frozenset | CodeType):
-            return None
-        if id(value) not in self._met:
-            self._met[id(value)] = len(self._met), value
-            return None
-        self._again.append((len(self._met), self._met[id(value)][0]))
-        return 0
-
-    def aliases(self) -> bytes:
-        return repr(self._again).encode()
 
 
 def _operands(code: CodeType, *operations: str) -> Iterator[tuple[Any]]:
@@ -410,8 +403,8 @@ def _globals_read(code: CodeType) -> set[str]:
 
 
 def _is_pythons(name: str) -> bool:
-    """Whether the builtin of that name is as Python made it, or is none at all."""
-    value = vars(builtins).get(name, ...)
+    """Whether there is a builtin of that name, and it is as Python made it."""
+    value = vars(builtins).get(name)
     if isinstance(value, BuiltinFunctionType | type):
         return value.__name__ == name or value is OSError
     return value is ... or value is NotImplemented or libraries.is_special(name)
@@ -435,6 +428,12 @@ def _mentioned(code: CodeType) -> Iterator[str]:
 def _is_submodule(name: str) -> bool:
     is_in_package = hasattr(sys.modules[name.rpartition(".")[0]], "__path__")
     return is_in_package and importlib.util.find_spec(name) is not None
+
+
+def _registered(cls: type) -> list[type]:
+    """The classes that count as its subclasses through `register`."""
+    references = abc._get_dump(cls)[0] if isinstance(cls, abc.ABCMeta) else ()  # type: ignore[attr-defined]
+    return sorted((each() for each in references), key=repr)
 
 
 def _contents(instance: object) -> object:

@@ -10,7 +10,7 @@ from ..stages.stage import Stage
 from .inspection import Inspection
 from .tasks import stages_before
 
-MOST_COMPARED = 4 << 20  # bytes, before and after each task
+MOST_COMPARED = 1 << 20  # bytes, before and after each task
 
 
 class WorkerState:

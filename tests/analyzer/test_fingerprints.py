@@ -53,6 +53,12 @@ def test_layout_comments_and_docstrings_do_not_count(fingerprint):
         "def g(): '%s'\nf = lambda x: g.__doc__",
         "class Scaled:\n  def __call__(self, x): return self.k * self.__wrapped__(x)\n"
         "f = Scaled(); f.__wrapped__ = abs; f.k = %s",
+        "import functools as t\ndef g(n, x): pass\nf = t.update_wrapper(t.partial(g, %s), g)",
+        "import functools\nclass A:\n  @functools.cache\n  def m(self): return self.n\n"
+        "a = A(); a.n = %s; f = a.m",
+        "import abc\nclass A(abc.ABC): pass\nA.register((0, int, str)[%s])\n"
+        "f = lambda x: isinstance(x, A)",
+        "def f(x):\n  n%s = x\n  return '{n1}'.format(**vars())",
         "import re\nf = re.compile('%s').match",
         "import numpy\nw = numpy.array([%s])\nf = lambda x: w @ x",
     ],
@@ -91,6 +97,8 @@ def test_all_that_a_function_reaches_counts(fingerprint, source):
         ("def g(): pass\nf = lambda x: g.__globals__[x]", "by name"),
         ("f = lambda day: day.today()", "clock"),
         ("f = lambda x: help(x)", "prints"),
+        ("f = lambda row: x[0]", "not defined"),
+        ("from numpy import savetxt as f", "numpy.lib"),
         ("def f(x):\n  global n\n  n = x", "global"),
     ],
 )

@@ -83,6 +83,7 @@ class Row:
         ),
         (".map(lambda r: state.registry().append(r)).count()", "state.registry()"),
         (".map(lambda r: shared.value.append(r)).count()", "shared.value"),
+        (".map(lambda r: setattr(Own, 'n', getattr(Own, 'n', '') + 'x')).count()", "Own().found()"),
         (".map(lambda r: setattr(string, 'digits', string.digits + 'x')).count()", "string.digits"),
     ],
 )
@@ -91,6 +92,9 @@ def test_what_a_stage_leaves_in_its_worker_is_found_by_the_next(folder, capfd, w
     job = f"""
         import state, string
         shared = sc.broadcast([])
+        class Own:
+            def found(self):
+                return getattr(self, 'n', '')
         %s
         print(sc.range(1, numSlices=1).map(lambda _: len({reader})).collect())
     """
