@@ -25,6 +25,8 @@ from .lineage.links import NOWHERE, Positions
 from .lineage.tracer import InputLine, Tracer
 from .lineage.walk import as_found
 from .replay.replay import Observer, Replay
+from .reuse.catalogue import Catalogue, opened
+from .reuse.inspection import Inspection
 from .stages.batches import objects
 from .stages.blocks import on_first, pack, select, unpack_all
 from .stages.live.fatal import Minefield
@@ -47,7 +49,13 @@ class StoredRun:
     def __init__(self, folder: RunFolder, start_engine: Callable[[], Engine]) -> None:
         self.folder = folder
         self.record = folder.record
-        self.tracer = Tracer(self.record, folder.lineage, capture=self._capture_deferred)
+        self.tracer = Tracer(
+            self.record, folder.lineage, capture=self._capture_deferred, recapture=self._recapture
+        )
+        # Puts the script's surroundings in place, if its caller has not.
+        self.calling: Callable[[], contextlib.AbstractContextManager[object]] = (
+            contextlib.nullcontext
+        )
         self.held = contextlib.ExitStack()  # whatever else lasts until it is closed
         self._start_engine = start_engine
         self._engine: Engine | None = None
@@ -187,6 +195,8 @@ class StoredRun:
         """Runs, with lineage, the tasks that reuse spared. Only repeatable ones are ever spared."""
         record = self.record
         deferred = [each for each in self.tracer.upto(top) if each.deferred and record.lineage]
+        if deferred and (edited := next(self._catalogue.baseline.edited(), None)):
+            raise Refusal(f"{edited} has changed since the job read it. Run the job again.")
         for each in deferred:
             stage = self.stages[each.id]
             for step in stage.steps:
@@ -199,11 +209,28 @@ class StoredRun:
             # A limit makes the engine run a task even though it has its blocks.
             limit = max(sizes.values()) + 1 if sizes else sys.maxsize if each.seconds else None
             settings = dataclasses.replace(stage.settings, lineage=self.folder.lineage)
-            traced = dataclasses.replace(stage, settings=settings, limit=limit)
+            inspection = Inspection(record.script, is_extra=True)
+            traced = dataclasses.replace(
+                stage, settings=settings, limit=limit, inspection=inspection
+            )
             deque(self.engine.run(traced, tasks, _Captures(record, each.id)), maxlen=0)
             each.deferred = False
         if deferred:
             self.folder.save_record(record)
+
+    def _recapture(self, stage: int, task: int) -> bool:
+        if stage not in self._catalogue.repeatable:
+            return False
+        self.record.stages[stage].traced.remove(task)
+        self.record.stages[stage].deferred = True
+        with self.calling():
+            self._capture_deferred(stage)
+        return True
+
+    @functools.cached_property
+    def _catalogue(self) -> Catalogue:
+        """An empty one, if the run's is gone."""
+        return run.catalogue if (run := opened(self.folder)) else Catalogue()
 
     def _find_steps(self, root: int, started: frozenset[int]) -> list[Step]:
         return self.plan.reach(root, started.__contains__)

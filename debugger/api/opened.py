@@ -34,6 +34,7 @@ class Opened:
         self.folder, self.record, self.workers = folder, folder.record, workers
         folder.learn_secrets()
         self.run = stored(folder, workers)
+        self.run.calling = functools.partial(Opened.calling, weakref.proxy(self))
         self.describing = threading.Lock()  # threads share one account, which may start a JVM
         self._inside = False
         self._flows: dict[int, Flow] = {}  # by stage, or by the complement of a frame's step

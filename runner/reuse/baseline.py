@@ -43,12 +43,14 @@ class Baseline:
     settings: dict[str, str] = field(default_factory=dict)  # digests, by what a message calls them
     modules: dict[str, Module] = field(default_factory=dict)  # the user's, by name
     files: dict[str, Version] = field(default_factory=dict)  # that the user's code read
+    read_on_import: set[str] = field(default_factory=set)  # those of them that workers read too
     installed: dict[str, Version] = field(default_factory=dict)  # the files of other modules
 
     def edited(self) -> Iterator[str]:
-        """Its modules and files that are no longer as they were."""
+        """The modules, and the files that they read, which a worker would now find otherwise."""
         yield from (m.file for name, m in self.modules.items() if _read(name, m.file) != m)
-        yield from (path for path, version in self.files.items() if not is_current(path, version))
+        read = sorted(self.read_on_import & self.files.keys())
+        yield from (path for path in read if not is_current(path, self.files[path]))
 
 
 class Observer:
@@ -88,12 +90,14 @@ class Observer:
         elif event.importing or (event.name == "open" and not os.path.isdir(path)):
             known = [self._seen[path]] if path in self._seen else self._known[path]
             version = self._seen[path] = version_of(path, known)
+            self.baseline.read_on_import.update([path] * event.importing)
             self._read += [(path, version)] * (version != SPECIAL)
 
     def note(self, observed: Observed) -> None:
         """What a worker imported and read."""
         for name in observed.modules.keys() - self.baseline.modules.keys():
             self.baseline.modules[name] = _read(name, observed.modules[name])
+        self.baseline.read_on_import |= observed.files
         for path in observed.files - self.baseline.files.keys():
             if not path.startswith(self._ignored):
                 self.baseline.files[path] = self._version(path)
@@ -131,6 +135,7 @@ class Observer:
             for name in old.modules.keys() - self.baseline.modules.keys():
                 self.baseline.modules[name] = _read(name, old.modules[name].file)
             self.baseline.files = {p: self._version(p) for p in old.files} | self.baseline.files
+            self.baseline.read_on_import |= old.read_on_import
             self.baseline.installed |= {path: self._on_disk[path] for path in old.installed}
         return found
 

@@ -19,7 +19,7 @@ from .mending import StoredPartition
 from .versions import Version
 
 NAME = "reuse"
-VERSION = 7  # of whatever decides a stage's results or the layout of its blocks
+VERSION = 8  # of whatever decides a stage's results or the layout of its blocks
 RECENT = 8  # runs that are searched, besides those that they drew on
 
 

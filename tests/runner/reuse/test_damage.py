@@ -3,8 +3,9 @@
 import os
 
 import pytest
+from support.commands import bigdebug
 from support.edits import after_edit, result, rewrite, write_rows
-from support.runs import outputs, stored, texts, traced
+from support.runs import PRELUDE, outputs, stored, texts, traced
 
 from bigdebug.analyzer.errors import Refusal
 from bigdebug.debugger.reopen import reopen
@@ -101,6 +102,11 @@ def test_a_run_does_without_what_is_damaged(folder, pattern, how, edit, splices)
     assert after_edit(folder, JOB % "", JOB % edit, change).outputs
 
 
+def test_damaged_lineage_that_a_run_took_over_is_captured_again(folder):
+    reused = after_edit(folder, JOB % "", JOB % "", lambda: damage(folder, "lineage/*", flip))
+    assert reused.kinds == {"same"}
+
+
 def test_a_record_with_a_wrong_count_is_refused(folder):
     result(folder, JOB % "")
     damage(folder, "run.json", lambda file: flip(file, file.read_text().index('"totals": {"') + 16))
@@ -115,7 +121,7 @@ def traced_lines(folder):
         return found, texts(run, stage, traced(run, stage, min(found)).inputs)
 
 
-@pytest.mark.parametrize("pattern", ["private/task-*"])
+@pytest.mark.parametrize("pattern", ["lineage/*", "private/task-*"])
 @pytest.mark.parametrize("how", [flip, os.unlink])
 def test_a_stored_run_is_traced_as_before(folder, pattern, how):
     result(folder, JOB % "")
@@ -124,8 +130,31 @@ def test_a_stored_run_is_traced_as_before(folder, pattern, how):
     assert traced_lines(folder) == before
 
 
+def test_the_trace_command_captures_damaged_lineage_with_the_jobs_modules(folder):
+    (folder / "helper.py").write_text("def key(r):\n    return r[0]\n")
+    job = "import helper\n" + JOB.replace("(r[0],", "(helper.key(r),") % ""
+    (folder / "job.py").write_text(PRELUDE + job)
+    assert bigdebug("run", "job.py", cwd=folder).returncode == 0
+    before = bigdebug("trace", "--where", "key == 'k1'", cwd=folder)
+    damage(folder, "lineage/*", cut)
+    after = bigdebug("trace", "--where", "key == 'k1'", cwd=folder)
+    assert "k1 red" in before.stdout
+    assert after.stdout == before.stdout, after.stderr
+
+
 def test_lineage_is_not_captured_again_by_a_task_with_effects(folder):
     result(folder, JOB % ".map(lambda p: print(end='') or p)")
     damage(folder, "lineage/*", flip)
     with pytest.raises(Refusal, match="missing or damaged"):
+        traced_lines(folder)
+
+
+def test_deferred_lineage_is_not_captured_by_a_module_that_was_edited_since(folder):
+    (helper := folder / "helper.py").write_text("def key(r):\n    return r[0]\n")
+    job = "import helper\n" + JOB.replace("(r[0],", "(helper.key(r),")
+    for edit in ("", ".mapValues(lambda v: v * 3)"):
+        with stored(folder, job % edit, workers=1):
+            pass
+    helper.write_text("def key(row):\n    return row[1]\n")
+    with pytest.raises(Refusal, match=r"helper\.py has changed"):
         traced_lines(folder)
