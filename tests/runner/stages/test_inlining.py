@@ -42,6 +42,6 @@ def test_others_are_left_to_be_called(function):
 
 def test_the_portable_hash_is_sparks_whatever_this_process_was_seeded_with():
     keys = ["", "a", "é", "日本", "😀 x", b"bytes", ("a", None, (1, 2.5)), "x" * 50]
-    script = f"from pyspark.core.rdd import portable_hash as h; print([h(k) for k in {keys!a}])"
+    script = f"from pyspark.rdd import portable_hash as h; print([h(k) for k in {keys!a}])"
     seeded = subprocess.check_output([sys.executable, "-c", script], env={"PYTHONHASHSEED": "0"})
     assert [portable_hash(key) for key in keys] == eval(seeded)
