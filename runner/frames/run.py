@@ -188,7 +188,8 @@ class Build:
         key = term, make, opened
         if key not in self._replays:
             self.catalyst.activate()
-            frame = make(self.rebuilder) if make else self.rebuilder[term]
+            with self.catalyst.under(self.run.recording.terms[term].state if make else None):
+                frame = make(self.rebuilder) if make else self.rebuilder[term]
             sources, subset = self.run.sources(term), self._trials is not None
             is_small = subset or sum(len(each.all) for each in sources.values()) <= SMALL
             self._replays[key] = Replay(self.catalyst, frame, sources, subset, is_small, opened)

@@ -170,6 +170,11 @@ def test_so_does_a_trial_on_some_of_them(report_on, name, test, place):
     assert (lines(finding), finding.minimal) == ([place], True)
 
 
+def test_an_operation_has_the_value_that_it_had_under_its_own_settings(report_on):
+    finding = only(report_on("zone", "hour >= 8"), "wrong-output")
+    assert finding.operations[0].values[0].endswith("= 3")
+
+
 @pytest.mark.parametrize("name", UNFAITHFUL)
 def test_other_values_in_a_tested_column_are_told_of(report_on, name):
     report = report_on(name, "r >= 0")
