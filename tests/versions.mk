@@ -35,7 +35,8 @@ TESTS_spark3.5 := -m spark tests/debugger/frames tests/runner/frames tests/runne
 TESTS_oldest := $(PYTHON_TESTS) --ignore tests/spark_parity
 endif
 
-PINS_spark3.5 := 'pyspark==3.5.*'
+# PySpark 3.5's own pandas API, which its testing helpers import, needs NumPy 1.
+PINS_spark3.5 := 'pyspark==3.5.*' 'numpy<2'
 PINS_oldest := --resolution lowest-direct
 TOOLS := hypothesis ipykernel nbclient playwright pytest pytest-xdist
 HOMES := $(CURDIR)/.venv/versions
