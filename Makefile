@@ -43,4 +43,4 @@ $(CLASSES): | develop
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-include tests/versions.mk
+-include tests/versions.mk
