@@ -23,6 +23,7 @@ import lz4.block
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Given, Stored
 from ..stages.stage import Block, Stage
+from .encryption import Undecryptable, open_decrypted
 
 MAGIC = b"bdblock2"
 TRAILER = struct.Struct("=QQ8s")  # where the index starts, its checksum, MAGIC
@@ -107,8 +108,8 @@ def _shrink(data: bytes) -> bytes:
 
 def _open(path: str) -> BinaryIO:
     try:
-        return open(path, "rb")
-    except FileNotFoundError:
+        return open_decrypted(path)
+    except (FileNotFoundError, Undecryptable):
         raise Damaged(path) from None
 
 

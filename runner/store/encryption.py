@@ -6,7 +6,9 @@ import functools
 import hmac
 import os
 import secrets
+import tempfile
 from pathlib import Path
+from typing import BinaryIO
 
 from ...analyzer.errors import Refusal
 from .places import LocalPlace
@@ -47,6 +49,20 @@ def decrypt(data: bytes, context: bytes = b"") -> bytes:
 
 def is_encrypted(data: bytes) -> bool:
     return data.startswith(MAGIC)
+
+
+def open_decrypted(path: str) -> BinaryIO:
+    """Opens a file for reading, whether or not it is encrypted."""
+    with contextlib.ExitStack() as stack:
+        file = stack.enter_context(open(path, "rb"))
+        if not is_encrypted(os.pread(file.fileno(), len(MAGIC), 0)):
+            stack.pop_all()
+            return file
+        data = decrypt(file.read())
+    plain = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
+    plain.write(data)
+    plain.seek(0)
+    return plain
 
 
 def encrypt_text(text: str) -> str:

@@ -1,15 +1,18 @@
 """Keeps secrets out of those files of a run's cache that tasks wrote, which know of none."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...analyzer.secrets.masker import masker
+from .blocks import Damaged, read_blocks
 from .encryption import encrypt, is_encrypted
 from .places import LocalPlace
 
 # Only the driver reads these once the run is over. Executors could not decrypt the rest.
 _MESSAGES = ("desk/skipped/*", "desk/times/*", "desk/questions/*", "desk/tallies*/*")
+_BLOCKS = ("task-*", "given-*", "shared-*", "summary-*")
 _COPIES = "lines-*"  # of inputs, which reuse can do without
 _STAMP = "searched"
 
@@ -24,9 +27,18 @@ def protect(cache: Path) -> None:
         if masker.is_in(copy.read_bytes()):
             copy.unlink()
     for file in _written(cache, _MESSAGES, since):
-        if not is_encrypted(data := file.read_bytes()) and masker.is_in(data):
-            LocalPlace(str(file)).write(encrypt(data), mode=0o600)
+        if masker.is_in(file.read_bytes()):
+            _encrypt(file)
+    for file in _written(cache, _BLOCKS, since):
+        with contextlib.suppress(Damaged):  # whatever needs it says so, or computes it again
+            if any(map(masker.is_in, read_blocks(str(file)))):
+                _encrypt(file)
     LocalPlace(str(stamp)).write(b"")
+
+
+def _encrypt(file: Path) -> None:
+    if not is_encrypted(data := file.read_bytes()):
+        LocalPlace(str(file)).write(encrypt(data), mode=0o600)
 
 
 def _written(cache: Path, patterns: Iterable[str], since: int) -> Iterator[Path]:

@@ -159,6 +159,23 @@ def test_an_input_that_holds_a_secret_is_not_copied_for_reuse(in_tmp_path):
     assert leaks(in_tmp_path / ".bigdebug", "hunter2") == set()
 
 
+def test_broadcasts_and_records_that_hold_a_secret_are_encrypted(in_tmp_path):
+    body = """
+        login = sc.broadcast({"password": "hunter2"})
+        pairs = sc.parallelize(["hunter2"] * 500, 2).map(lambda w: (w + login.value["password"], 1))
+        print(pairs.reduceByKey(add).collect())
+    """
+    for _ in "run", "reused":
+        folder, printed = run_body(in_tmp_path, body, engine="local")
+        assert printed == "[('hunter2hunter2', 500)]\n"
+    assert folder.record.reuse[0].tasks
+    with api.open() as run:
+        assert run.outputs().values() == [("hunter2hunter2", 500)]
+        assert len(run.outputs().inputs()) == 500
+        assert run.debug("value < 500").findings
+    assert leaks(in_tmp_path / ".bigdebug", "hunter2") == set()
+
+
 def test_a_run_that_an_earlier_release_stored_is_masked_when_it_is_shown(tmp_path):
     move_in(tmp_path)
     (folder,) = (tmp_path / ".bigdebug/runs").iterdir()
