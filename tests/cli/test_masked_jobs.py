@@ -176,6 +176,16 @@ def test_broadcasts_and_records_that_hold_a_secret_are_encrypted(in_tmp_path):
     assert leaks(in_tmp_path / ".bigdebug", "hunter2") == set()
 
 
+def test_a_computed_setting_of_the_embedded_engine_is_masked(tmp_path):
+    body = """
+        spark.conf.set("spark.service.token", "2retnuh"[::-1])
+        sc.range(1).count()
+        raise ValueError(spark.conf.get("spark.service.token"))
+    """
+    folder, _ = run_body(tmp_path, body, engine="local")
+    assert folder.findings.findings[0].summary == "ValueError: *******"
+
+
 def test_a_run_that_an_earlier_release_stored_is_masked_when_it_is_shown(tmp_path):
     move_in(tmp_path)
     (folder,) = (tmp_path / ".bigdebug/runs").iterdir()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
+from ....analyzer.secrets.masker import masker
+
 
 class SparkConf:
     def __init__(self, loadDefaults: bool = True, _jvm: Any = None, _jconf: Any = None) -> None:
@@ -10,6 +12,7 @@ class SparkConf:
 
     def set(self, key: str, value: Any) -> Self:
         self._settings[key] = str(value)
+        masker.learn_settings({key: str(value)})
         return self
 
     def setIfMissing(self, key: str, value: Any) -> Self:
