@@ -87,7 +87,8 @@ def _count_rows(expected: Expected, partitions: dict[Node, Verdicts], judgement:
 
 def _note_doubts(expected: Expected, judgement: Judgement) -> None:
     absent = judgement.absent
-    if absent and len(absent) == len(expected.rows) and judgement.examples:
+    is_header_alone = len(expected.rows) == 1 and expected.may_have_heading
+    if absent and len(absent) == len(expected.rows) and judgement.examples and not is_header_alone:
         _, output = next(iter(judgement.examples.values()))
         judgement.notes.append(
             f"No output has the key of any row of {expected.name}: compare {output.text} with "

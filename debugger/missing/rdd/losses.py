@@ -33,6 +33,8 @@ def emptiness(program: Program, hunt: Hunt, step: Step) -> str:
     where = code.place(program, step.call)
     if not step.parents:
         return f"{where} has no records"
+    if headers := _lone_headers(hunt, step):
+        return _only_headers(program, hunt, step, headers)
     sizes = " and ".join(f"{hunt.size(parent):,}" for parent in step.parents)
     return f"the count reached zero at {where}, which took in {sizes} records"
 
@@ -40,6 +42,9 @@ def emptiness(program: Program, hunt: Hunt, step: Step) -> str:
 def emptied(program: Program, hunt: Hunt, step: Step) -> Loss:
     """For a step that let nothing through, where no replay says more."""
     lost = hunt.whole(*step.parents[:1]).slice(0, TRACED)
+    if headers := _lone_headers(hunt, step):
+        what = _only_headers(program, hunt, step, headers)
+        return Loss(what, "the input has only one line", set(), headers, blame="data")
     if lost and may_drop(step):
         return dropped(program, hunt, step, lost, "every record")
     operations = [operation(program, site, 1.0) for site in code.method_site(program, step.call)]
@@ -53,6 +58,24 @@ def emptied(program: Program, hunt: Hunt, step: Step) -> Loss:
         operations=operations,
         call=step.call.id,
     )
+
+
+def _lone_headers(hunt: Hunt, step: Step) -> Records:
+    """The inputs behind a step that let nothing through, if each is the only line of its file."""
+    if len(step.parents) != 1 or not 0 < hunt.size(*step.parents) <= TRACED:
+        return Records()
+    inputs = hunt.run.tracer.backward(hunt.stage, hunt.whole(*step.parents)).inputs
+    if hunt.size(*inputs.steps) != len(inputs) or len(inputs) > TRACED:
+        return Records()
+    numbers = [each.line for each in hunt.run.tracer.lines(hunt.stage, inputs)]
+    return inputs if numbers == [1] * len(inputs) else Records()
+
+
+def _only_headers(program: Program, hunt: Hunt, step: Step, headers: Records) -> str:
+    first, *others = (each.source for each in hunt.run.tracer.lines(hunt.stage, headers))
+    files = f"each of {len(headers):,} files, such as {first}," if others else first
+    where = code.place(program, step.call)
+    return f"{files} has only one line, perhaps a header, and {where} drops it"
 
 
 def slipped(program: Program, hunt: Hunt, step: Step) -> Iterator[Loss]:

@@ -167,3 +167,8 @@ def test_text_in_place_of_a_number_is_no_header(tmp_path):
     assert complaints(judged(tmp_path, "a,none yet\n", [("a", 1)])) == [
         "should be ('a', 'none yet')"
     ]
+
+
+def test_a_header_alone_over_text_is_noted_and_is_no_missing_output(tmp_path):
+    judgement = judged(tmp_path, "city,state\n", [("Oslo", "NO")])
+    assert not judgement.absent and "names of the columns" in judgement.notes[0]

@@ -271,3 +271,20 @@ def test_a_slip_in_a_joined_table_is_blamed_on_its_line(tmp_path, last, orders):
     assert lost_at == ({"filter"} if last else set())
     assert blamed(finding).startswith("r[0] in" if last else "j[1][1]")
     assert "j[1][1].strip()" in finding.repairs[0].diff and finding.repairs[0].verified
+
+
+@pytest.mark.parametrize(
+    "skip",
+    [
+        ".filter(lambda line: not line.startswith('customer'))",
+        ".zipWithIndex().filter(lambda pair: pair[1] > 0).keys()",
+        ".mapPartitionsWithIndex(lambda n, lines: list(lines)[n == 0 :])",
+    ],
+)
+def test_an_input_with_only_a_header_is_the_cause(tmp_path, skip):
+    pairs = ".map(lambda line: line.split(',')).map(lambda f: (f[0], int(f[1]))).collect()"
+    body = f"sc.textFile('orders.txt'){skip}{pairs}"
+    found = report_on(tmp_path, body, missing=["key == 'C1'"], orders=ORDERS[:1])
+    finding = only(found, "missing-output")
+    assert "orders.txt has only one line" in finding.summary and finding.blame == "data"
+    assert not finding.operations and not finding.repairs
