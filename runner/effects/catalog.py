@@ -1,0 +1,154 @@
+"""Lets a job change tables, if its catalog is this JVM's own, by moving their files to scratch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from . import paths
+from .guard import Guard, unguarded
+from .hadoop import Hadoop
+from .sql import FILE_FORMATS, Change
+
+OWN_METASTORE = "spark.bigdebug.ownMetastore"  # set if Hive's is a copy in scratch
+
+_ON_SPARKS_CATALOG = (None, "builtin", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
+
+
+class Catalog:
+    def __init__(self, guard: Guard, session: Any) -> None:
+        self._guard, self._session = guard, session._jsparkSession
+        self._conf, self._hadoop = self._session.conf(), Hadoop(guard)
+        self._tables = self._session.sessionState().catalog()
+        self._jvm = session._jvm
+
+    def parse(self, name: str) -> tuple[str, ...]:
+        parts = self._session.sessionState().sqlParser().parseMultipartIdentifier(name)
+        return tuple(parts.apply(index) for index in range(parts.size()))
+
+    def is_temporary(self, name: Sequence[str]) -> bool:
+        return bool(self._tables.isTempView(self._jvm.PythonUtils.toSeq(list(name))))
+
+    def exists(self, change: Change) -> bool:
+        catalog, name = self._session.catalog(), _quoted(change.name)
+        ask = {"DATABASE": catalog.databaseExists, "FUNCTION": catalog.functionExists}
+        return bool(ask.get(change.kind, catalog.tableExists)(name))
+
+    def prepare(self, change: Change) -> bool:
+        """Makes it safe to have Spark carry out the change. False if nothing can."""
+        if (
+            change.kind in ("TABLE", "VIEW")
+            and change.verb != "CREATE"
+            and self.is_temporary(change.name)
+        ):
+            return change.verb in (
+                "DROP",
+                "ALTER",
+                "REFRESH",
+                "ANALYZE",
+            )  # an INSERT writes its files
+        if change.is_conditional and self.exists(change) == (change.verb == "CREATE"):
+            return True  # it does nothing
+        if not (name := self._own(change)):
+            return change.verb == "REFRESH"
+        if change.kind == "DATABASE":
+            return change.verb != "DROP" or self._move_database(name[0])
+        return change.kind != "TABLE" or self._move_table(*name)
+
+    def _own(self, change: Change) -> tuple[str, ...]:
+        """The full name in Spark's own catalog, unless others share that or it is elsewhere."""
+        setting = self._setting
+        is_own = self._conf.get("spark.sql.catalogImplementation") == "in-memory" or setting(
+            OWN_METASTORE
+        )
+        if not is_own or setting("spark.sql.catalog.spark_catalog") not in _ON_SPARKS_CATALOG:
+            return ()
+        name, length = change.name, 1 if change.kind == "DATABASE" else 2
+        if len(name) > 1 and name[0].lower() == "spark_catalog":
+            name = name[1:]
+        elif self._session.catalog().currentCatalog() != "spark_catalog" or (
+            len(name) > 1 and setting(f"spark.sql.catalog.{name[0]}")
+        ):
+            return ()
+        if len(name) > length or (name[0].lower() in FILE_FORMATS and "/" in name[-1]):
+            return ()
+        return (
+            (self._tables.getCurrentDatabase(), *name)[-length:]
+            if self._guard.policy.is_shared
+            else ()
+        )
+
+    def _setting(self, key: str) -> str | None:
+        value: str | None = self._conf.get(key, None)
+        return value
+
+    def _move_database(self, name: str) -> bool:
+        if not self._tables.databaseExists(name):
+            return True
+        tables = self._tables.externalCatalog().listTables(name.lower())
+        moved = (self._move_table(name, tables.apply(index)) for index in range(tables.size()))
+        return all(moved) and self._is_in_scratch(
+            self._tables.getDatabaseMetadata(name).locationUri()
+        )
+
+    def _move_table(self, database: str, name: str) -> bool:
+        identifier = self._jvm.org.apache.spark.sql.catalyst.TableIdentifier(
+            name, self._jvm.scala.Some(database)
+        )
+        if not self._tables.databaseExists(database):
+            return True  # Spark will say so
+        if not self._tables.tableExists(identifier):
+            place = self._tables.defaultTablePath(identifier)
+            if is_in_scratch := self._is_in_scratch(place):
+                self._hide_files_at(place)
+            return is_in_scratch
+        table = self._tables.getTableMetadata(identifier)
+        if table.tableType().name() == "VIEW":
+            return True
+        is_files = table.provider().isDefined() and table.provider().get().lower() in FILE_FORMATS
+        if not is_files or table.properties().contains("storage_handler"):
+            return False
+        places = {"": table.location()}
+        if table.partitionColumnNames().nonEmpty() and table.tracksPartitionsInCatalog() | (
+            table.provider().get() == "hive"
+        ):
+            partitions = self._tables.listPartitions(identifier, self._jvm.scala.Option.empty())
+            for partition in map(partitions.apply, range(partitions.size())):
+                places[_partition_clause(partition.spec())] = partition.location()
+        real = {at: self._url(uri) for at, uri in places.items() if not self._is_in_scratch(uri)}
+        if any(paths.is_remote(paths.local_path(url)) for url in real.values()):
+            return False
+        for partition, url in real.items():
+            place = literal(self._hadoop.must_write(url, "append"))
+            self._session.sql(
+                f"ALTER TABLE {_quoted((database, name))} {partition} SET LOCATION {place}"
+            )
+        return True
+
+    def _hide_files_at(self, uri: Any) -> None:
+        """An earlier run's, which Spark's own catalog has forgotten."""
+        with unguarded():
+            overlay = self._guard.overlay
+            overlay.hide(overlay.find(paths.local_path(self._url(uri))))
+
+    def _is_in_scratch(self, uri: Any) -> bool:
+        return uri.getScheme() in ("file", None) and self._guard.owns(uri.getPath())
+
+    def _url(self, uri: Any) -> str:
+        return self._hadoop.qualified(self._jvm.org.apache.hadoop.fs.Path(uri).toString())
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _quoted(name: Sequence[str]) -> str:
+    return ".".join(map(quoted, name))
+
+
+def _partition_clause(values: Any) -> str:
+    pairs = values.toList()
+    each = (pairs.apply(index) for index in range(pairs.size()))
+    return f"PARTITION ({', '.join(f'{quoted(p._1())} = {literal(p._2())}' for p in each)})"

@@ -1,0 +1,260 @@
+"""What the code in a thread may do outside the job, and how it is stopped at anything else."""
+
+import contextlib
+import errno
+import json
+import os
+import re
+import shutil
+import sys
+import sysconfig
+import threading
+import traceback
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from types import FrameType
+from typing import NoReturn
+
+from . import landlock
+from .overlay import Overlay
+
+CHANGES_A_FILE = "changes a file in a way that cannot be redirected"
+USES_THE_NETWORK = "uses the network"
+STARTS_A_PROGRAM = "starts a program"
+IS_DENIED = "was denied access to a file, as compiled code is when it writes outside scratch"
+
+_PACKAGE = __name__.partition(".")[0]
+_FRAMEWORKS = (_PACKAGE, "pyspark", "py4j")
+# The code that does the debugger's and Spark's own input and output. It calls no user's function.
+_TRUSTED = (
+    *(
+        f"{_PACKAGE}.runner.{name}"
+        for name in """inputs store lineage sources stand_ins reuse stages.spill stages.shelf
+        stages.live.desk stages.live.fatal._fate_of engines.local.engine engines.local.nursery
+        engines.local.remote engines.local.supervisor engines.spark.frames engines.spark.shipping
+        engines.spark.executor._kept engines.spark.requirements surface.context.added
+        surface.rdd.saves surface.shipped.parts""".split()
+    ),
+    *(f"{_PACKAGE}.debugger.{name}" for name in ("repair.sandbox", "repair.excerpt", "api.child")),
+    *"""py4j pyspark.java_gateway pyspark.util.local_connect_and_auth pyspark.accumulators
+    pyspark.context pyspark.core.context pyspark.broadcast pyspark.core.broadcast pyspark.shuffle
+    pyspark.daemon pyspark.rdd._create_local_socket pyspark.util._create_local_socket""".split(),
+)
+_LIBRARY = re.compile(
+    rf"<frozen |{re.escape(sysconfig.get_path('stdlib'))}/|.*/(site-packages|dist-packages|fsspec)/"
+)
+_DENIED_ON_SPARK = re.compile(
+    r"PermissionError: \[Errno 13|Exception: .*\(Permission denied\)|file.AccessDeniedException"
+    r"|IOException: Mkdirs failed"
+)
+_IN_TEXT = re.compile(rf"{__name__}.Blocked: (.*):(\d+): it (.*)")
+
+
+class Blocked(BaseException):
+    """Stops the job at an effect. It is no Exception, so that users' handlers let it through."""
+
+    def __init__(self, file: str, line: int, effect: str) -> None:
+        super().__init__(file, line, effect)
+        self.file, self.line = file, line  # empty and 0 if no code of the user's was running
+        self.effect = effect  # completes "it ..."
+
+    def at(self, error: BaseException) -> "Blocked":
+        """The same effect, at the user's last line in the error's traceback."""
+        trace = list(traceback.walk_tb(error.__traceback__))
+        return Blocked(*_users_line(trace[::-1]), self.effect)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: it {self.effect}"
+
+
+@dataclass(frozen=True)
+class Policy:
+    temporary: str  # a folder that goes when the debugger does
+    scratch: str | None = None  # a run's, where the files that its job wrote are
+    ours: tuple[str, ...] = ()  # other folders that are really written: the store and its key
+    is_replay: bool = True  # its writes are thrown away; otherwise they stay in `scratch`
+    is_pure: bool = False  # it may not write at all
+    is_shared: bool = True  # the executors reach `scratch`
+    permit: str = ""  # while this file exists, programs and the network are allowed
+
+    @property
+    def writable(self) -> tuple[str, ...]:
+        return self.temporary, *self.ours
+
+    @property
+    def is_permitted(self) -> bool:
+        return os.access(self.permit, os.F_OK)
+
+
+class Guard:
+    def __init__(self, policy: Policy, outer: "Guard | None" = None) -> None:
+        self.policy, self.outer = policy, outer
+        self.is_open = True
+        self.blocked: Blocked | None = None  # the first, even if the user's code caught it
+        self.folders: dict[int, str] = {}  # the paths of open descriptors
+        self.dropped: set[str] = set()  # paths and tables whose writes were computed, and not kept
+        self.notes: list[str] = []  # on how the job was treated otherwise than Spark would
+        if policy.is_replay or not policy.scratch:
+            self.overlay = Overlay(f"{policy.temporary}/{uuid.uuid4().hex}", policy.scratch)
+        else:
+            self.overlay = Overlay(policy.scratch)
+        self.notice = f"{self.overlay.folder}/blocked"
+        self._ours = tuple(f"{each}/" for each in (*policy.writable, self.overlay.folder))
+
+    def owns(self, path: str) -> bool:
+        return f"{path}/".startswith(self._ours)
+
+    def block(self, effect: str) -> NoReturn:
+        blocked = Blocked(*_users_line((frame, frame.f_lineno) for frame in callers()), effect)
+        if not self.blocked and not self.policy.is_replay:  # for the driver, if this is a task
+            with unguarded():
+                os.makedirs(self.overlay.folder, exist_ok=True)
+                with open(draft := f"{self.notice}-{os.getpid()}", "w") as file:
+                    json.dump(blocked.args, file)
+                os.replace(draft, self.notice)
+        self.blocked = self.blocked or blocked
+        raise blocked
+
+    def reach_out(self, effect: str) -> None:
+        """Blocks a program or a use of the network, unless it is ours or the user allowed it."""
+        if not is_ours():
+            with unguarded():
+                is_permitted = self.policy.is_permitted
+            if not is_permitted:
+                self.block(effect)
+
+    def check(self) -> None:
+        """Raises what was blocked here or in a task of this run."""
+        with unguarded():
+            if not self.blocked and os.access(self.notice, os.F_OK):
+                with open(self.notice) as file:
+                    self.blocked = Blocked(*json.load(file))
+        if self.blocked:
+            raise self.blocked
+
+    def blocked_by(self, error: BaseException) -> Blocked | None:
+        """What stopped the job, if the error only passes that on from the kernel or from Spark."""
+        try:
+            text = str(error)
+        except Exception:  # a user's own `__str__`
+            return None
+        if told := _IN_TEXT.search(text):
+            return Blocked(told[1], int(told[2]), told[3])
+        if landlock.is_applied and _is_a_denial(error, text):
+            return Blocked("", 0, IS_DENIED).at(error)
+        return None
+
+    def close(self) -> None:
+        self.is_open = False
+        if self.policy.is_replay:
+            with unguarded():
+                if os.access(self.overlay.folder, os.F_OK):
+                    shutil.rmtree(self.overlay.folder, ignore_errors=True)
+
+
+class _Thread(threading.local):
+    guard: Guard | None = None
+    is_vetted = False  # the call under way has been checked, so what it does needs no second look
+
+
+thread = _Thread()
+
+
+def current() -> Guard | None:
+    """A thread that outlives the guard that it was started under has the next one out."""
+    guard = thread.guard
+    while guard and not guard.is_open:
+        guard = guard.outer
+    return guard
+
+
+@contextlib.contextmanager
+def unguarded() -> Iterator[None]:
+    guard, thread.guard = thread.guard, None
+    try:
+        yield
+    finally:
+        thread.guard = guard
+
+
+@contextlib.contextmanager
+def vetted() -> Iterator[None]:
+    earlier, thread.is_vetted = thread.is_vetted, True
+    try:
+        yield
+    finally:
+        thread.is_vetted = earlier
+
+
+@contextlib.contextmanager
+def despite(blocked: Blocked) -> Iterator[None]:
+    """Lets one more action run after the job was blocked."""
+    guard = current()
+    assert guard
+    guard.blocked = None
+    with unguarded(), contextlib.suppress(FileNotFoundError):
+        os.remove(guard.notice)
+    try:
+        yield
+    finally:
+        guard.blocked = blocked
+
+
+def raise_if_blocked(error: BaseException) -> None:
+    """Keeps an error that the guard caused from being taken for a fault of the job's."""
+    if (guard := current()) and (blocked := guard.blocked_by(error)):
+        guard.blocked = guard.blocked or blocked
+        raise blocked from None
+
+
+def is_ours() -> bool:
+    """Whether the call in progress is the debugger's or Spark's own, through any libraries."""
+    for frame in callers():
+        module, code = str(frame.f_globals.get("__name__")), frame.f_code
+        if module.partition(".")[0] in _FRAMEWORKS:
+            return f"{module}.{code.co_name}".startswith(_TRUSTED)
+        if code.co_name == "<module>" or not is_library(frame):
+            return False
+    return False
+
+
+def is_library(frame: FrameType) -> bool:
+    return bool(_LIBRARY.match(frame.f_code.co_filename))
+
+
+def callers() -> Iterator[FrameType]:
+    """From the nearest on, but for those of this package."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        if frame.f_globals.get("__package__") != __package__:
+            yield frame
+        frame = frame.f_back
+
+
+def _is_a_denial(error: BaseException, text: str) -> bool:
+    """A message may only be quoting a record, and a file may really be unreadable."""
+    if type(error).__module__.startswith(("py4j", "pyspark")):
+        return bool(_DENIED_ON_SPARK.search(text))
+    if isinstance(error, OSError) and error.filename:
+        return error.errno == errno.EACCES and not _is_unreadable(error.filename)
+    is_compiled = isinstance(error, OSError) or type(error).__module__ not in (
+        "builtins",
+        "__main__",
+    )
+    return is_compiled and "Permission denied" in text
+
+
+def _is_unreadable(path: str) -> bool:
+    return os.path.exists(path) and not os.access(path, os.R_OK)
+
+
+def _users_line(frames: Iterable[tuple[FrameType, int]]) -> tuple[str, int]:
+    for frame, line in frames:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        is_file = os.path.isabs(frame.f_code.co_filename)
+        if package not in _FRAMEWORKS and is_file and not is_library(frame):
+            return frame.f_code.co_filename, line
+        if package == _PACKAGE and frame.f_code.co_name in ("main", "guarded"):
+            break  # what lies beyond is our console script
+    return "", 0

@@ -1,0 +1,107 @@
+"""Puts a thread under a guard."""
+
+import contextlib
+import dataclasses
+import functools
+import operator
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+from . import audit, files, jvm, libraries, patching, temporary
+from .guard import Guard, Policy, current, thread
+from .landlock import restrict_writes
+
+_SENDING = [f"pyspark.{each}:_prepare_for_python_RDD" for each in ("core.rdd", "rdd")]  # 4 and 3
+
+_is_confined = False
+
+
+@contextlib.contextmanager
+def guarded(policy: Policy) -> Iterator[Guard]:
+    """Raises what was blocked meanwhile in a replay, even if the user's code caught it."""
+    guard = enter(policy)
+    try:
+        yield guard
+        if guard.blocked and policy.is_replay:
+            raise guard.blocked
+    finally:
+        guard.close()
+        thread.guard = guard.outer
+
+
+def enter(policy: Policy) -> Guard:
+    """For a guard that lasts until it is closed, or else as long as the process."""
+    _install()
+    thread.guard = Guard(policy, current())
+    return thread.guard
+
+
+def for_replay() -> Policy:
+    """The policy in force, or else the plainest, with writes that are thrown away."""
+    guard = current()
+    return (
+        dataclasses.replace(guard.policy, is_replay=True) if guard else Policy(temporary.folder())
+    )
+
+
+def for_edits() -> Policy:
+    """Like `for_replay`, for edited code, which --allow-effects never extends to."""
+    return dataclasses.replace(for_replay(), permit="")
+
+
+def confine(policy: Policy, *more: str) -> None:
+    """Has the kernel hold a process of ours to the policy's folders, from its main thread."""
+    global _is_confined
+    if not _is_confined and not policy.is_permitted:
+        _is_confined = True
+        restrict_writes([*policy.writable, *more])
+
+
+def _send_along(guard: Guard, real: patching.Function, /, context: Any, command: Any) -> Any:
+    """Every Python function on its way to one of Spark's workers takes the guard with it."""
+    pair = _Call(_enter_on_executor, guard.policy), command
+    pickled, broadcasts, environment, includes = real(context, _Call(operator.getitem, pair, 1))
+    # Spark keeps workers apart by their environment, and these are confined for good.
+    marked = {**environment, "BIGDEBUG_SANDBOX": os.pathsep.join(guard.policy.writable)}
+    return pickled, broadcasts, marked, includes
+
+
+class _Call:
+    """Is made when it is unpickled, and stands for its result."""
+
+    def __init__(self, function: patching.Function, *arguments: Any) -> None:
+        self._call = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._call
+
+
+def _enter_on_executor(policy: Policy) -> None:
+    """The guard lasts until the worker's next task."""
+    if earlier := current():
+        earlier.close()
+    thread.guard = None
+    spill = filter(None, os.environ.get("SPARK_LOCAL_DIRS", "").split(","))
+    if not os.path.isdir(policy.temporary):  # on another machine, where Spark clears this away
+        policy = dataclasses.replace(policy, temporary=os.path.abspath("bigdebug-temporary"))
+        os.makedirs(policy.temporary, exist_ok=True)
+    if not policy.is_shared:
+        policy = dataclasses.replace(policy, scratch=f"{policy.temporary}/scratch")
+    os.environ["TMPDIR"] = tempfile.tempdir = policy.temporary
+    confine(policy, *spill)
+    enter(policy)
+
+
+@functools.cache
+def _install() -> None:
+    for real, wrapper in patching.wrap(files.HANDLERS).items():
+        for feature in ("fd", "dir_fd", "follow_symlinks", "effective_ids"):
+            if real in (functions := getattr(os, f"supports_{feature}")):
+                functions.add(wrapper)
+    patching.wrap_on_import(
+        libraries.HANDLERS | jvm.HANDLERS | dict.fromkeys(_SENDING, _send_along)
+    )
+    sys.addaudithook(audit.audit)

@@ -1,0 +1,165 @@
+"""Compiled libraries, whose files and connections Python's audit events do not show.
+
+The common ones are redirected or stopped here. Landlock stops the writes of any other.
+"""
+
+import functools
+import os
+import re
+import threading
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+from . import audit
+from .files import located, opened
+from .guard import STARTS_A_PROGRAM, USES_THE_NETWORK, Guard, thread, unguarded
+from .overlay import is_snapshot
+from .patching import Function, Handler
+
+Redirect = Callable[[Guard, str], str]
+
+
+def _read(guard: Guard, path: str) -> str:
+    if guard.overlay.is_empty:
+        return path
+    entry = guard.overlay.find(path)
+    if os.path.isfile(entry.place) or not guard.overlay.is_changed(entry):
+        return entry.place if entry.place != entry.path else path
+    return guard.overlay.snapshot([path], guard.policy.temporary) + path
+
+
+def _write(guard: Guard, path: str) -> str:
+    return opened(guard, path, os.O_CREAT | os.O_TRUNC)
+
+
+def _update(guard: Guard, path: str) -> str:
+    return opened(guard, path, os.O_CREAT | os.O_RDWR)
+
+
+def _write_folder(guard: Guard, path: str) -> str:
+    return guard.overlay.take_over(guard.overlay.find(path))
+
+
+def _redirecting(redirect: Redirect, position: int, keyword: str) -> Handler:
+    """For a function that takes a path, or a list of them, at that position or by that name."""
+
+    def place(guard: Guard, given: Any) -> Any:
+        if isinstance(given, list):
+            return [place(guard, each) for each in given]
+        if not isinstance(given, str | os.PathLike):
+            return given
+        text = os.fsdecode(given).removeprefix("file://")
+        if re.match(r"\w+://", text):
+            guard.reach_out(USES_THE_NETWORK)
+            return given
+        if (redirect is _read and is_snapshot(text)) or not (path := located(guard, text)):
+            return given
+        if redirect is not _read and guard.policy.is_pure:
+            guard.block("changes a file")
+        with unguarded():
+            found = redirect(guard, os.path.normpath(path))
+        return given if found == os.path.normpath(path) else found
+
+    def handle(guard: Guard, real: Function, /, *arguments: Any, **keywords: Any) -> Any:
+        if "Local" not in type(keywords.get("filesystem") or _Local()).__name__:
+            guard.reach_out(USES_THE_NETWORK)
+        elif keyword in keywords:
+            keywords[keyword] = place(guard, keywords[keyword])
+        elif len(arguments) > position:
+            given = place(guard, arguments[position])
+            arguments = (*arguments[:position], given, *arguments[position + 1 :])
+        return real(*arguments, **keywords)
+
+    return handle
+
+
+class _Local:
+    pass
+
+
+def _connect_sqlite(guard: Guard, real: Function, /, database: Any, *rest: Any, **more: Any) -> Any:
+    """A database is copied to scratch, since even a query may write its journal."""
+    name, query = os.fsdecode(database), ""
+    if is_uri := name.startswith("file:"):
+        name, _, query = unquote(re.sub(r"^file:(//)?", "", name)).partition("?")
+    if name != ":memory:" and "mode=memory" not in query and (path := located(guard, name)):
+        if guard.policy.is_pure:
+            guard.block("changes a file")
+        with unguarded():
+            is_new = "mode=r" not in query or "mode=rwc" in query
+            name = opened(guard, path, os.O_RDWR | os.O_CREAT * is_new)
+            opened(guard, f"{path}-wal", os.O_RDWR)
+        database = f"file:{name}?{query}" if is_uri else name
+    with unguarded():
+        return real(database, *rest, **more)
+
+
+def _reaching_out(effect: str, guard: Guard, real: Function, /, *rest: Any, **more: Any) -> Any:
+    audit.reach_out(guard, effect)
+    return real(*rest, **more)
+
+
+def _unguarded(guard: Guard, real: Function, /, *rest: Any, **more: Any) -> Any:
+    with unguarded():
+        return real(*rest, **more)
+
+
+def _start_thread(guard: Guard, real: Function, /, started: threading.Thread) -> None:
+    run = started.run
+
+    def guarded() -> None:
+        thread.guard = guard
+        run()
+
+    started.run = guarded  # type: ignore[method-assign]
+    real(started)
+
+
+def _paths(redirect: Redirect, table: str) -> dict[str, Handler]:
+    """Each line has a function, and the position and name of its path."""
+    rows = (line.split() for line in table.strip().splitlines())
+    return {name: _redirecting(redirect, int(at), keyword) for name, at, keyword in rows}
+
+
+_CLIENTS = """psycopg2:connect psycopg:connect psycopg:Connection.connect pyodbc:connect
+MySQLdb:connect MySQLdb:Connect pymssql:connect
+oracledb:connect cx_Oracle:connect mariadb:connect ibm_db:connect
+mysql.connector:connect adbc_driver_manager:AdbcConnection connectorx:read_sql pycurl:Curl
+confluent_kafka:Producer confluent_kafka:Consumer grpc:insecure_channel grpc:secure_channel
+pyarrow.flight:connect pyarrow.fs:copy_files fsspec.asyn:sync"""
+
+HANDLERS: dict[str, Handler] = {
+    **_paths(
+        _read,
+        """
+        pyarrow.parquet.core:read_table 0 source
+        pyarrow.parquet.core:ParquetFile.__init__ 1 source
+        pyarrow.parquet.core:ParquetDataset.__init__ 1 path_or_paths
+        pyarrow.parquet.core:read_schema 0 where
+        pyarrow.parquet.core:read_metadata 0 where
+        pyarrow.dataset:dataset 0 source
+        pyarrow.feather:read_table 0 source
+        pyarrow.orc:ORCFile.__init__ 1 source
+        pyarrow.csv:read_csv 0 input_file
+        pyarrow.json:read_json 0 input_file
+        """,
+    ),
+    **_paths(
+        _write,
+        """
+        pyarrow.parquet.core:ParquetWriter.__init__ 1 where
+        pyarrow.feather:write_feather 1 dest
+        pyarrow.orc:ORCWriter.__init__ 1 where
+        pyarrow.csv:write_csv 1 output_file
+        """,
+    ),
+    **_paths(_write_folder, "pyarrow.dataset:write_dataset 1 base_dir"),
+    **_paths(_update, "h5py:File.__init__ 1 name"),
+    "sqlite3.dbapi2:connect": _connect_sqlite,
+    **dict.fromkeys(_CLIENTS.split(), functools.partial(_reaching_out, USES_THE_NETWORK)),
+    # multiprocessing starts interpreters through this, with no event.
+    "multiprocessing.util:spawnv_passfds": functools.partial(_reaching_out, STARTS_A_PROGRAM),
+    "fsspec.asyn:get_loop": _unguarded,  # its thread serves us too, and `sync` is the way to it
+    "threading:Thread.start": _start_thread,
+}

@@ -1,0 +1,84 @@
+"""Where Spark, or the embedded engine in its place, reads and writes the paths that a job names."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+
+from .guard import Guard, unguarded
+from .overlay import Entry, is_snapshot, original
+
+_REMOTE = "/bigdebug-remote/"  # under which the overlay has the objects of other file systems
+_LOCAL = re.compile(r"^file:(//(localhost)?(?=/))?")
+
+
+def local_path(url: str) -> str:
+    """The overlay's path for an absolute path or a URL."""
+    url = _LOCAL.sub("", url)
+    return os.path.normpath(original(url) if url[0] == "/" else _REMOTE + url.replace(":", "", 1))
+
+
+def as_given(place: str) -> str:
+    """The path or URL that a place in scratch stands for."""
+    path = original(place)
+    return path.removeprefix(_REMOTE).replace("/", "://", 1) if is_remote(path) else path
+
+
+def is_remote(path: str) -> bool:
+    return path.startswith(_REMOTE)
+
+
+def to_read(
+    guard: Guard, urls: Sequence[str], exists: Callable[[str], bool], depth: int = -1
+) -> str:
+    """A prefix for the `local_path` of each, or an empty one if all are read where they are."""
+    if guard.policy.is_replay or all(map(is_snapshot, urls)):
+        return ""  # a replay names the very files that the run read
+    paths = list(map(local_path, urls))
+    for path in paths:
+        if any(_overlaps(path, each) for each in guard.dropped):
+            guard.block(f"reads {as_given(path)} after writing it, and that write was not kept")
+    with unguarded():
+        prefix = guard.overlay.snapshot(paths, guard.policy.temporary, depth)
+        roots = (guard.overlay.find(re.split(r"/[^/]*[*?\[{]", each)[0]) for each in paths)
+        remote = [each for each in roots if is_remote(each.path)]
+        if not prefix and any(each.is_replaced for each in remote):
+            prefix = f"{guard.overlay.root}-nothing"
+        mixed = [as_given(each.path) for each in remote if prefix and not each.is_replaced]
+    if url := next(filter(exists, mixed), None):
+        guard.block(f"reads {url} together with what it wrote, which is in scratch")
+    return prefix
+
+
+def to_write(guard: Guard, url: str, mode: str) -> str | None:
+    """A place in scratch that holds what the path now does. None if the executors share none.
+
+    `mode` is "append" if what is there stays, "overwrite", or "create" if nothing may be there.
+    """
+    path, overlay = local_path(url), guard.overlay
+    if guard.owns(path):
+        return path
+    if not guard.policy.is_shared:
+        guard.dropped.add(path)
+        return None
+    with unguarded():
+        entry = overlay.find(path)
+        if is_remote(path) and mode == "append" and not entry.is_replaced:
+            os.makedirs(os.path.dirname(place := overlay.root + entry.path), exist_ok=True)
+            return place
+        if mode == "create" and _is_left_over(guard, entry):
+            guard.notes.append(
+                f"{url} exists already, so Spark would refuse to write it. "
+                "The job was debugged as if it did not."
+            )
+            overlay.remove(entry)
+        return overlay.take_over(overlay.find(path))
+
+
+def _is_left_over(guard: Guard, entry: Entry) -> bool:
+    """Most often it is the output of the very run that is now being debugged."""
+    return bool(entry.mode) and not guard.overlay.is_changed(entry)
+
+
+def _overlaps(one: str, other: str) -> bool:
+    one = re.split(r"/[^/]*[*?\[{]", one)[0]
+    return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")

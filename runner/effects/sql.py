@@ -1,0 +1,230 @@
+"""What a SQL statement would do, read from its tokens. A statement that is not known is blocked.
+
+Tokens serve better than a parse here, as no parser but Spark's knows all of Spark's DDL.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import sqlglot
+from sqlglot import TokenType
+from sqlglot.errors import TokenError
+
+FILE_FORMATS = frozenset(
+    "parquet orc csv json text xml avro libsvm binaryfile image delta hive noop".split()
+)
+REFLECTION = ("java_method", "reflect", "try_reflect")
+# The classes whose static methods SQL may call by reflection.
+PURE_CLASSES = re.compile(
+    r"java\.(util\.UUID|net\.URL(En|De)coder|lang\.(Math|String|Integer|Long))\b"
+)
+
+_NAME = r"(?P<name>\S+(?: \. \S+)*)"
+_IF = r"(?:IF (?:NOT )?EXISTS )?"
+_QUERY = r"(?:\( )*(?:SELECT|FROM|VALUES|TABLE|MAP|REDUCE)\b"
+_FOR_THE_SESSION = re.compile(
+    r"(?:SET|RESET|USE|SHOW|DESC|DESCRIBE|EXPLAIN|DECLARE|(?:UN)?CACHE|CLEAR CACHE|LIST|REFRESH"
+    r"|ADD (?:JAR|FILE|ARCHIVE)S?|CREATE (?:OR REPLACE )?(?:GLOBAL )?TEMP(?:ORARY)?"
+    r"|DROP TEMP(?:ORARY)?)\b"
+)
+_DEFINITION = re.compile(
+    r"(?P<verb>CREATE|REPLACE|DROP|ALTER|TRUNCATE|(?:MSCK )?REPAIR|ANALYZE|REFRESH|COMMENT ON) "
+    r"(?:OR REPLACE )?(?:EXTERNAL )?(?P<kind>TABLE|VIEW|FUNCTION|DATABASE|SCHEMA|NAMESPACE) "
+    rf"(?P<conditional>{_IF}){_NAME}"
+)
+_INSERT = re.compile(
+    r"\bINSERT (?:WITH SCHEMA EVOLUTION )?(?:INTO|OVERWRITE) "
+    rf"(?:(?P<directory>(?:LOCAL )?DIRECTORY) |(?:TABLE )?{_NAME})"
+)
+_PROPERTIES = ("OPTIONS", "TBLPROPERTIES", "SERDEPROPERTIES")
+_FILE_TABLE = re.compile(rf"\b(?:{'|'.join(FILE_FORMATS).upper()}) \. (?P<text>`)")
+_PROVIDER = re.compile(rf"\bUSING {_NAME}")
+_PROGRAM = re.compile(r"\bUSING '")  # as in TRANSFORM, MAP and REDUCE
+_REFLECTION = re.compile(rf"\b(?:{'|'.join(REFLECTION).upper()}) \( (?P<text>\S+)")
+_STRINGS = (TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING)
+
+Use = Literal["read", "overwrite", "table"]
+
+
+class Word(NamedTuple):
+    shape: str  # in capitals; a string is ' and a quoted name is `
+    text: str
+    start: int
+    end: int
+
+
+class Path(NamedTuple):
+    text: str
+    start: int
+    end: int
+    use: Use
+    is_local: bool = False
+
+
+class Change(NamedTuple):
+    verb: str
+    kind: str  # TABLE, VIEW, FUNCTION or DATABASE
+    name: tuple[str, ...]
+    is_conditional: bool = False  # IF EXISTS or IF NOT EXISTS
+
+
+@dataclass
+class Statement:
+    unknown: str = ""  # an effect that cannot be redirected; completes "it ..."
+    changes: list[Change] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)  # all its words, in lower case
+
+    @property
+    def is_harmless(self) -> bool:
+        return not (self.unknown or self.changes or any(p.use != "read" for p in self.paths))
+
+
+class _Words:
+    """The tokens, and their shapes as one line for regular expressions to match."""
+
+    def __init__(self, words: list[Word]) -> None:
+        self.words = words
+        self.line = " ".join(word.shape for word in words)
+
+    def within(self, match: re.Match[str], group: str) -> list[Word]:
+        first = self.line.count(" ", 0, match.start(group))
+        return self.words[first : first + match[group].count(" ") + 1]
+
+    def name(self, match: re.Match[str]) -> tuple[str, ...]:
+        return tuple(word.text for word in self.within(match, "name")[::2])
+
+
+def analyse(text: str) -> Statement:
+    try:
+        words = _Words(list(_words(text)))
+    except TokenError:
+        return Statement("runs SQL that could not be read")
+    statement = Statement(_in_expressions(words), names={w.text.lower() for w in words.words})
+    body = _after_with(words)
+    definition = _DEFINITION.match(body.line)
+    if definition:
+        kind = "DATABASE" if definition["kind"] in ("SCHEMA", "NAMESPACE") else definition["kind"]
+        change = Change(
+            definition["verb"], kind, body.name(definition), bool(definition["conditional"])
+        )
+        statement.changes.append(change)
+    inserts = [] if body.line.startswith("EXPLAIN") else list(_INSERT.finditer(words.line))
+    statement.changes += [Change("INSERT", "TABLE", words.name(m)) for m in inserts if m["name"]]
+    is_known = (
+        definition or re.match(f"INSERT |{_QUERY}", body.line) or _FOR_THE_SESSION.match(body.line)
+    )
+    if words.words and (not is_known or " ; " in words.line):
+        statement.unknown = f"runs a {(body.words or words.words)[0].shape} statement"
+    is_writing = bool(definition or any(each["directory"] for each in inserts))
+    if is_writing and (provider := _provider(body)) not in FILE_FORMATS:
+        statement.unknown = f"writes to {provider}"
+    if any(
+        not re.fullmatch(r"[^{}:?']+", p) or p.upper() == "IDENTIFIER"
+        for c in statement.changes
+        for p in c.name
+    ):
+        statement.unknown = "changes a table that a parameter names"
+    statement.paths = list(_tables_of_files(words))
+    if is_writing or (body.line.startswith(("CREATE", "CACHE")) and not definition):
+        is_directory = any(each["directory"] for each in inserts)
+        use: Use = "overwrite" if is_directory else "table" if is_writing else "read"
+        located = list(_locations(body, use))
+        statement.paths += filter(None, located)
+        if is_writing and (not all(located) or (is_directory and not located)):
+            statement.unknown = "writes to a folder that is not given as one string"
+    return statement
+
+
+def in_expression(text: str) -> str:
+    """The effect of a fragment of SQL that cannot be redirected, if it has one."""
+    try:
+        return _in_expressions(_Words(list(_words(text))))
+    except TokenError:
+        return ""  # it is no SQL, or Spark will reject it
+
+
+def _in_expressions(words: _Words) -> str:
+    if _PROGRAM.search(words.line):
+        return "starts a program"
+    for call in _REFLECTION.finditer(words.line):
+        if not PURE_CLASSES.match(target := words.within(call, "text")[0].text):
+            return f"calls {target} in the JVM"
+    return ""
+
+
+def _words(text: str) -> Iterator[Word]:
+    # Behind a comma, SHOW and its like do not make sqlglot take all that follows for one string.
+    tokens = sqlglot.tokenize(f",{text}", read="spark")[1:]
+    while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+        tokens.pop()
+    for token in tokens:
+        span = token.start - 1, token.end
+        if token.token_type in _STRINGS:
+            yield Word("'", token.text, *span)
+        elif token.token_type is TokenType.IDENTIFIER:
+            yield Word("`", token.text, *span)
+        elif token.token_type is not TokenType.HINT:
+            yield from (Word(part.upper(), part, *span) for part in token.text.split())
+
+
+def _after_with(words: _Words) -> _Words:
+    """The statement that the common table expressions are for."""
+    first = next((word.shape for word in words.words if word.shape != "("), "")
+    if first != "WITH":
+        return words
+    if words.words[0].shape == "(":
+        return _Words([Word("SELECT", "", 0, 0)])
+    depth, is_defined = 0, False
+    for index, word in enumerate(words.words):
+        if not depth and is_defined and word.shape != ",":
+            if words.words[index - 1].shape == ")":
+                return _Words(words.words[index:])
+        elif not depth:
+            is_defined = is_defined and word.shape != ","
+        is_defined |= not depth and word.shape == "AS"
+        depth += (word.shape == "(") - (word.shape == ")")
+    return _Words([])
+
+
+def _head(body: _Words) -> str:
+    """A statement's clauses before its query, where a column may be called anything."""
+    return re.split(r" (?:SELECT|VALUES|WITH (?!SERDEPROPERTIES|DBPROPERTIES))", body.line)[0]
+
+
+def _provider(body: _Words) -> str:
+    head = _head(body)
+    if " STORED BY " in head:
+        return "a storage handler"
+    using = _PROVIDER.search(head)
+    return ".".join(body.name(using)).lower() if using else "hive"
+
+
+def _tables_of_files(words: _Words) -> Iterator[Path]:
+    for match in _FILE_TABLE.finditer(words.line):
+        (word,) = words.within(match, "text")
+        yield Path(word.text, word.start, word.end, "read")
+
+
+def _locations(body: _Words, use: Use) -> Iterator[Path | None]:
+    """The values of LOCATION, DIRECTORY and the option `path`. None for one that is no string."""
+    words, end = body.words, Word("", "", 0, 0)
+    head, clauses = _head(body).count(" ") + 1, [""]  # the word before each open bracket
+    for index, word in enumerate(words[1:], 1):
+        before = words[index - 1].shape
+        after, second, third = [*words[index + 1 : index + 4], end, end, end][:3]
+        if word.shape in "()":
+            clauses = [*clauses, before] if word.shape == "(" else clauses[:-1] or clauses
+        if word.shape == "DIRECTORY" and before in ("OVERWRITE", "LOCAL"):
+            is_key = after.shape != "USING"
+        elif len(clauses) == 1:
+            is_name = before in ("COLUMN", "TO", ".", "TABLE", "EXISTS") or index >= head
+            is_key = word.shape == "LOCATION" and not is_name
+        else:
+            is_key = word.text.lower() == "path" and clauses[-1] in _PROPERTIES and before in "(,"
+        if is_key:
+            value, following = (second, third) if after.shape == "=" else (after, second)
+            is_plain = value.shape == "'" and following.shape not in ("'", "||")
+            yield Path(*value[1:], use, before == "LOCAL") if is_plain else None
