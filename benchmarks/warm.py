@@ -16,6 +16,7 @@ from unittest.mock import patch
 import psutil
 
 from bigdebug.cli.debug import debug
+from bigdebug.debugger import safety
 from bigdebug.debugger.repair import rehearsal
 from bigdebug.debugger.repair.sandbox import GRACE, Limits, Sandbox, Stopped
 from corpus.running import SPARK_ENVIRONMENT
@@ -50,10 +51,20 @@ class WarmDebugger:
         self._sandbox.close()
 
 
-def answer(words: list[str]) -> None:
-    """The sandbox's end."""
+def answer(request: list[str] | rehearsal.Rerun) -> rehearsal.Ran | None:
+    """The end of both sandboxes. The verifier serves many stores, so it is confined to none."""
+    with patch.object(safety, "confine"):
+        return (
+            rehearsal.answer(request) if isinstance(request, rehearsal.Rerun) else _debug(request)
+        )
+
+
+def _debug(words: list[str]) -> None:
     os.environ.update(ENVIRONMENT)
-    with patch.object(Sandbox, "spawned", return_value=_verifier()), suppress(SystemExit):
+    with (
+        patch.object(Sandbox, "spawned", return_value=_verifier()),
+        suppress(SystemExit),
+    ):
         debug.main(words, standalone_mode=False)
 
 
@@ -66,4 +77,4 @@ class _Lasting(Sandbox):
 
 @cache
 def _verifier() -> Sandbox:
-    return _Lasting.spawned(rehearsal.__name__, sys.path)
+    return _Lasting.spawned(__name__, sys.path)

@@ -6,6 +6,7 @@ from ..analyzer.display import show as shown
 from .browsing import browsing_options, choose, show
 from .completion import step_names
 from .entry import printable
+from .start import confine
 
 
 @click.command(short_help="Look at a step's records, and go on from there.")
@@ -48,6 +49,7 @@ def breakpoint(
         )
     from ..debugger.api.run import open
 
+    confine(store)
     with open(run_id, store=store) as run:
         point = run.breakpoint(step)
         for _ in range(over):

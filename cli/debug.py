@@ -3,17 +3,19 @@
 import contextlib
 import dataclasses
 import os
+import signal
+import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..analyzer.errors import Refusal
 from ..debugger.options import Options
-from .entry import printable, say
+from .entry import REFUSED, printable, say
 from .options import (
     SCRIPT_SETTINGS,
     launch_options,
@@ -24,6 +26,7 @@ from .options import (
     script_arguments,
 )
 from .outputs import Outputs
+from .start import confine
 
 if TYPE_CHECKING:
     from ..runner.store.folder import RunFolder
@@ -46,7 +49,7 @@ LAST_LINES = 10  # of what a failed script printed
     "--expected",
     metavar="FILE",
     type=click.Path(readable=False),
-    help="The right outputs, as CSV, TSV, JSON Lines or a folder that saveAsTextFile wrote.",
+    help="The right outputs, as CSV, TSV, JSON, JSON Lines or a folder that saveAsTextFile wrote.",
 )
 @click.option(
     "--tolerance",
@@ -92,7 +95,8 @@ LAST_LINES = 10  # of what a failed script printed
 @click.option(
     "--allow-effects",
     is_flag=True,
-    help="Verify a repair even if the script then writes its files or uses the network again.",
+    help="Let the job really write, start programs and use the network. Without it, its writes "
+    "go to scratch and it is stopped at anything else. An edit that is being tried never may.",
 )
 @click.option(
     "--reproducer",
@@ -139,12 +143,24 @@ def debug(
     if apply and not settings["mutation"]:
         raise Refusal("--apply needs a repair, and --no-mutation looks for none. Leave one out.")
     from ..analyzer.oracles.oracles import Oracles
+    from ..debugger import safety
     from ..debugger.repair.apply import apply_repair, unused_folder
+    from ..runner.store.store import Store
 
     settings["reproducer"] = reproducer and unused_folder(reproducer)
-    settings["consent"] = (lambda _: True) if allow_effects else _ask
     oracles = Oracles.parse(test, wrong, expected, missing, tolerance)
-    folder = _launch(script, arguments, options, show_output) if script else _open(options, run_id)
+    environment = dict(os.environ)
+    if allow_effects:
+        safety.allow_effects()
+    else:
+        confine(options.store, create=bool(script))
+    if script:
+        with _offering_effects(environment) as offer:
+            with outputs.muting_the_job():
+                folder = _launch(script, arguments, options, show_output, not allow_effects)
+            offer(folder.record.stopped_at)
+    else:
+        folder = Store(options.store).open(run_id)
 
     from ..debugger.diagnosis.inquiry import Settings
     from ..debugger.diagnosis.pipeline import diagnose
@@ -157,12 +173,13 @@ def debug(
         say("Diagnosing. Ctrl-C gives the best so far.")
     report = diagnose(folder, oracles, chosen)
     outputs.show(report, sys.stderr if "-" in outputs.files.values() else sys.stdout)
-    outputs.write(report, folder.record)
-    if not (report.findings or oracles.given):
+    safety.outside(outputs.write, report, folder.record)
+    if not (report.findings or report.unchecked or oracles.given):
         say("If an output is wrong, say how with --test, --wrong, --expected or --missing.")
     if apply and report.findings:
-        say(f"changed {', '.join(map(os.path.relpath, apply_repair(folder, _ask)))}")
-    sys.exit(1 if report.findings else 0)
+        changed = safety.outside(apply_repair, folder, _ask)
+        say(f"changed {', '.join(map(os.path.relpath, changed))}")
+    sys.exit(1 if report.findings else REFUSED if report.unchecked else 0)
 
 
 def _ask(question: str) -> bool:
@@ -175,20 +192,36 @@ def _ask(question: str) -> bool:
         return False
 
 
-def _open(options: Options, run_id: str | None) -> "RunFolder":
-    from ..runner.store.store import Store
+@contextlib.contextmanager
+def _offering_effects(environment: dict[str, str]) -> Iterator[Callable[[str], None]]:
+    """If the user agrees, the command starts afresh, as this process can no longer write."""
+    from ..debugger.safety import StoppedAtEffect, outside
 
-    return Store(options.store).open(run_id)
+    def offer(effect: str) -> None:
+        if effect and _ask(f"{effect}. Run the job again, and let all its effects really happen?"):
+            words = sys.orig_argv[1:]
+            words.insert(len(words) - len(sys.argv[1:]) + 1, "--allow-effects")
+            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for that command
+            sys.exit(outside(lambda: subprocess.call([sys.executable, *words], env=environment)))
+
+    try:
+        yield offer
+    except StoppedAtEffect as stopped:  # before any action, so there is no run
+        offer(stopped.effect)
+        raise
 
 
-def _launch(script: str, arguments: Sequence[str], options: Options, show: bool) -> "RunFolder":
+def _launch(
+    script: str, arguments: Sequence[str], options: Options, show: bool, sandboxed: bool
+) -> "RunFolder":
     """What the script prints would drown the answer, so it is shown only if the script fails."""
     from ..debugger.launch import launch
 
     note_misplaced_options(script, arguments)
-    options = dataclasses.replace(options, on_crash="skip", linger=True)
+    # Real effects must not follow from outputs that lack the records which crashed.
+    options = dataclasses.replace(options, on_crash="skip" if sandboxed else "stop", linger=True)
     with _kept_printing(show) as printed:
-        folder = launch(script, arguments, options, prepare=_mute_query_logs)
+        folder = launch(script, arguments, options, prepare=_mute_query_logs, sandboxed=sandboxed)
     if folder.record.status and not folder.record.crashes:
         sys.stderr.write(printable("".join(printed)))
     return folder

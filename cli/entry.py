@@ -12,8 +12,12 @@ REFUSED = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
+owns_process = False  # and so may confine it for good; not if a command is called as a function
+
 
 def main() -> NoReturn:
+    global owns_process
+    owns_process = True
     fix_hash_seed()
     guarded(lambda: _invoke(None, "bigdebug"))
 

@@ -74,7 +74,8 @@ on_crash_option = click.option(  # `launch_options` gathers it with the others
     type=click.Choice(["stop", "skip", "ask"]),
     default=Options.on_crash,
     show_default=True,
-    help="What to do when a record makes a function raise. `debug` always skips it.",
+    help="What to do when a record makes a function raise. `debug` skips it, or stops under "
+    "--allow-effects.",
 )
 
 _launch_options = together(

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
@@ -48,6 +49,18 @@ class Outputs:
             from ..reports.redaction import redacted_message
 
             raise Refusal(redacted_message(str(refusal))) from None
+
+    @contextlib.contextmanager
+    def muting_the_job(self) -> Iterator[None]:
+        """Under --redact. Its traceback and what its tasks print would stand beside the report."""
+        with contextlib.ExitStack() as stack:
+            if self.redact:
+                sys.stderr.flush()
+                stack.callback(os.close, kept := os.dup(2))
+                stack.callback(os.dup2, kept, 2)
+                stack.callback(sys.stderr.flush)
+                os.dup2(stack.enter_context(open(os.devnull, "wb")).fileno(), 2)
+            yield
 
     def show(self, report: "Report", screen: TextIO) -> None:
         from ..reports import presentable

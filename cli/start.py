@@ -1,13 +1,27 @@
-"""Gets a command's process ready for a job. On a small job, imports take most of the time."""
+"""Gets a command's process ready for its work."""
 
 import gc
 import importlib
 
 from ..debugger.options import Options
 from ..runner.engines.local import warm_up
+from . import entry
+
+
+def confine(location: str, create: bool = False) -> None:
+    """From here on, the process writes only to the store there and to scratch."""
+    from ..debugger import safety
+    from ..runner.store.store import Store
+
+    store = Store(location)
+    if create:
+        store.create()
+    if entry.owns_process:
+        safety.confine(store)
 
 
 def get_ready(options: Options) -> None:
+    """On a small job, imports take most of the time."""
     if options.engine != "spark" and not options.master:
         warm_up()  # the workers' imports overlap ours
     gc.disable()

@@ -7,6 +7,7 @@ import click
 from ..analyzer.errors import Refusal
 from .browsing import browsing_options, choose, show
 from .completion import step_names
+from .start import confine
 
 if TYPE_CHECKING:
     from ..debugger.api.run import Run
@@ -72,6 +73,7 @@ def trace(
     _one_of({"--replay": replay or None, "--without": omit or None})
     from ..debugger.api.run import open
 
+    confine(store)
     with open(run_id, store=store) as run:
         if counts:
             return show(run.counts(), page, limit, csv)

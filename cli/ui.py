@@ -12,6 +12,7 @@ from ..analyzer.errors import Refusal
 from ..debugger.options import Options
 from .entry import say
 from .options import run_option, store_option
+from .start import confine
 
 if TYPE_CHECKING:
     from ..runner.store.folder import RunFolder
@@ -39,6 +40,7 @@ def ui(run_id: str | None, store: str, port: int) -> None:
     from ..ui.server import listen, serving
     from ..ui.session import Session
 
+    confine(store)
     session = Session(store, run=run_id)
     with serving(session, listen(port)) as address:
         say(f"Open {address}")
@@ -65,6 +67,7 @@ def run_with_page(
     del settings["linger"]
     listener = listen(port)  # first, so that a port in use leaves no job half run
     job = start(*command, watch=dict(watch), slowest=slowest, **settings)
+    confine(options.store, create=True)  # the job has its own process, and this one only replays
     session = Session(options.store, job)
     with serving(session, listener) as address:
         say(f"Open {address}")

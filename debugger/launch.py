@@ -4,16 +4,18 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..analyzer.errors import Refusal
 from ..runner.driver import Driver, JobCrashed
+from ..runner.effects.guard import Blocked, Guard
+from ..runner.effects.guarding import guarded
 from ..runner.engines.engine import Listener
 from ..runner.engines.spark.masters import is_submitted, is_this_machine
 from ..runner.reuse.catalogue import earlier_runs
 from ..runner.reuse.reuser import Reuser
-from ..runner.script import Script, Surroundings, print_error
+from ..runner.script import Ending, Script, Surroundings, print_error
 from ..runner.stages.live.desk import Desk
 from ..runner.stages.stage import TaskSettings
 from ..runner.store.record import RunRecord
@@ -23,6 +25,7 @@ from ..runner.surface.job import Job
 from .engines import choose
 from .options import Options
 from .progress import ProgressBar
+from .safety import StoppedAtEffect, describe, policy_of, replaying, why_stopped
 from .timings import keep_timings
 
 if TYPE_CHECKING:
@@ -41,10 +44,12 @@ def launch(
     store: Store | None = None,
     prepare: Callable[[Job], None] | None = None,
     attendant: "Attendant | None" = None,
+    sandboxed: bool = False,
 ) -> RunFolder:
     """Runs the script, or `source` under its name. A run that fails is stored too.
 
     Nothing is stored after a Refusal or Ctrl-C. `prepare` sees the job before the script starts.
+    If it is `sandboxed`, its writes go to scratch, and it ends at any other effect.
     """
     options = options or Options()
     job = Script(os.fspath(script), arguments, source)
@@ -61,10 +66,12 @@ def launch(
         earlier = earlier_runs(store) if options.reuse and not watched else []
         with Reuser(folder, record, earlier, options.reuse) as reuser:
             driver, error = _run(
-                job, options, folder, record, listeners, reuser, prepare, attendant
+                job, options, folder, record, listeners, reuser, prepare, attendant, sandboxed
             )
             if driver.reuser:
                 reuser.finish(driver.stages)
+        if record.stopped_at and not record.actions:
+            raise StoppedAtEffect(why_stopped(record.stopped_at), record.stopped_at)
         if not record.actions and not record.status:
             raise Refusal(
                 f"{script} ran no Spark action, so there is nothing to debug. "
@@ -94,10 +101,12 @@ def launch(
         raise
 
 
-def revisit(folder: RunFolder) -> contextlib.AbstractContextManager[None]:
+@contextlib.contextmanager
+def revisit(folder: RunFolder) -> Iterator[None]:
     """The script's import path, arguments and directory, for calling its functions again."""
     surroundings: Surroundings = folder.load_private("surroundings")
-    return surroundings.entered()
+    with surroundings.entered(), replaying(folder):
+        yield
 
 
 def _run(
@@ -109,6 +118,7 @@ def _run(
     reuser: Reuser,
     prepare: Callable[[Job], None] | None,
     attendant: "Attendant | None",
+    sandboxed: bool,
 ) -> tuple[Driver, BaseException | None]:
     """Also gives the error that the script ended with, unless a record's crash raised it."""
     lineage = folder.lineage if options.lineage else None
@@ -117,6 +127,8 @@ def _run(
     desk = Desk(str(location), mends=asks, watched=attendant is not None)
     settings = TaskSettings(lineage, options.on_crash, options.memory, desk=desk)
     with contextlib.ExitStack() as stack:
+        policy = sandboxed and policy_of(folder, options.master, is_replay=False)
+        guard = stack.enter_context(guarded(policy)) if policy else None
         # The engine comes first, so that its own imports never see the script's folder.
         host = choose(job, options, folder, record.notes)
         engine = stack.enter_context(contextlib.closing(host.engine))
@@ -127,15 +139,42 @@ def _run(
         driver = Driver(engine, settings, record, listeners, None if asks else reuser)
         if attendant:
             stack.enter_context(attendant.attending(driver))
-        with job.surroundings.entered(), host.serve(driver):
+        with job.surroundings.entered(), host.serve(driver), _redirecting(guard, driver):
             if prepare:
                 prepare(current_job())
             ending = job.run()
+            if guard:
+                _settle(guard, ending, record)
             host.ended(ending)
             record.status, record.seconds = ending.status, ending.seconds
             if error := None if isinstance(ending.error, JobCrashed) else ending.error:
                 print_error(error)
     return driver, error
+
+
+def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractContextManager[None]:
+    if guard:
+        driver.before_action = guard.check  # for a script that catches what stopped it
+    if guard and driver.engine.name == "spark":
+        from ..runner.effects.spark import redirecting
+
+        return redirecting()
+    return contextlib.nullcontext()
+
+
+def _settle(guard: Guard, ending: Ending, record: RunRecord) -> None:
+    """A script that was stopped at an effect has not failed. Its finished actions stand."""
+    record.notes += dict.fromkeys(guard.notes)
+    error = ending.error
+    passed_on = guard.blocked_by(error) if error else None
+    if not (blocked := guard.blocked or (error if isinstance(error, Blocked) else passed_on)):
+        return
+    if not blocked.file and error:  # as for `pipe`, where no code of the user's runs in the task
+        blocked = blocked.at(error)
+    record.stopped_at = describe(blocked)
+    ending.status, ending.error = 0, None
+    while record.actions and not record.actions[-1].finished:
+        record.actions.pop()
 
 
 def _is_stopped_by_a_row(record: RunRecord) -> bool:

@@ -24,10 +24,13 @@ def describe(folder: RunFolder) -> Report:
         from ..analyzer.search.budget import Budget
         from .diagnosis.crashes import explain_crashes
         from .diagnosis.inquiry import Inquiry
+        from .diagnosis.unreplayed import replays_permitting
         from .reopen import reopen
 
         with reopen(folder) as run:
-            explain_crashes(Inquiry(run, report, budget=Budget(CRASH_SECONDS)))
+            inquiry = Inquiry(run, report, budget=Budget(CRASH_SECONDS))
+            with replays_permitting(inquiry) as attempt:
+                attempt(explain_crashes)
     return report
 
 

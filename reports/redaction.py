@@ -49,6 +49,7 @@ def redacted(report: Report) -> Report:
         sources=code.sources,
         redacted=True,
         unchecked=[UNCHECKED] if report.unchecked else [],
+        unjudged=report.unjudged,
     )
 
 

@@ -16,7 +16,6 @@ from .edits.dataflow import DATAFLOW_KINDS, Dataflow
 from .edits.edit import Edit
 from .edits.mutants import Mutant
 from .edits.smells import Smells
-from .effects import Effect, effects_in, with_halts
 from .probes.probe import Probe
 from .probes.recorder import Recorder
 from .probes.twins import Twins
@@ -166,17 +165,11 @@ class Program:
         """Like `patched`, in each file's own encoding."""
         return {path: patches.encoded(text) for path, text in self.patched(edits).items()}
 
-    def runnable(self, edits: Iterable[Edit], halting: bool) -> dict[str, bytes]:
-        """Every file, edited. If `halting`, the script exits rather than have an effect."""
+    def runnable(self, edits: Iterable[Edit]) -> dict[str, bytes]:
+        """Every file, edited."""
         texts = {path: each.bom + each.text for path, each in self._modules.items()}
         texts |= self.patched(edits)
-        if halting and self.effects():
-            texts = {path: with_halts(Module(path, text)) for path, text in texts.items()}
         return {path: patches.encoded(text) for path, text in texts.items()}
-
-    def effects(self) -> list[Effect]:
-        """What the files visibly do outside the job, beyond printing."""
-        return self._effects
 
     def moved(self, path: str, line: int, edits: Iterable[Edit]) -> int:
         """The number that a line has once the edits are made."""
@@ -236,10 +229,6 @@ class Program:
     @functools.cached_property
     def _constants(self) -> Constants:
         return Constants(self._modules.values())
-
-    @functools.cached_property
-    def _effects(self) -> list[Effect]:
-        return sorted(each for module in self._modules.values() for each in effects_in(module))
 
     @functools.cached_property
     def _smells(self) -> dict[str, Smells]:

@@ -11,7 +11,9 @@ from ...analyzer.oracles.oracles import Oracles
 from ...reports import presentable, render
 from ...runner.stages.live.fingerprints import fingerprint
 from ...runner.store.folder import RunFolder
+from ...runner.store.store import Store
 from ..guards import Guard, predicate
+from ..safety import confine
 from .child import Child, Line
 from .opened import Opened
 
@@ -75,11 +77,13 @@ def _diagnose(_: Line, folder: RunFolder, given: Oracles, settings: dict[str, An
     from ..diagnosis import pipeline
     from ..diagnosis.inquiry import Settings
 
+    confine(Store.holding(folder))
     return pipeline.diagnose(folder, given, Settings(**settings))
 
 
 def _describe(_: Line, folder: RunFolder) -> Report:
     from .. import summary
 
+    confine(Store.holding(folder))
     folder.save_findings(report := summary.describe(folder))
     return report

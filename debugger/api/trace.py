@@ -8,6 +8,7 @@ from ...analyzer.errors import Refusal
 from ...analyzer.search.records import Records
 from ...reports.text import counted
 from ...runner import branch
+from ...runner.effects.guard import unguarded
 from ..addresses import At
 from ..frames.opening import is_frame
 from ..guards import Guard, predicate
@@ -150,7 +151,9 @@ class Trace:
         from .applying import apply
 
         with self._opened.calling():
-            return apply(function, self.values(), self._opened.workers)
+            values = self.values()
+            with unguarded():  # the function is the caller's, and has not run before
+                return apply(function, values, self._opened.workers)
 
     def debug(self, budget: float = 60.0) -> "Findings":
         """Diagnoses these outputs as wrong."""

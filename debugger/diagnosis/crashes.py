@@ -27,15 +27,11 @@ NEARLY_ALL = 0.9
 
 def explain_crashes(inquiry: Inquiry) -> None:
     record = inquiry.run.record
-    causes: dict[Cause, list[Crash]] = defaultdict(list)
-    for crash in own_crashes(record):
-        if not is_frame(record, crash.step):
-            causes[cause_of(crash)].append(crash)
     if of_frames := [crash for crash in own_crashes(record) if is_frame(record, crash.step)]:
         from ..frames.crashes import explain_frame_crashes
 
         explain_frame_crashes(inquiry, of_frames)
-    groups = sorted((_once(record, each) for each in causes.values()), key=_count, reverse=True)
+    groups = grouped(record)
     for crashes in groups[:CAUSES]:
         finding = crash_finding(record, crashes)
         if not record.lineage:
@@ -51,6 +47,15 @@ def explain_crashes(inquiry: Inquiry) -> None:
         inquiry.report.notes.append(
             f"{sum(map(_count, rest)):,} more records crashed, of {len(rest):,} rarer causes."
         )
+
+
+def grouped(record: RunRecord, with_frames: bool = False) -> list[list[Crash]]:
+    """The run's crashes by cause, the commonest first."""
+    causes: dict[Cause, list[Crash]] = defaultdict(list)
+    for crash in own_crashes(record):
+        if with_frames or not is_frame(record, crash.step):
+            causes[cause_of(crash)].append(crash)
+    return sorted((_once(record, each) for each in causes.values()), key=_count, reverse=True)
 
 
 def _count(crashes: list[Crash]) -> int:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -36,7 +36,6 @@ class Settings:
     without: frozenset[Optimisation] = frozenset()
     workers: int | None = None
     options: Options = field(default_factory=Options)  # for running a repaired script
-    consent: Callable[[str], bool] | None = None  # is asked before the script's effects repeat
     rerun: bool = True  # false if there is no script to run again, as under pytest
     reproducer: str | None = None  # a folder to write
 

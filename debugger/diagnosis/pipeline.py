@@ -1,5 +1,6 @@
 """The diagnosis of a stored run, phase by phase."""
 
+import functools
 import logging
 from collections.abc import Callable
 
@@ -8,6 +9,7 @@ from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...runner.store.folder import RunFolder
+from .. import safety
 from ..ending import driver_failure
 from ..frames.opening import has_frames
 from ..reopen import reopen
@@ -15,6 +17,7 @@ from ..summary import outline
 from .crashes import explain_crashes
 from .inquiry import Inquiry, Settings
 from .judging import choose_subject, judge, judge_all
+from .unreplayed import replays_permitting
 
 __all__ = ["choose_subject", "diagnose", "judge"]
 
@@ -118,10 +121,15 @@ def diagnose(
     """Finds what is wrong with a run, and stores the findings with it."""
     settings = settings or Settings()
     report = outline(folder)
+    if folder.record.stopped_at:
+        report.unchecked.append(safety.why_stopped(folder.record.stopped_at))
     with reopen(folder, settings.workers) as run:
         inquiry = Inquiry(run, report, oracles or Oracles(), settings, Budget(settings.budget))
-        for phase in PHASES:
-            _attempt(phase, inquiry)
+        with replays_permitting(inquiry) as attempt:
+            for phase in PHASES:
+                attempt(functools.partial(_attempt, phase))
+                if phase is _explain_outputs:  # the phases after it change the job
+                    safety.forbid_effects()
         _note_gaps(inquiry)
     folder.save_findings(report)
     return report

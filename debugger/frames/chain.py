@@ -309,8 +309,7 @@ def _trial(subject: Subject, records: Records, variant: Variant | None) -> Trial
     unedited = subject.trial(records)  # this also loads the records, which a copy could not do
     if not variant.edits_functions:
         return unedited
-    sources = subject.run.record.sources
-    size = within_limits(lambda: len(dumps(list(edited().outputs.values()))), sources)
+    size = within_limits(lambda: len(dumps(list(edited().outputs.values()))))
     return Stopped(unedited, subject.step, size) if isinstance(size, Raised) else edited()
 
 

@@ -8,10 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from pyspark.sql import DataFrame
+
 from ...analyzer.display import cut
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Finding, Input
 from ...analyzer.search.records import Records, Ref
+from ...runner.effects.guard import vetted
 from ...runner.frames.catalyst import Java
 from ...runner.frames.complaints import SparkError, complaint_of
 from ...runner.frames.replay import Replay, Rows
@@ -134,7 +137,7 @@ class _Hunt:
         if sum(len(list(self._tests(build, replay, spot))) for spot in replay.tagger.spots) < 2:
             return None
         try:
-            build.rebuilder[self.job.term].write.format("noop").mode("append").save()
+            _compute(build.rebuilder[self.job.term])
         except SparkError as error:
             return complaint_of(error)
         return None
@@ -275,7 +278,7 @@ class _Hunt:
 
 def _is_unreadable(source: Source) -> bool:
     try:
-        source.numbered.write.format("noop").mode("append").save()
+        _compute(source.numbered)
     except SparkError:
         return True
     return False
@@ -307,3 +310,9 @@ def _is_guarded(subject: FrameSubject) -> bool:
             if any(replay.catalyst.holds(each.java, "PYTHON_UDF") for each in branches):
                 return True
     return False
+
+
+def _compute(frame: DataFrame) -> None:
+    """Evaluates every column of every row, and keeps nothing."""
+    with vetted():
+        frame.write.format("noop").mode("append").save()

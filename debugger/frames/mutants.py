@@ -11,7 +11,7 @@ import functools
 import itertools
 import json
 import sys
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from types import CodeType, FunctionType
 from typing import Any, Self, TypeVar
 
@@ -24,11 +24,12 @@ from ...rewriter.program import Program
 from ...rewriter.sites import Site
 from ...rewriter.source import Splice, spliced
 from ...rewriter.variants import Variant
+from ...runner.effects.guard import Blocked
+from ...runner.effects.guarding import confine, for_edits, guarded
 from ...runner.frames.rebuild import TERM, Changes
 from ...runner.frames.sources import numbers_of
 from ...runner.frames.terms import Term
 from ...runner.frames.udfs import Raised
-from ..repair.guard import Blocked, Guard
 from ..repair.sandbox import Limits, Sandbox, Stopped
 from .batch import Calls
 from .columns import Columns
@@ -104,16 +105,17 @@ class Mutant:
                     each.term: Closure.freeze(each.udf.function(self.adapt)) for each, _ in calls
                 }
 
-        return within_limits(answer, sources)
+        return within_limits(answer)
 
 
-def within_limits(work: Callable[[], Result], sources: Collection[str]) -> Result | Raised:
+def within_limits(work: Callable[[], Result]) -> Result | Raised:
     """Runs edited code in a copy of this process, where it can neither hang nor have effects."""
 
     def answer(_: object) -> Result | Raised:
-        Guard().files = sources
+        confine(for_edits())
         try:
-            return work()
+            with guarded(for_edits()):
+                return work()
         except Blocked:
             return Raised("Blocked", [], "")
 

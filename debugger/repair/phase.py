@@ -11,6 +11,7 @@ from ...analyzer.search.budget import Budget
 from ...rewriter.sites import Site
 from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.localize import place
+from ..safety import describe
 from .apply import Patch, keep_patch
 from .candidates import Candidate, joined
 from .goal import Goal, goals
@@ -217,9 +218,7 @@ class _Repairer:
 
     def _why_none(self, result: Result) -> str:
         if result.blocked:
-            file, line, deed = result.blocked
-            where = f"{self._program.relative(file)}:{line}"
-            return f"No repair was found: the job {deed} ({where}), which no trial may repeat."
+            return f"No repair was found: {describe(result.blocked)}, which no edit may do."
         if not result.finished or self._budget.interrupted:
             return f"No repair was found among {result.tried:,} edits before {self._budget.reason}."
         return f"No repair was found among {result.tried:,} small edits."

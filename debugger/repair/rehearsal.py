@@ -14,16 +14,13 @@ from pathlib import Path
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
-from ...rewriter.effects import HALTED
 from ...runner import stand_ins
-from ...runner.inputs.files import file_system
 from ...runner.store.record import RunRecord
 from ...runner.store.store import RunFolder, Store
-from ...runner.surface.job import Job
+from .. import safety
 from ..diagnosis.inquiry import Inquiry, Settings
 from ..launch import Options, launch
 from ..reopen import reopen
-from .guard import Guard
 from .outcome import Outcome, survey
 from .sandbox import Stopped
 
@@ -40,7 +37,6 @@ class Rerun:
     inputs: Mapping[str, str] = field(default_factory=dict)  # stand-ins
     at: int | None = None
     wanted: Collection[str | None] = ()
-    guarded: bool = True
     tests: tuple[Callable[[Inquiry], bool], ...] = ()
 
 
@@ -49,23 +45,17 @@ class Ran:
     outcome: Outcome
     status: int
     judged: bool  # it got as far as the action to judge
-    blocked: tuple[str, int, str] | None  # see `Guard`
+    stopped_at: str  # the effect that it was stopped at, if any
+    actions: int  # that it finished
     cured: list[bool]  # by each of the rerun's tests
-
-    @property
-    def halted(self) -> bool:
-        """Whether it was stopped at an effect, on the driver or in a task."""
-        return bool(self.blocked) or self.status == HALTED or "SystemExit" in self.outcome.crashes
-
-    @property
-    def failed(self) -> bool:
-        return bool(self.status) and not self.halted
 
     @property
     def faults(self) -> list[str]:
         outcome = self.outcome
         found = [f"{error}, {count:,} times" for error, count in outcome.crashes.items()]
-        if self.failed or not self.judged:
+        if self.stopped_at and not self.judged:
+            found.append(f"the script is stopped early: {self.stopped_at}")
+        elif self.status or not self.judged:
             found.append(f"the script ends early, with status {self.status}")
         if outcome.failing:
             examples = ", ".join([seen.text for seen in outcome.sample if seen.fails][:3])
@@ -87,32 +77,38 @@ def answer(rerun: Rerun) -> Ran:
     """Call it in a sandbox only: it changes the process."""
     from ..diagnosis.pipeline import choose_subject, judge
 
-    guard = _guard()
     os.chdir(rerun.directory)
     store = _Unlisted(rerun.options.store, rerun.options.store_limit)
+    safety.confine(store, rerun.scratch)
     with tempfile.TemporaryDirectory(dir=rerun.scratch) as scratch, contextlib.ExitStack() as stack:
         files = {path: Path(scratch, f"{n}.py") for n, path in enumerate(rerun.sources)}
         for path, file in files.items():
             file.write_bytes(rerun.sources[path])
         stand_ins.announce({**rerun.inputs, **{path: str(file) for path, file in files.items()}})
-        guard.files, guard.blocked = {rerun.script, *files} if rerun.guarded else (), None
         # Spark keeps nothing for us to judge without it, and cannot give a frame's `rdd` again.
         lineage = bool(rerun.tests) or rerun.options.engine == "spark"
         options = dataclasses.replace(rerun.options, on_crash="skip", lineage=lineage)
-        prepare = functools.partial(_redirect_saves, scratch, rerun.guarded)
         try:
-            folder = launch(rerun.script, rerun.arguments, options, store=store, prepare=prepare)
+            folder = launch(rerun.script, rerun.arguments, options, store=store, sandboxed=True)
             stack.callback(store.remove, folder)
             run = stack.enter_context(reopen(folder, options.workers))
             inquiry = Inquiry(run, Report(), rerun.oracles, Settings(at=rerun.at))
             (judge if rerun.tests else choose_subject)(inquiry)
             outcome = whole_outcome(inquiry, rerun.wanted)
             cured = [test(inquiry) for test in rerun.tests]
+        except safety.StoppedAtEffect as stopped:
+            return Ran(Outcome(), 0, False, stopped.effect, 0, [])
         except Refusal as refusal:
-            if guard.blocked:
-                return Ran(Outcome(), 1, False, guard.blocked, [])
             raise Stopped(f"was refused: {refusal}") from None
-        return Ran(outcome, folder.record.status, bool(inquiry.subject), guard.blocked, cured)
+        record = folder.record
+        return Ran(
+            outcome,
+            record.status,
+            bool(inquiry.subject),
+            record.stopped_at,
+            len(record.actions),
+            cured,
+        )
 
 
 def whole_outcome(inquiry: Inquiry, wanted: Collection[str | None]) -> Outcome:
@@ -135,25 +131,3 @@ def whole_outcome(inquiry: Inquiry, wanted: Collection[str | None]) -> Outcome:
     if any(step.operator == "Relation" for step in record.steps):
         outcome.merged = None  # nor does a DataFrame
     return outcome
-
-
-@functools.cache
-def _guard() -> Guard:
-    return Guard()
-
-
-def _redirect_saves(scratch: str, guarded: bool, job: Job) -> None:
-    places: dict[str, str] = {}
-    moved = dict(stand_ins.announced())
-
-    def redirect(path: str) -> str:
-        real = stand_ins.absolute(path, job.driver.record.directory)
-        if not guarded and not file_system(real).exists(real):
-            return path  # the script has removed its earlier output, and must not be left with none
-        place = places.setdefault(path, os.path.join(scratch, f"saved-{len(places)}"))
-        # A script that reads what it has saved must read this run's.
-        moved[real] = place
-        stand_ins.announce(moved)
-        return place
-
-    job.redirect = redirect

@@ -18,6 +18,7 @@ from ...rewriter.edits.edit import Edit
 from ...runner.store.encryption import encrypt_text
 from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.rdd import RunSubject
+from ..safety import outside
 from .excerpt import with_headers, write_excerpt
 from .goal import Goal
 from .reruns import Reruns
@@ -63,7 +64,7 @@ def write_reproducers(
         imports = "import bigdebug\n" * any(_DECRYPT in test for test in tests)
         text = _OPENING.format(imports=imports) + "".join(tests)
         Path(staging, TEST_FILE).write_text(text, encoding="utf-8")
-        _publish(Path(staging), folder)
+        outside(_publish, Path(staging), folder)
     inquiry.report.notes.append(f"Wrote a reproducer. Run it with pytest {folder / TEST_FILE}")
 
 

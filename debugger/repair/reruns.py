@@ -13,6 +13,7 @@ import psutil
 
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.edits.edit import Edit
+from ...runner.effects import temporary
 from ...runner.store.store import Store
 from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.rdd import RunSubject
@@ -38,8 +39,10 @@ class Reruns:
         with contextlib.suppress(ValueError):  # the user's modules must not shadow our imports
             path.remove(folder)
         self._sandbox = Sandbox.spawned(rehearsal.__name__, path)
-        self._scratch = tempfile.TemporaryDirectory(prefix="bigdebug-", ignore_cleanup_errors=True)
-        self._whole: dict[tuple[frozenset[Edit], bool, tuple[object, ...]], Ran] = {}
+        self._scratch = tempfile.TemporaryDirectory(
+            dir=temporary.folder(), ignore_cleanup_errors=True
+        )
+        self._whole: dict[tuple[frozenset[Edit], tuple[object, ...]], Ran] = {}
         self._excerpts: dict[int, tuple[Mapping[str, str], Ran] | None] = {}
 
     def start(self) -> None:
@@ -59,12 +62,11 @@ class Reruns:
         self,
         edits: tuple[Edit, ...],
         tests: tuple[Callable[[Inquiry], bool], ...] = (),
-        effects: bool = False,
     ) -> Ran:
-        """Raises `Stopped`. Unless `effects` allows them, the script ends at its first."""
-        key = frozenset(edits), effects, tests
+        """Raises `Stopped`. The script ends at an effect that cannot be redirected."""
+        key = frozenset(edits), tests
         if key not in self._whole:
-            self._whole[key] = self.run(edits, {}, tests, effects)
+            self._whole[key] = self.run(edits, {}, tests)
         return self._whole[key]
 
     def compare(self, goal: Goal, edits: tuple[Edit, ...]) -> tuple[Outcome, Outcome, bool] | None:
@@ -76,7 +78,7 @@ class Reruns:
                 before, ran = self.original, self.whole(edits, goal.tests)
         except Stopped:
             return None
-        if not ran.judged or ran.failed:
+        if not ran.judged or ran.status:
             return None
         uncured = ran.cured.count(False)
         return (
@@ -90,11 +92,10 @@ class Reruns:
         edits: tuple[Edit, ...],
         inputs: Mapping[str, str],
         tests: tuple[Callable[[Inquiry], bool], ...] = (),
-        effects: bool = False,
         oracles: Oracles | None = None,
     ) -> Ran:
         inquiry, record = self._inquiry, self._record
-        sources = inquiry.program.runnable(edits, halting=not effects)
+        sources = inquiry.program.runnable(edits)
         rerun = Rerun(
             record.script,
             record.arguments,
@@ -106,7 +107,6 @@ class Reruns:
             inputs,
             self._line(edits),
             self._wanted,
-            not effects,
             tests,
         )
         cores = inquiry.settings.workers or os.cpu_count() or 1

@@ -18,6 +18,7 @@ from ...analyzer.search.budget import Budget
 from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.sites import Site
+from ...runner.effects.guard import Blocked
 from . import harm
 from .candidates import Candidate, Editable, Proposer
 from .goal import Goal, Test
@@ -54,7 +55,7 @@ class Result:
     hints: list[Candidate] = field(default_factory=list)  # edits that help and cure nothing
     tried: int = 0
     finished: bool = True
-    blocked: tuple[str, int, str] | None = None
+    blocked: Blocked | None = None
 
 
 class Search:

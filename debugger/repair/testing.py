@@ -10,6 +10,7 @@ from typing import Literal
 
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.program import Program
+from ...runner.effects import temporary
 from ...runner.sources import imported_sources, read_source
 from ...runner.stand_ins import absolute
 from ..options import Options
@@ -34,13 +35,16 @@ def faults(
 ) -> list[str]:
     """Runs the script from `directory`, and says what is wrong with its outputs.
 
-    `inputs` has a file or a folder to read in place of each of some text files. Spark's saves go
-    to a temporary folder, and the script ends before any other effect.
+    `inputs` has a file or a folder to read in place of each of some text files. What the script
+    writes goes to scratch, and it ends before any other effect.
     """
     script, directory = os.path.abspath(script), os.path.abspath(directory)
     program = Program(imported_sources(script, read_source(script)), os.path.dirname(script))
     sandbox = Sandbox.spawned(rehearsal.__name__, list(sys.path))
-    with tempfile.TemporaryDirectory() as scratch, contextlib.closing(sandbox):
+    with (
+        tempfile.TemporaryDirectory(dir=temporary.folder()) as scratch,
+        contextlib.closing(sandbox),
+    ):
         rerun = rehearsal.Rerun(
             script,
             list(arguments),
@@ -48,7 +52,7 @@ def faults(
             Options(engine, store=os.path.join(scratch, "store")),
             Oracles.parse(tests, expected=None if expected is None else os.fspath(expected)),
             scratch,
-            program.runnable((), halting=True),
+            program.runnable(()),
             {absolute(old, directory): os.path.abspath(new) for old, new in (inputs or {}).items()},
             at,
         )

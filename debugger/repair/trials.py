@@ -1,7 +1,5 @@
 """Tries edits on some of the input, by replay, within limits."""
 
-import contextlib
-import functools
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -11,10 +9,11 @@ from ...analyzer.fields import is_pair
 from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
 from ...rewriter.variants import Variant
+from ...runner.effects.guard import Blocked
+from ...runner.effects.guarding import confine, for_edits, guarded
 from ..diagnosis.rdd import RunSubject
 from .candidates import Candidate, Editable
 from .goal import Goal, Test
-from .guard import Blocked, Guard
 from .outcome import Outcome, survey
 from .sandbox import Limits, Sandbox, Stopped
 
@@ -31,8 +30,8 @@ class Trials:
         self._goal, self._subject, self._program = goal, goal.subject, goal.inquiry.program
         self._tests: list[Test] = []
         self._unedited: list[tuple[Outcome, float]] = []
-        self._sandbox = Sandbox.forked(self._answer_guarded)
-        self.blocked: tuple[str, int, str] | None = None  # an effect of the job's own functions
+        self._sandbox = Sandbox.forked(self._answer_confined)
+        self.blocked: Blocked | None = None  # an effect of the job's own functions
 
     def close(self) -> None:
         self._sandbox.close(grace=0)
@@ -59,27 +58,29 @@ class Trials:
         chosen = [self._tests.index(test) for test in tests]
         request = candidate.edits, candidate.leaves_out, chosen
         if not isinstance(self._subject, RunSubject):  # its trials run in Spark's own processes
-            return self._answer(request)
+            return self._note(self._answer_guarded(request))
         seconds = LEAST_SECONDS + SLOWER * sum(self._unedited[index][1] for index in chosen)
         try:
-            outcomes, blocked = self._sandbox.ask(request, Limits(seconds, MEMORY))
+            return self._note(self._sandbox.ask(request, Limits(seconds, MEMORY)))
         except Stopped:
             return None
-        self.blocked = self.blocked or blocked
-        return None if blocked else list(outcomes)
 
-    @functools.cached_property
-    def _guard(self) -> Guard:
-        guard = Guard()
-        guard.files = self._goal.inquiry.run.record.sources
-        return guard
+    def _note(self, answer: list[Outcome] | Blocked) -> list[Outcome] | None:
+        if isinstance(answer, Blocked):
+            self.blocked = self.blocked or answer
+            return None
+        return answer
 
-    def _answer_guarded(self, request: Request) -> tuple[list[Outcome], object]:
-        guard, outcomes = self._guard, []
-        guard.blocked = None
-        with contextlib.suppress(Blocked):
-            outcomes = self._answer(request)
-        return outcomes, guard.blocked
+    def _answer_confined(self, request: Request) -> list[Outcome] | Blocked:
+        confine(for_edits())
+        return self._answer_guarded(request)
+
+    def _answer_guarded(self, request: Request) -> list[Outcome] | Blocked:
+        try:
+            with guarded(for_edits()):
+                return self._answer(request)
+        except Blocked as blocked:
+            return blocked
 
     def _answer(self, request: Request) -> list[Outcome]:
         edits, left_out, chosen = request

@@ -1,14 +1,14 @@
 """Runs a repair on the whole input, and says what it changed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...rewriter.edits.edit import Edit
+from ..diagnosis.actions import judged_action
 from ..diagnosis.inquiry import Inquiry
 from .goal import Goal
 from .harm import changed, is_all_but_right
 from .outcome import Outcome
-from .rehearsal import Ran
 from .reruns import Reruns
 from .sandbox import Stopped
 
@@ -30,23 +30,19 @@ class Verdict:
 class Verifier:
     def __init__(self, inquiry: Inquiry, reruns: Reruns) -> None:
         self._inquiry, self._reruns = inquiry, reruns
-        self._allowed: bool | None = None
 
     def verify(self, edits: tuple[Edit, ...], goals: Sequence[Goal]) -> Verdict:
         tests = tuple(test for goal in goals for test in goal.tests)
         try:
             ran = self._reruns.whole(edits, tests)
-            stop = self._stop(ran)
-            is_clean = not ran.outcome.wrong and all(ran.cured)
-            if stop and (is_clean or _is_cut_short(ran)) and self._may_repeat(stop):
-                ran, stop = self._reruns.whole(edits, tests, effects=True), None
         except Stopped as stopped:
             return Verdict(False, f"on the whole input the repaired job {stopped}", refuted=True)
         before, after = self._reruns.original, ran.outcome
-        unrun = f"the script {stop}, which was not repeated (--allow-effects allows it)"
-        if stop and _is_cut_short(ran):
+        record, stop = self._inquiry.run.record, ran.stopped_at
+        unrun = f"{stop}, which an edited script may not do"
+        if stop and not (ran.judged and ran.actions > self._judged_action()):
             return Verdict(False, f"it passes on a sample of the input, but {unrun}")
-        if not ran.judged or (ran.status and not stop):
+        if not ran.judged or ran.status:
             return Verdict(False, f"the repaired script ends with status {ran.status}", True)
         if before.judged > 1 and not after.judged:
             return Verdict(False, "the repaired job has no output at all", refuted=True)
@@ -54,29 +50,17 @@ class Verifier:
         if after.wrong or not all(ran.cured):
             effect = f"on the whole input it leaves {_remaining(before, after)}{changes}"
             return Verdict(False, effect, not all(ran.cured) or not _is_cured(goals, before, after))
-        if stop:
+        # Only a run that got to the script's end shows that no action follows the effect.
+        if stop and (record.stopped_at or record.status or ran.actions < len(record.actions)):
             return Verdict(False, f"it passes on the whole input, but {unrun}{changes}", clean=True)
-        return Verdict(True, f"it passes on the whole input{changes}", clean=True)
+        ending = f"; after its last action {unrun}, so it was stopped there" if stop else ""
+        return Verdict(True, f"it passes on the whole input{changes}{ending}", clean=True)
 
-    def _stop(self, ran: Ran) -> str | None:
-        """The effect that a run was, or may have been, stopped at."""
-        program = self._inquiry.program
-        effects = [ran.blocked] if ran.blocked else [each[:3] for each in program.effects()]
-        if not effects or not ran.halted:
-            return None
-        places = [f"{deed} ({program.relative(file)}:{line})" for file, line, deed in effects]
-        return " and ".join(list(dict.fromkeys(places))[:3])
-
-    def _may_repeat(self, effects: str) -> bool:
-        ask: Callable[[str], bool] | None = self._inquiry.settings.consent
-        if self._allowed is None:
-            question = f"The script {effects}. Run it again, to verify a repair?"
-            self._allowed = bool(ask and ask(question))
-        return self._allowed
-
-
-def _is_cut_short(ran: Ran) -> bool:
-    return not ran.judged or "SystemExit" in ran.outcome.crashes
+    def _judged_action(self) -> int:
+        """Its place among the run's. That of one which crashed is the last."""
+        record = self._inquiry.run.record
+        action = judged_action(record, self._inquiry.settings.at)
+        return record.actions.index(action) if action else len(record.actions) - 1
 
 
 def _is_cured(goals: Sequence[Goal], before: Outcome, after: Outcome) -> bool:

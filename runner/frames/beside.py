@@ -5,6 +5,7 @@ to a watched one are computed once more, in a session of our own, before the act
 import contextlib
 import functools
 import itertools
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,6 +13,9 @@ from pyspark.serializers import BatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame
 
 from ...analyzer.errors import Refusal
+from ..effects import temporary
+from ..effects.guard import Blocked, Policy
+from ..effects.guarding import guarded
 from ..stages.live.desk import Desk
 from ..stages.live.watching import ORDERS, Watching
 from .catalyst import Catalyst
@@ -52,8 +56,18 @@ class Beside:
         engine.jvm.collect(tasks, range(rows.getNumPartitions()), "bigdebug watchpoint")
 
     @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        desk = self._driver.settings.desk
+        try:
+            with guarded(Policy(temporary.folder(), ours=(desk.location,) if desk else ())):
+                yield
+        except Blocked as blocked:
+            where = f"{os.path.basename(blocked.file)}:{blocked.line}"
+            raise Refusal(f"{where} {blocked.effect}, which must not happen twice.") from None
+
+    @contextlib.contextmanager
     def _copy(self, step: int) -> Iterator[DataFrame]:
-        """Its udfs update no accumulator, and its views are its own."""
+        """Its udfs have no effects and update no accumulator, and its views are its own."""
         recording, run = self._recording, self._driver.record.id
         terms = recording.upto(term := recording.term_of(step))
         line = terms[-1].call.line
@@ -61,7 +75,7 @@ class Beside:
             raise Refusal(f"Line {line} reads a global view, which only the script may define.")
         origin = live[run, next(each.id for each in terms if each.id in recording.origins)]
         scripts = origin.sparkSession
-        with unrecorded():
+        with unrecorded(), self._guarded():
             state = recording.computed[max(recording.computed)].state
             catalyst = Catalyst.in_state(scripts, state, {})
 

@@ -59,8 +59,6 @@ _UNWATCHED = {"transform"}  # the calls that its function makes are the script's
 _SEEDS = {"rand": 0, "randn": 0, "randomSplit": 2, "sample": 3, "sampleBy": 3}  # their positions
 _PARTS = (sql.DataFrameReader, sql.GroupedData, sql.WindowSpec, PandasCogroupedOps)
 
-_START = r"(?is)(?:\s|--[^\n]*|/\*.*?\*/|\()*"
-_HARMLESS = re.compile(_START + r"(set|reset|use|show|desc\w*|explain|(un)?cache|drop\s+view)\b")
 
 _printed = threading.local()  # the `table` that this thread last showed
 
@@ -245,9 +243,7 @@ def _statement(
     text = str((arguments[1:] or list(keywords.values()) or [""])[0])
     session, is_template = arguments[0], bool(keywords.keys() - {"sqlQuery", "args"})
     statement = parse(session, text, is_template) if name == "sql" else Statement("query")
-    is_query, view = statement.kind == "query", statement.name
-    if recorder.job.redirect and not (is_query or view or _HARMLESS.match(text)):
-        raise recorder.job.refuse_path("What this SQL changes cannot be sent to another place.")
+    is_query = statement.kind == "query"
     made: list[Any] = []
     yield made
     given = tuple(arguments), keywords
@@ -327,13 +323,6 @@ def _print(table: object = "", *rest: object, **options: Any) -> None:
 def _write(
     recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
-    job = recorder.job
-    if job.redirect and name in _TO_PATHS and keywords.get("path"):
-        keywords["path"] = job.redirect(keywords["path"])
-    elif job.redirect and name in _TO_PATHS and arguments[1:] and arguments[1]:
-        arguments[1] = job.redirect(arguments[1])
-    elif job.redirect:
-        raise job.refuse_path(f"The output of {name} cannot be sent to another place.")
     frame, path = arguments[0]._df, keywords.get("path") or [*arguments, None][1]
     delivery = functools.partial(results.written, frame, name in _TO_PATHS and path, time.time())
     with recorder.acting(frame, name, "records", delivery):

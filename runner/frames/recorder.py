@@ -21,8 +21,9 @@ from ...analyzer.closures import Closure
 from ...analyzer.deliveries import Delivery
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Call, Relation, Split, Step
+from ..effects.overlay import original
 from ..engines.spark.surface.job import SparkJob
-from ..inputs.files import list_files, without_file_scheme
+from ..inputs.files import list_files, renamed, without_file_scheme
 from ..stages.stage import Crash, CrashedRecord
 from ..store.record import ActionKind, ActionRecord
 from ..surface.calls import positions_of, user_frame, where_named
@@ -347,6 +348,8 @@ class Recorder:
             file = list_files(re.sub(r"[*?\[{\\]", r"\\\g<0>", url))[0]
         except Refusal:  # only Hadoop reaches it
             return Split(url, url, 0, -1, -1, 0.0)
+        if original(url) != url:
+            return renamed(file, directory)
         for path in map(without_file_scheme, paths):
             whole = os.path.normpath(os.path.join(directory, path))
             if url == whole or url.startswith(whole + os.sep):

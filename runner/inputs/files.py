@@ -9,7 +9,10 @@ from typing import IO, Any
 
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
-from ..stand_ins import for_input
+from ..effects.guard import current
+from ..effects.overlay import original
+from ..effects.paths import as_given, local_path, to_read
+from ..stand_ins import absolute, for_input
 from .clients import Client
 
 BLOCK_SIZE = 32 << 20
@@ -41,10 +44,28 @@ def list_files(paths: str, directory: str | None = None) -> tuple[Split, ...]:
     directory = directory or os.getcwd()
     for path in (p for each in _SEPARATOR.split(paths) for p in for_input(each, directory)):
         try:
-            found += _files(path, directory)
+            found += (
+                renamed(file, directory) for file in _files(as_written(path, directory), directory)
+            )
         except OSError as error:
             raise _unreadable(path, error) from None
     return tuple(found)
+
+
+def as_written(path: str, directory: str) -> str:
+    """Under a guard, where the job finds what it has written at this path."""
+    if not path or not (guard := current()) or original(path) != path:
+        return path
+    url = absolute(path, directory)
+    prefix = to_read(guard, [url], lambda each: bool(file_system(each).exists(each)))
+    return prefix + local_path(url) if prefix else path
+
+
+def renamed(file: Split, directory: str) -> Split:
+    """One that the job wrote to scratch goes by the name that the job gave it."""
+    if (given := as_given(file.url)) == file.url:
+        return file
+    return dataclasses.replace(file, name=given.removeprefix(os.path.join(directory, "")))
 
 
 def check_unchanged(split: Split) -> None:

@@ -3,12 +3,14 @@
 import contextlib
 import dataclasses
 import io
+import logging
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...analyzer.closures import Adapter
+from ..effects.guarding import for_replay, guarded
 
 
 @dataclass
@@ -40,10 +42,26 @@ class _Discard(io.TextIOBase):
 
 
 @contextlib.contextmanager
+def _without_logs() -> Iterator[None]:
+    """A handler that the job has opened writes with no further call that the guard sees."""
+    earlier = logging.root.manager.disable
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(earlier)
+
+
+@contextlib.contextmanager
 def rehearsal() -> Iterator[None]:
-    """For running users' functions again: what they print or accumulate is dropped."""
+    """For running users' functions again: what they print, log, write or accumulate is dropped.
+
+    Raises `Blocked` at any other effect.
+    """
     task = running.get()
     with (
+        guarded(for_replay()),
+        _without_logs(),
         working(task and dataclasses.replace(task, updates={})),
         contextlib.redirect_stdout(_Discard()),
         contextlib.redirect_stderr(_Discard()),

@@ -13,6 +13,7 @@ from ...analyzer.display import cut, show
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Frame
 from ...analyzer.steps import Node, Step
+from ..effects.guard import raise_if_blocked
 from ..lineage.files import Edge
 from ..lineage.links import NOWHERE, Link, Numbers, narrow
 from .batches import KeyTable
@@ -141,6 +142,7 @@ class Scope:
 
         Returns None if it is skipped, or else what `retry` made of it.
         """
+        raise_if_blocked(error)
         hopeless = isinstance(error, WorkerDied) and error.hopeless and not self.settings.quiet
         stops = self.settings.on_crash == "stop" or isinstance(error, Refusal) or hopeless
         if stops or position is None:
@@ -231,6 +233,7 @@ class Scope:
     ) -> NoReturn:
         if isinstance(error, Refusal):  # such as an unreadable file, which is no record's fault
             raise error
+        raise_if_blocked(error)
         raise Halt(step, _describe(node, position, value, error), error)
 
     def halted(self, halt: Halt) -> None:

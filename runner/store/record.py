@@ -120,6 +120,7 @@ class RunRecord:
     rebindings: list[Rebinding] = field(default_factory=list)
     reuse: list[Decision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    stopped_at: str = ""  # the effect at which `debug` stopped the script, and its line
 
     def note_task(self, report: TaskReport) -> None:
         self.crashes += report.crashes

@@ -47,16 +47,15 @@ class Store:
     def begin(self) -> RunFolder:
         """A new run, which nobody else sees until `commit`."""
         folder = self._folder(f"{_stamp()}-{secrets.token_hex(4)}")
-        with writing(self.place):
-            self._create()
-            with self._alone():
-                for unfinished in self._folders():
-                    if not unfinished.is_complete and self._is_abandoned(unfinished):
-                        with contextlib.suppress(OSError):  # it may be another user's
-                            self.remove(unfinished)
-                (folder.place / "lineage").create()
-                folder.private.mkdir(0o700, parents=True)
-                self._held[folder.id] = lock(str(folder.private / "lock"))
+        self.create()
+        with writing(self.place), self._alone():
+            for unfinished in self._folders():
+                if not unfinished.is_complete and self._is_abandoned(unfinished):
+                    with contextlib.suppress(OSError):  # it may be another user's
+                        self.remove(unfinished)
+            (folder.place / "lineage").create()
+            folder.private.mkdir(0o700, parents=True)
+            self._held[folder.id] = lock(str(folder.private / "lock"))
         return folder
 
     def commit(self, folder: RunFolder, record: RunRecord) -> RunFolder:
@@ -97,6 +96,10 @@ class Store:
         (folder.place / "run.json").remove()  # first, so that nobody opens half a run
         folder.drop_private()
         folder.place.remove()
+
+    def create(self) -> None:
+        with writing(self.place):
+            self._create()
 
     def _create(self) -> None:
         # In a folder that holds the user's files too, git must go on seeing those.

@@ -32,7 +32,6 @@ class Job:
     def __init__(self, driver: Driver, make_rdd: Callable[[Recipe, Any], Any]) -> None:
         self.driver = driver
         self.make_rdd = make_rdd  # from a recipe and a context
-        self.redirect: Callable[[str], str] | None = None  # from a save's path to where it goes
         self.task_failure: type[JobCrashed] = TaskFailure
         self.bad_path: type[Refusal] = BadPath
         self.context: Any = None  # until it is stopped

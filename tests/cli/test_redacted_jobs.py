@@ -104,3 +104,17 @@ def test_a_refusal_quotes_no_record(tmp_path):
     result = bigdebug("debug", "--redact", "--test", "int(key) > 0", "job.py", cwd=tmp_path)
     assert_refused(result, "raised ValueError", "on the output (***, ***)", "Without --redact")
     assert not MARKERS.findall(result.stderr)
+
+
+def test_the_jobs_traceback_and_printing_are_hidden(tmp_path):
+    script = """
+        from pyspark import SparkContext
+        names = SparkContext().textFile("in.txt").map(lambda name: print(name) or name).collect()
+        print(names)
+        raise KeyError(names[0])
+    """
+    write(tmp_path, "job.py", script)
+    write(tmp_path, "in.txt", "annika\n")
+    result = bigdebug("debug", "--redact", "job.py", cwd=tmp_path)
+    assert result.returncode == 1 and "KeyError" in result.stdout
+    assert not MARKERS.findall(result.stdout + result.stderr)

@@ -6,6 +6,8 @@ import time
 
 def first_time(marker):
     """True for one caller in all processes, whose id `culprit` then gives."""
+    if os.path.islink(marker):  # a backup attempt may not even try to write
+        return False
     try:
         os.symlink(str(os.getpid()), marker)
     except FileExistsError:

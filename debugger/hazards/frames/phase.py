@@ -33,7 +33,7 @@ def look_for_frame_hazards(inquiry: Inquiry) -> None:
         reason = f"because {inquiry.budget.reason}."
     except Refusal as refusal:
         reason = f"at this: {refusal}"
-    inquiry.report.notes.append(f"The search for hazards in DataFrames stopped {reason}")
+    inquiry.report.unchecked.append(f"The search for hazards in DataFrames stopped {reason}")
 
 
 def _report_all(inquiry: Inquiry) -> None:

@@ -41,7 +41,7 @@ def look_for_hazards(inquiry: Inquiry) -> None:
         reason = f"because {inquiry.budget.reason}."
     except Refusal as refusal:  # such as an input that the script itself removed
         reason = f"at this: {refusal}"
-    inquiry.report.notes.append(f"The search for hazards stopped {reason}")
+    inquiry.report.unchecked.append(f"The search for hazards stopped {reason}")
 
 
 def _look(inquiry: Inquiry) -> None:

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from ....analyzer.errors import Refusal
+from ...effects.guard import current
 from ...stages.blocks import pack, unpack
 from ...stages.stage import Block, Stage
 from ...store.blocks import BlockStore, FolderSupply, discard, read_blocks, write_blocks
@@ -53,8 +54,9 @@ class LocalEngine:
         self._added: list[str] = []
         self._telling = threading.RLock()
         self._closed = False
+        policy = guard.policy if (guard := current()) else None
         self._setup = Setup(
-            self.store.folder, self._scratch, self._directory, {}, patience.tick, modules
+            self.store.folder, self._scratch, self._directory, {}, patience.tick, modules, policy
         )
         self._supervisor = Supervisor(self.store, self._worker_setup, workers, patience)
         atexit.register(self.close)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from ....analyzer.steps import Node
+from ...effects.guard import Policy
 from ...stages.stage import Stage, TaskReport
 
 TaskId = tuple[int, int]  # a stage and a partition
@@ -23,6 +24,7 @@ class Setup(NamedTuple):
     environment: dict[str, str]
     heartbeat: float  # seconds
     modules: Modules | None = None
+    policy: Policy | None = None  # under which it runs every task
 
 
 class Source(NamedTuple):

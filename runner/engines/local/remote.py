@@ -28,7 +28,7 @@ class Attempt:
 
 class Remote:
     def __init__(self, setup: Setup, timeout: float) -> None:
-        self.nursery = warm_up()
+        self.nursery, self.policy = warm_up(), setup.policy
         self.connection, theirs = Pipe()
         with theirs:
             self.pid = self.nursery.fork(setup, theirs.fileno())

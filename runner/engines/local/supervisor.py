@@ -4,6 +4,7 @@ All its state is its own: other threads `post` calls to it, and it answers throu
 and `notices`. So Ctrl-C, which only the main thread feels, never leaves that state half changed.
 """
 
+import dataclasses
 import io
 import itertools
 import os
@@ -18,6 +19,8 @@ from functools import partial
 from queue import SimpleQueue
 
 from ....analyzer.errors import Refusal
+from ...effects import temporary
+from ...effects.guard import Policy
 from ...stages.live.fatal import fate_of
 from ...stages.stage import Stage, TaskStopped
 from ...store.blocks import BlockStore, discard
@@ -59,7 +62,7 @@ class Supervisor:
         self.homes: dict[TaskId, Remote] = {}  # of cached partitions
         self.seconds: defaultdict[int, list[float]] = defaultdict(list)  # of tasks, by stage
         self.effects: dict[int, bool] = {}  # by stage
-        self.scratch = setup().scratch
+        self.scratch, self.policy = setup().scratch, setup().policy
         self.open = True
         self._numbers = itertools.count()
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
@@ -146,22 +149,35 @@ class Supervisor:
             queues = (self.ready, *(worker.preferred for worker in self.workers))
             if not (work := next(filter(None, map(_next, queues)), None)):
                 break
-            self._start(self._idle_worker(), work)
+            self._start(None, work)
 
     def _has_room(self) -> bool:
         attempts = [worker.attempt for worker in self.workers if worker.attempt]
         return len(attempts) - min(sum(a.waiting for a in attempts), MOST_WAITING) < self.size
 
-    def _idle_worker(self) -> Remote:
+    def _policy_for(self, work: Work, is_backup: bool) -> Policy | None:
+        """A task that runs a second time must not repeat the effects of its functions."""
+        is_quiet = isinstance(work.program, Stage) and work.program.settings.quiet
+        if not is_backup and (self.policy or not is_quiet):
+            return self.policy
+        lineage = work.program.settings.lineage if isinstance(work.program, Stage) else None
+        plain = Policy(temporary.folder(), ours=(self.store.folder, *filter(None, [lineage])))
+        return dataclasses.replace(
+            self.policy or plain, is_replay=True, is_pure=is_backup, permit=""
+        )
+
+    def _idle_worker(self, policy: Policy | None) -> Remote:
         for worker in self.workers:
-            if not worker.attempt:
+            if not worker.attempt and worker.policy == policy:
                 return worker
-        worker = Remote(self.setup(), self.patience.hung)
+        worker = Remote(self.setup()._replace(policy=policy), self.patience.hung)
         self.workers.append(worker)
         self._selector.register(worker.connection, selectors.EVENT_READ, worker)
         return worker
 
-    def _start(self, worker: Remote, work: Work) -> None:
+    def _start(self, worker: Remote | None, work: Work, is_backup: bool = False) -> None:
+        policy = self._policy_for(work, is_backup)
+        worker = worker if worker and worker.policy == policy else self._idle_worker(policy)
         worker.attempt = Attempt(work, f"{self.scratch}/{next(self._numbers)}")
         argument: Assignment | bytes = work.item
         if isinstance(stage := work.program, Stage):
@@ -194,7 +210,12 @@ class Supervisor:
 
     def _conclude(self, worker: Remote, attempt: Attempt, reply: Reply) -> None:
         work = attempt.work
-        if isinstance(reply, Failure):
+        if isinstance(reply, Failure) and worker.policy and worker.policy.is_pure:
+            if isinstance(work.program, Stage):  # a backup, which has come to an effect
+                self.effects[work.program.id] = True
+            if not self._attempting(work):
+                self.ready.appendleft(work)
+        elif isinstance(reply, Failure):
             self._fail(list(work.jobs), error_of(reply, self.store.folder))
         elif not isinstance(reply, Outcome):
             self.schedule.finish(work, reply)
@@ -231,7 +252,7 @@ class Supervisor:
                     self._dispatch()
                 elif (self._lags(attempt) or self._is_stuck(attempt)) and self._may_repeat(attempt):
                     attempt.backed_up = True
-                    self._start(self._idle_worker(), attempt.work)
+                    self._start(None, attempt.work, is_backup=True)
 
     def _lags(self, attempt: Attempt) -> bool:
         stage = attempt.work.program

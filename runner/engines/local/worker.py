@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -18,6 +19,8 @@ from multiprocess.connection import Connection
 
 from ....analyzer.steps import Node
 from ... import stand_ins
+from ...effects import guarding
+from ...effects.guard import Guard
 from ...stages import spill
 from ...stages.blocks import pack, unpack
 from ...stages.live.remedies import waiting
@@ -112,6 +115,7 @@ class Worker:
         self.store = BlockStore(Path(setup.folder))
         self.memory = Memory()
         self.programs: dict[int, Program] = {}
+        self.guard: Guard | None = None
         self.busy = False
         self.sending = threading.Lock()
 
@@ -145,25 +149,36 @@ class Worker:
 
     def answer(self, message: bytes) -> Reply | None:
         try:
-            order: Order | Forget = pickle.loads(message)
-            if isinstance(order, Forget):
-                self.memory.drop(task for task in self.memory.blocks if task[0] == order.stage)
-                return None
-            if order.path is not None:
-                sys.path[:] = order.path
-                importlib.invalidate_caches()
-            if order.program is not None:
-                self.programs[order.slot] = order.program
-            match self.programs[order.slot], order.argument:
-                case Stage() as stage, Assignment() as assignment:
-                    return self.run_task(stage, assignment)
-                case bytes(function), bytes(item):
-                    return pack(unpack(function)(unpack(item)))
-            raise TypeError(order)
+            reply = self.follow(message)
+            if self.guard and self.guard.blocked:  # and the user's function caught that
+                raise self.guard.blocked
+            return reply
         except Ended:
             raise
         except BaseException as error:
             return _failure(error)
+        finally:
+            if self.guard:
+                self.guard.blocked = None
+
+    def follow(self, message: bytes) -> Reply | None:
+        if self.guard:
+            guarding.confine(self.guard.policy)
+        order: Order | Forget = pickle.loads(message)
+        if isinstance(order, Forget):
+            self.memory.drop(task for task in self.memory.blocks if task[0] == order.stage)
+            return None
+        if order.path is not None:
+            sys.path[:] = order.path
+            importlib.invalidate_caches()
+        if order.program is not None:
+            self.programs[order.slot] = order.program
+        match self.programs[order.slot], order.argument:
+            case Stage() as stage, Assignment() as assignment:
+                return self.run_task(stage, assignment)
+            case bytes(function), bytes(item):
+                return pack(unpack(function)(unpack(item)))
+        raise TypeError(order)
 
     def run_task(self, stage: Stage, assignment: Assignment) -> Outcome:
         partition, sources, target, keep = assignment
@@ -212,6 +227,9 @@ def main(setup: Setup, connection: int, errors: int) -> None:
     gc.set_threshold(*COLLECT_AFTER)
     worker = Worker(setup, Connection(connection))
     threading.Thread(target=worker.beat, args=[setup.heartbeat], daemon=True).start()
+    if setup.policy:
+        worker.guard = guarding.enter(setup.policy)
+        os.environ["TMPDIR"] = tempfile.tempdir = setup.policy.temporary
     if setup.modules:
         stop_serving()
     with suppress(Ended, EOFError, ConnectionError), (setup.modules or nullcontext)():

@@ -129,7 +129,11 @@ class Work:
             yield from self.stage.shelved[partition].read()
             return
         store = _store(self.keep)
-        for bucket in store.buckets(self.stage.id, partition) or ():
+        if (buckets := store.buckets(self.stage.id, partition)) is None:
+            from ...store.blocks import Damaged
+
+            raise Damaged(store.task_path(self.stage.id, partition))
+        for bucket in buckets:
             yield from ((bucket, data) for data in store.read(self.stage.id, partition, bucket))
 
     def _items(self, partition: int, blocks: Iterator[Block]) -> Iterator[Any]:

@@ -14,6 +14,7 @@ import pyspark
 from py4j.protocol import Py4JError
 
 from ....analyzer.errors import Refusal
+from ...effects.guard import current
 from .failures import explained
 from .masters import is_submitted, is_this_machine
 
@@ -33,7 +34,15 @@ def start(context: Any, master: str, **arguments: Any) -> None:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
         with _own_interrupts():
+            if guard := current():
+                from ...effects.settings import start_jvm
+
+                start_jvm(guard, conf)
             _init(context, **arguments)
+    except ConnectionError:
+        raise Refusal(
+            f"Spark did not start on {master}: its JVM ended. See its log above."
+        ) from None
     except (Py4JError, pyspark.errors.PySparkRuntimeError) as error:
         if "JAVA_GATEWAY_EXITED" in str(error):
             cause = "Java ended at once. PySpark 4 needs Java 17 or later."

@@ -1,5 +1,6 @@
 """Folds the pairs of a partition by key."""
 
+import contextlib
 import copy
 import functools
 import operator
@@ -11,6 +12,7 @@ import numpy as np
 
 from ....analyzer.expressions import ADD, body_of, reduction
 from ....analyzer.steps import Step
+from ...effects.guard import Blocked
 from ...lineage.links import Codes, Numbers
 from ..batches import Batch, KeyTable, Pairs, as_pairs, pick
 from ..blocks import BATCH
@@ -131,7 +133,8 @@ class _Folder:
         held, mine, theirs = self.held[code], list(others), list(others)
         if not self.create or id(held) in self.created:
             mine, theirs = [*others, self.first_value(code)], [*others, value]
-        with rehearsal():
+        old = new = 0
+        with contextlib.suppress(Blocked), rehearsal():
             old = sum(merges(lambda: copy.deepcopy(held), other) for other in mine)
             new = sum(merges(lambda: self.start(copy.deepcopy(value)), other) for other in theirs)
         return new > old and 2 * old <= len(mine)

@@ -1,5 +1,6 @@
 """Runs a function over a whole partition, and finds the records that make it raise."""
 
+import contextlib
 import copy
 import itertools
 import operator
@@ -9,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from ....analyzer.steps import Opaque, Step
+from ...effects.guard import Blocked
 from ...lineage.links import Whole
 from ..batches import Batch, as_list
 from ..blocks import BATCH
@@ -83,7 +85,7 @@ def _attempt(
     record: Any,
     fix: Any,
 ) -> tuple[Any, Any]:
-    with rehearsal():
+    with contextlib.suppress(Blocked), rehearsal():
         deque(thaw(fix or fixed)(partition, iter([*lead, record])), 0)
     return record, fix
 
@@ -228,7 +230,7 @@ class _Search:
         counter = itertools.count()
         records = (self.records[at] for at, _ in zip(positions, counter, strict=False))
         try:
-            with rehearsal():
+            with contextlib.suppress(Blocked), rehearsal():
                 for _ in self.thaw()(self.partition, records):
                     pass
         except TRAPPED as error:

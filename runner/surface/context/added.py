@@ -6,7 +6,8 @@ import shutil
 import tempfile
 from typing import TYPE_CHECKING
 
-from ...inputs.files import file_system
+from ...effects import temporary
+from ...inputs.files import as_written, file_system
 from ..shipped.tasks import ADDED_FILES, SparkFiles
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class AddedFiles:
     def add_file(self, url: str) -> str:
         """Returns a local path that outlives the script, if there is one."""
         name = os.path.basename(url)
-        copy = self._place(name)
+        url, copy = as_written(url, "/"), self._place(name)
         file_system(url).get(url, copy, recursive=os.path.isdir(url))
         self.files.append(_listed(url))
         self._originals[name] = copy if "://" in url else url
@@ -33,6 +34,7 @@ class AddedFiles:
 
     def add_archive(self, url: str) -> None:
         path, _, alias = url.partition("#")
+        path = as_written(path, "/")
         with tempfile.TemporaryDirectory() as scratch:
             local = os.path.join(scratch, os.path.basename(path))
             file_system(path).get(path, local)
@@ -47,7 +49,7 @@ class AddedFiles:
             SparkFiles.on_driver = "", {}
 
     def _place(self, name: str) -> str:
-        self._folder = self._folder or tempfile.mkdtemp(prefix="bigdebug-files-")
+        self._folder = self._folder or tempfile.mkdtemp(prefix="files-", dir=temporary.folder())
         return os.path.join(self._folder, name)
 
     def _publish(self) -> None:

@@ -14,6 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ....analyzer.steps import Combine, Each, Number, Opaque, Sort
+from ...effects.guard import Blocked, despite
 from ..calls import traced
 from ..shipped import partitions
 from .narrow import Unary
@@ -106,7 +107,14 @@ class Actions(Shuffles):
         self.foreachPartition(partial(partitions.for_each, f))
 
     def foreachPartition(self, f: Unary) -> None:
-        self._job.consume(self._recipe.afresh(), "effect", partial(partitions.exhaust, f))
+        job, step = self._job, self._recipe.afresh()
+        try:
+            job.consume(step, "effect", partial(partitions.exhaust, f))
+        except Blocked as blocked:  # what the function would have been given can still be judged
+            with despite(blocked):
+                job.driver.record.actions.pop()
+                job.consume(step, "effect", partial(partitions.exhaust, iter))
+            raise
 
     def reduce(self, f: Binary) -> Any:
         return self._reduce(f, "value")

@@ -5,11 +5,13 @@ import posixpath
 import uuid
 from functools import partial
 
+from ...effects.guard import current
+from ...effects.paths import to_write
 from ...inputs.files import file_system
 from ...stand_ins import absolute
 from ..calls import traced
 from ..lacking import refuse
-from ..shipped import parts
+from ..shipped import partitions, parts
 from .core import Core
 
 CODECS = {
@@ -33,7 +35,12 @@ class Saves(Core):
         job = self._job
         if not isinstance(path, str) or not path:
             raise job.refuse_path(f"Spark takes an output path as a string, not {path!r}.")
-        folder = absolute(job.redirect(path) if job.redirect else path, job.driver.record.directory)
+        folder: str | None = absolute(path, job.driver.record.directory)
+        if folder and (guard := current()):
+            folder = to_write(guard, folder, "create")
+        if not folder:
+            job.consume(self._recipe.afresh(), "records", partial(partitions.exhaust, iter))
+            return
         system = file_system(folder)
         if system.exists(folder):
             raise job.refuse_path(

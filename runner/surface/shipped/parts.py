@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from ....analyzer.errors import Refusal
 from ....analyzer.steps import Split
+from ...effects.paths import as_given
 from ...inputs import decode, read_whole
 from ...inputs.files import file_system, open_raw
 from ...stages.blocks import batched, pack
@@ -96,7 +97,8 @@ def read_records(length: int, file: Split) -> Iterator[bytes]:
 
 
 def _hadoop_name(file: Split) -> str:
-    return file.url if "://" in file.url else f"file:{file.url}"
+    url = as_given(file.url)
+    return url if "://" in url else f"file:{url}"
 
 
 def _int(number: int) -> bytes:

@@ -3,6 +3,7 @@
 import pytest
 from support.commands import write
 from support.diagnosing import stored
+from support.folders import contents
 from support.repairing import added, repaired
 
 from bigdebug.runner.store.store import Store
@@ -34,33 +35,30 @@ def test_saves_are_redirected_and_nothing_is_printed_or_stored(tmp_path, capfd):
     assert run.findings.seconds.verification > 0
 
 
-def test_an_effect_repeats_only_with_consent(tmp_path):
-    ending = '    result = shifts.collect()\n    open("log", "a").write("x")'
-    run = stored(tmp_path, JOB + ending, hours=HOURS)
-    asked = []
-    repair = repaired(run, TEST, consent=lambda question: asked.append(question))[0].repairs[0]
-    assert not repair.verified and "changes a file (job.py:10)" in repair.effect
-    assert len(asked) == 1 and (tmp_path / "log").read_text() == "x"
-
-    assert repaired(run, TEST, consent=lambda _: True)[0].repairs[0].verified
-    assert (tmp_path / "log").read_text() == "xx"
-
-
-def test_consent_never_leaves_a_script_without_its_output(tmp_path):
+def test_the_scripts_own_writes_go_to_scratch(tmp_path):
     ending = """    import shutil; shutil.rmtree("out", ignore_errors=True)
-    shifts.saveAsTextFile("out")
+    shifts.saveAsTextFile("out"); open("log", "a").write("x")
     """
     run = stored(tmp_path, JOB + ending, hours=HOURS)
-    assert repaired(run, TEST, consent=lambda _: True)[0].repairs[0].verified
-    assert (tmp_path / "out/_SUCCESS").exists()
+    before = contents(tmp_path)
+    assert repaired(run, TEST)[0].repairs[0].verified
+    assert contents(tmp_path) == before
 
 
-def test_an_effect_that_the_source_does_not_show_is_stopped_too(tmp_path):
-    start = '    mode = "a"\n    with open("log", mode) as log: log.write("x")'
-    run = stored(tmp_path, start + JOB + "    shifts.collect()", hours=HOURS)
+@pytest.mark.parametrize(
+    ("ending", "verified", "words"),
+    [
+        ("shifts.collect(); PROGRAM", True, "after its last action job.py:9 starts a program"),
+        ("shifts.collect(); PROGRAM; shifts.count()", False, "on the whole input, but"),
+        ("PROGRAM; shifts.collect()", False, "on a sample of the input, but"),
+    ],
+)
+def test_it_ends_at_an_effect_that_cannot_be_redirected(tmp_path, ending, verified, words):
+    ending = ending.replace("PROGRAM", "__import__('os').system('echo x >> log')")
+    run = stored(tmp_path, f"{JOB}    {ending}", hours=HOURS)
     repair = repaired(run, TEST)[0].repairs[0]
-    assert not repair.verified and "changes a file (job.py:3)" in repair.effect
-    assert (tmp_path / "log").read_text() == "x"
+    assert repair.verified == verified and words in repair.effect
+    assert (tmp_path / "log").read_text() == "x\n"
 
 
 def test_the_stored_text_runs_even_if_the_file_has_changed(tmp_path):

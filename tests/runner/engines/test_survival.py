@@ -115,7 +115,7 @@ def test_a_straggler_is_overtaken_by_a_backup(tmp_path):
         assert is_gone(culprit(marker))
 
 
-@pytest.mark.parametrize("where", ["consumer", "function", "module"])
+@pytest.mark.parametrize("where", ["consumer", "function", "module", "unseen"])
 def test_a_straggler_with_effects_gets_no_backup(tmp_path, monkeypatch, where):
     def stall(n):
         (tmp_path / f"attempt-{n}-{os.getpid()}").touch()
@@ -124,10 +124,12 @@ def test_a_straggler_with_effects_gets_no_backup(tmp_path, monkeypatch, where):
     write(tmp_path, "engine_loud.py", "def tell(n): print(n)")
     monkeypatch.syspath_prepend(tmp_path)
     tell = __import__("engine_loud").tell
-    with Jobs(tmp_path, patience=EAGER) as jobs:
+    with Jobs(tmp_path / "run", patience=EAGER) as jobs:
         numbers = jobs.give([0], [1])
         if where == "consumer":
             jobs.driver.consume(numbers, jobs.call(), "effect", lambda n, _: stall(n))
+        elif where == "unseen":  # no name in it tells of an effect
+            jobs.collect(jobs.map(numbers, stall))
         elif where == "function":
             jobs.collect(jobs.map(numbers, lambda n: stall(n) or print(n)))
         else:

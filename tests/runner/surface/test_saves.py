@@ -62,13 +62,6 @@ def test_an_existing_folder_is_left_alone(sc, tmp_path):
     assert contents(tmp_path) == {"mine": "kept"}
 
 
-def test_saves_can_be_redirected(job, sc, tmp_path):
-    job.redirect = lambda path: str(tmp_path / "elsewhere" / os.path.basename(path))
-    sc.range(1, numSlices=1).saveAsTextFile(str(tmp_path / "out"))
-    assert os.listdir(tmp_path) == ["elsewhere"]
-    assert contents(tmp_path / "elsewhere/out")["part-00000"] == "0\n"
-
-
 @pytest.mark.parametrize(("codec", "suffix"), [("GzipCodec", ".gz"), ("BZip2Codec", ".bz2")])
 def test_compressed_parts_read_back(sc, tmp_path, codec, suffix):
     out = str(tmp_path / "out [1]")

@@ -28,12 +28,6 @@ def _by_spark(name: str) -> Callable[..., Any]:
     @functools.wraps(real)
     def action(self: "SparkRDD", *arguments: Any, **keywords: Any) -> Any:
         job = self._job
-        if job.redirect and name.endswith("Dataset"):
-            raise job.refuse_path(f"The output of {name} cannot be sent to another place.")
-        if job.redirect and "path" in keywords:
-            keywords["path"] = job.redirect(keywords["path"])
-        elif job.redirect and name.startswith("save"):
-            arguments = (job.redirect(arguments[0]), *arguments[1:])
         step = self._recipe.afresh()
         # The action may map the records first, as a text file's does, which is no step of ours.
         outputs = Plain(job.export(step, BATCHES, job.call, "records"), self.ctx, BATCHES)

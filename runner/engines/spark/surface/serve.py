@@ -66,7 +66,7 @@ def serve(
         replace(pyspark.SparkContext, stop=_stopper(job, linger))
         replace(pyspark.sql.DataFrameReader, **reader_methods())
         replace(SparkSession.Builder, getOrCreate=_classic(SparkSession.Builder.getOrCreate))
-        replace(JavaMember, __call__=_learning_secrets(JavaMember.__call__))
+        replace(JavaMember, _build_args=_learning_secrets(JavaMember._build_args))
         replace(Real, __init__=_adopting(job, Real.__init__))
         for name in ("mapPartitions", "mapPartitionsWithIndex"):
             replace(pyspark.RDDBarrier, **{name: _barrier(job, getattr(pyspark.RDDBarrier, name))})
