@@ -16,7 +16,7 @@ from unittest.mock import patch
 import psutil
 
 from bigdebug.cli.debug import debug
-from bigdebug.debugger import safety
+from bigdebug.debugger import confinement
 from bigdebug.debugger.repair import rehearsal
 from bigdebug.debugger.repair.sandbox import GRACE, Limits, Sandbox, Stopped
 from corpus.running import SPARK_ENVIRONMENT
@@ -53,7 +53,7 @@ class WarmDebugger:
 
 def answer(request: list[str] | rehearsal.Rerun) -> rehearsal.Ran | None:
     """The end of both sandboxes. The verifier serves many stores, so it is confined to none."""
-    with patch.object(safety, "confine"):
+    with patch.object(confinement, "confine"):
         return (
             rehearsal.answer(request) if isinstance(request, rehearsal.Rerun) else _debug(request)
         )

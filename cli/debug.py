@@ -143,15 +143,16 @@ def debug(
     if apply and not settings["mutation"]:
         raise Refusal("--apply needs a repair, and --no-mutation looks for none. Leave one out.")
     from ..analyzer.oracles.oracles import Oracles
-    from ..debugger import safety
+    from ..debugger.confinement import outside
     from ..debugger.repair.apply import apply_repair, unused_folder
+    from ..debugger.safety import permit_replays
     from ..runner.store.store import Store
 
     settings["reproducer"] = reproducer and unused_folder(reproducer)
     oracles = Oracles.parse(test, wrong, expected, missing, tolerance)
     environment = dict(os.environ)
     if allow_effects:
-        safety.allow_effects()
+        permit_replays()
     else:
         confine(options.store, create=bool(script))
     if script:
@@ -173,11 +174,11 @@ def debug(
         say("Diagnosing. Ctrl-C gives the best so far.")
     report = diagnose(folder, oracles, chosen)
     outputs.show(report, sys.stderr if "-" in outputs.files.values() else sys.stdout)
-    safety.outside(outputs.write, report, folder.record)
+    outside(outputs.write, report, folder.record)
     if not (report.findings or report.unchecked or oracles.given):
         say("If an output is wrong, say how with --test, --wrong, --expected or --missing.")
     if apply and report.findings:
-        changed = safety.outside(apply_repair, folder, _ask)
+        changed = outside(apply_repair, folder, _ask)
         say(f"changed {', '.join(map(os.path.relpath, changed))}")
     sys.exit(1 if report.findings else REFUSED if report.unchecked else 0)
 
@@ -195,7 +196,8 @@ def _ask(question: str) -> bool:
 @contextlib.contextmanager
 def _offering_effects(environment: dict[str, str]) -> Iterator[Callable[[str], None]]:
     """If the user agrees, the command starts afresh, as this process can no longer write."""
-    from ..debugger.safety import StoppedAtEffect, outside
+    from ..debugger.confinement import outside
+    from ..debugger.safety import StoppedAtEffect
 
     def offer(effect: str) -> None:
         if effect and _ask(f"{effect}. Run the job again, and let all its effects really happen?"):

@@ -119,15 +119,15 @@ def _conclude(folder: "RunFolder", outputs: Outputs, explain: bool) -> int:
 
         print(printable("\n".join(explanation(record))), file=sys.stderr)
     if record.crashes or outputs.files:
-        from ..debugger import safety
+        from ..debugger.confinement import confined, outside
         from ..debugger.summary import describe
         from ..runner.store.store import Store
 
-        report = folder.findings or safety.confined(Store.holding(folder), describe, folder)
+        report = folder.findings or confined(Store.holding(folder), describe, folder)
         folder.save_findings(report)
         if record.crashes:
             outputs.show(report, sys.stderr)
-        safety.outside(outputs.write, report, record)
+        outside(outputs.write, report, record)
     if record.crashes and record.status:
         script = os.path.relpath(record.script)
         say(f"`bigdebug debug {script} ...` finds every crash, and looks for a repair.")

@@ -154,7 +154,7 @@ def _run(
 
 def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractContextManager[None]:
     if guard:
-        driver.before_action = guard.check  # for a script that catches what stopped it
+        driver.before_action = guard.before_action
     if guard and driver.engine.name == "spark":
         from ..runner.effects.spark import redirecting
 
@@ -165,9 +165,12 @@ def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractCont
 def _settle(guard: Guard, ending: Ending, record: RunRecord) -> None:
     """A script that was stopped at an effect has not failed. Its finished actions stand."""
     record.notes += dict.fromkeys(guard.notes)
+    record.unchecked += dict.fromkeys(guard.doubts)
     error = ending.error
+    with contextlib.suppress(Blocked):
+        guard.check()  # a fork of the script may have been stopped
     passed_on = guard.blocked_by(error) if error else None
-    if not (blocked := guard.blocked or (error if isinstance(error, Blocked) else passed_on)):
+    if not (blocked := guard.blocked or passed_on):
         return
     if not blocked.file and error:  # as for `pipe`, where no code of the user's runs in the task
         blocked = blocked.at(error)

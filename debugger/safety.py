@@ -1,30 +1,18 @@
-"""Sets up the guard, and the kernel's backstop, for a run and for a process that debugs."""
+"""Sets up the guard for a run and its replays, and says why it stopped one."""
 
 import contextlib
 import os
-import queue
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
 
 from ..analyzer.errors import Refusal
 from ..runner.effects import guarding, temporary
 from ..runner.effects.guard import Blocked, Policy, unguarded
-from ..runner.effects.landlock import restrict_writes
 from ..runner.engines.spark.masters import is_this_machine
 from ..runner.store.encryption import state_folder
 from ..runner.store.folder import RunFolder
 from ..runner.store.places import LocalPlace
 from ..runner.store.store import Store
-
-Result = TypeVar("Result")
-
-_errands: "queue.SimpleQueue[Callable[[], None]] | None" = (
-    None  # for the thread that is not confined
-)
 
 
 class StoppedAtEffect(Refusal):
@@ -44,7 +32,7 @@ def policy_of(folder: RunFolder, master: str | None, is_replay: bool) -> Policy:
     return Policy(
         temporary.folder(),
         os.path.realpath(scratch),
-        _ours(Store.holding(folder)),
+        writable_folders(Store.holding(folder)),
         is_replay,
         is_shared=is_folder or not is_far,
         permit=_permit(),
@@ -81,7 +69,7 @@ def replaying(folder: RunFolder) -> Iterator[None]:
         raise StoppedAtEffect(why_not_replayed(blocked), describe(blocked)) from None
 
 
-def allow_effects() -> None:
+def permit_replays() -> None:
     """Lets replays start programs and use the network, until `forbid_effects`."""
     Path(_permit()).touch()
 
@@ -92,61 +80,8 @@ def forbid_effects() -> None:
         Path(_permit()).unlink(missing_ok=True)
 
 
-def confine(store: Store, *more: str) -> None:
-    """For the rest of its life, this process of ours can write only the store and scratch.
-
-    That holds for this thread and all that it starts. `outside` does what options ask for.
-    """
-    global _errands
-    if _errands:
-        return
-    policy = Policy(temporary.folder(), ours=(*_ours(store), *more))
-    with contextlib.suppress(OSError):  # without it, a cache serves this process alone
-        state_folder().mkdir(0o700, parents=True, exist_ok=True)
-    os.environ[temporary.VARIABLE] = os.environ["TMPDIR"] = tempfile.tempdir = policy.temporary
-    errands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-    _errands = errands
-    threading.Thread(
-        target=lambda: [errand() for errand in iter(errands.get, None)], daemon=True
-    ).start()
-    guarding.confine(policy, *_spark_folders())
-    guarding.enter(policy)
-
-
-def outside(function: Callable[..., Result], *arguments: Any) -> Result:
-    """Calls a function of ours that really writes, as for a file that an option names."""
-    future: Future[Result] = Future()
-    with unguarded():
-        (_errands.put if _errands else _call)(lambda: _settle(future, function, *arguments))
-    return future.result()
-
-
-def confined(store: Store, function: Callable[..., Result], *arguments: Any) -> Result:
-    """Calls a function in a confined thread, in a process that the job may still have use for."""
-
-    def work() -> Result:
-        restrict_writes([temporary.folder(), *_ours(store)])
-        return function(*arguments)
-
-    future: Future[Result] = Future()
-    temporary.folder()
-    threading.Thread(target=_settle, args=[future, work], daemon=True).start()
-    return future.result()
-
-
-def _call(errand: Callable[[], None]) -> None:
-    errand()
-
-
-def _settle(future: Future[Result], function: Callable[..., Result], *arguments: Any) -> None:
-    try:
-        future.set_result(function(*arguments))
-    except BaseException as error:  # the thread that waits raises it
-        future.set_exception(error)
-
-
-def _ours(store: Store) -> tuple[str, ...]:
-    """The store's own folder may hold the user's files too."""
+def writable_folders(store: Store) -> tuple[str, ...]:
+    """The runs and the key. The store's own folder may hold the user's files too."""
     runs = [(store.place / "runs").path] if isinstance(store.place, LocalPlace) else []
     paths = [*runs, str(state_folder())]
     return tuple(dict.fromkeys([*map(os.path.abspath, paths), *map(os.path.realpath, paths)]))
@@ -154,8 +89,3 @@ def _ours(store: Store) -> tuple[str, ...]:
 
 def _permit() -> str:
     return f"{temporary.folder()}/effects-allowed"
-
-
-def _spark_folders() -> list[str]:
-    """The caches of `spark.jars.packages`."""
-    return [str(each) for each in Path.home().glob(".ivy2*")]

@@ -21,6 +21,7 @@ from .masking import MaskedCode
 from .vocabulary import ENDINGS
 
 HIDDEN = "[redacted]"
+_ACTION = re.compile(r"\w+ at .+:\d+")
 UNCHECKED = "part of the job. The report that is not redacted says which part, and why."
 
 _CHECK = re.compile(r"(some output has |matches |no NaN or infinity$|)(.*)", re.DOTALL)
@@ -49,7 +50,7 @@ def redacted(report: Report) -> Report:
         sources=code.sources,
         redacted=True,
         unchecked=[UNCHECKED] if report.unchecked else [],
-        unjudged=report.unjudged,
+        unjudged=[each for each in report.unjudged if _ACTION.fullmatch(each)],
     )
 
 

@@ -7,6 +7,7 @@ VERSIONS := $(if $(BRIEF),oldest 3.14 3.13 3.12,$(PYTHONS) spark3.5 oldest)
 BRIEF_PYTHON_TESTS := \
 	tests/analyzer \
 	tests/rewriter \
+	tests/safety/test_overlay.py \
 	tests/debugger/hazards/test_hazards.py \
 	tests/debugger/diagnosis/test_new_syntax.py \
 	tests/runner/inputs/test_files.py \
@@ -17,6 +18,7 @@ BRIEF_SPARK_TESTS := \
 	tests/debugger/frames/test_wrong_rows.py::test_a_doubled_key_multiplies_a_join \
 	tests/debugger/frames/test_missing_rows.py::test_a_false_condition_in_sql_and_then_a_join \
 	tests/debugger/frames/test_crashing_rows.py::test_a_null_that_the_reader_made_reaches_a_udf \
+	tests/safety/test_on_spark.py::test_writers_and_readers \
 	tests/runner/engines/spark/test_engine.py::test_joins_unions_and_regroupings_equal_the_embedded_engines \
 	tests/runner/surface/test_settings.py::test_sparks_own_defaults_leave_the_reading_to_us
 

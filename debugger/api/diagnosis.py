@@ -12,8 +12,8 @@ from ...reports import presentable, render
 from ...runner.stages.live.fingerprints import fingerprint
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import Store
+from ..confinement import confine
 from ..guards import Guard, predicate
-from ..safety import confine
 from .child import Child, Line
 from .opened import Opened
 

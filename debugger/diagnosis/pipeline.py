@@ -121,6 +121,7 @@ def diagnose(
     """Finds what is wrong with a run, and stores the findings with it."""
     settings = settings or Settings()
     report = outline(folder)
+    report.unchecked += folder.record.unchecked
     if folder.record.stopped_at:
         report.unchecked.append(safety.why_stopped(folder.record.stopped_at))
     with reopen(folder, settings.workers) as run:

@@ -17,10 +17,11 @@ from ...analyzer.oracles.oracles import Oracles
 from ...runner import stand_ins
 from ...runner.store.record import RunRecord
 from ...runner.store.store import RunFolder, Store
-from .. import safety
+from .. import confinement
 from ..diagnosis.inquiry import Inquiry, Settings
 from ..launch import Options, launch
 from ..reopen import reopen
+from ..safety import StoppedAtEffect
 from .outcome import Outcome, survey
 from .sandbox import Stopped
 
@@ -79,7 +80,7 @@ def answer(rerun: Rerun) -> Ran:
 
     os.chdir(rerun.directory)
     store = _Unlisted(rerun.options.store, rerun.options.store_limit)
-    safety.confine(store, rerun.scratch)
+    confinement.confine(store, rerun.scratch)
     with tempfile.TemporaryDirectory(dir=rerun.scratch) as scratch, contextlib.ExitStack() as stack:
         files = {path: Path(scratch, f"{n}.py") for n, path in enumerate(rerun.sources)}
         for path, file in files.items():
@@ -96,7 +97,7 @@ def answer(rerun: Rerun) -> Ran:
             (judge if rerun.tests else choose_subject)(inquiry)
             outcome = whole_outcome(inquiry, rerun.wanted)
             cured = [test(inquiry) for test in rerun.tests]
-        except safety.StoppedAtEffect as stopped:
+        except StoppedAtEffect as stopped:
             return Ran(Outcome(), 0, False, stopped.effect, 0, [])
         except Refusal as refusal:
             raise Stopped(f"was refused: {refusal}") from None

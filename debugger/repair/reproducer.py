@@ -16,9 +16,9 @@ from ...analyzer.search.records import Records
 from ...analyzer.secrets.masker import masker
 from ...rewriter.edits.edit import Edit
 from ...runner.store.encryption import encrypt_text
+from ..confinement import outside
 from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.rdd import RunSubject
-from ..safety import outside
 from .excerpt import with_headers, write_excerpt
 from .goal import Goal
 from .reruns import Reruns

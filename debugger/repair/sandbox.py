@@ -16,6 +16,8 @@ from typing import Any, NoReturn
 
 import psutil
 
+from ...runner.effects import temporary
+
 WATCH = 0.05  # seconds between looks at a process that has not yet answered
 IDLE = 8  # a process that waits may take this many times its CPU limit, and as many seconds more
 GRACE = 2.0  # seconds for a process to clear up after itself
@@ -66,7 +68,8 @@ class Sandbox:
             started.append(
                 subprocess.Popen(
                     [sys.executable, "-P", "-c", boot, str(theirs.fileno()), *path],
-                    env={**os.environ, "PYTHONHASHSEED": "0"},
+                    env=os.environ
+                    | {"PYTHONHASHSEED": "0", temporary.VARIABLE: temporary.folder()},
                     pass_fds=[theirs.fileno()],
                     start_new_session=True,
                     stderr=subprocess.DEVNULL,

@@ -10,6 +10,7 @@ from .sql import FILE_FORMATS, Change
 
 OWN_METASTORE = "spark.bigdebug.ownMetastore"  # set if Hive's is a copy in scratch
 
+_SAFE_ON_VIEWS = ("DROP", "ALTER", "REFRESH", "ANALYZE")  # an INSERT would write their files
 _ON_SPARKS_CATALOG = (None, "builtin", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
 
 
@@ -24,28 +25,21 @@ class Catalog:
         parts = self._session.sessionState().sqlParser().parseMultipartIdentifier(name)
         return tuple(parts.apply(index) for index in range(parts.size()))
 
-    def is_temporary(self, name: Sequence[str]) -> bool:
+    def _is_temporary(self, name: Sequence[str]) -> bool:
         return bool(self._tables.isTempView(self._jvm.PythonUtils.toSeq(list(name))))
 
-    def exists(self, change: Change) -> bool:
+    def _exists(self, change: Change) -> bool:
         catalog, name = self._session.catalog(), _quoted(change.name)
         ask = {"DATABASE": catalog.databaseExists, "FUNCTION": catalog.functionExists}
         return bool(ask.get(change.kind, catalog.tableExists)(name))
 
     def prepare(self, change: Change) -> bool:
         """Makes it safe to have Spark carry out the change. False if nothing can."""
-        if (
-            change.kind in ("TABLE", "VIEW")
-            and change.verb != "CREATE"
-            and self.is_temporary(change.name)
-        ):
-            return change.verb in (
-                "DROP",
-                "ALTER",
-                "REFRESH",
-                "ANALYZE",
-            )  # an INSERT writes its files
-        if change.is_conditional and self.exists(change) == (change.verb == "CREATE"):
+        is_relation = change.kind in ("TABLE", "VIEW")
+        if is_relation and self._is_temporary(change.name):
+            if change.verb != "CREATE":
+                return change.verb in _SAFE_ON_VIEWS
+        elif change.is_conditional and self._exists(change) == (change.verb == "CREATE"):
             return True  # it does nothing
         if not (name := self._own(change)):
             return change.verb == "REFRESH"
@@ -55,25 +49,26 @@ class Catalog:
 
     def _own(self, change: Change) -> tuple[str, ...]:
         """The full name in Spark's own catalog, unless others share that or it is elsewhere."""
-        setting = self._setting
-        is_own = self._conf.get("spark.sql.catalogImplementation") == "in-memory" or setting(
-            OWN_METASTORE
-        )
-        if not is_own or setting("spark.sql.catalog.spark_catalog") not in _ON_SPARKS_CATALOG:
-            return ()
         name, length = change.name, 1 if change.kind == "DATABASE" else 2
         if len(name) > 1 and name[0].lower() == "spark_catalog":
             name = name[1:]
-        elif self._session.catalog().currentCatalog() != "spark_catalog" or (
-            len(name) > 1 and setting(f"spark.sql.catalog.{name[0]}")
-        ):
+        elif self._session.catalog().currentCatalog() != "spark_catalog":
             return ()
-        if len(name) > length or (name[0].lower() in FILE_FORMATS and "/" in name[-1]):
+        if len(name) > 1 and self._setting(f"spark.sql.catalog.{name[0]}"):
             return ()
+        is_path = len(name) > 1 and name[0].lower() in FILE_FORMATS  # as in parquet.`out`
+        if is_path and not self._tables.databaseExists(name[0]):
+            return ()
+        if len(name) > length or not self._is_private():
+            return ()
+        return (self._tables.getCurrentDatabase(), *name)[-length:]
+
+    def _is_private(self) -> bool:
+        is_in_memory = self._conf.get("spark.sql.catalogImplementation") == "in-memory"
         return (
-            (self._tables.getCurrentDatabase(), *name)[-length:]
-            if self._guard.policy.is_shared
-            else ()
+            self._guard.policy.is_shared
+            and bool(is_in_memory or self._setting(OWN_METASTORE))
+            and self._setting("spark.sql.catalog.spark_catalog") in _ON_SPARKS_CATALOG
         )
 
     def _setting(self, key: str) -> str | None:
@@ -107,9 +102,8 @@ class Catalog:
         if not is_files or table.properties().contains("storage_handler"):
             return False
         places = {"": table.location()}
-        if table.partitionColumnNames().nonEmpty() and table.tracksPartitionsInCatalog() | (
-            table.provider().get() == "hive"
-        ):
+        is_tracked = table.tracksPartitionsInCatalog() or table.provider().get() == "hive"
+        if is_tracked and table.partitionColumnNames().nonEmpty():
             partitions = self._tables.listPartitions(identifier, self._jvm.scala.Option.empty())
             for partition in map(partitions.apply, range(partitions.size())):
                 places[_partition_clause(partition.spec())] = partition.location()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .guard import CHANGES_A_FILE, Guard, is_ours, unguarded, vetted
-from .overlay import Entry, fail, original
+from .overlay import Entry, fail, is_snapshot, original
 from .patching import Function, Handler
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -44,6 +44,8 @@ def _absolute(guard: Guard, path: Any, folder: int | None) -> str | None:
 def _to_open(guard: Guard, path: Any, flags: int, folder: int | None = None) -> str | None:
     """Like `located`, but it follows a link that leads out of the temporary folder."""
     whole = _absolute(guard, path, folder)
+    if whole and not flags & WRITING and is_snapshot(os.fsdecode(path)):
+        return None
     if whole and flags & WRITING and whole.startswith(guard.policy.temporary):
         with unguarded():
             return located(guard, guard.overlay.find(whole).path)
@@ -116,6 +118,7 @@ def _concerns(guard: Guard, writes: bool) -> bool:
         return False
     if writes and guard.policy.is_pure:
         guard.block(CHANGES_A_FILE)
+    guard.has_written |= writes
     return True
 
 
@@ -205,15 +208,23 @@ def _list(guard: Guard, real: Function, path: str) -> Any:
     )
 
 
+def _listed(guard: Guard, real: Function, given: Any) -> Any:
+    """A job that walks its own folder comes to the store, where scratch must look empty."""
+    path = os.path.normpath(_absolute(guard, given, None) or "/")
+    if path.endswith("/scratch") and path.startswith(guard.policy.ours) and not is_ours():
+        return []
+    return _on_path(_list, writes=False)(guard, real, given)
+
+
 def _listdir(guard: Guard, real: Function, /, path: Any = None) -> list[Any]:
-    names: list[Any] = _on_path(_list, writes=False)(guard, real, "." if path is None else path)
+    names: list[Any] = _listed(guard, real, "." if path is None else path)
     is_bytes = isinstance(path, bytes)
     return list(map(os.fsencode, names)) if is_bytes else names
 
 
 def _scandir(guard: Guard, real: Function, /, path: Any = None) -> Any:
     given = "." if path is None else path
-    found = _on_path(_list, writes=False)(guard, real, given)
+    found = _listed(guard, real, given)
     if not isinstance(found, list):
         return found
     folder = guard.folders[given] if isinstance(given, int) else os.fspath(given)

@@ -48,7 +48,7 @@ _DENIED_ON_SPARK = re.compile(
     r"PermissionError: \[Errno 13|Exception: .*\(Permission denied\)|file.AccessDeniedException"
     r"|IOException: Mkdirs failed"
 )
-_IN_TEXT = re.compile(rf"{__name__}.Blocked: (.*):(\d+): it (.*)")
+_IN_TEXT = re.compile(rf"{__name__}.Blocked\w*: (.*):(\d+): it (.*)")
 
 
 class Blocked(BaseException):
@@ -66,6 +66,10 @@ class Blocked(BaseException):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: it {self.effect}"
+
+
+class BlockedInPool(Blocked, Exception):
+    """For a thread or a fork of the job's. A pool waits for ever unless it gets an Exception."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,11 @@ class Policy:
 class Guard:
     def __init__(self, policy: Policy, outer: "Guard | None" = None) -> None:
         self.policy, self.outer = policy, outer
-        self.is_open = True
+        self.is_open, self._owner = True, _this_thread()
+        self.has_written = False  # since the last action began
+        self.read: set[str] = set()  # the paths that Spark was given to read
+        self.doubts: list[str] = []  # on where Spark would have given another result
+        self.later_doubts: list[str] = []  # those that hold if another action follows
         self.blocked: Blocked | None = None  # the first, even if the user's code caught it
         self.folders: dict[int, str] = {}  # the paths of open descriptors
         self.dropped: set[str] = set()  # paths and tables whose writes were computed, and not kept
@@ -114,7 +122,7 @@ class Guard:
                     json.dump(blocked.args, file)
                 os.replace(draft, self.notice)
         self.blocked = self.blocked or blocked
-        raise blocked
+        raise blocked if self._owner == _this_thread() else BlockedInPool(*blocked.args)
 
     def reach_out(self, effect: str) -> None:
         """Blocks a program or a use of the network, unless it is ours or the user allowed it."""
@@ -133,8 +141,18 @@ class Guard:
         if self.blocked:
             raise self.blocked
 
+    def before_action(self) -> None:
+        self.check()  # for a script that has caught what stopped it
+        self.doubts += self.later_doubts
+        if self.has_written:
+            self.has_written = False
+            with unguarded():
+                self.overlay.keep()
+
     def blocked_by(self, error: BaseException) -> Blocked | None:
         """What stopped the job, if the error only passes that on from the kernel or from Spark."""
+        if isinstance(error, Blocked):
+            return Blocked(*error.args)
         try:
             text = str(error)
         except Exception:  # a user's own `__str__`
@@ -219,6 +237,10 @@ def is_ours() -> bool:
     return False
 
 
+def is_framework(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in _FRAMEWORKS
+
+
 def is_library(frame: FrameType) -> bool:
     return bool(_LIBRARY.match(frame.f_code.co_filename))
 
@@ -230,6 +252,10 @@ def callers() -> Iterator[FrameType]:
         if frame.f_globals.get("__package__") != __package__:
             yield frame
         frame = frame.f_back
+
+
+def _this_thread() -> tuple[int, int]:
+    return os.getpid(), threading.get_ident()
 
 
 def _is_a_denial(error: BaseException, text: str) -> bool:

@@ -8,12 +8,15 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
 from typing import Any
 
 from . import audit, files, jvm, libraries, patching, temporary
 from .guard import Guard, Policy, current, thread
+from .imports import ScratchFinder
 from .landlock import restrict_writes
 
+_MARK = "BIGDEBUG_SANDBOX"  # in the environment of the workers that run guarded functions
 _SENDING = [f"pyspark.{each}:_prepare_for_python_RDD" for each in ("core.rdd", "rdd")]  # 4 and 3
 
 _is_confined = False
@@ -65,7 +68,7 @@ def _send_along(guard: Guard, real: patching.Function, /, context: Any, command:
     pair = _Call(_enter_on_executor, guard.policy), command
     pickled, broadcasts, environment, includes = real(context, _Call(operator.getitem, pair, 1))
     # Spark keeps workers apart by their environment, and these are confined for good.
-    marked = {**environment, "BIGDEBUG_SANDBOX": os.pathsep.join(guard.policy.writable)}
+    marked = {**environment, _MARK: os.pathsep.join(guard.policy.writable)}
     return pickled, broadcasts, marked, includes
 
 
@@ -80,7 +83,9 @@ class _Call:
 
 
 def _enter_on_executor(policy: Policy) -> None:
-    """The guard lasts until the worker's next task."""
+    """The guard lasts until the worker's next task. The driver may unpickle a function too."""
+    if _MARK not in os.environ:
+        return
     if earlier := current():
         earlier.close()
     thread.guard = None
@@ -104,4 +109,5 @@ def _install() -> None:
     patching.wrap_on_import(
         libraries.HANDLERS | jvm.HANDLERS | dict.fromkeys(_SENDING, _send_along)
     )
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), ScratchFinder)
     sys.addaudithook(audit.audit)

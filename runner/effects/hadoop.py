@@ -18,17 +18,14 @@ METHODS = frozenset(_ASKS + _LISTS + _READS + _WRITES)
 
 
 class Hadoop:
-    def __init__(self, guard: Guard, context: Any = None) -> None:
+    def __init__(self, guard: Guard) -> None:
         from pyspark import SparkContext
 
-        context = context or SparkContext._active_spark_context
         jvm: Any = SparkContext._jvm
-        self.guard, self._fs = guard, jvm.org.apache.hadoop.fs
-        self._conf = (
-            context._jsc.hadoopConfiguration()
-            if context
-            else jvm.org.apache.hadoop.conf.Configuration()
-        )
+        context: Any = SparkContext._active_spark_context
+        hadoop = jvm.org.apache.hadoop
+        self.guard, self._fs = guard, hadoop.fs
+        self._conf = context._jsc.hadoopConfiguration() if context else hadoop.conf.Configuration()
 
     def qualified(self, path: str, system: Any = None) -> str:
         """As a URL. A path without a scheme is on the default file system."""
@@ -40,9 +37,8 @@ class Hadoop:
     def to_read(self, given: Sequence[str], base: str | None = None) -> list[str]:
         """The paths to read in place of these, and then that of their base if there is one."""
         every = [*given, *([base] if base else [])]
-        if not all(every) or not (
-            prefix := paths.to_read(self.guard, list(map(self.qualified, given)), self._exists)
-        ):
+        urls = [self.qualified(each) for each in given] if all(every) else []
+        if not (prefix := paths.to_read(self.guard, urls, self._exists)):
             return every
         return [f"file:{prefix}{paths.local_path(self.qualified(each))}" for each in every]
 
@@ -64,7 +60,7 @@ class Hadoop:
         if method in _WRITES:
             return self._change(local, method, urls, rest)
         depth = 0 if method in (*_ASKS, "globStatus") else 1 if method == "listStatus" else -1
-        if method == "exists" and self._has_mirror(urls[0]):
+        if method == "exists" and self._is_in_overlay(urls[0]):
             return True
         if not (prefix := paths.to_read(self.guard, urls, self._exists, depth)):
             return getattr(system, method)(*arguments)
@@ -89,14 +85,12 @@ class Hadoop:
         places = [
             self.must_write(url, "append" if method == "rename" else "overwrite") for url in urls
         ]
-        if method == "create":
-            with unguarded():  # it would write through a link to the real file
-                overlay.writable(
-                    overlay.find(path), keep=False
-                ) if entry.mode and not self.guard.owns(path) else None
+        if method == "create" and entry.mode and not self.guard.owns(path):
+            with unguarded():  # or it would write through a link to the real file
+                overlay.writable(overlay.find(path), keep=False)
         return getattr(local, method)(*map(self._fs.Path, places), *rest)
 
-    def _has_mirror(self, url: str) -> bool:
+    def _is_in_overlay(self, url: str) -> bool:
         with unguarded():
             return bool(self.guard.overlay.find(paths.local_path(url)).mode)
 

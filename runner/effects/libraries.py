@@ -13,8 +13,17 @@ from urllib.parse import unquote
 
 from . import audit
 from .files import located, opened
-from .guard import STARTS_A_PROGRAM, USES_THE_NETWORK, Guard, thread, unguarded
-from .overlay import is_snapshot
+from .guard import (
+    STARTS_A_PROGRAM,
+    USES_THE_NETWORK,
+    Guard,
+    callers,
+    is_framework,
+    is_library,
+    thread,
+    unguarded,
+)
+from .overlay import escaped, is_snapshot
 from .patching import Function, Handler
 
 Redirect = Callable[[Guard, str], str]
@@ -26,7 +35,7 @@ def _read(guard: Guard, path: str) -> str:
     entry = guard.overlay.find(path)
     if os.path.isfile(entry.place) or not guard.overlay.is_changed(entry):
         return entry.place if entry.place != entry.path else path
-    return guard.overlay.snapshot([path], guard.policy.temporary) + path
+    return guard.overlay.snapshot([escaped(path)], guard.policy.temporary) + path
 
 
 def _write(guard: Guard, path: str) -> str:
@@ -38,7 +47,7 @@ def _update(guard: Guard, path: str) -> str:
 
 
 def _write_folder(guard: Guard, path: str) -> str:
-    return guard.overlay.take_over(guard.overlay.find(path))
+    return guard.overlay.take_over(guard.overlay.find(path), may_link=False)  # it reuses names
 
 
 def _redirecting(redirect: Redirect, position: int, keyword: str) -> Handler:
@@ -57,12 +66,14 @@ def _redirecting(redirect: Redirect, position: int, keyword: str) -> Handler:
             return given
         if redirect is not _read and guard.policy.is_pure:
             guard.block("changes a file")
+        guard.has_written |= redirect is not _read
         with unguarded():
             found = redirect(guard, os.path.normpath(path))
         return given if found == os.path.normpath(path) else found
 
     def handle(guard: Guard, real: Function, /, *arguments: Any, **keywords: Any) -> Any:
-        if "Local" not in type(keywords.get("filesystem") or _Local()).__name__:
+        system = keywords.get("filesystem")
+        if system is not None and type(system).__name__ != "LocalFileSystem":
             guard.reach_out(USES_THE_NETWORK)
         elif keyword in keywords:
             keywords[keyword] = place(guard, keywords[keyword])
@@ -74,8 +85,23 @@ def _redirecting(redirect: Redirect, position: int, keyword: str) -> Handler:
     return handle
 
 
-class _Local:
-    pass
+def _by_mode(position: int, keyword: str) -> Handler:
+    """For a function whose path is followed by a mode, as that of `open` is."""
+
+    def handle(guard: Guard, real: Function, /, *arguments: Any, **keywords: Any) -> Any:
+        mode = (arguments[position + 1 :] or [keywords.get("mode", "r")])[0]
+        redirect = _read if mode in ("r", "rb") else _write if mode in ("w", "wb") else _update
+        return _redirecting(redirect, position, keyword)(guard, real, *arguments, **keywords)
+
+    return handle
+
+
+def _register_exit_handler(
+    guard: Guard, real: Function, /, func: Any, *rest: Any, **more: Any
+) -> Any:
+    """The job's own are dropped: they would run when its scratch is no longer in force."""
+    caller = next(callers())
+    return real(func, *rest, **more) if is_library(caller) or is_framework(caller) else func
 
 
 def _connect_sqlite(guard: Guard, real: Function, /, database: Any, *rest: Any, **more: Any) -> Any:
@@ -86,6 +112,7 @@ def _connect_sqlite(guard: Guard, real: Function, /, database: Any, *rest: Any, 
     if name != ":memory:" and "mode=memory" not in query and (path := located(guard, name)):
         if guard.policy.is_pure:
             guard.block("changes a file")
+        guard.has_written = True
         with unguarded():
             is_new = "mode=r" not in query or "mode=rwc" in query
             name = opened(guard, path, os.O_RDWR | os.O_CREAT * is_new)
@@ -122,12 +149,15 @@ def _paths(redirect: Redirect, table: str) -> dict[str, Handler]:
     return {name: _redirecting(redirect, int(at), keyword) for name, at, keyword in rows}
 
 
-_CLIENTS = """psycopg2:connect psycopg:connect psycopg:Connection.connect pyodbc:connect
-MySQLdb:connect MySQLdb:Connect pymssql:connect
-oracledb:connect cx_Oracle:connect mariadb:connect ibm_db:connect
-mysql.connector:connect adbc_driver_manager:AdbcConnection connectorx:read_sql pycurl:Curl
-confluent_kafka:Producer confluent_kafka:Consumer grpc:insecure_channel grpc:secure_channel
-pyarrow.flight:connect pyarrow.fs:copy_files fsspec.asyn:sync"""
+_CLIENTS = """
+    psycopg2:connect psycopg:connect psycopg:Connection.connect pyodbc:connect MySQLdb:connect
+    MySQLdb:Connect pymssql:connect oracledb:connect cx_Oracle:connect mariadb:connect
+    ibm_db:connect mysql.connector:connect adbc_driver_manager:AdbcConnection connectorx:read_sql
+    confluent_kafka:Producer confluent_kafka:Consumer confluent_kafka:SerializingProducer
+    pycurl:Curl grpc:insecure_channel grpc:secure_channel pyarrow.flight:connect
+    pyarrow.fs:S3FileSystem pyarrow.fs:GcsFileSystem pyarrow.fs:AzureFileSystem
+    pyarrow.fs:HadoopFileSystem pyarrow.fs:copy_files fsspec.asyn:sync
+"""
 
 HANDLERS: dict[str, Handler] = {
     **_paths(
@@ -141,6 +171,7 @@ HANDLERS: dict[str, Handler] = {
         pyarrow.dataset:dataset 0 source
         pyarrow.feather:read_table 0 source
         pyarrow.orc:ORCFile.__init__ 1 source
+        pyarrow:input_stream 0 source
         pyarrow.csv:read_csv 0 input_file
         pyarrow.json:read_json 0 input_file
         """,
@@ -151,11 +182,15 @@ HANDLERS: dict[str, Handler] = {
         pyarrow.parquet.core:ParquetWriter.__init__ 1 where
         pyarrow.feather:write_feather 1 dest
         pyarrow.orc:ORCWriter.__init__ 1 where
+        pyarrow:output_stream 0 source
         pyarrow.csv:write_csv 1 output_file
         """,
     ),
     **_paths(_write_folder, "pyarrow.dataset:write_dataset 1 base_dir"),
-    **_paths(_update, "h5py:File.__init__ 1 name"),
+    "h5py:File.__init__": _by_mode(1, "name"),
+    "pyarrow:memory_map": _by_mode(0, "path"),
+    "pyarrow:OSFile": _by_mode(0, "path"),
+    "atexit:register": _register_exit_handler,
     "sqlite3.dbapi2:connect": _connect_sqlite,
     **dict.fromkeys(_CLIENTS.split(), functools.partial(_reaching_out, USES_THE_NETWORK)),
     # multiprocessing starts interpreters through this, with no event.

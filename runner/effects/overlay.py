@@ -19,6 +19,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
 MOST_LINKS = 40  # in one path, as on Linux
+LARGEST_KEPT = 64 << 20  # bytes; a replay sees a larger file as the job left it
 
 _ROOT = "bigdebug-root"
 _MIRROR = re.compile(rf".*/{_ROOT}(-\w+)?(?=/|$)")
@@ -38,20 +39,25 @@ def original(place: str) -> str:
     return (_MIRROR.sub("", place) or "/") if _ROOT in place else place
 
 
+def escaped(path: str) -> str:
+    """As a glob of Hadoop's that matches only itself."""
+    return _WILDCARD.sub(r"\\\g<0>", path)
+
+
 def is_snapshot(place: str) -> bool:
     return f"/{_ROOT}-" in place
 
 
 class Overlay:
     def __init__(self, folder: str, below: str | None = None) -> None:
-        """`below` is another overlay's folder. Its files show, and its removals do not."""
+        """`below` is another overlay's folder, whose files show as they were last `kept`."""
         self.folder = folder
         self.root = f"{folder}/{_ROOT}"
-        self._roots = [self.root, *([f"{below}/{_ROOT}"] if below else [])]
+        self.roots = [self.root, *([f"{below}/kept/{_ROOT}"] if below else [])]
 
     @property
     def is_empty(self) -> bool:
-        return not any(os.access(root, os.F_OK) for root in self._roots)
+        return not any(os.access(root, os.F_OK) for root in self.roots)
 
     def find(self, path: str, follow: bool = True) -> Entry:
         """Resolves an absolute path. Without `follow`, a link at its end is the entry."""
@@ -77,7 +83,7 @@ class Overlay:
         if not stat.S_ISDIR(parent.mode):
             return Entry(path, f"{parent.place}/{name}", 0, parent.is_replaced)
         replaced = parent.is_replaced or os.access(self._marker(path), os.F_OK)
-        for root in [self.root] if replaced else [*self._roots, ""]:
+        for root in [self.root] if replaced else [*self.roots, ""]:
             if mode := _mode(place := root + path):
                 target = os.readlink(place) if root and stat.S_ISLNK(mode) else ""
                 if target.startswith(_BORROWED):
@@ -87,13 +93,13 @@ class Overlay:
 
     def is_changed(self, entry: Entry) -> bool:
         """Whether it, or anything under it, may differ from what is really there."""
-        return entry.is_replaced or any(_mode(root + entry.path) for root in self._roots)
+        return entry.is_replaced or any(_mode(root + entry.path) for root in self.roots)
 
     def names(self, folder: Entry) -> list[str]:
         if not stat.S_ISDIR(folder.mode):
             fail(errno.ENOTDIR, folder)
         removed = set(_names(os.path.dirname(self._marker(f"{folder.path}/"))))
-        lower = [] if folder.is_replaced else ["", *self._roots[1:]]
+        lower = [] if folder.is_replaced else ["", *self.roots[1:]]
         kept = [n for root in lower for n in _names(f"{root}{folder.path}/") if n not in removed]
         return list(dict.fromkeys([*kept, *_names(self.root + folder.path)]))
 
@@ -166,11 +172,11 @@ class Overlay:
             self.remove(target)
             shutil.move(source.path, place)
 
-    def take_over(self, entry: Entry) -> str:
+    def take_over(self, entry: Entry, may_link: bool = True) -> str:
         """A place that has all of the entry, for code that writes there without asking us."""
         place = self.root + entry.path
         os.makedirs(os.path.dirname(place), exist_ok=True)
-        self._gather(entry, place, follow=True)
+        self._gather(entry, place, follow=True, is_data=may_link)
         self.hide(entry)
         return place
 
@@ -181,6 +187,8 @@ class Overlay:
         reads lazily, and a replay reads again after the job has cleared its files away.
         `depth` limits how many levels of a folder are filled in.
         """
+        if self.is_empty and not any(each.startswith(fleeting) for each in patterns):
+            return ""
         matches = [(path, self.find(path)) for each in patterns for path in self._glob(each)]
         really = {path for each in patterns for path in glob.glob(_wide(each), include_hidden=True)}
         if really == {path for path, _ in matches} and not any(
@@ -192,6 +200,16 @@ class Overlay:
             os.makedirs(os.path.dirname(prefix + path), exist_ok=True)
             self._preserve(entry, prefix + path, fleeting, depth)
         return prefix
+
+    def keep(self) -> None:
+        """Copies its files as they now are, since the job may change them before a replay."""
+        for folder, folders, files in os.walk(self.root):
+            kept = f"{self.folder}/kept/{_ROOT}{original(folder)}"
+            if _mode(kept) and not stat.S_ISDIR(_mode(kept)):
+                os.remove(kept)
+            os.makedirs(kept, exist_ok=True)
+            for name in files + [each for each in folders if os.path.islink(f"{folder}/{each}")]:
+                _keep(f"{folder}/{name}", f"{kept}/{name}")
 
     def _glob(self, pattern: str) -> list[str]:
         found = [""]
@@ -258,6 +276,23 @@ class Overlay:
         parent, _, name = path.rpartition("/")
         digest = hashlib.blake2b(os.fsencode(parent), digest_size=12).hexdigest()
         return f"{self.folder}/removed/{digest}/{name}"
+
+
+def _keep(place: str, copy: str) -> None:
+    now = os.lstat(place)
+    if _mode(copy):
+        old = os.lstat(copy)
+        if stat.S_ISDIR(old.st_mode) or (old.st_size, old.st_mtime_ns) == (
+            now.st_size,
+            now.st_mtime_ns,
+        ):
+            return
+        os.remove(copy)
+    is_output = now.st_size > LARGEST_KEPT or os.path.basename(place).startswith("part-")
+    if stat.S_ISREG(now.st_mode) and is_output:
+        os.symlink(_borrowed(place), copy)
+    elif stat.S_ISREG(now.st_mode) or stat.S_ISLNK(now.st_mode):
+        shutil.copy2(place, copy, follow_symlinks=False)
 
 
 def _wide(pattern: str) -> str:

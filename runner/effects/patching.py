@@ -36,6 +36,19 @@ class Wrapper:
         return pkgutil.resolve_name, (self._name,)
 
 
+class ClassWrapper(Wrapper):
+    """Stands for a compiled class, whose `__init__` cannot be replaced."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def __instancecheck__(self, instance: object) -> bool:
+        return isinstance(instance, self._real)  # type: ignore[arg-type]
+
+    def __mro_entries__(self, bases: object) -> tuple[Any, ...]:
+        return (self._real,)
+
+
 class MethodWrapper(Wrapper):
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -51,10 +64,11 @@ def wrap(handlers: Mapping[str, Handler]) -> dict[Function, Wrapper]:
         module, _, path = name.partition(":")
         *owners, member = path.split(".")
         owner = getattr(sys.modules[module], owners[0], None) if owners else sys.modules[module]
-        if real := getattr(owner, member, None):
-            wrapper = (MethodWrapper if owners else Wrapper)(name, real, handler)
+        if (real := getattr(owner, member, None)) and not isinstance(real, Wrapper):
+            kind = MethodWrapper if owners else ClassWrapper if isinstance(real, type) else Wrapper
+            wrapper = kind(name, real, handler)
             setattr(owner, member, wrapper)
-            wrappers |= {} if owners else {real: wrapper}
+            wrappers |= {real: wrapper} if kind is Wrapper else {}
     if wrappers:
         _rebind(wrappers)
     return wrappers

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from .guard import Guard, unguarded
-from .overlay import Entry, is_snapshot, original
+from .overlay import Entry, escaped, is_snapshot, original
 
 _REMOTE = "/bigdebug-remote/"  # under which the overlay has the objects of other file systems
 _LOCAL = re.compile(r"^file:(//(localhost)?(?=/))?")
@@ -34,8 +34,9 @@ def to_read(
     if guard.policy.is_replay or all(map(is_snapshot, urls)):
         return ""  # a replay names the very files that the run read
     paths = list(map(local_path, urls))
+    guard.read.update(paths)
     for path in paths:
-        if any(_overlaps(path, each) for each in guard.dropped):
+        if any(overlaps(path, each) for each in guard.dropped):
             guard.block(f"reads {as_given(path)} after writing it, and that write was not kept")
     with unguarded():
         prefix = guard.overlay.snapshot(paths, guard.policy.temporary, depth)
@@ -49,6 +50,14 @@ def to_read(
     return prefix
 
 
+def preserved(guard: Guard, urls: Sequence[str]) -> Callable[[str], str]:
+    """Keeps a table's files for replays, and gives the function that says where one is kept."""
+    if guard.policy.is_replay or not any(original(url) != url for url in urls):
+        return str
+    prefix = to_read(guard, [escaped(local_path(url)) for url in urls], lambda _: False)
+    return (lambda url: f"file:{prefix}{local_path(url)}") if prefix else str
+
+
 def to_write(guard: Guard, url: str, mode: str) -> str | None:
     """A place in scratch that holds what the path now does. None if the executors share none.
 
@@ -60,6 +69,7 @@ def to_write(guard: Guard, url: str, mode: str) -> str | None:
     if not guard.policy.is_shared:
         guard.dropped.add(path)
         return None
+    guard.has_written = True
     with unguarded():
         entry = overlay.find(path)
         if is_remote(path) and mode == "append" and not entry.is_replaced:
@@ -79,6 +89,6 @@ def _is_left_over(guard: Guard, entry: Entry) -> bool:
     return bool(entry.mode) and not guard.overlay.is_changed(entry)
 
 
-def _overlaps(one: str, other: str) -> bool:
+def overlaps(one: str, other: str) -> bool:
     one = re.split(r"/[^/]*[*?\[{]", one)[0]
     return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")

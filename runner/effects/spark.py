@@ -183,8 +183,21 @@ def _write(guard: Guard, proceed: Callable[[], Any], name: str, call: Call) -> A
             call.arguments["path"] = place
         else:
             _set(call, "path", place)
+        with vetted():
+            proceed()
+        return _note_stale_caches(guard, frame.sparkSession, hadoop.qualified(path), path)
     with vetted():
         return proceed()
+
+
+def _note_stale_caches(guard: Guard, session: Any, url: str, path: str) -> None:
+    was_read = any(paths.overlaps(each, paths.local_path(url)) for each in guard.read)
+    if was_read and not session._jsparkSession.sharedState().cacheManager().isEmpty():
+        guard.later_doubts.append(
+            f"The job writes {path} after reading it, while frames are cached. Spark would read "
+            "it again for any of those that came from it, and `debug` did not. "
+            "Use `bigdebug run` and then `bigdebug debug`."
+        )
 
 
 def _note_overwritten_input(guard: Guard, frame: Any, url: str, path: str) -> None:
@@ -192,9 +205,9 @@ def _note_overwritten_input(guard: Guard, frame: Any, url: str, path: str) -> No
     if not frame.is_cached and any(
         paths.local_path(each).startswith(folder) for each in frame.inputFiles()
     ):
-        guard.notes.append(
-            f"The job overwrites {path}, which it reads. Spark would delete it before reading it, "
-            "unless it is cached. The job was debugged as if the files had stayed."
+        guard.doubts.append(
+            f"The job overwrites {path}, which it reads. Spark would delete it first and then "
+            "fail, but it was debugged as if the files had stayed. Write to another path."
         )
 
 

@@ -19,16 +19,18 @@ REFLECTION = ("java_method", "reflect", "try_reflect")
 # The classes whose static methods SQL may call by reflection.
 PURE_CLASSES = re.compile(
     r"java\.(util\.UUID|net\.URL(En|De)coder|lang\.(Math|String|Integer|Long))\b"
+    r"|org\.apache\.spark\.rdd\.InputFileBlockHolder\b"  # a replay's `input_file_name`
 )
 
 _NAME = r"(?P<name>\S+(?: \. \S+)*)"
 _IF = r"(?:IF (?:NOT )?EXISTS )?"
-_QUERY = r"(?:\( )*(?:SELECT|FROM|VALUES|TABLE|MAP|REDUCE)\b"
-_FOR_THE_SESSION = re.compile(
-    r"(?:SET|RESET|USE|SHOW|DESC|DESCRIBE|EXPLAIN|DECLARE|(?:UN)?CACHE|CLEAR CACHE|LIST|REFRESH"
-    r"|ADD (?:JAR|FILE|ARCHIVE)S?|CREATE (?:OR REPLACE )?(?:GLOBAL )?TEMP(?:ORARY)?"
-    r"|DROP TEMP(?:ORARY)?)\b"
+# Queries, inserts, and statements that last only for the session.
+_WITHOUT_DEFINITION = re.compile(
+    r"(?:(?:\( )*(?:SELECT|FROM|VALUES|TABLE)|INSERT|SET|RESET|USE|SHOW|DESC|DESCRIBE|EXPLAIN"
+    r"|DECLARE|(?:UN)?CACHE|CLEAR CACHE|LIST|REFRESH|ADD (?:JAR|FILE|ARCHIVE)S?"
+    r"|(?:CREATE (?:OR REPLACE )?(?:GLOBAL )?|DROP )TEMP(?:ORARY)?)\b"
 )
+_PARAMETER = re.compile(r"[{}:?']|(?i:^identifier$)")
 _DEFINITION = re.compile(
     r"(?P<verb>CREATE|REPLACE|DROP|ALTER|TRUNCATE|(?:MSCK )?REPAIR|ANALYZE|REFRESH|COMMENT ON) "
     r"(?:OR REPLACE )?(?:EXTERNAL )?(?P<kind>TABLE|VIEW|FUNCTION|DATABASE|SCHEMA|NAMESPACE) "
@@ -102,40 +104,56 @@ def analyse(text: str) -> Statement:
         words = _Words(list(_words(text)))
     except TokenError:
         return Statement("runs SQL that could not be read")
-    statement = Statement(_in_expressions(words), names={w.text.lower() for w in words.words})
     body = _after_with(words)
     definition = _DEFINITION.match(body.line)
-    if definition:
-        kind = "DATABASE" if definition["kind"] in ("SCHEMA", "NAMESPACE") else definition["kind"]
-        change = Change(
-            definition["verb"], kind, body.name(definition), bool(definition["conditional"])
-        )
-        statement.changes.append(change)
     inserts = [] if body.line.startswith("EXPLAIN") else list(_INSERT.finditer(words.line))
-    statement.changes += [Change("INSERT", "TABLE", words.name(m)) for m in inserts if m["name"]]
-    is_known = (
-        definition or re.match(f"INSERT |{_QUERY}", body.line) or _FOR_THE_SESSION.match(body.line)
-    )
+    changes = [_defined(body, definition)] if definition else []
+    changes += [Change("INSERT", "TABLE", words.name(each)) for each in inserts if each["name"]]
+    to_directory = any(each["directory"] for each in inserts)
+    is_writing = bool(definition) or to_directory
+    use: Use = "overwrite" if to_directory else "table" if definition else "read"
+    has_options = is_writing or body.line.startswith("CREATE")
+    located = list(_locations(body, use)) if has_options else []
+    is_known = definition or _WITHOUT_DEFINITION.match(body.line)
     if words.words and (not is_known or " ; " in words.line):
-        statement.unknown = f"runs a {(body.words or words.words)[0].shape} statement"
-    is_writing = bool(definition or any(each["directory"] for each in inserts))
-    if is_writing and (provider := _provider(body)) not in FILE_FORMATS:
-        statement.unknown = f"writes to {provider}"
-    if any(
-        not re.fullmatch(r"[^{}:?']+", p) or p.upper() == "IDENTIFIER"
-        for c in statement.changes
-        for p in c.name
-    ):
-        statement.unknown = "changes a table that a parameter names"
-    statement.paths = list(_tables_of_files(words))
-    if is_writing or (body.line.startswith(("CREATE", "CACHE")) and not definition):
-        is_directory = any(each["directory"] for each in inserts)
-        use: Use = "overwrite" if is_directory else "table" if is_writing else "read"
-        located = list(_locations(body, use))
-        statement.paths += filter(None, located)
-        if is_writing and (not all(located) or (is_directory and not located)):
-            statement.unknown = "writes to a folder that is not given as one string"
-    return statement
+        unknown = f"runs a {(body.words or words.words)[0].shape} statement"
+    elif any(_PARAMETER.search(part) for change in changes for part in change.name):
+        unknown = "changes a table that a parameter names"
+    elif is_writing and (not all(located) or (to_directory and not located)):
+        unknown = "writes to a folder that is not given as one string"
+    elif is_writing and (provider := _provider(body)) not in FILE_FORMATS:
+        unknown = f"writes to {provider}"
+    else:
+        unknown = _in_expressions(words)
+    paths = [*_tables_of_files(words), *filter(None, located)]
+    return Statement(unknown, changes, paths, {word.text.lower() for word in words.words})
+
+
+def _defined(body: _Words, definition: re.Match[str]) -> Change:
+    kind = "DATABASE" if definition["kind"] in ("SCHEMA", "NAMESPACE") else definition["kind"]
+    return Change(definition["verb"], kind, body.name(definition), bool(definition["conditional"]))
+
+
+def written_query(text: str) -> str | None:
+    """The query whose rows an INSERT or a CREATE TABLE writes, with all else blanked out."""
+    try:
+        body = _after_with(_Words(list(_words(text))))
+    except TokenError:
+        return None
+    definition = _DEFINITION.match(body.line)
+    is_insert = body.line.startswith(("INSERT", "FROM")) and _INSERT.search(body.line)
+    if not is_insert and not (definition and definition["kind"] == "TABLE"):
+        return None
+    words, depth = body.words, 0
+    for before, word, after in zip(words, words[1:], words[2:], strict=False):
+        first = after.shape if word.shape == "(" else word.shape
+        is_start = first in ("SELECT", "WITH", "FROM", "TABLE") and after.shape != "SCHEMA"
+        is_placed = before.shape not in ("INTO", "OVERWRITE") if is_insert else before.shape == "AS"
+        if is_start and is_placed and not depth:
+            start = words[0].start
+            return text[:start] + re.sub(r"\S", " ", text[start : word.start]) + text[word.start :]
+        depth += (word.shape == "(") - (word.shape == ")")
+    return None
 
 
 def in_expression(text: str) -> str:

@@ -1,6 +1,7 @@
 """Wraps PySpark's DataFrame API, so that each of the script's calls is noted and made as it is."""
 
 import contextlib
+import dataclasses
 import functools
 import os
 import random
@@ -19,6 +20,7 @@ from pyspark.sql.pandas.group_ops import PandasCogroupedOps
 from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
 
 from ...analyzer.deliveries import Delivery
+from ..effects.sql import written_query
 from ..engines.spark.patches import Patches
 from ..engines.spark.surface.job import SparkJob
 from ..store.record import ActionKind
@@ -245,7 +247,9 @@ def _statement(
     statement = parse(session, text, is_template) if name == "sql" else Statement("query")
     is_query = statement.kind == "query"
     made: list[Any] = []
-    yield made
+    query = written_query(text) if statement.kind == "other" else None
+    with _writing(recorder, query, arguments, keywords) if query else contextlib.nullcontext():
+        yield made
     given = tuple(arguments), keywords
     if statement.kind == "variable":
         recorder.declare(text)
@@ -263,6 +267,30 @@ def _statement(
         recorder.name_view(statement.name, term)
     if statement.kind == "source" and session.catalog.tableExists(quoted(statement.name)):
         recorder.name_table(session, statement.name)
+
+
+@contextlib.contextmanager
+def _writing(
+    recorder: Recorder, query: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[None]:
+    """A statement that writes the rows of a query is an action on that query."""
+    session, rest = arguments[0], {k: v for k, v in keywords.items() if k != "sqlQuery"}
+    statement, frame = parse(session, query, bool(rest.keys() - {"args"})), None
+    with contextlib.suppress(*SparkError):  # the statement itself may be about to raise it
+        frame = session.sql(query, *arguments[2:], **rest) if statement.kind == "query" else None
+    if frame is None:
+        yield
+        caller = user_frame()
+        place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
+        recorder.job.driver.record.unchecked.append(f"The rows that the SQL at {place} writes.")
+        return
+    with recorder.reading(session, statement.tables):
+        given = (session, query, *arguments[2:]), rest
+        term = recorder.note("frame", "", "sql", given, frame, query)
+    # With no span it is never edited, which would mean evaluating the whole statement.
+    recorder.recording.terms[term.id] = dataclasses.replace(term, span=None)
+    with recorder.acting(frame, "sql", "records", functools.partial(Delivery, frame.columns)):
+        yield
 
 
 @contextlib.contextmanager

@@ -168,6 +168,8 @@ class Rebuilder:
                 "run cannot make again, such as a model's output or a reader of an RDD. "
                 "Run `bigdebug debug` with the script."
             )
+        if isinstance(kept, DataFrame):  # whose own context looks stopped
+            return self.catalyst.frame(self.catalyst.analysed(kept))
         return kept
 
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import pyspark
 from pyspark.errors import AnalysisException
@@ -21,7 +21,9 @@ from ...analyzer.closures import Closure
 from ...analyzer.deliveries import Delivery
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Call, Relation, Split, Step
+from ..effects.guard import current
 from ..effects.overlay import original
+from ..effects.paths import preserved
 from ..engines.spark.surface.job import SparkJob
 from ..inputs.files import list_files, renamed, without_file_scheme
 from ..stages.stage import Crash, CrashedRecord
@@ -326,16 +328,21 @@ class Recorder:
 
     def _origin(self, term: Term, frame: DataFrame, arguments: Any) -> Origin:
         paths = _texts(arguments)
-        files = {}
+        uris = []
         with contextlib.suppress(
             *SparkError
         ):  # it plans the query, which a stream's does not allow
-            files = {uri: self._file(uri, paths) for uri in frame.inputFiles()}
+            uris = frame.inputFiles()
+        guard = current() if term.method == "table" else None
+        kept = preserved(guard, list(map(unquote, uris))) if guard else str
+        uris = uris if kept is str else [quote(kept(unquote(uri)), "/:=") for uri in uris]
+        files = {uri: self._file(uri, paths) for uri in uris}
         origin = Origin(frame._jdf.schema().json(), files)
         with self._sparing_the_job("how a source was read"):
             origin.alias = plans.alias_of(frame) if term.method == "table" else ""
             if (relation := plans.relation_of(frame)) is not None:
                 reader = plans.reader_of(relation)
+                reader = reader._replace(paths=list(map(kept, reader.paths)))
                 origin.reader = _of_table(reader, files) if term.method == "table" else reader
                 assert term.state
                 if Layout(*reader[:2]).minds_malformed(frame.columns, term.state):

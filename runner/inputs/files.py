@@ -10,7 +10,7 @@ from typing import IO, Any
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
 from ..effects.guard import current
-from ..effects.overlay import original
+from ..effects.overlay import escaped, original
 from ..effects.paths import as_given, local_path, to_read
 from ..stand_ins import absolute, for_input
 from .clients import Client
@@ -56,9 +56,9 @@ def as_written(path: str, directory: str) -> str:
     """Under a guard, where the job finds what it has written at this path."""
     if not path or not (guard := current()) or original(path) != path:
         return path
-    url = absolute(path, directory)
+    url = absolute(path, escaped(directory))
     prefix = to_read(guard, [url], lambda each: bool(file_system(each).exists(each)))
-    return prefix + local_path(url) if prefix else path
+    return escaped(prefix) + local_path(url) if prefix else path
 
 
 def renamed(file: Split, directory: str) -> Split:
@@ -141,7 +141,7 @@ def _matches(system: "_Local | _Remote", path: str) -> list[str]:
     if not _WILDCARD.search(path):
         return [path] if system.exists(path) else []
     patterns = [
-        re.sub(r"\\(.)", lambda escaped: glob.escape(escaped[1]), each.replace("[^", "[!"))
+        re.sub(r"\\(.)", lambda found: glob.escape(found[1]), each.replace("[^", "[!"))
         for each in _expand_braces(path)
     ]
     return sorted({match for pattern in patterns for match in system.glob(pattern)})

@@ -30,7 +30,7 @@ _VOLATILE = re.compile(
     r"|PYTHON(HASHSEED|IOENCODING|DONTWRITEBYTECODE)"
 )
 _ZONE = "/etc/localtime"  # which the C library reads unseen
-_NO_FILES = ("/dev/", "/proc/", "/sys/")
+_NO_FILES = ("/proc/", "/sys/")
 
 
 class Module(NamedTuple):

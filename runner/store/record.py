@@ -120,6 +120,7 @@ class RunRecord:
     rebindings: list[Rebinding] = field(default_factory=list)
     reuse: list[Decision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)  # what no diagnosis of it can check
     stopped_at: str = ""  # the effect at which `debug` stopped the script, and its line
 
     def note_task(self, report: TaskReport) -> None:

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from support.commands import BIN, ROOT, assert_refused, bigdebug, python, write
+from support.faults import until
 
 import corpus
 
@@ -88,24 +89,24 @@ def test_a_crash_under_run_loads_no_rewriter(tmp_path):
 
 
 def test_ctrl_c_gives_the_best_so_far(tmp_path):
-    job = f"""
-    import os, signal, time
+    job = """
+    import tempfile, time
     from pyspark import SparkContext
 
     def total(values):
         if len(values) < 64:  # only a trial has so few
-            open({str(tmp_path / "waiting")!r}, "w").close()
+            tempfile.mkstemp(".waiting")
             time.sleep(60)
         return sum(values)
 
     SparkContext().parallelize([("k", 1)] * 512).groupByKey().mapValues(total).collect()
     """
     write(tmp_path, "job.py", job)
-    os.mkfifo(tmp_path / "waiting")
+    env = os.environ | {"TMPDIR": str(tmp_path)}
     command = [BIN / "bigdebug", "debug", "--test", "value < 10", "--turn-off", "influence"]
     command += ["--json", "-", "job.py"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
-        (tmp_path / "waiting").read_text()
+    with subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE) as process:
+        until(lambda: list(tmp_path.glob("bigdebug-*/*.waiting")))
         process.send_signal(signal.SIGINT)
         [finding] = json.loads(process.communicate(timeout=50)[0])["findings"]
     assert (process.returncode, finding["minimal"], len(finding["inputs"])) == (1, False, 64)

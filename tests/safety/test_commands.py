@@ -5,7 +5,9 @@ import os
 import pty
 import signal
 import subprocess
+import tempfile
 import threading
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -22,6 +24,11 @@ needs_landlock = pytest.mark.skipif(not is_available(), reason="the kernel has n
 FOUND = [("trips.csv", 3)]
 # Each checks that the job sees what it did.
 ON_THE_DRIVER = [
+    'open("rates.py", "w").write("RATE = 2"); import rates; assert rates.RATE == 2',
+    'open("note", "w").close(); [each.read_bytes() for each in pathlib.Path().rglob("*.csv")]',
+    'import pyarrow as pa, pyarrow.dataset as ds; pa.OSFile("a.bin", "wb").close()\n'
+    'ds.write_dataset(pa.table({"x": [1]}), "inbox", format="csv", basename_template="north{i}",'
+    ' existing_data_behavior="overwrite_or_ignore"); assert pa.memory_map("a.bin").size() == 0',
     'shutil.rmtree("out", ignore_errors=True); assert not os.path.exists("out")',
     'import logging; logging.basicConfig(filename="log.txt"); logging.error("begun")\n'
     'assert "begun" in open("log.txt").read()',
@@ -59,7 +66,7 @@ ACTIONS = [
 
 @pytest.fixture
 def job(tmp_path):
-    return tmp_path / "job"
+    return tmp_path / "my job [1]"
 
 
 @pytest.fixture
@@ -147,6 +154,11 @@ result = back.map(lambda t: (t[0], int(t[1]))).collect(); shutil.rmtree("out")""
         ('os.system("touch touched")', "starts a program"),
         ('try: subprocess.run(["rm", "log.txt"])\nexcept: totals.count()', "starts a program"),
         ("CALL", "uses the network"),
+        (
+            "import pyarrow.fs; "
+            'pyarrow.fs.S3FileSystem(anonymous=True, region="x", endpoint_override="127.0.0.1:1")',
+            "uses the network",
+        ),
         ('import io; io.FileIO("log.txt", "w")', "changes a file"),
         ('totals.pipe("tee piped").collect()', "starts a program"),
     ],
@@ -164,6 +176,23 @@ def test_the_job_stops_at_another_effect_and_what_it_computed_is_diagnosed(
     )
     assert not report["findings"][0]["repairs"][0]["verified"]
     assert contents(job) == before and not server.paths
+
+
+def test_an_effect_in_a_pool_stops_the_job_too():
+    # Not in /dev/shm, as in CI: the pool's locks are there, and a job's folder is not writable.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        job = Path(folder, "job")
+        write_job(job, end='import multiprocessing.pool as m; m.ThreadPool(1).map(os.system, "x")')
+        _, report = debugged(job, "--no-mutation", "job.py")
+    assert culprits(report) == FOUND and "job.py:14 starts a program" in report["unchecked"][0]
+
+
+def test_a_replay_sees_a_file_as_it_was_at_the_action(job):
+    start = 'open("hours", "w").write("0")'
+    function = 'spent += int(open("hours").read()) + len(open("log.txt").read()) - 17'
+    write_job(job, start, function, end='os.remove("hours"); open("log.txt", "a").write("x" * 99)')
+    result, report = debugged(job, "--no-mutation", "job.py")
+    assert culprits(report) == FOUND and "-> map ('north', -45)" in result.stdout
 
 
 def test_a_stopped_job_is_never_called_right(job):
@@ -238,7 +267,7 @@ def test_the_kernel_stops_compiled_code(job, where):
 
 @needs_landlock
 def test_a_write_that_the_kernel_refuses_is_no_fault_of_the_jobs(job):
-    write_job(job, end='import pyarrow; pyarrow.OSFile("log.txt", "w")')
+    write_job(job, end='import pyarrow.fs; pyarrow.fs.LocalFileSystem().delete_file("log.txt")')
     _, report = debugged(job, "job.py")
     assert [each["kind"] for each in report["findings"]] == ["wrong-output"]
     assert report["unchecked"][0].startswith("job.py:14 was denied access")
@@ -254,7 +283,8 @@ def test_scratch_goes_even_after_sigkill(job, tmp_path):
     until(lambda: not list(scratch.iterdir()))
 
 
-def test_a_failing_test_is_diagnosed_without_repeating_its_effects(job):
+def test_a_failing_test_is_diagnosed_without_repeating_its_effects(tmp_path):
+    job = tmp_path
     body = """
         def note(n):
             with open("ledger.txt", "a") as ledger:

@@ -93,6 +93,22 @@ def test_a_udf_that_moves_files(job):
     assert culprits(diagnosed(job, "job.py", test="days >= 0")) == [("files.csv", 3)]
 
 
+def test_sql_that_writes_is_judged_after_its_staging_table_is_dropped(job):
+    ending = """from pyspark.ml.feature import StringIndexer
+StringIndexer(inputCol="zone", outputCol="index").fit(sales).transform(sales).collect()
+paid.write.saveAsTable("stage")
+spark.sql("CREATE TABLE t USING parquet AS SELECT zone, sum(paid) total FROM stage GROUP BY zone")
+spark.sql("DROP TABLE stage")"""
+    write(job, "job.py", JOB.format(session="", ending=ending))
+    (finding,) = diagnosed(job, "job.py")["findings"]
+    assert "east" in finding["summary"]
+    assert finding["inputs"][0]["source"].startswith("spark-warehouse/stage/part-")
+    (finding,) = diagnosed(job, "--no-mutation", "--at", "10", "job.py", test="index < 1")[
+        "findings"
+    ]
+    assert finding["count"] == 2
+
+
 def test_hives_tables_and_metastore(job):
     ending = """spark.sql("CREATE DATABASE IF NOT EXISTS mart")
 totals.write.mode("append").partitionBy("zone").saveAsTable("mart.totals")

@@ -78,6 +78,17 @@ def test_an_output_that_an_earlier_run_left_is_no_fault(tmp_path):
     assert "out exists already" in record.notes[0]
 
 
+def test_where_scratch_makes_a_difference_that_is_left_unchecked(tmp_path):
+    body = """
+        spark.read.csv(here + "out").write.mode("overwrite").csv(here + "out")
+        cached = spark.read.csv(here + "other").cache()
+        new.write.mode("append").csv(here + "other")
+        cached.count()
+    """
+    overwritten, stale = sandboxed(tmp_path, body).unchecked
+    assert "out, which it reads" in overwritten and "other after reading it" in stale
+
+
 def test_tables_and_statements(tmp_path):
     body = """
         new.createOrReplaceTempView("new")
@@ -158,6 +169,7 @@ STOPS = {
     "fs.FileUtil.fullyDelete(files, fs.Path(here))": "calls FileUtil.fullyDelete in the JVM",
     'new._jdf.write().csv(here + "raw")': "calls Dataset.write in the JVM",
     'spark._jsparkSession.sql("DROP TABLE t")': "calls SparkSession.sql in the JVM",
+    'spark.sql("INSERT INTO csv.`out` VALUES (1)")': "changes the table csv.out",
     'spark.sql("DELETE FROM t")': "runs a DELETE statement",
     "new.selectExpr(\"reflect('java.lang.System', 'gc')\")": "calls java.lang.System in the JVM",
     'new.select(F.java_method(F.lit("java.lang.System"), F.lit("gc")))': "by reflection",

@@ -1,6 +1,6 @@
 import pytest
 
-from bigdebug.runner.effects.sql import analyse
+from bigdebug.runner.effects.sql import analyse, written_query
 
 
 @pytest.mark.parametrize(
@@ -105,3 +105,18 @@ def test_where_its_paths_are(text, spelled, use):
 )
 def test_anything_else_is_unknown(text):
     assert analyse(text).unknown
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("INSERT OVERWRITE TABLE t PARTITION (d = 1) (a, b) SELECT 1, 2", "SELECT 1, 2"),
+        ("WITH s AS (SELECT 1) INSERT INTO t TABLE s", "WITH s AS (SELECT 1) TABLE s"),
+        ("CREATE TABLE t STORED AS parquet AS (SELECT 1)", "(SELECT 1)"),
+        ("INSERT INTO t VALUES (1)", None),
+        ("CREATE VIEW v AS SELECT 1", None),
+    ],
+)
+def test_the_query_that_a_statement_writes(text, query):
+    found = written_query(text)
+    assert (found and " ".join(found.split())) == query
