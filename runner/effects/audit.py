@@ -5,16 +5,14 @@ import os
 import sys
 from typing import Any
 
+from .callers import callers, is_library, is_ours
 from .files import STREAMS, WRITING, located
 from .guard import (
     CHANGES_A_FILE,
     STARTS_A_PROGRAM,
     USES_THE_NETWORK,
     Guard,
-    callers,
     current,
-    is_library,
-    is_ours,
     thread,
     unguarded,
 )
@@ -55,13 +53,16 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
     elif event in _CHANGES:
         for index in _CHANGES[event]:
             _change(guard, arguments[index])
-    elif (
-        event == "os.kill"
-        and (arguments[0] == os.getpid() or not arguments[1] or _is_a_child(arguments[0]))
-    ) or (event == "socket.getaddrinfo" and not arguments[1]):
-        return
-    else:
+    elif not _is_harmless(event, arguments):
         reach_out(guard, _OUTSIDE[event])
+
+
+def _is_harmless(event: str, arguments: tuple[Any, ...]) -> bool:
+    if event == "os.kill":
+        return arguments[0] == os.getpid() or not arguments[1] or _is_a_child(arguments[0])
+    if event == "socket.getaddrinfo":  # a look-up with no port to go to, or of this machine
+        return not arguments[1] or arguments[0] in (None, "localhost", "127.0.0.1", "::1")
+    return False
 
 
 def reach_out(guard: Guard, effect: str) -> None:

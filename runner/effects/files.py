@@ -9,7 +9,9 @@ import stat
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .guard import CHANGES_A_FILE, Guard, is_ours, unguarded, vetted
+from .callers import is_ours
+from .guard import CHANGES_A_FILE, Guard, unguarded, vetted
+from .listing import Listed, Listing
 from .overlay import Entry, fail, is_snapshot, original
 from .patching import Function, Handler
 
@@ -229,58 +231,7 @@ def _scandir(guard: Guard, real: Function, /, path: Any = None) -> Any:
         return found
     folder = guard.folders[given] if isinstance(given, int) else os.fspath(given)
     names = map(os.fsencode, found) if isinstance(folder, bytes) else found
-    return _Listing(_Listed(name, os.path.join(folder, name)) for name in names)
-
-
-class _Listing(contextlib.AbstractContextManager["_Listing"]):
-    def __init__(self, entries: Iterator["_Listed"]) -> None:
-        self._entries = entries
-
-    def __iter__(self) -> "_Listing":
-        return self
-
-    def __next__(self) -> "_Listed":
-        return next(self._entries)
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._entries = iter(())
-
-
-class _Listed:
-    """What `os.DirEntry` is for a real folder."""
-
-    def __init__(self, name: Any, path: Any) -> None:
-        self.name, self.path = name, path
-
-    def __fspath__(self) -> Any:
-        return self.path
-
-    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
-        return os.stat(self.path, follow_symlinks=follow_symlinks)
-
-    def inode(self) -> int:
-        return os.lstat(self.path).st_ino
-
-    def is_symlink(self) -> bool:
-        return os.path.islink(self.path)
-
-    def is_junction(self) -> bool:
-        return False
-
-    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
-        return stat.S_ISDIR(self._mode(follow_symlinks))
-
-    def is_file(self, *, follow_symlinks: bool = True) -> bool:
-        return stat.S_ISREG(self._mode(follow_symlinks))
-
-    def _mode(self, follow_symlinks: bool) -> int:
-        try:
-            return self.stat(follow_symlinks=follow_symlinks).st_mode
-        except FileNotFoundError:
-            return 0
+    return Listing(Listed(name, os.path.join(folder, name)) for name in names)
 
 
 def _rename(guard: Guard, real: Function, /, src: Any, dst: Any, **more: Any) -> None:

@@ -6,17 +6,15 @@ import json
 import os
 import re
 import shutil
-import sys
-import sysconfig
 import threading
 import traceback
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from types import FrameType
 from typing import NoReturn
 
 from . import landlock
+from .callers import callers, is_ours, users_line
 from .overlay import Overlay
 
 CHANGES_A_FILE = "changes a file in a way that cannot be redirected"
@@ -24,26 +22,6 @@ USES_THE_NETWORK = "uses the network"
 STARTS_A_PROGRAM = "starts a program"
 IS_DENIED = "was denied access to a file, as compiled code is when it writes outside scratch"
 
-_PACKAGE = __name__.partition(".")[0]
-_FRAMEWORKS = (_PACKAGE, "pyspark", "py4j")
-# The code that does the debugger's and Spark's own input and output. It calls no user's function.
-_TRUSTED = (
-    *(
-        f"{_PACKAGE}.runner.{name}"
-        for name in """inputs store lineage sources stand_ins reuse stages.spill stages.shelf
-        stages.live.desk stages.live.fatal._fate_of engines.local.engine engines.local.nursery
-        engines.local.remote engines.local.supervisor engines.spark.frames engines.spark.shipping
-        engines.spark.executor._kept engines.spark.requirements surface.context.added
-        surface.rdd.saves surface.shipped.parts""".split()
-    ),
-    *(f"{_PACKAGE}.debugger.{name}" for name in ("repair.sandbox", "repair.excerpt", "api.child")),
-    *"""py4j pyspark.java_gateway pyspark.util.local_connect_and_auth pyspark.accumulators
-    pyspark.context pyspark.core.context pyspark.broadcast pyspark.core.broadcast pyspark.shuffle
-    pyspark.daemon pyspark.rdd._create_local_socket pyspark.util._create_local_socket""".split(),
-)
-_LIBRARY = re.compile(
-    rf"<frozen |{re.escape(sysconfig.get_path('stdlib'))}/|.*/(site-packages|dist-packages|fsspec)/"
-)
 _DENIED_ON_SPARK = re.compile(
     r"PermissionError: \[Errno 13|Exception: .*\(Permission denied\)|file.AccessDeniedException"
     r"|IOException: Mkdirs failed"
@@ -62,7 +40,7 @@ class Blocked(BaseException):
     def at(self, error: BaseException) -> "Blocked":
         """The same effect, at the user's last line in the error's traceback."""
         trace = list(traceback.walk_tb(error.__traceback__))
-        return Blocked(*_users_line(trace[::-1]), self.effect)
+        return Blocked(*users_line(trace[::-1]), self.effect)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: it {self.effect}"
@@ -114,7 +92,7 @@ class Guard:
         return f"{path}/".startswith(self._ours)
 
     def block(self, effect: str) -> NoReturn:
-        blocked = Blocked(*_users_line((frame, frame.f_lineno) for frame in callers()), effect)
+        blocked = Blocked(*users_line((frame, frame.f_lineno) for frame in callers()), effect)
         if not self.blocked and not self.policy.is_replay:  # for the driver, if this is a task
             with unguarded():
                 os.makedirs(self.overlay.folder, exist_ok=True)
@@ -226,34 +204,6 @@ def raise_if_blocked(error: BaseException) -> None:
         raise blocked from None
 
 
-def is_ours() -> bool:
-    """Whether the call in progress is the debugger's or Spark's own, through any libraries."""
-    for frame in callers():
-        module, code = str(frame.f_globals.get("__name__")), frame.f_code
-        if module.partition(".")[0] in _FRAMEWORKS:
-            return f"{module}.{code.co_name}".startswith(_TRUSTED)
-        if code.co_name == "<module>" or not is_library(frame):
-            return False
-    return False
-
-
-def is_framework(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] in _FRAMEWORKS
-
-
-def is_library(frame: FrameType) -> bool:
-    return bool(_LIBRARY.match(frame.f_code.co_filename))
-
-
-def callers() -> Iterator[FrameType]:
-    """From the nearest on, but for those of this package."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        if frame.f_globals.get("__package__") != __package__:
-            yield frame
-        frame = frame.f_back
-
-
 def _this_thread() -> tuple[int, int]:
     return os.getpid(), threading.get_ident()
 
@@ -273,14 +223,3 @@ def _is_a_denial(error: BaseException, text: str) -> bool:
 
 def _is_unreadable(path: str) -> bool:
     return os.path.exists(path) and not os.access(path, os.R_OK)
-
-
-def _users_line(frames: Iterable[tuple[FrameType, int]]) -> tuple[str, int]:
-    for frame, line in frames:
-        package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        is_file = os.path.isabs(frame.f_code.co_filename)
-        if package not in _FRAMEWORKS and is_file and not is_library(frame):
-            return frame.f_code.co_filename, line
-        if package == _PACKAGE and frame.f_code.co_name in ("main", "guarded"):
-            break  # what lies beyond is our console script
-    return "", 0

@@ -8,7 +8,6 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from importlib.machinery import PathFinder
 from typing import Any
 
 from . import audit, files, jvm, libraries, patching, temporary
@@ -109,5 +108,5 @@ def _install() -> None:
     patching.wrap_on_import(
         libraries.HANDLERS | jvm.HANDLERS | dict.fromkeys(_SENDING, _send_along)
     )
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), ScratchFinder)
+    sys.meta_path.insert(0, ScratchFinder)
     sys.addaudithook(audit.audit)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import hadoop, harmless
-from .guard import Guard, callers, raise_if_blocked, thread
+from .callers import callers
+from .guard import Guard, raise_if_blocked, thread
 from .hadoop import Hadoop
 from .patching import Function, Handler
 

@@ -12,17 +12,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from . import audit
+from .callers import callers, is_framework, is_library
 from .files import located, opened
-from .guard import (
-    STARTS_A_PROGRAM,
-    USES_THE_NETWORK,
-    Guard,
-    callers,
-    is_framework,
-    is_library,
-    thread,
-    unguarded,
-)
+from .guard import STARTS_A_PROGRAM, USES_THE_NETWORK, Guard, thread, unguarded
 from .overlay import escaped, is_snapshot
 from .patching import Function, Handler
 

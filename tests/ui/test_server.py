@@ -2,12 +2,14 @@
 
 import http.client
 import json
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import pytest
 from support.commands import assert_refused, bigdebug
 from support.diagnosing import stored
 
+from bigdebug.runner.effects import temporary
 from bigdebug.ui.routes import application
 from bigdebug.ui.server import listen, serving
 from bigdebug.ui.session import Session
@@ -90,7 +92,7 @@ def test_a_forwarded_port_is_welcome(client):
 
 @pytest.mark.parametrize("origin", [None, "null", "http://example.test", "http://127.0.0.1:1"])
 def test_only_the_page_itself_may_run_code(client, tmp_path, origin):
-    made = tmp_path / "made"
+    made = Path(temporary.folder(), tmp_path.name)  # any other write would go to scratch
     guard = {"trail": '[["all", null], 0]', "move": "where", "text": f"open({str(made)!r}, 'w')"}
     assert client.send("POST", "records", guard, Origin=origin).status == 403
     assert client.send("GET", "", Origin=origin).status == (403 if origin else 200)

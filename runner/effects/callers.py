@@ -1,0 +1,67 @@
+"""Tells from the stack whose code is making a call: the user's, a library's or ours."""
+
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from types import FrameType
+
+_PACKAGE = __name__.partition(".")[0]
+_FRAMEWORKS = (_PACKAGE, "pyspark", "py4j")
+# The code that does the debugger's and Spark's own input and output. It calls no user's function.
+_TRUSTED = (
+    *(
+        f"{_PACKAGE}.runner.{name}"
+        for name in """inputs store lineage sources stand_ins reuse stages.spill stages.shelf
+        stages.live.desk stages.live.fatal._fate_of engines.local.engine engines.local.nursery
+        engines.local.remote engines.local.supervisor engines.spark.frames engines.spark.shipping
+        engines.spark.executor._kept engines.spark.requirements surface.context.added
+        surface.rdd.saves surface.shipped.parts""".split()
+    ),
+    *(f"{_PACKAGE}.debugger.{name}" for name in ("repair.sandbox", "repair.excerpt", "api.child")),
+    *"""py4j pyspark.java_gateway pyspark.util.local_connect_and_auth pyspark.accumulators
+    pyspark.context pyspark.core.context pyspark.broadcast pyspark.core.broadcast pyspark.shuffle
+    pyspark.daemon pyspark.rdd._create_local_socket pyspark.util._create_local_socket""".split(),
+)
+_LIBRARY = re.compile(
+    rf"<frozen |{re.escape(sysconfig.get_path('stdlib'))}/|.*/(site-packages|dist-packages|fsspec)/"
+)
+
+
+def is_ours() -> bool:
+    """Whether the call in progress is the debugger's or Spark's own, through any libraries."""
+    for frame in callers():
+        module, code = str(frame.f_globals.get("__name__")), frame.f_code
+        if is_framework(frame):
+            return f"{module}.{code.co_name}".startswith(_TRUSTED)
+        if code.co_name == "<module>" or not is_library(frame):
+            return False
+    return False
+
+
+def is_framework(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in _FRAMEWORKS
+
+
+def is_library(frame: FrameType) -> bool:
+    return bool(_LIBRARY.match(frame.f_code.co_filename))
+
+
+def callers() -> Iterator[FrameType]:
+    """From the nearest on, but for those of this package."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        if frame.f_globals.get("__package__") != __package__:
+            yield frame
+        frame = frame.f_back
+
+
+def users_line(frames: Iterable[tuple[FrameType, int]]) -> tuple[str, int]:
+    for frame, line in frames:
+        is_file = os.path.isabs(frame.f_code.co_filename)
+        if is_file and not is_framework(frame) and not is_library(frame):
+            return frame.f_code.co_filename, line
+        if frame.f_globals.get("__name__") == f"{_PACKAGE}.cli.entry":
+            break  # what lies beyond is our console script
+    return "", 0
