@@ -92,7 +92,7 @@ COARSE = {
         f"{EVERY_SALE} b:2",
     ),
     "clocked": (
-        "sales.groupBy(F.udf(__import__('time').time)().alias('now')).count().select('count')",
+        "sales.groupBy(F.udf(__import__('time').time_ns)().alias('now')).count().select('count')",
         "True",
         EVERY_SALE,
     ),

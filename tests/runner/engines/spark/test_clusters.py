@@ -71,7 +71,7 @@ def test_a_cluster_that_lacks_us_and_loses_an_executor_gives_the_same_findings(t
         assert result.returncode == 1, result.stderr
         return without_times(tmp_path / f"{name}.json")
 
-    on_the_cluster = run("shared", "--master", CLUSTER, "job.py", data)
+    on_the_cluster = run("shared", "--allow-effects", "--master", CLUSTER, "job.py", data)
     assert marker.exists()
     assert on_the_cluster[0]["operations"][0]["code"] == "hours - 24"
     assert on_the_cluster == run("embedded", "job.py", data)
