@@ -98,7 +98,8 @@ def _change(guard: Guard, path: Any) -> None:
         whole = os.path.abspath(text)
     if guard.owns(whole) or (thread.is_vetted and not os.path.isabs(text)):
         return
-    if "__pycache__" in text:  # an import goes on without its cache
+    if next(callers()).f_code.co_filename.startswith("<frozen importlib"):
+        # It is writing bytecode, and goes on without.
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), text)
     guard.block(CHANGES_A_FILE)
 
