@@ -119,6 +119,13 @@ def _reaching_out(effect: str, guard: Guard, real: Function, /, *rest: Any, **mo
     return real(*rest, **more)
 
 
+def _call_remote_storage(guard: Guard, real: Function, /, *rest: Any, **more: Any) -> Any:
+    """A client that is no longer used closes its session from a finalizer."""
+    if not any(frame.f_globals.get("__name__") == "weakref" for frame in callers()):
+        guard.reach_out(USES_THE_NETWORK)
+    return real(*rest, **more)
+
+
 def _unguarded(guard: Guard, real: Function, /, *rest: Any, **more: Any) -> Any:
     with unguarded():
         return real(*rest, **more)
@@ -148,7 +155,7 @@ _CLIENTS = """
     confluent_kafka:Producer confluent_kafka:Consumer confluent_kafka:SerializingProducer
     pycurl:Curl grpc:insecure_channel grpc:secure_channel pyarrow.flight:connect
     pyarrow.fs:S3FileSystem pyarrow.fs:GcsFileSystem pyarrow.fs:AzureFileSystem
-    pyarrow.fs:HadoopFileSystem pyarrow.fs:copy_files fsspec.asyn:sync
+    pyarrow.fs:HadoopFileSystem pyarrow.fs:copy_files
 """
 
 HANDLERS: dict[str, Handler] = {
@@ -187,6 +194,7 @@ HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(_CLIENTS.split(), functools.partial(_reaching_out, USES_THE_NETWORK)),
     # multiprocessing starts interpreters through this, with no event.
     "multiprocessing.util:spawnv_passfds": functools.partial(_reaching_out, STARTS_A_PROGRAM),
+    "fsspec.asyn:sync": _call_remote_storage,
     "fsspec.asyn:get_loop": _unguarded,  # its thread serves us too, and `sync` is the way to it
     "threading:Thread.start": _start_thread,
 }
