@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 HEAD = 2000  # records of an RDD's partition that are digested
+LEAST_HEAD = 100  # where the driver digests many partitions
 ROWS = 10_000  # of a frame, that are digested at a time
 ITEMS = 16  # of a longer collection, only the length counts
 DEPTH = 6
@@ -52,6 +53,7 @@ class Delivery:
     digests: dict[int, int] = field(default_factory=dict)  # by column, whatever the order
     samples: dict[int, set[str]] = field(default_factory=dict)  # by column, some canonical values
     not_finite: set[int] = field(default_factory=set)  # the columns that had NaN or infinity
+    head: int = HEAD
 
     def tally(self, records: Iterable[Any]) -> Iterator[Any]:
         """Passes on an RDD's records, and digests the first of them before anything alters one."""
@@ -59,7 +61,7 @@ class Delivery:
 
         def head() -> Iterator[Any]:
             digest = 0
-            for record in itertools.islice(records, HEAD):
+            for record in itertools.islice(records, self.head):
                 digest += self._digest(0, [canonical(record)])
                 yield record
             self.digests[0] = digest
@@ -85,7 +87,7 @@ class Delivery:
 
     def follow(self, records: Iterable[Any]) -> tuple["Delivery", Iterator[Any]]:
         """Passes on a replay's outputs. Once they end, the new delivery is of those."""
-        again = Delivery(self.names)
+        again = Delivery(self.names, head=self.head)
         if not self.names:
             return again, again.tally(records)
         sought = {column: set[str]() for column in self.digests} | self.samples
@@ -103,10 +105,11 @@ class Delivery:
         return sum([zlib.crc32(each.encode(errors="surrogatepass")) for each in texts])
 
 
-def delivery_of(records: Sequence[Any]) -> Delivery:
-    """Of one partition of an RDD."""
-    delivery = Delivery(count=len(records))
-    deque(delivery.tally(records[:HEAD]), 0)
+def delivery_of(records: Sequence[Any], partitions: int = 1) -> Delivery:
+    """Of one partition of an RDD. The more there are, the fewer records of each are digested."""
+    head = max(min(HEAD, 2 * HEAD // partitions), LEAST_HEAD)
+    delivery = Delivery(count=len(records), head=head)
+    deque(delivery.tally(records[:head]), 0)
     return delivery
 
 

@@ -99,7 +99,8 @@ class Driver:
         delivered = {}
         for partition, blocks in zip(chosen, self._run(stage, chosen), strict=True):
             records = list(unpack_all(blocks))
-            action.sizes[partition], delivered[partition] = len(records), delivery_of(records)
+            action.sizes[partition] = len(records)
+            delivered[partition] = delivery_of(records, len(chosen))
             yield records
         self.note_delivery(action, delivered)
         action.finished = True

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from ...analyzer.deliveries import HEAD, Delivery
+from ...analyzer.deliveries import Delivery
 from ...analyzer.findings import Report
 from ...analyzer.oracles.checks import Finite, Holds, Labelled
 from ...analyzer.oracles.oracles import Oracles
@@ -36,7 +36,7 @@ def check_agreement(
     differing = [
         (then, column)
         for then, now in pairs
-        if is_ordered or then.names or (now.count or 0) <= HEAD
+        if is_ordered or then.names or (now.count or 0) <= then.head
         for column in then.differences(now)
     ]
     if not differing:

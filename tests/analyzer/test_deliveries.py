@@ -46,3 +46,11 @@ def test_a_sample_must_be_among_the_rows():
     delivery.sample(1, [2])
     assert differences(delivery, [("a", 1), ("b", 2)]) == []
     assert differences(delivery, [("a", 1), ("b", 3)]) == [1]
+
+
+def test_a_replay_digests_as_many_records_as_the_run_did():
+    records = list(range(500))
+    delivery = delivery_of(records, partitions=40)
+    for changed, differences in (99, [0]), (100, []):
+        again, passing = delivery.follow([-1 if n == changed else n for n in records])
+        assert len(list(passing)) == 500 and delivery.differences(again) == differences
