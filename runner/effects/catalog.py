@@ -6,7 +6,7 @@ from typing import Any
 from . import paths
 from .guard import Guard, unguarded
 from .hadoop import Hadoop
-from .sql import FILE_FORMATS, Change
+from .sql import FILE_FORMATS, Change, quoted
 
 OWN_METASTORE = "spark.bigdebug.ownMetastore"  # set if Hive's is a copy in scratch
 
@@ -132,10 +132,6 @@ class Catalog:
 
 def literal(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
-
-
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
 
 
 def _quoted(name: Sequence[str]) -> str:

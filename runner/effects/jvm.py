@@ -43,17 +43,18 @@ def _call_method(guard: Guard, real: Function, member: Any, /, *arguments: Any) 
             module.startswith(("pyspark", _PACKAGE))
             and module != "pyspark.errors.exceptions.captured"
         ):
-            _raise_if_stopped(guard, error)
+            _check_tasks(guard)
+            raise_if_blocked(error)
         raise
-    if module.startswith("pyspark") and not guard.blocked and not guard.policy.is_replay:
-        guard.check()  # a udf may have caught what stopped it
+    if module.startswith("pyspark"):
+        _check_tasks(guard)
     return result
 
 
-def _raise_if_stopped(guard: Guard, error: Exception) -> None:
+def _check_tasks(guard: Guard) -> None:
+    """Raises, once, what stopped a udf, which may have caught it."""
     if not guard.blocked and not guard.policy.is_replay:
         guard.check()
-    raise_if_blocked(error)
 
 
 def _construct(guard: Guard, real: Function, kind: Any, /, *arguments: Any) -> Any:

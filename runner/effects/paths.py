@@ -40,7 +40,7 @@ def to_read(
             guard.block(f"reads {as_given(path)} after writing it, and that write was not kept")
     with unguarded():
         prefix = guard.overlay.snapshot(paths, guard.policy.temporary, depth)
-        roots = (guard.overlay.find(re.split(r"/[^/]*[*?\[{]", each)[0]) for each in paths)
+        roots = (guard.overlay.find(_before_wildcard(each)) for each in paths)
         remote = [each for each in roots if is_remote(each.path)]
         if not prefix and any(each.is_replaced for each in remote):
             prefix = f"{guard.overlay.root}-nothing"
@@ -89,6 +89,10 @@ def _is_left_over(guard: Guard, entry: Entry) -> bool:
     return bool(entry.mode) and not guard.overlay.is_changed(entry)
 
 
+def _before_wildcard(pattern: str) -> str:
+    return re.split(r"/[^/]*[*?\[{]", pattern)[0]
+
+
 def overlaps(one: str, other: str) -> bool:
-    one = re.split(r"/[^/]*[*?\[{]", one)[0]
+    one = _before_wildcard(one)
     return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")

@@ -15,10 +15,10 @@ from pyspark import sql
 
 from ..engines.spark.patches import Patches
 from . import paths, settings
-from .catalog import Catalog, literal, quoted
+from .catalog import Catalog, literal
 from .guard import Blocked, Guard, current, despite, thread, vetted
 from .hadoop import Hadoop
-from .sql import FILE_FORMATS, Change, Path, analyse
+from .sql import FILE_FORMATS, Change, Path, analyse, quoted
 
 Call = inspect.BoundArguments
 Handler = Callable[[Guard, Callable[[], Any], str, Call], Any]

@@ -156,6 +156,10 @@ def written_query(text: str) -> str | None:
     return None
 
 
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
 def in_expression(text: str) -> str:
     """The effect of a fragment of SQL that cannot be redirected, if it has one."""
     try:

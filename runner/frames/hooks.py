@@ -20,7 +20,7 @@ from pyspark.sql.pandas.group_ops import PandasCogroupedOps
 from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
 
 from ...analyzer.deliveries import Delivery
-from ..effects.sql import written_query
+from ..effects.sql import quoted, written_query
 from ..engines.spark.patches import Patches
 from ..engines.spark.surface.job import SparkJob
 from ..store.record import ActionKind
@@ -29,7 +29,6 @@ from . import results
 from .beside import Beside
 from .complaints import SparkError
 from .recorder import Recorder, is_recording, unrecorded
-from .state import quoted
 from .statements import Statement, parse
 from .terms import Kind
 

@@ -11,11 +11,11 @@ from pyspark.sql import DataFrame
 
 from ...analyzer.closures import Adapter, Closure
 from ...analyzer.errors import Refusal
+from ..effects.sql import quoted
 from . import plans
 from .catalyst import Catalyst, Java
 from .freezing import SESSION, thaw
 from .recorder import live
-from .state import quoted
 from .terms import Recording, Term
 
 TERM = "__term_"  # with a number, a variable that holds that term in an edited expression

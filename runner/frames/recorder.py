@@ -22,8 +22,9 @@ from ...analyzer.deliveries import Delivery
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Call, Relation, Split, Step
 from ..effects.guard import current
-from ..effects.overlay import original
+from ..effects.overlay import escaped, original
 from ..effects.paths import preserved
+from ..effects.sql import quoted
 from ..engines.spark.surface.job import SparkJob
 from ..inputs.files import list_files, renamed, without_file_scheme
 from ..stages.stage import Crash, CrashedRecord
@@ -34,7 +35,7 @@ from .catalyst import Java
 from .complaints import SparkError, complaint_of
 from .freezing import SESSION, freeze
 from .lines import Layout
-from .state import quoted, state_of, zones_of
+from .state import state_of, zones_of
 from .terms import Conditions, Kind, Origin, Reader, Recording, Span, State, Term
 
 TAG = "_bigdebug_term"
@@ -352,7 +353,7 @@ class Recorder:
     def _file(self, uri: str, paths: list[str]) -> Split:
         directory, url = self.job.driver.record.directory, without_file_scheme(unquote(uri))
         try:
-            file = list_files(re.sub(r"[*?\[{\\]", r"\\\g<0>", url))[0]
+            file = list_files(escaped(url))[0]
         except Refusal:  # only Hadoop reaches it
             return Split(url, url, 0, -1, -1, 0.0)
         if original(url) != url:

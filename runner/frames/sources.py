@@ -21,10 +21,10 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Split
+from ..effects.sql import quoted
 from ..inputs import check_unchanged
 from .catalyst import Catalyst, to_arrow
 from .lines import DROPPING, FORMATS, Layout
-from .state import quoted
 from .tagging import ROW, TRIAL
 from .terms import Origin, State
 

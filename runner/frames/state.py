@@ -10,6 +10,7 @@ import pyspark
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
+from ..effects.sql import quoted
 from .terms import State, Zones
 
 TIME_ZONE = "spark.sql.session.timeZone"
@@ -53,10 +54,6 @@ def switch(session: SparkSession, old: State, new: State) -> None:
             session.sql(f"USE {new.namespace}")
     for name, kind, value in set(new.variables) - set(old.variables):
         session.sql(f"DECLARE OR REPLACE VARIABLE {quoted(name)} {kind} = CAST({value} AS {kind})")
-
-
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
 
 
 def zones_of(context: pyspark.SparkContext) -> Zones:
