@@ -17,7 +17,7 @@ import psutil
 
 from bigdebug.cli.debug import debug
 from bigdebug.debugger import confinement
-from bigdebug.debugger.repair import rehearsal
+from bigdebug.debugger.repair import patched_run
 from bigdebug.debugger.repair.sandbox import GRACE, Limits, Sandbox, Stopped
 from corpus.running import SPARK_ENVIRONMENT
 
@@ -51,11 +51,13 @@ class WarmDebugger:
         self._sandbox.close()
 
 
-def answer(request: list[str] | rehearsal.Rerun) -> rehearsal.Ran | None:
+def answer(request: list[str] | patched_run.Rerun) -> patched_run.Ran | None:
     """The end of both sandboxes. The verifier serves many stores, so it is confined to none."""
     with patch.object(confinement, "confine"):
         return (
-            rehearsal.answer(request) if isinstance(request, rehearsal.Rerun) else _debug(request)
+            patched_run.answer(request)
+            if isinstance(request, patched_run.Rerun)
+            else _debug(request)
         )
 
 

@@ -103,7 +103,7 @@ def run_job(
         from .watching import Watcher
 
         watcher = Watcher(watch, slowest, options.on_crash == "ask")
-    folder = launch(script, arguments, options, source, attendant=watcher)
+    folder = launch(script, arguments, options, source, controller=watcher)
     if watcher:
         watcher.conclude(folder)
     return _conclude(folder, outputs, explain)

@@ -13,8 +13,8 @@ from ..debugger.api.child import in_background
 from ..debugger.api.opened import Opened
 from ..debugger.api.slowest import slowest
 from ..debugger.api.watchpoint import Watchpoint
-from ..debugger.attendant import Attendant
-from ..runner.stages.live.desk import Desk
+from ..debugger.controller import Controller
+from ..runner.stages.live.channel import ControlChannel
 from .entry import say
 
 if TYPE_CHECKING:
@@ -25,27 +25,27 @@ SHOWN = 20
 INTERVAL = 0.5  # seconds
 
 
-class Watcher(Attendant):
+class Watcher(Controller):
     """Prints matches as they come. A guard in a file is read again whenever that is saved."""
 
     def __init__(
         self, watches: Sequence[tuple[str, str]], timed: Sequence[str], prompts: bool
     ) -> None:
         super().__init__({}, list(timed), prompts)
-        self.desk: Desk | None = None
+        self.channel: ControlChannel | None = None
         self.points = [
-            Watchpoint(at, guard, SHOWN, self.watch, lambda: self.desk) for at, guard in watches
+            Watchpoint(at, guard, SHOWN, self.watch, lambda: self.channel) for at, guard in watches
         ]
         self._files = [os.path.abspath(guard.rpartition(":")[0]) for _, guard in watches]
         self._saved = list(map(_saved, self._files))
         self._printed: list[list[str]] = [[] for _ in watches]
 
     @contextlib.contextmanager
-    def attending(self, driver: "Driver") -> Iterator[None]:
-        self.desk, done = driver.settings.desk, threading.Event()
+    def controlling(self, driver: "Driver") -> Iterator[None]:
+        self.channel, done = driver.settings.channel, threading.Event()
         thread = in_background(self._follow, done)
         try:
-            with super().attending(driver):
+            with super().controlling(driver):
                 yield
         finally:
             done.set()

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..analyzer.errors import Refusal
 from ..reports.text import brief
-from ..runner.stages.live.desk import Desk, Sent
+from ..runner.stages.live.channel import ControlChannel, Sent
 from ..runner.stages.live.functions import Written, supplied
 from ..runner.stages.live.remedies import ANSWERS, POLL, QUESTIONS, Answer, Question
 
@@ -18,8 +18,8 @@ _answering = threading.Lock()
 class Crash:
     """A record that made a function raise. Its task waits for one of the answers below."""
 
-    def __init__(self, desk: Desk, question: Question) -> None:
-        self._desk, self._question = desk, question
+    def __init__(self, channel: ControlChannel, question: Question) -> None:
+        self._channel, self._question = channel, question
         self.id = question.topics.record
         self.error, self.message, self.frames = question.error, question.message, question.frames
         self.at = f"{os.path.basename(question.call.file)}:{question.call.line}"
@@ -43,7 +43,7 @@ class Crash:
     @property
     def answered(self) -> bool:
         """An answer to another crash may cover this one too."""
-        return not set(self._desk.names(ANSWERS)).isdisjoint(self._question.topics)
+        return not set(self._channel.names(ANSWERS)).isdisjoint(self._question.topics)
 
     def skip(self) -> None:
         self._answer(self._question.topics.record, Answer("skip"))
@@ -77,19 +77,19 @@ class Crash:
             raise Refusal("No function of yours raised this, so the record can only be skipped.")
         with _answering:  # the first answer stands, since a task may have acted on it
             if not self.answered:
-                self._desk.write(ANSWERS, topic, answer)
+                self._channel.write(ANSWERS, topic, answer)
 
 
 class Questions:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, channel: ControlChannel) -> None:
+        self.channel = channel
         self._settled: set[str] = set()
 
     def waiting(self) -> list[Crash]:
         crashes = []
-        for name in self.desk.names(QUESTIONS):
-            if name not in self._settled and (question := self.desk.read(QUESTIONS, name)):
-                crashes.append(Crash(self.desk, question))
+        for name in self.channel.names(QUESTIONS):
+            if name not in self._settled and (question := self.channel.read(QUESTIONS, name)):
+                crashes.append(Crash(self.channel, question))
         self._settled.update(crash.id for crash in crashes if crash.answered)
         return [crash for crash in crashes if crash.id not in self._settled]
 

@@ -16,7 +16,7 @@ from ..runner.engines.spark.masters import is_submitted, is_this_machine
 from ..runner.reuse.catalogue import earlier_runs
 from ..runner.reuse.reuser import Reuser
 from ..runner.script import Ending, Script, Surroundings, print_error
-from ..runner.stages.live.desk import Desk
+from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.stage import TaskSettings
 from ..runner.store.record import RunRecord
 from ..runner.store.store import RunFolder, Store
@@ -29,7 +29,7 @@ from .safety import StoppedAtEffect, describe, policy_of, replaying, why_stopped
 from .timings import keep_timings
 
 if TYPE_CHECKING:
-    from .attendant import Attendant
+    from .controller import Controller
 
 __all__ = ["Options", "launch", "revisit"]
 
@@ -43,7 +43,7 @@ def launch(
     *,
     store: Store | None = None,
     prepare: Callable[[Job], None] | None = None,
-    attendant: "Attendant | None" = None,
+    controller: "Controller | None" = None,
     sandboxed: bool = False,
 ) -> RunFolder:
     """Runs the script, or `source` under its name. A run that fails is stored too.
@@ -53,20 +53,22 @@ def launch(
     """
     options = options or Options()
     job = Script(os.fspath(script), arguments, source)
-    if options.on_crash == "ask" and not attendant:
-        from .attendant import Attendant
+    if options.on_crash == "ask" and not controller:
+        from .controller import Controller
 
-        attendant = Attendant({}, [], prompts=True)
+        controller = Controller({}, [], prompts=True)
     store = store or Store(options.store, options.store_limit)
     folder = store.begin()
     try:
         record = RunRecord(folder.id, job.path, list(arguments), os.getcwd(), time.time())
         record.lineage, record.sources = options.lineage, job.surroundings.sources
-        watched = attendant and (attendant.watches or attendant.timed)  # which must see it all run
+        watched = controller and (
+            controller.watches or controller.timed
+        )  # which must see it all run
         earlier = earlier_runs(store) if options.reuse and not watched else []
         with Reuser(folder, record, earlier, options.reuse) as reuser:
             driver, error = _run(
-                job, options, folder, record, listeners, reuser, prepare, attendant, sandboxed
+                job, options, folder, record, listeners, reuser, prepare, controller, sandboxed
             )
             if driver.reuser:
                 reuser.finish(driver.stages)
@@ -88,12 +90,12 @@ def launch(
             from .ending import keep_error
 
             keep_error(folder, error)
-        if (desk := driver.settings.desk) and attendant and attendant.timed:
-            keep_timings(folder, desk)
-        if desk and (desk.mends or record.crashes):
+        if (channel := driver.settings.channel) and controller and controller.timed:
+            keep_timings(folder, channel)
+        if channel and (channel.mends or record.crashes):
             from .skipped import account
 
-            account(folder, desk)
+            account(folder, channel)
         return folder
     except BaseException:
         with contextlib.suppress(OSError):  # the next run clears away what is left
@@ -117,15 +119,17 @@ def _run(
     listeners: Sequence[Listener],
     reuser: Reuser,
     prepare: Callable[[Job], None] | None,
-    attendant: "Attendant | None",
+    controller: "Controller | None",
     sandboxed: bool,
 ) -> tuple[Driver, BaseException | None]:
     """Also gives the error that the script ended with, unless a record's crash raised it."""
     lineage = folder.lineage if options.lineage else None
     asks, far = options.on_crash == "ask", options.master and not is_this_machine(options.master)
-    location = (folder.place / "desk").path if far or is_submitted() else folder.private / "desk"
-    desk = Desk(str(location), mends=asks, watched=attendant is not None)
-    settings = TaskSettings(lineage, options.on_crash, options.memory, desk=desk)
+    location = (
+        (folder.place / "channel").path if far or is_submitted() else folder.private / "channel"
+    )
+    channel = ControlChannel(str(location), mends=asks, watched=controller is not None)
+    settings = TaskSettings(lineage, options.on_crash, options.memory, channel=channel)
     with contextlib.ExitStack() as stack:
         policy = sandboxed and policy_of(folder, options.master, is_replay=False)
         guard = stack.enter_context(guarded(policy)) if policy else None
@@ -133,12 +137,12 @@ def _run(
         host = choose(job, options, folder, record.notes)
         engine = stack.enter_context(contextlib.closing(host.engine))
         record.engine = engine.name
-        if sys.stderr.isatty() and not attendant:
+        if sys.stderr.isatty() and not controller:
             listeners = [*listeners, stack.enter_context(contextlib.closing(ProgressBar()))]
         # What follows an answer is not what the code alone would give, so none of it is reused.
         driver = Driver(engine, settings, record, listeners, None if asks else reuser)
-        if attendant:
-            stack.enter_context(attendant.attending(driver))
+        if controller:
+            stack.enter_context(controller.controlling(driver))
         with job.surroundings.entered(), host.serve(driver), _redirecting(guard, driver):
             if prepare:
                 prepare(current_job())

@@ -18,7 +18,7 @@ from ..reports.text import counted
 from ..runner.inputs.files import file_system, is_remote
 from ..runner.lineage.links import Positions, Whole, distinct
 from ..runner.lineage.tracer import Tracer
-from ..runner.stages.live.desk import Desk
+from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.live.remedies import ANSWERS
 from ..runner.stages.scope import HOPELESS, SKIPPED, Skip
 from ..runner.store.folder import RunFolder, writing
@@ -30,17 +30,17 @@ from .summary import relative
 FILE = "skipped.jsonl"
 
 
-def account(folder: RunFolder, desk: Desk) -> None:
+def account(folder: RunFolder, channel: ControlChannel) -> None:
     """Writes the skipped records to a file beside the run, and notes that say so."""
     record = folder.record
-    answers = Counter(desk.read(ANSWERS, name).kind for name in desk.names(ANSWERS))
+    answers = Counter(channel.read(ANSWERS, name).kind for name in channel.names(ANSWERS))
     done = [f"corrected {counted(answers['correct'], 'record')}"] if answers["correct"] else []
     done += [f"supplied {counted(answers['fix'], 'fixed function')}"] if answers["fix"] else []
     if done:
         record.notes.append(f"You {' and '.join(done)}. The script and its input are unchanged.")
-    if filings := _filings(record, desk):
-        folder.save_private("desk", desk)
-        path, count = (folder.place / FILE).path, _write(folder, _filed(desk, filings))
+    if filings := _filings(record, channel):
+        folder.save_private("channel", channel)
+        path, count = (folder.place / FILE).path, _write(folder, _filed(channel, filings))
         shown = path.removeprefix(f"{record.directory}/")
         record.notes.append(f"Skipped {counted(count, 'record')}, listed in {shown}")
         last = record.actions[-1]
@@ -56,22 +56,22 @@ def crashed_records(folder: RunFolder) -> dict[int, Records]:
         known = (each for each in crash.records if each.position is not None)
         refs[crash.stage] += [(*each.node, each.position or 0) for each in known]
     with contextlib.suppress(Refusal):
-        desk = folder.load_private("desk")
-        for stage, skips in _filed(desk, _filings(folder.record, desk)):
+        channel = folder.load_private("channel")
+        for stage, skips in _filed(channel, _filings(folder.record, channel)):
             refs[stage] += [(*skip.node, skip.position) for skip in skips]
     return {stage: Records.of(*each) for stage, each in refs.items() if each}
 
 
-def _filings(record: RunRecord, desk: Desk) -> dict[str, int]:
+def _filings(record: RunRecord, channel: ControlChannel) -> dict[str, int]:
     """The stage of each. A task still running when the job stopped has no part in the run."""
     reported = {(crash.stage, crash.partition) for crash in record.crashes}
-    tasks = {name: tuple(map(int, name.split("-")[:2])) for name in desk.names(SKIPPED)}
+    tasks = {name: tuple(map(int, name.split("-")[:2])) for name in channel.names(SKIPPED)}
     return {name: task[0] for name, task in tasks.items() if task in reported}
 
 
-def _filed(desk: Desk, filings: dict[str, int]) -> Iterator[tuple[int, list[Skip]]]:
+def _filed(channel: ControlChannel, filings: dict[str, int]) -> Iterator[tuple[int, list[Skip]]]:
     for name, stage in filings.items():
-        yield stage, list(map(Skip._make, desk.read(SKIPPED, name)))
+        yield stage, list(map(Skip._make, channel.read(SKIPPED, name)))
 
 
 def _write(folder: RunFolder, filed: Iterator[tuple[int, list[Skip]]]) -> int:

@@ -7,18 +7,18 @@ from ..analyzer.errors import Refusal
 from ..runner.store.folder import RunFolder
 
 if TYPE_CHECKING:
-    from ..runner.stages.live.desk import Desk
+    from ..runner.stages.live.channel import ControlChannel
     from ..runner.stages.live.watching import Slow
 
 _NAME = "timings"
 
 
-def keep_timings(folder: RunFolder, desk: "Desk") -> None:
+def keep_timings(folder: RunFolder, channel: "ControlChannel") -> None:
     from ..runner.stages.live.watching import TIMES
 
     filed: dict[int, list[Slow]] = defaultdict(list)
-    for name in desk.names(TIMES):
-        filed[folder.record.steps[int(name.split("-")[0])].call.id] += desk.read(TIMES, name)
+    for name in channel.names(TIMES):
+        filed[folder.record.steps[int(name.split("-")[0])].call.id] += channel.read(TIMES, name)
     folder.save_private(_NAME, {call: longest(timed) for call, timed in filed.items()})
 
 

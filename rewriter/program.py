@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from types import CodeType
 
-from ..analyzer.findings import Frame
+from ..analyzer.findings import Frame, Operation
 from ..analyzer.steps import Call
 from .compiling import function_of
 from .constants import Constants
@@ -17,8 +17,8 @@ from .edits.edit import Edit
 from .edits.mutants import Mutant
 from .edits.smells import Smells
 from .probes.probe import Probe
+from .probes.probing import Twins
 from .probes.recorder import Recorder
-from .probes.twins import Twins
 from .sites import BRANCHES, Function, Module, Site
 from .source import MAX_CHARACTERS, FunctionNode, spliced
 from .variants import Twin, Variant, real_path
@@ -48,6 +48,13 @@ class Program:
 
     def relative(self, path: str) -> str:
         return PurePath(os.path.relpath(path, self.root)).as_posix()
+
+    def operation(
+        self, site: Site, score: float, values: Sequence[str] = (), evidence: str = ""
+    ) -> Operation:
+        """The site as a finding lists it."""
+        place = self.relative(site.file), site.line, site.column
+        return Operation(*place, site.code, round(score, 4), site.function, list(values), evidence)
 
     def sites(self, path: str | None = None) -> list[Site]:
         """In the order of the text, an operation before its operands."""

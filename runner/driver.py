@@ -232,10 +232,10 @@ class Driver:
         """Has tasks look for the records that end their process, unless they already do."""
         steps = died.stage.steps.values() if died.stage else self.plan.upto(stage.root)
         calls = {step.call.id for step in steps}
-        if calls <= self._suspects or HUNG in str(died) or not self.settings.desk:
+        if calls <= self._suspects or HUNG in str(died) or not self.settings.channel:
             raise died
         self._suspects |= calls
-        self.settings.desk.write(*SUSPECTS, self._suspects)
+        self.settings.channel.write(*SUSPECTS, self._suspects)
 
     def begin(
         self, step: Step, call: Call, kind: ActionKind, consumer: Closure | None = None

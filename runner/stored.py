@@ -96,7 +96,7 @@ class StoredRun:
     @property
     def is_deadly(self) -> bool:
         """Whether some of its records end the process that works on them."""
-        return any(Minefield.at(stage.settings.desk) for stage in self.stages[:1])
+        return any(Minefield.at(stage.settings.channel) for stage in self.stages[:1])
 
     @functools.cached_property
     def _private(self) -> tuple[Plan, list[Stage], list[dict[int, Delivery]]]:
@@ -188,8 +188,8 @@ class StoredRun:
         start = {node: (positions, values[node]) for node, positions in found.items()}
         start |= given or {}
         edges = functools.partial(self._edges_into, stage)
-        desk = self.stages[stage].settings.desk
-        return Replay(steps, start, edges, self._blocks.shared, hold, adapt, observer, desk)
+        channel = self.stages[stage].settings.channel
+        return Replay(steps, start, edges, self._blocks.shared, hold, adapt, observer, channel)
 
     def _capture_deferred(self, top: int) -> None:
         """Runs, with lineage, the tasks that reuse spared. Only repeatable ones are ever spared."""

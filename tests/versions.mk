@@ -14,10 +14,10 @@ BRIEF_PYTHON_TESTS := \
 	tests/runner/stages/test_inlining.py
 
 BRIEF_SPARK_TESTS := \
-	tests/debugger/frames/test_wrong_rows.py::test_a_when_branch_is_ranked_repaired_and_verified_without_writing \
-	tests/debugger/frames/test_wrong_rows.py::test_a_doubled_key_multiplies_a_join \
-	tests/debugger/frames/test_missing_rows.py::test_a_false_condition_in_sql_and_then_a_join \
-	tests/debugger/frames/test_crashing_rows.py::test_a_null_that_the_reader_made_reaches_a_udf \
+	tests/debugger/dataframe/test_wrong_rows.py::test_a_when_branch_is_ranked_repaired_and_verified_without_writing \
+	tests/debugger/dataframe/test_wrong_rows.py::test_a_doubled_key_multiplies_a_join \
+	tests/debugger/dataframe/test_missing_rows.py::test_a_false_condition_in_sql_and_then_a_join \
+	tests/debugger/dataframe/test_crashing_rows.py::test_a_null_that_the_reader_made_reaches_a_udf \
 	tests/safety/test_on_spark.py::test_writers_and_readers \
 	tests/runner/engines/spark/test_engine.py::test_joins_unions_and_regroupings_equal_the_embedded_engines \
 	tests/runner/surface/test_settings.py::test_sparks_own_defaults_leave_the_reading_to_us
@@ -31,7 +31,7 @@ TESTS_oldest := $(BRIEF_SPARK_TESTS) $(S3_TESTS)::test_a_run_is_stored_there_and
 else
 # The tests left out need tools of the development environment.
 PYTHON_TESTS := -m "not spark" --ignore tests/test_install.py --ignore tests/benchmarks/test_tpch.py
-TESTS_spark3.5 := -m spark tests/debugger/frames tests/runner/frames tests/runner/engines/spark \
+TESTS_spark3.5 := -m spark tests/debugger/dataframe tests/runner/dataframe tests/runner/engines/spark \
 	tests/runner/inputs tests/runner/surface
 # The embedded engine follows the latest PySpark, so it is not compared with the oldest.
 TESTS_oldest := $(PYTHON_TESTS) --ignore tests/spark_parity

@@ -13,7 +13,7 @@ from ...runner.stages.live.watching import Watch
 from ...runner.stages.stage import Stage, TaskReport
 from ...runner.store.folder import RunFolder
 from ..addresses import At
-from ..attendant import Attendant
+from ..controller import Controller
 from ..launch import launch
 from ..options import Options
 from ..summary import calls, relative
@@ -30,19 +30,19 @@ def host(
 ) -> RunFolder:
     reporter = _Reporter(line, watches, timed)
     in_background(reporter.listen)
-    return launch(script, arguments, options, listeners=[reporter], attendant=reporter)
+    return launch(script, arguments, options, listeners=[reporter], controller=reporter)
 
 
-class _Reporter(Attendant):
+class _Reporter(Controller):
     def __init__(self, line: Line, watches: dict[int, tuple[At, Watch]], timed: list[At]) -> None:
         super().__init__(watches, timed)
         self.line = line
 
     @contextlib.contextmanager
-    def attending(self, driver: Driver) -> Iterator[None]:
-        with super().attending(driver):
+    def controlling(self, driver: Driver) -> Iterator[None]:
+        with super().controlling(driver):
             self.line.send("secrets", masker.secrets)
-            self.line.send("desk", driver.settings.desk)
+            self.line.send("channel", driver.settings.channel)
             yield
 
     def stage_started(self, stage: Stage, tasks: int) -> None:

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import StepSummary
 from ...analyzer.secrets.masker import masker
-from ...runner.stages.live.desk import Desk
+from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.watching import Watch
 from ..addresses import At
 from ..asking import Crash, Questions
@@ -115,7 +115,7 @@ class Job:
         self._workers, self._answer = options.workers, answer
         self._lock = threading.RLock()
         self._questions: Questions | None = None
-        self._desk: Desk | None = None
+        self._channel: ControlChannel | None = None
         self._stages: dict[int, StageProgress] = {}
         self._replies: dict[int, SimpleQueue[Any]] = {}
         self._tickets = itertools.count()
@@ -181,7 +181,7 @@ class Job:
         """Sees the records that the step yields from now on."""
         if self._first is None and self.done:
             raise Refusal("The job has ended. Use wait().records(STEP).where(GUARD) instead.")
-        self.watchpoints.append(Watchpoint(at, guard, limit, self._tell, lambda: self._desk))
+        self.watchpoints.append(Watchpoint(at, guard, limit, self._tell, lambda: self._channel))
         return self.watchpoints[-1]
 
     def peek(self, at: At, page: int = 0, size: int = PAGE) -> Table:
@@ -230,8 +230,8 @@ class Job:
             match message:
                 case "secrets", secrets:
                     masker.add(secrets)
-                case "desk", desk:
-                    self._desk, self._questions = desk, Questions(desk)
+                case "channel", channel:
+                    self._channel, self._questions = channel, Questions(channel)
                     if self._answer:
                         in_background(self._serve)
                 case "stage", id, steps, tasks:

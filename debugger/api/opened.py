@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...analyzer.errors import Refusal
-from ...runner.frames.terms import Recording
+from ...runner.dataframe.terms import Recording
 from ...runner.store.folder import RunFolder
 from ...runner.store.record import ActionRecord
 from ..addresses import Addresses, At
+from ..dataflow.opening import is_frame
 from ..diagnosis.actions import judged_action
 from ..engines import modules_of, stored
-from ..frames.opening import is_frame
 from ..launch import revisit
 from .flows.flow import Flow
 from .flows.frames import FrameFlow
@@ -22,8 +22,8 @@ from .flows.mixed import Feed, MixedFlow
 from .flows.stages import StageFlow
 
 if TYPE_CHECKING:
-    from ...runner.frames.run import FrameRun
-    from ...runner.frames.tracer import FrameTracer
+    from ...runner.dataframe.catalyst.tracer import FrameTracer
+    from ...runner.dataframe.run import FrameRun
 
 # A script's directory, import path and `pyspark` belong to the whole process while they last.
 PROCESS = threading.RLock()
@@ -113,7 +113,7 @@ class Opened:
         return self._flows[~root]
 
     def tracer_of(self, frames: "FrameRun") -> "FrameTracer":
-        from ...runner.frames.tracer import FrameTracer
+        from ...runner.dataframe.catalyst.tracer import FrameTracer
 
         if frames not in self._tracers:
             self._tracers[frames] = FrameTracer(frames)

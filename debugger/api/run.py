@@ -11,7 +11,7 @@ from ...analyzer.search.records import Records
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
 from ..addresses import At
-from ..frames.opening import is_frame
+from ..dataflow.opening import is_frame
 from ..summary import command_of, outline
 from .breakpoint import Breakpoint
 from .flows.flow import Flow

@@ -10,7 +10,7 @@ from ...reports.text import counted
 from ...runner import branch
 from ...runner.effects.guard import unguarded
 from ..addresses import At
-from ..frames.opening import is_frame
+from ..dataflow.opening import is_frame
 from ..guards import Guard, predicate
 from .flows.flow import Change
 from .opened import Opened

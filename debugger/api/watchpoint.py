@@ -8,7 +8,7 @@ from ...analyzer.closures import dumps
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Node
 from ...reports.text import counted
-from ...runner.stages.live.desk import Desk
+from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.functions import NAMED, Written
 from ...runner.stages.live.watching import TALLIES, Tally, Watch
 from ..addresses import At
@@ -29,12 +29,12 @@ class Watchpoint:
         guard: Guard,
         limit: int,
         tell: Callable[[int, tuple[At, Watch] | None], None],
-        desk: Callable[[], Desk | None],
+        channel: Callable[[], ControlChannel | None],
     ) -> None:
         if not 0 <= limit <= MOST:
             raise Refusal(f"A watchpoint keeps from 0 to {MOST:,} matches, not {limit:,}.")
         self.id, self.at, self.limit = next(_ids), at, limit
-        self._tell, self._desk = tell, desk
+        self._tell, self._channel = tell, channel
         self.guard = guard
 
     @property
@@ -87,10 +87,10 @@ class Watchpoint:
 
     def _tallies(self) -> list[Tally]:
         """Several actions may compute one partition; the one that got furthest counts."""
-        if not (desk := self._desk()):
+        if not (channel := self._channel()):
             return []
-        drawer = f"{TALLIES}-{self._name}"
-        read = filter(None, (desk.read(drawer, name) for name in desk.names(drawer)))
+        topic = f"{TALLIES}-{self._name}"
+        read = filter(None, (channel.read(topic, name) for name in channel.names(topic)))
         fullest: dict[Node, Tally] = {
             tally.node: tally for tally in sorted(read, key=lambda t: (t.count, t.failures))
         }

@@ -4,13 +4,13 @@ import functools
 
 from ...analyzer.search.ddmin import Search
 from ...analyzer.search.records import Records
+from ..dataflow.protocol import Dataflow
 from .causes import Cause
 from .controls import Pool, Usual, thinned
 from .failures import Failure, WrongOutput
 from .inquiry import Case, Inquiry
 from .localize import FEWEST_PASSING, Localizer, Marks
 from .roles import dismiss_partners, find_culprits
-from .subject import Subject
 
 PASSING_OUTPUTS = 24  # whose records make the controls
 LARGEST_SET = 4  # units in a control
@@ -24,10 +24,10 @@ GUESSED = "The culprit is a guess: it sways the output most, and nothing else ma
 
 
 class Comparison:
-    def __init__(self, inquiry: Inquiry, subject: Subject) -> None:
+    def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
         self.inquiry = inquiry
-        self.subject = subject
-        self.usual = Usual(subject)
+        self.dataflow = dataflow
+        self.usual = Usual(dataflow)
         with inquiry.timed("operations"):
             self.localizer = Localizer(inquiry)
         self._controls: dict[tuple[object, int], tuple[list[Records], int]] = {}
@@ -38,7 +38,7 @@ class Comparison:
             self.inquiry.budget.check()
             if case.finding.minimal and not self._known_path(case, known):
                 with self.inquiry.timed("inputs" if len(case.inputs) > 1 else "operations"):
-                    pool = Pool.behind(self.subject, start, case.lineage)
+                    pool = Pool.behind(self.dataflow, start, case.lineage)
                     failing = self.inquiry.judgement.failing
                     find_culprits(case, pool, self.usual, failing, self.inquiry.budget)
             with self.inquiry.timed("operations"):
@@ -67,7 +67,7 @@ class Comparison:
         if not paths or len(case.inputs) > 1:
             return False
         with self.inquiry.timed("operations"):
-            ran = self.localizer.spectrum(self.subject, case.inputs, case.hold).samples
+            ran = self.localizer.spectrum(self.dataflow, case.inputs, case.hold).samples
         return any(path <= ran.keys() for path in paths)
 
     def _add_tests(self, case: Case, start: Records) -> bool:
@@ -86,7 +86,7 @@ class Comparison:
             if len(passing) >= FEWEST_PASSING or not judgement.passing:
                 return ordinary
         if not case.reproduced or len(case.inputs) > 4 * OUTPUT_TEST:
-            sample = thinned(self.subject, start, case.lineage, OUTPUT_TEST)
+            sample = thinned(self.dataflow, start, case.lineage, OUTPUT_TEST)
             case.failing = [sample if case.reproduced else sample | case.inputs]
         case.passing += [test for test in self._output_controls if test not in case.passing]
         return ordinary
@@ -94,15 +94,15 @@ class Comparison:
     def _small_controls(self, case: Case) -> tuple[list[Records], int]:
         """Of sets like the case's, from passing outputs: those that pass, and how many fail."""
         failure: Failure = case.failure
-        merged = self.subject.trial(case.inputs, hold=case.hold).contributions()
+        merged = self.dataflow.trial(case.inputs, hold=case.hold).contributions()
         units = min(len(case.inputs), len(merged[-1]) if merged else 1, LARGEST_SET) or 1
         key = (failure.check if isinstance(failure, WrongOutput) else failure), units
         if key not in self._controls:
             passing, failed = [], 0
-            self.subject.foresee(tests := self._pool.sets(units)[: self.subject.controls])
+            self.dataflow.foresee(tests := self._pool.sets(units)[: self.dataflow.controls])
             for test in tests:
                 self.inquiry.budget.check()
-                trial = self.subject.trial(test)
+                trial = self.dataflow.trial(test)
                 failed += failure.shown_by(trial)
                 passing += [test] if failure.absent_from(trial) else []
             self._controls[key] = passing, failed
@@ -115,23 +115,25 @@ class Comparison:
     @functools.cached_property
     def _pool(self) -> Pool:
         outputs = Records.of(*self._passing_outputs.sample(PASSING_OUTPUTS))
-        return Pool.behind(self.subject, outputs)
+        return Pool.behind(self.dataflow, outputs)
 
     @functools.cached_property
     def _output_controls(self) -> list[Records]:
         tests: list[Records] = []
-        refs = self._passing_outputs.sample(self.subject.controls)
+        refs = self._passing_outputs.sample(self.dataflow.controls)
         for ref in refs[::4] + refs[2::4] + refs[1::2]:
             if sum(map(len, tests)) < PROBED and not self.inquiry.budget.spent:
                 output = Records.of(ref)
-                tests.append(thinned(self.subject, output, self.subject.trace(output), OUTPUT_TEST))
+                tests.append(
+                    thinned(self.dataflow, output, self.dataflow.trace(output), OUTPUT_TEST)
+                )
         return tests
 
     def _on_path(self, case: Case, marks: Marks) -> Records:
         """The fewest inputs that run the telling operations."""
 
         def takes_path(inputs: Records) -> bool:
-            ran = self.localizer.spectrum(self.subject, inputs, None).samples
+            ran = self.localizer.spectrum(self.dataflow, inputs, None).samples
             return marks.telling <= ran.keys()
 
         search = Search(takes_path, self.inquiry.budget)

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 from ...analyzer.search.influence import Norm, Oddity, text_fields
 from ...analyzer.search.records import Records, Ref
-from .subject import Lineage, Subject
+from ..dataflow.protocol import Dataflow, Lineage
 
 LARGEST_UNIT = 8  # inputs; more come only of coarse lineage
 ENOUGH = 12  # sets
 REFERENCE_RUNS, RUN_LENGTH = 24, 12  # lines are read in runs, which is much quicker
 
 
-def thinned(subject: Subject, records: Records, lineage: Lineage, count: int) -> Records:
+def thinned(dataflow: Dataflow, records: Records, lineage: Lineage, count: int) -> Records:
     """A few times `count` inputs of the lineage, cut after its joins so that the sides match."""
     while len(lineage.inputs) > 4 * count:
-        whole, records = records, subject.parts(records, lineage)
+        whole, records = records, dataflow.parts(records, lineage)
         if len(records) > count or records == whole:  # or else they have the same lineage
             records = Records.of(*records.sample(count))
-            lineage = subject.trace(records)
+            lineage = dataflow.trace(records)
     return lineage.inputs
 
 
@@ -30,18 +30,18 @@ class Pool:
     by_output: list[list[Records]]
 
     @classmethod
-    def behind(cls, subject: Subject, records: Records, lineage: Lineage | None = None) -> "Pool":
+    def behind(cls, dataflow: Dataflow, records: Records, lineage: Lineage | None = None) -> "Pool":
         if not records:
             return cls([])
-        inputs = thinned(subject, records, lineage or subject.trace(records), subject.controls)
-        trial = subject.trial(inputs)
+        inputs = thinned(dataflow, records, lineage or dataflow.trace(records), dataflow.controls)
+        trial = dataflow.trial(inputs)
         merged = [*trial.contributions(), {}]
         last = Records.of(*next((each for each in reversed(merged) if each), ()))
-        units = [trial.origins(Records.of(ref)) for ref in last.sample(4 * subject.controls)]
+        units = [trial.origins(Records.of(ref)) for ref in last.sample(4 * dataflow.controls)]
         if not units or any(len(unit) > LARGEST_UNIT for unit in units):
             units = [Records.of(ref) for ref in inputs]
         remaining, groups = dict.fromkeys(units), []
-        for output in Records.of(*trial.outputs).sample(subject.controls):
+        for output in Records.of(*trial.outputs).sample(dataflow.controls):
             origins = trial.origins(Records.of(output))
             if group := [unit for unit in remaining if not unit - origins]:
                 groups.append(group)
@@ -64,24 +64,24 @@ class Pool:
 class Usual:
     """What the raw records of each source look like."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    def __init__(self, dataflow: Dataflow) -> None:
+        self._dataflow = dataflow
         self._sample = functools.cache(self._read_sample)
         self._norm = functools.cache(self._norm_without)
         self.oddity = functools.cache(self._oddity)
 
     def _oddity(self, ref: Ref) -> Oddity:
         norm = self._norm(ref[0], ref if ref in self._sample(ref[0]) else None)
-        return norm.oddity(text_fields(self._subject.describe(Records.of(ref))[ref].text))
+        return norm.oddity(text_fields(self._dataflow.describe(Records.of(ref))[ref].text))
 
     def _norm_without(self, step: int, ref: Ref | None) -> Norm:
         return Norm(fields for each, fields in self._sample(step).items() if each != ref)
 
     def _read_sample(self, step: int) -> dict[Ref, object]:
-        source = self._subject.inputs().at(step)
+        source = self._dataflow.inputs().at(step)
         # The first line is left out of a long source, as it may be a header.
         first = int(len(source) > RUN_LENGTH)
         starts = range(first, len(source), max(len(source) // REFERENCE_RUNS, RUN_LENGTH))
         sample = Records().union(*(source.slice(start, start + RUN_LENGTH) for start in starts))
-        described = self._subject.describe(sample)
+        described = self._dataflow.describe(sample)
         return {ref: text_fields(record.text) for ref, record in described.items()}

@@ -11,14 +11,14 @@ from ...analyzer.search.records import Records
 from ...analyzer.steps import Call
 from ...runner.stages.stage import Crash
 from ...runner.store.record import RunRecord
-from ..frames.opening import is_frame, subject_of
+from ..dataflow.opening import dataflow_of, is_frame
+from ..dataflow.protocol import Dataflow
 from ..summary import relative
 from .controls import Pool, Usual
 from .failures import Cause, Crashing, cause_of, own_crashes
 from .inquiry import Case, Inquiry
 from .isolate import isolate, list_inputs
 from .roles import find_culprits
-from .subject import Subject
 
 CAUSES = 20
 RECORDS = 5  # of one cause, whose inputs are listed
@@ -28,7 +28,7 @@ NEARLY_ALL = 0.9
 def explain_crashes(inquiry: Inquiry) -> None:
     record = inquiry.run.record
     if of_frames := [crash for crash in own_crashes(record) if is_frame(record, crash.step)]:
-        from ..frames.crashes import explain_frame_crashes
+        from ..dataflow.dataframe.crashes import explain_frame_crashes
 
         explain_frame_crashes(inquiry, of_frames)
     groups = grouped(record)
@@ -86,7 +86,7 @@ def crash_finding(record: RunRecord, crashes: list[Crash]) -> Finding:
 
 def _trace(inquiry: Inquiry, crashes: list[Crash], finding: Finding) -> Case:
     first, record = crashes[0], inquiry.run.record
-    subject = subject_of(inquiry.run, first.stage, first.step)
+    dataflow = dataflow_of(inquiry.run, first.stage, first.step)
     alike = [each for each in crashes if (each.stage, each.step) == (first.stage, first.step)]
     refs = [(*r.node, r.position) for each in alike for r in each.records if r.position is not None]
     node = first.records[0].node
@@ -96,25 +96,25 @@ def _trace(inquiry: Inquiry, crashes: list[Crash], finding: Finding) -> Case:
     failure = Crashing(cause_of(first), general=node[0] != first.step)
     starts = [start, *map(Records.of, refs[1:RECORDS])]
     is_general = _count(alike) > 2 and _count(alike) >= NEARLY_ALL * sum(entered.values())
-    return explain_crash(inquiry, subject, failure, starts, finding, is_general)
+    return explain_crash(inquiry, dataflow, failure, starts, finding, is_general)
 
 
 def explain_crash(
     inquiry: Inquiry,
-    subject: Subject,
+    dataflow: Dataflow,
     failure: Crashing,
     starts: list[Records],
     finding: Finding,
     nearly_all_crash: bool = False,
 ) -> Case:
     """`starts` has the first few records that crashed."""
-    case = isolate(inquiry, subject, failure, starts[0], subject.trace(starts[0]), finding)
+    case = isolate(inquiry, dataflow, failure, starts[0], dataflow.trace(starts[0]), finding)
     if not failure.general:
         case.culprits = case.inputs
-    usual = Usual(subject)
+    usual = Usual(dataflow)
     if finding.minimal and len(case.inputs) > 1:
         with inquiry.budget.attempt():
-            others = [Records.of(ref) for ref in case.wider.sample(subject.controls)]
+            others = [Records.of(ref) for ref in case.wider.sample(dataflow.controls)]
             find_culprits(case, Pool([others]), usual, Records(), inquiry.budget)
     list_inputs(case)
     if case.reproduced:
@@ -132,14 +132,14 @@ def explain_crash(
 
 def _add_further(inquiry: Inquiry, case: Case, failure: Crashing, starts: list[Records]) -> None:
     """Lists further lines that crash alone. Where it takes several, one example stays minimal."""
-    finding, subject = case.finding, case.subject
+    finding, dataflow = case.finding, case.dataflow
     starts = starts if len(case.inputs) == 1 else []
-    subject.foresee(subject.trace(start).inputs for start in starts)
+    dataflow.foresee(dataflow.trace(start).inputs for start in starts)
     for start in starts:
         if inquiry.budget.spent:
             return
         other = isolate(
-            inquiry, subject, failure, start, subject.trace(start), Finding("crash", "")
+            inquiry, dataflow, failure, start, dataflow.trace(start), Finding("crash", "")
         )
         finding.trials += other.finding.trials
         if other.reproduced and len(other.inputs) == 1 and other.inputs not in case.failing:

@@ -11,7 +11,7 @@ from ...analyzer.oracles.verdicts import Output, key_of
 from ...analyzer.search.records import Ref
 from ...runner.stages.stage import Crash
 from ...runner.store.record import RunRecord
-from .subject import Trial
+from ..dataflow.protocol import Trial
 
 Cause = tuple[object, ...]
 Orphans = frozenset[Hashable] | None

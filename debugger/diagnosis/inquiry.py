@@ -12,11 +12,11 @@ from ...analyzer.findings import Finding, Report
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.records import Records, Ref
+from ..dataflow.protocol import Dataflow, Lineage
 from ..options import Options
 from ..repair.lead import Lead
 from .failures import Failure
 from .judgement import Judgement
-from .subject import Lineage, Subject
 
 if TYPE_CHECKING:
     from ...rewriter.program import Program
@@ -45,7 +45,7 @@ class Case:
     """A finding, with the experiments behind it for later phases to build on."""
 
     finding: Finding
-    subject: Subject
+    dataflow: Dataflow
     failure: Failure
     lineage: Lineage  # of the output or the crashed record that was examined
     inputs: Records  # the fewest seen to fail; for a label, the most influential
@@ -68,7 +68,7 @@ class Inquiry:
     oracles: Oracles = field(default_factory=Oracles)
     settings: Settings = field(default_factory=Settings)
     budget: Budget = field(default_factory=Budget)
-    subject: Subject | None = None  # the judged action, unless the script never finished one
+    dataflow: Dataflow | None = None  # the judged action, unless the script never finished one
     judgement: Judgement = field(default_factory=Judgement)
     cases: list[Case] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)

@@ -9,11 +9,11 @@ from ...analyzer.findings import Finding
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.search.ddmin import MANY
 from ...analyzer.search.records import Records, Ref
+from ..dataflow.protocol import Dataflow, Lineage
 from .actions import judged_action
 from .failures import Failure, WrongOutput
 from .inquiry import Case, Inquiry
 from .sift import SMALL, Sifter
-from .subject import Lineage, Subject
 
 RANKED = 5  # inputs listed by influence
 LEFT_OUT = 64  # inputs whose removal is tried against the expected value
@@ -23,15 +23,15 @@ PATHS = 8  # inputs whose value at each step is shown
 
 def isolate(
     inquiry: Inquiry,
-    subject: Subject,
+    dataflow: Dataflow,
     failure: Failure,
     start: Records,
     lineage: Lineage,
     finding: Finding,
     overlap: Records | None = None,
 ) -> Case:
-    sifter = Sifter(subject, failure, inquiry.budget, inquiry.settings.without)
-    case = Case(finding, subject, failure, lineage, Records(), reproduced=False)
+    sifter = Sifter(dataflow, failure, inquiry.budget, inquiry.settings.without)
+    case = Case(finding, dataflow, failure, lineage, Records(), reproduced=False)
     if failure.general:
         sifter.sift(start, lineage, overlap)
     if sifter.search.best is not None:
@@ -40,7 +40,7 @@ def isolate(
         finding.minimal = sifter.search.minimal
         case.culprits = case.inputs if finding.minimal else Records()
         if len(case.inputs) > MANY:
-            ranked = sifter.rank(case.inputs, subject.trace(case.inputs))
+            ranked = sifter.rank(case.inputs, dataflow.trace(case.inputs))
             case.ranking = places(ref for ref in ranked if ref in case.inputs)
     else:
         _rank(inquiry, case, sifter, start)
@@ -59,11 +59,11 @@ def list_inputs(case: Case) -> None:
     refs = [*case.culprits, *(listed - case.culprits)]
     if case.ranking:
         refs.sort(key=lambda ref: (ref not in case.culprits, case.ranking.get(ref, math.inf)))
-    described = case.subject.describe(Records.of(*refs))
+    described = case.dataflow.describe(Records.of(*refs))
     shown = case.inputs if len(case.inputs) <= SMALL else Records.of(*refs[:PATHS])
     if not case.failure.general and len(case.lineage.inputs) <= SMALL:
         shown |= case.lineage.inputs  # so that the totals on a path are the run's own
-    trial = case.subject.trial(shown, hold=case.hold) if refs else None
+    trial = case.dataflow.trial(shown, hold=case.hold) if refs else None
     inputs = [
         dataclasses.replace(
             described[ref],
@@ -114,13 +114,13 @@ def _cure(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> Re
     sources = sorted(map(inputs.at, inputs.steps), key=len)
     likeliest = [ref for ref in ranked if ref in inputs][:RANKED]
     candidates = [*likeliest, *(r for each in sources if len(each) <= LEFT_OUT for r in each)]
-    affordable = min(2 * case.subject.controls, REPLAYED // len(inputs))
+    affordable = min(2 * case.dataflow.controls, REPLAYED // len(inputs))
     candidates = list(dict.fromkeys(candidates))[:affordable]
-    case.subject.foresee((inputs - Records.of(ref) for ref in candidates), case.lineage)
+    case.dataflow.foresee((inputs - Records.of(ref) for ref in candidates), case.lineage)
     for ref in candidates:
         inquiry.budget.check()
         sifter.trials += 1
-        trial = case.subject.trial(inputs - Records.of(ref), hold=case.lineage)
+        trial = case.dataflow.trial(inputs - Records.of(ref), hold=case.lineage)
         if failure.output.row in map(failure.check.find, failure.heirs(trial).values()):
             return ref
     return None
@@ -128,12 +128,12 @@ def _cure(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> Re
 
 def _duplicates(inquiry: Inquiry, case: Case) -> tuple[Records, Records]:
     """Joins the trace with all of the smallest source: a duplicate may feed another output."""
-    subject, inputs = case.subject, case.lineage.inputs
-    lookup = min(map(subject.inputs().at, inputs.steps), key=len, default=Records())
+    dataflow, inputs = case.dataflow, case.lineage.inputs
+    lookup = min(map(dataflow.inputs().at, inputs.steps), key=len, default=Records())
     if len(inputs.steps) < 2 or len(lookup) + len(inputs) > REPLAYED:
         return Records(), Records()
     inquiry.budget.check()
-    trial = subject.trial(inputs | lookup)
+    trial = dataflow.trial(inputs | lookup)
     repeated, multiplied = trial.duplicates()
     return trial.origins(repeated), trial.origins(multiplied)
 
@@ -142,7 +142,7 @@ def _is_last_round(inquiry: Inquiry, case: Case) -> bool:
     """Whether the judged action ran before, so that the driver may have fed its results back."""
     record = inquiry.run.record
     judged = judged_action(record, inquiry.settings.at)
-    if not judged or case.subject is not inquiry.subject:
+    if not judged or case.dataflow is not inquiry.dataflow:
         return False
     calls = (each.call for each in record.actions if each.kind != "internal")
     return sum(dataclasses.replace(call, id=judged.call.id) == judged.call for call in calls) > 1

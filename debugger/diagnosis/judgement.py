@@ -12,8 +12,8 @@ from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.oracles.verdicts import SAMPLE, Output, Verdicts
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Node
-from . import scans
-from .subject import Subject
+from ..dataflow import scans
+from ..dataflow.protocol import Dataflow
 
 
 class Misjudged(Refusal):
@@ -32,10 +32,10 @@ class Judgement:
 
 
 def judge_outputs(
-    subject: Subject, oracles: Oracles, delivered: Delivery | None = None
+    dataflow: Dataflow, oracles: Oracles, delivered: Delivery | None = None
 ) -> Judgement:
     """`delivered` is what the run noted of the outputs, or of one partition of them."""
-    found = subject.scan(functools.partial(scans.judged, oracles.checks, delivered))
+    found = dataflow.scan(functools.partial(scans.judged, oracles.checks, delivered))
     partitions = {node: verdicts for node, (verdicts, _) in found.items()}
     judgement = Judgement(delivered={node[1]: again for node, (_, again) in found.items() if again})
     for node, verdicts in partitions.items():

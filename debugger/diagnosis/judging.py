@@ -8,21 +8,21 @@ from ...analyzer.errors import Refusal
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...runner.store.record import ActionRecord
-from ..frames.opening import focus, has_frames, subject_of
+from ..dataflow.opening import dataflow_of, focus, has_frames
+from ..dataflow.protocol import Dataflow
+from ..dataflow.scans import judgeable_shapes
 from ..summary import relative
 from .actions import is_look, is_save, judged_action, other_actions
 from .agreement import check_agreement, columns_read
 from .inquiry import Inquiry
 from .judgement import Judgement, Misjudged, judge_outputs
-from .scans import judgeable_shapes
-from .subject import Subject
 
 LISTED = 5  # actions in a sentence
 
 
-def choose_subject(inquiry: Inquiry) -> None:
+def choose_dataflow(inquiry: Inquiry) -> None:
     if action := judged_action(inquiry.run.record, inquiry.settings.at):
-        inquiry.subject = subject_of(inquiry.run, action.stage)
+        inquiry.dataflow = dataflow_of(inquiry.run, action.stage)
 
 
 def judge(inquiry: Inquiry) -> None:
@@ -35,7 +35,7 @@ def judge(inquiry: Inquiry) -> None:
         except Refusal as refusal:
             if not has_frames(inquiry.run.record):
                 raise
-            from ..frames.crashes import explain_latent_crash
+            from ..dataflow.dataframe.crashes import explain_latent_crash
 
             explain_latent_crash(inquiry, refusal)
     inquiry.budget = Budget(inquiry.settings.budget)  # judging a large output can be a job itself
@@ -73,7 +73,9 @@ def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[A
             judge(inquiry)
             return action, actions[:index]
         except Misjudged as refusal:
-            if len(actions) == 1 or _shapes(subject_of(inquiry.run, action.stage), inquiry.oracles):
+            if len(actions) == 1 or _shapes(
+                dataflow_of(inquiry.run, action.stage), inquiry.oracles
+            ):
                 raise
             refusals.append(refusal)
     raise refusals[0]
@@ -128,7 +130,7 @@ class _Others:
             return False
         if names and self._own_columns:
             return True
-        shapes = _shapes(subject_of(self.inquiry.run, action.stage), self._oracles)
+        shapes = _shapes(dataflow_of(self.inquiry.run, action.stage), self._oracles)
         return bool(shapes and (not self._own_shapes or shapes & self._own_shapes))
 
     @functools.cached_property
@@ -139,13 +141,13 @@ class _Others:
 
     @functools.cached_property
     def _own_shapes(self) -> set[str]:
-        assert self.inquiry.subject
-        return _shapes(self.inquiry.subject, self._oracles)
+        assert self.inquiry.dataflow
+        return _shapes(self.inquiry.dataflow, self._oracles)
 
     def _diagnoses(self, action: ActionRecord) -> bool:
-        """Judges it, and makes it the subject of the diagnosis if it fails."""
+        """Judges it, and makes it the dataflow of the diagnosis if it fails."""
         inquiry, report = self.inquiry, self.inquiry.report
-        subject, judgement = _judged(inquiry, action, self._oracles)
+        dataflow, judgement = _judged(inquiry, action, self._oracles)
         if not judgement.failing:
             report.judged = (report.judged or 0) + judgement.judged
             return False
@@ -162,7 +164,7 @@ class _Others:
         rerun = inquiry.settings.rerun and is_named
         inquiry.settings = dataclasses.replace(inquiry.settings, at=action.call.line, rerun=rerun)
         inquiry.oracles = self._oracles
-        _adopt(inquiry, subject, judgement)
+        _adopt(inquiry, dataflow, judgement)
         report.notes.append(f"These are the outputs of {_named(inquiry, action)}.")
         return True
 
@@ -181,18 +183,18 @@ class _Others:
         return ", ".join(names[:LISTED] + more)
 
 
-def _judged(inquiry: Inquiry, action: ActionRecord, oracles: Oracles) -> tuple[Subject, Judgement]:
+def _judged(inquiry: Inquiry, action: ActionRecord, oracles: Oracles) -> tuple[Dataflow, Judgement]:
     run = inquiry.run
-    subject, delivered = subject_of(run, action.stage), run.delivered(action.stage)
-    judgement = judge_outputs(subject, oracles, next(iter(delivered.values()), None))
+    dataflow, delivered = dataflow_of(run, action.stage), run.delivered(action.stage)
+    judgement = judge_outputs(dataflow, oracles, next(iter(delivered.values()), None))
     name, is_ordered = _named(inquiry, action), not has_frames(run.record)
     check_agreement(inquiry.report, name, delivered, judgement.delivered, oracles, is_ordered)
-    return subject, judgement
+    return dataflow, judgement
 
 
-def _adopt(inquiry: Inquiry, subject: Subject, judgement: Judgement) -> None:
-    inquiry.subject, inquiry.judgement = subject, judgement
-    focus(subject, inquiry.oracles, judgement)
+def _adopt(inquiry: Inquiry, dataflow: Dataflow, judgement: Judgement) -> None:
+    inquiry.dataflow, inquiry.judgement = dataflow, judgement
+    focus(dataflow, inquiry.oracles, judgement)
     report = inquiry.report
     report.checks, report.judged = inquiry.oracles.words, judgement.judged
     report.notes += judgement.notes
@@ -203,7 +205,7 @@ def _named(inquiry: Inquiry, action: ActionRecord) -> str:
     return f"{call.method} at {relative(inquiry.run.record, call.file)}:{call.line}"
 
 
-def _shapes(subject: Subject, oracles: Oracles) -> set[str]:
+def _shapes(dataflow: Dataflow, oracles: Oracles) -> set[str]:
     """Of the first outputs that the checks can judge."""
-    found = subject.scan(functools.partial(judgeable_shapes, oracles.checks))
+    found = dataflow.scan(functools.partial(judgeable_shapes, oracles.checks))
     return set().union(*found.values())

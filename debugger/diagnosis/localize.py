@@ -13,9 +13,9 @@ from ...analyzer.search.spectra import FORMULAS, Tally, tallies, tarantula
 from ...rewriter.probes.recorder import Recorder
 from ...rewriter.probes.spectrum import NOTHING, Spectrum
 from ...rewriter.sites import Site
+from ..dataflow.protocol import Dataflow, Lineage
 from .failures import WrongOutput
 from .inquiry import Case, Inquiry
-from .subject import Lineage, Subject
 
 SHOWN = 50  # operations in a finding
 TELLING = 0.8  # a Tarantula score: at most a quarter of the passing tests ran the operation
@@ -42,15 +42,15 @@ class Localizer:
         self.inquiry = inquiry
         self._recorder = Recorder()
         self._variant = inquiry.program.probed(self._recorder)
-        self._spectra: dict[tuple[Subject, Records, bool], Spectrum] = {}
+        self._spectra: dict[tuple[Dataflow, Records, bool], Spectrum] = {}
 
-    def spectrum(self, subject: Subject, inputs: Records, hold: Lineage | None) -> Spectrum:
+    def spectrum(self, dataflow: Dataflow, inputs: Records, hold: Lineage | None) -> Spectrum:
         """What a probed trial ran."""
-        key = subject, inputs, hold is None
+        key = dataflow, inputs, hold is None
         if key not in self._spectra:
             self._recorder.take()
             with self._variant:
-                trial = subject.trial(inputs, self._variant, hold)
+                trial = dataflow.trial(inputs, self._variant, hold)
             self._spectra[key] = self._recorder.take()
             if observed := getattr(trial, "observed", None):  # operations that Spark evaluates
                 self._spectra[key] = observed(self.inquiry.program, self._spectra[key])
@@ -72,7 +72,7 @@ class Localizer:
         """
         if not case.failing:
             return
-        own = self.spectrum(case.subject, case.failing[0], case.hold)
+        own = self.spectrum(case.dataflow, case.failing[0], case.hold)
         counted = self._tallies(case, case.failing)
         formula = FORMULAS[self.inquiry.settings.formula]
         astray = self._astray(case, own)
@@ -111,12 +111,12 @@ class Localizer:
 
     def _tallies(self, case: Case, failing: list[Records]) -> dict[Site, Tally]:
         return tallies(
-            [self.spectrum(case.subject, test, case.hold).ran for test in failing],
+            [self.spectrum(case.dataflow, test, case.hold).ran for test in failing],
             [spectrum.samples for spectrum in self._passing(case)],
         )
 
     def _passing(self, case: Case) -> list[Spectrum]:
-        return [self.spectrum(case.subject, test, None) for test in case.passing]
+        return [self.spectrum(case.dataflow, test, None) for test in case.passing]
 
     def _astray(self, case: Case, own: Spectrum) -> set[Site]:
         """The operations whose results are unlike those that they gave in passing tests."""
@@ -138,7 +138,7 @@ def _outputs(case: Case) -> list[Any]:
     """What the first failing test gives."""
     if not isinstance(case.failure, WrongOutput):
         return []
-    heirs = case.failure.heirs(case.subject.trial(case.failing[0], hold=case.hold)).values()
+    heirs = case.failure.heirs(case.dataflow.trial(case.failing[0], hold=case.hold)).values()
     failing = [each for each in heirs if case.failure.general and case.failure.fails(each)]
     return (failing or list(heirs))[:SHOWN]
 
@@ -153,7 +153,7 @@ def _failing_side(case: Case, outputs: list[Any]) -> int | None:
             return 1
     if not (failure.general and case.passing):
         return None
-    others = case.subject.trial(case.passing[0]).outputs.values()
+    others = case.dataflow.trial(case.passing[0]).outputs.values()
     good = next((each for each in others if is_pair(each) and failure.fails(each) is False), None)
     if good is None:
         return None

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from ...analyzer.findings import Finding, Spread
 from ...analyzer.oracles.checks import Check
 from ...analyzer.search.records import Records, Ref
+from ..dataflow.protocol import Dataflow, Lineage
 from .causes import Cause, blame, same_cause
 from .comparison import Comparison
 from .failures import WrongOutput, cause_of, own_crashes
 from .inquiry import Case, Inquiry
 from .isolate import isolate, list_inputs
-from .subject import Lineage, Subject
 
 EXAMINED = 24  # failing outputs
 MOST_TRACED = 500_000  # inputs of those outputs, once the fewest have been taken
@@ -28,14 +28,14 @@ SMALL_TRACE = 5000
 
 
 def explain_outputs(inquiry: Inquiry) -> None:
-    if inquiry.subject and inquiry.judgement.failing:
-        _Explanation(inquiry, inquiry.subject).run()
+    if inquiry.dataflow and inquiry.judgement.failing:
+        _Explanation(inquiry, inquiry.dataflow).run()
 
 
 @dataclass
 class _Explanation:
     inquiry: Inquiry
-    subject: Subject
+    dataflow: Dataflow
     causes: list[Cause] = field(default_factory=list)
 
     def run(self) -> None:
@@ -72,15 +72,15 @@ class _Explanation:
 
     @functools.cached_property
     def comparison(self) -> Comparison:
-        return Comparison(self.inquiry, self.subject)
+        return Comparison(self.inquiry, self.dataflow)
 
     def _trace_examples(self) -> dict[Ref, Lineage]:
         """The smallest trace comes first, as it is the quickest to search."""
         traces: dict[Ref, Lineage] = {}
-        for ref in self._varied()[: min(EXAMINED, max(self.subject.controls // 2, 1))]:
+        for ref in self._varied()[: min(EXAMINED, max(self.dataflow.controls // 2, 1))]:
             traced = sum(len(lineage.inputs) for lineage in traces.values())
             if len(traces) < FEWEST_EXAMINED or traced < MOST_TRACED:
-                traces[ref] = self.subject.trace(Records.of(ref))
+                traces[ref] = self.dataflow.trace(Records.of(ref))
         return dict(sorted(traces.items(), key=lambda item: len(item[1].inputs)))
 
     def _varied(self) -> list[Ref]:
@@ -106,7 +106,7 @@ class _Explanation:
             finding.cause = f"an output fails {check.words}"
             with self.inquiry.timed("inputs"):
                 case = isolate(
-                    self.inquiry, self.subject, failure, start, lineage, finding, overlap
+                    self.inquiry, self.dataflow, failure, start, lineage, finding, overlap
                 )
             case.outputs = start
             if not self._file(case, start):
@@ -131,14 +131,14 @@ class _Explanation:
         return not earlier
 
     def _fed_by_culprits(self, case: Case) -> Records:
-        outputs = self.subject.affected(case.culprits) if case.lineage.exact else Records()
+        outputs = self.dataflow.affected(case.culprits) if case.lineage.exact else Records()
         return outputs & self.inquiry.judgement.failing
 
     def _still_fails(self, case: Case, rest: Lineage) -> bool:
         """One output can have several causes."""
         if not (case.finding.minimal and case.culprits and 0 < len(rest.inputs) <= SMALL_TRACE):
             return False
-        return case.failure.shown_by(self.subject.trial(rest.inputs, hold=case.hold))
+        return case.failure.shown_by(self.dataflow.trial(rest.inputs, hold=case.hold))
 
     def _count(self) -> None:
         """An output that was not examined goes to the cause of the most similar one that was."""
@@ -201,14 +201,14 @@ class _Explanation:
             finding.spread = Spread("outputs", failing[:200], others[:: len(others) // 500 + 1])
         further = (cause.further - case.inputs).slice(0, FURTHER)
         if further and (cause.odd or cause.marks.exclusive):
-            places = _places(self.subject, further)
+            places = _places(self.dataflow, further)
             finding.notes.append(f"Other inputs with this cause include {places}.")
         self.inquiry.add(case)
 
 
-def _places(subject: Subject, inputs: Records) -> str:
+def _places(dataflow: Dataflow, inputs: Records) -> str:
     lines: dict[str, list[str]] = {}
-    for each in subject.describe(inputs).values():
+    for each in dataflow.describe(inputs).values():
         lines.setdefault(each.source, []).append(str(each.line))
     return " and ".join(f"{source}:{', '.join(numbers)}" for source, numbers in lines.items())
 

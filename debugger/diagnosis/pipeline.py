@@ -10,16 +10,16 @@ from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...runner.store.folder import RunFolder
 from .. import safety
+from ..dataflow.opening import has_frames
 from ..ending import driver_failure
-from ..frames.opening import has_frames
 from ..reopen import reopen
 from ..summary import outline
 from .crashes import explain_crashes
 from .inquiry import Inquiry, Settings
-from .judging import choose_subject, judge, judge_all
+from .judging import choose_dataflow, judge, judge_all
 from .unreplayed import replays_permitting
 
-__all__ = ["choose_subject", "diagnose", "judge"]
+__all__ = ["choose_dataflow", "diagnose", "judge"]
 
 OUR_ERROR = "An error in bigdebug stopped"
 

@@ -18,16 +18,16 @@ def localize_crashes(inquiry: Inquiry) -> None:
 
 
 def _localize(inquiry: Inquiry, case: Case) -> None:
-    subject, finding = case.subject, case.finding
+    dataflow, finding = case.dataflow, case.finding
     for source in case.inputs.steps:
         # Other lines in the place of the failing ones, in a run so that they are quick to read.
-        rest, others = case.inputs - case.inputs.at(source), subject.inputs().at(source)
-        middle = len(others) // 2 if len(others) > subject.controls else 0
-        run = others.slice(middle, middle + subject.controls // 4)
-        subject.foresee(tests := [rest | Records.of(ref) for ref in run])
+        rest, others = case.inputs - case.inputs.at(source), dataflow.inputs().at(source)
+        middle = len(others) // 2 if len(others) > dataflow.controls else 0
+        run = others.slice(middle, middle + dataflow.controls // 4)
+        dataflow.foresee(tests := [rest | Records.of(ref) for ref in run])
         for test in tests:
             inquiry.budget.check()
-            if case.failure.absent_from(subject.trial(test)):
+            if case.failure.absent_from(dataflow.trial(test)):
                 case.passing.append(test)
     raiser = finding.operations[0]
     localizer = Localizer(inquiry)
@@ -35,7 +35,7 @@ def _localize(inquiry: Inquiry, case: Case) -> None:
     frame = finding.frames[-1] if finding.frames else None
     site = inquiry.program.site_of_frame(frame) if frame else None
     if site:
-        spectrum = localizer.spectrum(subject, case.inputs, case.hold)
+        spectrum = localizer.spectrum(dataflow, case.inputs, case.hold)
         raiser = dataclasses.replace(raiser, values=spectrum.values(site))
         case.sites = [site, *(each for each in case.sites if each != site)]
     shown = {place(raiser), site and (raiser.file, site.line, site.column, site.code)}

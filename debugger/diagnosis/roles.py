@@ -37,7 +37,7 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
     odd = [ref for ref in suspects or members if usual.oddity(ref).striking]
     case.culprits = Records.of(*(odd or suspects))
     if not odd and len(suspects) > 2:
-        trial = case.subject.trial(case.inputs, hold=case.hold)
+        trial = case.dataflow.trial(case.inputs, hold=case.hold)
         repeated, multiplied = map(trial.origins, trial.duplicates())
         case.culprits = case.culprits & (repeated - multiplied) or case.culprits
     if case.culprits and len(case.culprits) < len(case.inputs) <= MOST_MEMBERS:
@@ -52,12 +52,12 @@ def dismiss_partners(case: Case, budget: Budget) -> None:
     @functools.cache
     def is_optional(source: int) -> bool:
         tests = [test - test.at(source) for test in case.passing[:MOST_MEMBERS]]
-        trials = (case.subject.trial(test) for test in tests if test and not test & case.inputs)
+        trials = (case.dataflow.trial(test) for test in tests if test and not test & case.inputs)
         return not any(case.failure.as_in(trial).shown_by(trial) for trial in trials)
 
-    if len(case.inputs.steps) < 2 or len(case.inputs) > case.subject.controls:
+    if len(case.inputs.steps) < 2 or len(case.inputs) > case.dataflow.controls:
         return
-    sides = (case.subject.trial(case.inputs.at(source)) for source in case.inputs.steps)
+    sides = (case.dataflow.trial(case.inputs.at(source)) for source in case.inputs.steps)
     if any(trial.orphans() for trial in sides):
         _shrink(case, lambda dropped: all(map(is_optional, dropped.steps)), budget)
         case.culprits &= case.inputs
@@ -69,7 +69,7 @@ def _shrink(case: Case, may_go: Callable[[Records], bool], budget: Budget) -> No
     def fails(inputs: Records) -> bool:
         if not may_go(case.inputs - inputs):
             return False
-        trial = case.subject.trial(inputs, hold=case.hold)
+        trial = case.dataflow.trial(inputs, hold=case.hold)
         return case.failure.as_in(trial).shown_by(trial)
 
     search = Search(fails, budget)
@@ -77,7 +77,7 @@ def _shrink(case: Case, may_go: Callable[[Records], bool], budget: Budget) -> No
     search.minimise()
     if search.best != case.inputs:
         case.inputs = case.failing[0] = search.best
-        case.failure = case.failure.as_in(case.subject.trial(case.inputs, hold=case.hold))
+        case.failure = case.failure.as_in(case.dataflow.trial(case.inputs, hold=case.hold))
 
 
 def _need(case: Case, member: Ref, substitutes: list[Records], budget: Budget) -> float:
@@ -85,11 +85,11 @@ def _need(case: Case, member: Ref, substitutes: list[Records], budget: Budget) -
     rest = case.inputs - Records.of(member)
     usable = [unit for unit in substitutes if member not in unit and (unit - rest).at(member[0])]
     failed = passed = 0
-    candidates = [rest | unit for unit in usable[: max(case.subject.controls // 6, 6)]]
-    case.subject.foresee(candidates, case.hold)
+    candidates = [rest | unit for unit in usable[: max(case.dataflow.controls // 6, 6)]]
+    case.dataflow.foresee(candidates, case.hold)
     for candidate in candidates:
         budget.check()
-        trial = case.subject.trial(candidate, hold=case.hold)
+        trial = case.dataflow.trial(candidate, hold=case.hold)
         if case.failure.shown_by(trial):
             failed += 1
             case.failing.append(candidate)
@@ -100,12 +100,12 @@ def _need(case: Case, member: Ref, substitutes: list[Records], budget: Budget) -
 
 
 def _is_needed(case: Case, ref: Ref) -> bool:
-    trial = case.subject.trial(case.wider - Records.of(ref), hold=case.hold)
+    trial = case.dataflow.trial(case.wider - Records.of(ref), hold=case.hold)
     return not case.failure.shown_by(trial)
 
 
 def _share_failing(case: Case, ref: Ref, failing: Records) -> float:
-    outputs = case.subject.affected(Records.of(ref))
+    outputs = case.dataflow.affected(Records.of(ref))
     return len(outputs & failing) / max(len(outputs), 1)
 
 

@@ -7,10 +7,10 @@ from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search, gallop
 from ...analyzer.search.influence import extremes
 from ...analyzer.search.records import Records, Ref
+from ..dataflow.protocol import Dataflow, Lineage, Trial
+from ..dataflow.rdd import RddDataflow
 from .failures import Failure
 from .inquiry import Optimisation
-from .rdd import RunSubject
-from .subject import Lineage, Subject, Trial
 
 FIRST_RUN = 256  # records: enough that ordinary ones do not fail together by chance
 SMALL = 1024  # records that are simply replayed together
@@ -41,12 +41,12 @@ class Sifter:
 
     def __init__(
         self,
-        subject: Subject,
+        dataflow: Dataflow,
         failure: Failure,
         budget: Budget,
         without: frozenset[Optimisation] = frozenset(),
     ) -> None:
-        self.subject = subject
+        self.dataflow = dataflow
         self.failure = self._original = failure
         self.budget = budget
         self.without = without
@@ -63,7 +63,7 @@ class Sifter:
         """`start` is the failing record, and `overlap` the inputs it shares with other failures."""
         with self.budget.attempt():
             if "lineage" in self.without:
-                self.search.fails(self.subject.inputs())
+                self.search.fails(self.dataflow.inputs())
             elif not self._try_overlap(overlap, lineage):
                 self._reproduce(start, lineage)
             self._minimise()
@@ -111,12 +111,12 @@ class Sifter:
         Ends with records of which a short run has few inputs.
         """
         while len(lineage.inputs) > SMALL:
-            parts = self.subject.parts(records, lineage)
+            parts = self.dataflow.parts(records, lineage)
             if parts == records:
                 break
             records = parts
-            if not self.subject.stored(parts):
-                if len(self.subject.trace(parts.slice(0, FIRST_RUN)).inputs) <= SMALL:
+            if not self.dataflow.stored(parts):
+                if len(self.dataflow.trace(parts.slice(0, FIRST_RUN)).inputs) <= SMALL:
                     break
             elif splits:
                 splits -= 1
@@ -125,7 +125,7 @@ class Sifter:
                     self._try_influential(search)
                     search.minimise()
                     assert search.best is not None
-                    records, lineage = search.best, self.subject.trace(search.best)
+                    records, lineage = search.best, self.dataflow.trace(search.best)
                     self.narrowing.append(len(lineage.inputs))
         return records, lineage
 
@@ -141,24 +141,24 @@ class Sifter:
         for run in itertools.chain(
             itertools.islice(runs, 1), self._outliers(records, lineage), runs
         ):
-            yield self.subject.trace(run).inputs | headers
+            yield self.dataflow.trace(run).inputs | headers
 
     def _outliers(self, records: Records, lineage: Lineage) -> Iterator[Records]:
         """A rare fault is often an odd value, which is quicker to scan for than to replay up to."""
         if len(records) <= SCANNED or "influence" in self.without:
             return
-        subject = self.subject
-        if isinstance(subject, RunSubject) and (
-            odd := subject.outliers(records, lineage, SUSPECTS)
+        dataflow = self.dataflow
+        if isinstance(dataflow, RddDataflow) and (
+            odd := dataflow.outliers(records, lineage, SUSPECTS)
         ):
             yield Records.of(*odd.sample(FIRST_RUN)) | records.slice(0, FIRST_RUN)
 
     def _widen(self, start: Records, lineage: Lineage) -> bool:
         """A reducer also needs what it had merged so far; other failures may need anything."""
-        for run in gallop(self.subject.neighbours(start), FIRST_RUN):
-            if self._fails_whole(self.search, lineage.inputs | self.subject.trace(run).inputs):
+        for run in gallop(self.dataflow.neighbours(start), FIRST_RUN):
+            if self._fails_whole(self.search, lineage.inputs | self.dataflow.trace(run).inputs):
                 return True
-        return self._fails_whole(self.search, self.subject.inputs())
+        return self._fails_whole(self.search, self.dataflow.inputs())
 
     def _seek(self, search: Search, runs: Iterable[Records], whole: Records) -> bool:
         """Tries each run together with the extremes of those before it, and then the whole."""
@@ -214,7 +214,7 @@ class Sifter:
         return Search(self._test, self.budget, "memo" not in self.without, self._foresee)
 
     def _foresee(self, sets: Iterable[Records]) -> None:
-        self.subject.foresee(sets, self.hold)
+        self.dataflow.foresee(sets, self.hold)
 
     def _test(self, records: Records) -> bool:
         trial = self._trial(records, again=True)
@@ -226,5 +226,5 @@ class Sifter:
     def _trial(self, records: Records, again: bool = False) -> Trial:
         if again or self._latest is None or self._latest[0] != records:
             self.trials += 1
-            self._latest = records, self.subject.trial(records, hold=self.hold)
+            self._latest = records, self.dataflow.trial(records, hold=self.hold)
         return self._latest[1]

@@ -9,11 +9,11 @@ from ...analyzer.findings import Finding
 from ...analyzer.search.records import Records
 from ...runner.effects.guard import Blocked
 from ...runner.effects.guarding import for_replay, guarded
-from ..frames.opening import is_frame, subject_of
+from ..dataflow.opening import dataflow_of, is_frame
+from ..dataflow.protocol import Dataflow
 from ..safety import why_not_replayed
 from .crashes import crash_finding, grouped
 from .inquiry import Inquiry
-from .subject import Subject
 
 LISTED = 10  # outputs, and inputs
 _NOTE = "These are the inputs that it was computed from. Without replays they cannot be narrowed."
@@ -49,8 +49,8 @@ def _explain(inquiry: Inquiry) -> None:
         first, (crashed, *_) = crashes[0], crashes[0].records
         if record.lineage and crashed.position is not None and not is_frame(record, first.step):
             start = Records.of((*crashed.node, crashed.position))
-            _trace(subject_of(inquiry.run, first.stage, first.step), start, finding)
-    if inquiry.subject and judgement.examples and "wrong-output" not in explained:
+            _trace(dataflow_of(inquiry.run, first.stage, first.step), start, finding)
+    if inquiry.dataflow and judgement.examples and "wrong-output" not in explained:
         ref, (check, output) = next(iter(judgement.examples.items()))
         finding = Finding(
             "wrong-output", f"{output.text} {output.complaint}", len(judgement.failing)
@@ -58,16 +58,16 @@ def _explain(inquiry: Inquiry) -> None:
         finding.cause = f"an output fails {check.words}"
         finding.outputs = [each.text for _, each in judgement.examples.values()][:LISTED]
         findings.append(finding)
-        _trace(inquiry.subject, Records.of(ref), finding)
+        _trace(inquiry.dataflow, Records.of(ref), finding)
 
 
-def _trace(subject: Subject, start: Records, finding: Finding) -> None:
-    inputs = subject.trace(start).inputs
+def _trace(dataflow: Dataflow, start: Records, finding: Finding) -> None:
+    inputs = dataflow.trace(start).inputs
     finding.traced, finding.minimal = len(inputs), len(inputs) == 1
     finding.inputs = [
         dataclasses.replace(
             each, text=cut(each.text), role="culprit" if finding.minimal else "witness"
         )
-        for each in subject.describe(inputs.slice(0, LISTED)).values()
+        for each in dataflow.describe(inputs.slice(0, LISTED)).values()
     ]
     finding.notes += [] if finding.minimal else [_NOTE]

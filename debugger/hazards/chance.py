@@ -5,7 +5,7 @@ from collections.abc import Callable, Container
 from types import FrameType
 from typing import Any
 
-from .code import Instruction
+from ...rewriter.code import Instruction
 
 _MODULES = ("random", "_random", "uuid", "secrets", "numpy.random", "posix")
 

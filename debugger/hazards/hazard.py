@@ -27,7 +27,7 @@ class Hazard:
 
     def operations(self, program: Program) -> list[Operation]:
         return [
-            operation(program, site, 1 / rank, self.values if rank == 1 else [])
+            program.operation(site, 1 / rank, self.values if rank == 1 else [])
             for rank, site in enumerate(self.sites, 1)
         ]
 
@@ -41,13 +41,6 @@ class Hazard:
         lead_with(finding, self.operations(program)[:1])
         finding.blame = "code"
         finding.notes += [self.as_cause, *self.notes]
-
-
-def operation(
-    program: Program, site: Site, score: float, values: Sequence[str] = (), evidence: str = ""
-) -> Operation:
-    place = program.relative(site.file), site.line, site.column
-    return Operation(*place, site.code, round(score, 4), site.function, list(values), evidence)
 
 
 def lead_with(finding: Finding, first: list[Operation]) -> None:

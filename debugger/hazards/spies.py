@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...analyzer.fields import DEPTH
-from .code import Instruction
+from ...rewriter.code import Instruction
 
 NUMERAL = re.compile(r"\s*[-+]?(\d{1,15}(\.\d*)?|\.\d+)\s*", re.ASCII)
 _PADDED = re.compile(r"\s*0\d")

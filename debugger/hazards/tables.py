@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...analyzer.display import show
+from ...analyzer.mismatches import contrast, near_match
 from ...analyzer.search.influence import Norm
+from ...rewriter import code
 from ...rewriter.probes.spectrum import Spectrum
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
-from ..missing.nearness import contrast, twin
-from . import code
 
 COMPARED = 2000  # values of a table
 
@@ -70,7 +70,7 @@ def _lookup(entry: Entry, table: Any, key: Any) -> Iterator[Lookup]:
     if not isinstance(table, Mapping | set | frozenset | list):
         return
     if key not in table:
-        doubts = [f"it has {contrast(key, each)}" for each in twin(key, table)]
+        doubts = [f"it has {contrast(key, each)}" for each in near_match(key, table)]
         yield Lookup(entry, f"`{entry.name}` lacks {show(key, 80)}", "".join(doubts))
     elif isinstance(table, Mapping):
         others = [value for each, value in itertools.islice(table.items(), COMPARED) if each != key]

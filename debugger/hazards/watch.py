@@ -9,7 +9,7 @@ from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from ...analyzer.display import show
-from .code import Instruction
+from ...rewriter.code import Instruction
 from .values import has_repr, is_constant, parts
 
 DEPTH = 4
@@ -26,7 +26,7 @@ _CHANGERS = {
 
 class Mutation(NamedTuple):
     instruction: Instruction
-    subject: int  # the object's id
+    dataflow: int  # the object's id
     before: str
     after: str
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...analyzer.display import show
+from ...analyzer.mismatches import contrast, near_match
+from ...rewriter import code
 from ...rewriter.probes.spectrum import Spectrum
 from ...rewriter.program import Program
 from ...rewriter.sites import BRANCHES, Site
-from ..hazards import code
-from .nearness import contrast, twin
 
 _COMPUTE_NOTHING = ("constant", "captured", "value", "unpacking", "construction")
 LOOKED_THROUGH = 100_000  # members of a collection
@@ -77,5 +77,5 @@ def near_misses(program: Program, spectrum: Spectrum, site: Site) -> Iterator[st
         elif isinstance(right, set | frozenset | dict | list | tuple):
             others = list(right)[:LOOKED_THROUGH]
         with contextlib.suppress(Exception):
-            for other in twin(left, others) if left not in others else ():
+            for other in near_match(left, others) if left not in others else ():
                 yield f"{show(left, 80)} is compared with {contrast(left, other)}."

@@ -11,8 +11,7 @@ from ...analyzer.search.records import Records
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
 from ..diagnosis.inquiry import Inquiry
-from ..hazards.hazard import operation
-from ..hazards.inputs import listed_inputs
+from ..diagnosis.listing import listed_inputs
 from ..repair.lead import Lead
 from . import goals
 from .goals import Goal
@@ -26,10 +25,10 @@ TRIED = 2000  # inputs that are replayed beside those listed
 
 
 def unmet_goals(inquiry: Inquiry) -> Iterator[Goal]:
-    subject, oracles = inquiry.subject, inquiry.oracles
-    for predicate in oracles.missing if subject else ():
-        assert subject
-        verdicts = list(subject.scan(functools.partial(_holds_of_any, predicate)).values())
+    dataflow, oracles = inquiry.dataflow, inquiry.oracles
+    for predicate in oracles.missing if dataflow else ():
+        assert dataflow
+        verdicts = list(dataflow.scan(functools.partial(_holds_of_any, predicate)).values())
         if True in verdicts:
             continue
         if refusals := [each for each in verdicts if isinstance(each, str)]:
@@ -47,16 +46,16 @@ def _holds_of_any(predicate: Predicate, records: Iterator[Any]) -> bool | str:
 
 
 def report_loss(inquiry: Inquiry, goal: Goal, loss: Loss, trials: int) -> Finding:
-    assert inquiry.subject
+    assert inquiry.dataflow
     names = [name for number, name in goal.names.items() if number in loss.recovered]
     finding = _finding(names, loss.what, loss.cause)
-    witnesses = loss.witnesses if loss.is_slip else loss.witnesses | loss.partners
+    witnesses = loss.witnesses if loss.is_near_miss else loss.witnesses | loss.partners
     behind = loss.inputs | loss.partners | loss.witnesses
     witnesses -= loss.inputs
     culprits = _of_each_source(behind - witnesses, LISTED)
     witnesses = _of_each_source(witnesses, WITNESSES)
     tried = culprits | witnesses | _of_each_source(behind, TRIED)
-    finding.inputs = listed_inputs(inquiry.subject, witnesses, culprits, among=tried)
+    finding.inputs = listed_inputs(inquiry.dataflow, witnesses, culprits, among=tried)
     for each in finding.inputs if behind - tried else ():
         # Without all the others, a line can be lost where the run kept it, as at a join.
         each.path[:] = (s for s in each.path if s.outcome != "dropped" or s.step == loss.call)
@@ -90,7 +89,7 @@ def report_no_loss(inquiry: Inquiry, goal: Goal, thorough: bool) -> None:
         finding.notes.append(note)
         if sites := _spelling(inquiry.program, goal.words):
             evidence = "is where the code names it"
-            finding.operations = [operation(inquiry.program, e, 0.5, (), evidence) for e in sites]
+            finding.operations = [inquiry.program.operation(e, 0.5, (), evidence) for e in sites]
             inquiry.leads.append(Lead(finding, (), sites))
 
 

@@ -25,4 +25,4 @@ class Loss:
     blame: Blame = "undecided"
     call: int | None = None  # the id of the one that dropped them
     crashed: bool = False  # which has a finding of its own
-    is_slip: bool = False  # a value all but matched, so the loss is hardly meant
+    is_near_miss: bool = False  # a value all but matched, so the loss is hardly meant

@@ -18,7 +18,7 @@ from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
 from ...rewriter.variants import Variant
-from ..diagnosis.rdd import RunSubject
+from ..dataflow.rdd import RddDataflow
 from .conditions import conditions
 from .driver import Driver
 from .goal import SAMPLE, Goal
@@ -74,7 +74,7 @@ Source = tuple[float, Callable[[], Iterable[Candidate]]]  # none of which costs 
 
 @runtime_checkable
 class Editable(Protocol):
-    """A subject with its own edits, which it can try without running the driver again."""
+    """A dataflow with its own edits, which it can try without running the driver again."""
 
     def edits(
         self, program: Program, site: Site, suggested: Sequence[object], tried: Records
@@ -100,12 +100,12 @@ class Proposer:
         goal = self._goal
         yield 0, self._given
         is_located = goal.case or any(lead.sites for lead in goal.leads)
-        if not (goal.subject and (is_located or goal.is_absent_row)):
+        if not (goal.dataflow and (is_located or goal.is_absent_row)):
             return
         for site, cost in self._sites.items():
             yield cost + self._base, functools.partial(self.of_site, site)
-        if isinstance(goal.subject, RunSubject):
-            steps = goal.subject.run.plan.upto(goal.subject.step)
+        if isinstance(goal.dataflow, RddDataflow):
+            steps = goal.dataflow.run.plan.upto(goal.dataflow.step)
             for call in {(s.call.file, s.call.line, s.call.column): s.call for s in steps}.values():
                 yield DATAFLOW + self._base, functools.partial(self._of_call, call)
         if goal.case and self._filter_cost:
@@ -121,7 +121,7 @@ class Proposer:
         goal = self._goal
         # Where no record at all got through, the slip is likelier to lie before the step.
         is_empty = goal.is_absent_row and not goal.inquiry.judgement.judged
-        is_empty &= isinstance(goal.subject, RunSubject)  # whose other edits are quick to try
+        is_empty &= isinstance(goal.dataflow, RddDataflow)  # whose other edits are quick to try
         for lead in goal.leads:
             for rank, edits in enumerate(lead.edits):
                 cost = DOWNSTREAM + 0.02 * rank if is_empty else 0.5 + 0.2 * rank
@@ -155,11 +155,11 @@ class Proposer:
     def of_site(self, site: Site) -> Iterator[Candidate]:
         if site not in self._sites:
             return iter(())
-        subject, cost = self._goal.subject, self._sites[site] + self._base
+        dataflow, cost = self._goal.dataflow, self._sites[site] + self._base
         suggested: list[object] = [float(each) for each in self._specified]
         suggested += self._vocabulary if _TEXTUAL.search(site.code) else ()
-        if isinstance(subject, Editable):
-            edits = subject.edits(self._program, site, suggested, self._goal.wide.inputs)
+        if isinstance(dataflow, Editable):
+            edits = dataflow.edits(self._program, site, suggested, self._goal.wide.inputs)
         else:
             edits = self._driver.fitting(site, self._program.edits(site, suggested))
         return (self._priced(edit, cost) for edit in edits)
@@ -192,9 +192,9 @@ class Proposer:
     def _fails_unmerged(self) -> bool:
         """Whether some input fails with no two of its records meeting in a reducer."""
         goal = self._goal
-        if not (goal.fair and isinstance(goal.subject, RunSubject)):
+        if not (goal.fair and isinstance(goal.dataflow, RddDataflow)):
             return False
-        merges = goal.subject.trial(goal.first.inputs, hold=goal.first.hold).contributions()
+        merges = goal.dataflow.trial(goal.first.inputs, hold=goal.first.hold).contributions()
         return all(len(set(map(key_of, each.values()))) == len(each) for each in merges)
 
     @functools.cached_property
@@ -207,10 +207,10 @@ class Proposer:
     def _vocabulary(self) -> list[str]:
         """Words and marks of the input, those of the failing records first."""
         goal = self._goal
-        assert goal.subject
+        assert goal.dataflow
         inputs = [goal.first.inputs.slice(0, 50), *(test.inputs for test in goal.passing[:8])]
         found: Counter[str] = Counter()
-        for each in goal.subject.describe(Records().union(*inputs)).values():
+        for each in goal.dataflow.describe(Records().union(*inputs)).values():
             found.update(re.findall(r"[^\W\d_]+|.", each.text[:1000]))
         rows = goal.oracles.expected.rows[:1000] if goal.oracles.expected else []
         found.update({cell: 0 for row in rows for cell in row.cells if isinstance(cell, str)})
@@ -227,24 +227,24 @@ class Proposer:
         return [text for text, _ in found.most_common(WISHED)]
 
     def _filters(self) -> Iterator[Candidate]:
-        goal, case, subject = self._goal, self._goal.case, self._goal.subject
+        goal, case, dataflow = self._goal, self._goal.case, self._goal.dataflow
         assert case
         bad = case.culprits
         if not case.reproduced:
             bad = Records.of(*sorted(bad, key=lambda ref: case.ranking.get(ref, 0))[:1])
         bad = bad.union(*(test.inputs for test in goal.failing if len(test.inputs) == 1))
         tried = goal.wide.inputs.union(goal.first.inputs, *(each.inputs for each in goal.failing))
-        if isinstance(subject, Editable):
-            for own, size, left_out in subject.filters(self._program, bad, tried):
+        if isinstance(dataflow, Editable):
+            for own, size, left_out in dataflow.filters(self._program, bad, tried):
                 yield Candidate((own,), self._filter_cost + size, left_out)
-        if not isinstance(subject, RunSubject):
+        if not isinstance(dataflow, RddDataflow):
             return
-        run = subject.run
+        run = dataflow.run
         for step in bad.steps:
-            call, source = run.plan[step].call, subject.inputs().at(step)
+            call, source = run.plan[step].call, dataflow.inputs().at(step)
             if call.method not in _SOURCES:
                 continue
-            values = run.values(subject.stage, tried.at(step) | bad.at(step) | source.slice(0, 1))
+            values = run.values(dataflow.stage, tried.at(step) | bad.at(step) | source.slice(0, 1))
             others = (tried.at(step) - bad - source.slice(0, 1)).sample(SAMPLE)
             odd, usual = ([values[ref] for ref in refs] for refs in (bad.at(step), others))
             has_json = bool(re.search("^import json\\b", run.record.sources[call.file], re.M))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...rewriter.edits.edit import Edit
 from ...rewriter.sites import Site
-from ..diagnosis.rdd import RunSubject
+from ..dataflow.rdd import RddDataflow
 from .goal import Goal
 
 _OF_ARGUMENTS = ("constant", "sibling", "variable", "index", "boolean")  # an RDD is no number
@@ -15,12 +15,12 @@ class Driver:
     def __init__(self, goal: Goal) -> None:
         self._calls: set[Site] = set()  # of Spark's methods
         self._action: Site | None = None  # the judged one, if no later code can feed it
-        if isinstance(subject := goal.subject, RunSubject):
-            record, locate = subject.run.record, goal.inquiry.program.site_of_call
+        if isinstance(dataflow := goal.dataflow, RddDataflow):
+            record, locate = dataflow.run.record, goal.inquiry.program.site_of_call
             calls = [each.call for each in record.steps] + [each.call for each in record.actions]
             places = {(each.file, each.line, each.column): each for each in calls}
             self._calls = set(filter(None, map(locate, places.values())))
-            judged = [each.call for each in record.actions if each.stage == subject.stage]
+            judged = [each.call for each in record.actions if each.stage == dataflow.stage]
             if judged and not goal.feeds_on_driver:
                 self._action = locate(judged[-1])
         self._functions = {(each.file, each.function) for each in self._calls}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...analyzer.search.records import Records
 from ...runner.stored import StoredRun
-from ..diagnosis.rdd import RunSubject
+from ..dataflow.rdd import RddDataflow
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".lz4", ".zst", ".deflate")
 
@@ -26,17 +26,17 @@ def with_headers(run: StoredRun, inputs: Records, everything: Records) -> Record
 
 
 def write_excerpt(
-    subject: RunSubject, inputs: Records, folder: Path, partitioned: bool
+    dataflow: RddDataflow, inputs: Records, folder: Path, partitioned: bool
 ) -> dict[str, str]:
-    """Returns the stand-ins, one for each text file that the subject reads.
+    """Returns the stand-ins, one for each text file that the dataflow reads.
 
     If `partitioned`, each is a folder with a gzip file for each partition: Spark never splits one.
     """
     files: dict[str, dict[int, tuple[int, str]]] = defaultdict(dict)
-    run = subject.run
-    for step in subject.inputs().steps:
+    run = dataflow.run
+    for step in dataflow.inputs().steps:
         files |= {each.url: files[each.url] for each in run.record.steps[step].splits}
-    for (step, partition, _), _, line, text in run.tracer.lines(subject.stage, inputs):
+    for (step, partition, _), _, line, text in run.tracer.lines(dataflow.stage, inputs):
         split = run.record.steps[step].splits[partition]
         files[split.url][line] = split.start, text
     stand_ins: dict[str, str] = {}

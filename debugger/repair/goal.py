@@ -8,14 +8,14 @@ from ...analyzer.findings import Finding
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...rewriter.sites import Site
+from ..dataflow.protocol import Dataflow, Lineage
 from ..diagnosis.controls import Pool
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry
-from ..diagnosis.subject import Lineage, Subject
 from .lead import Lead
 
 SETS = 8  # small failing sets that an edit must cure
-CONTROLS = 48  # trials that a subject can afford for so many; a slower one gets fewer
+CONTROLS = 48  # trials that a dataflow can afford for so many; a slower one gets fewer
 TINY = 64  # inputs in such a set
 SAMPLE = 400  # inputs, to see what else an edit changes
 RUN = 20  # lines are read in runs, which is much quicker
@@ -40,19 +40,19 @@ class Goal:
     leads: list[Lead] = field(default_factory=list)
 
     @functools.cached_property
-    def subject(self) -> Subject | None:
+    def dataflow(self) -> Dataflow | None:
         """The judged action, unless the finding is a crash that this never meets."""
-        case, judged = self.case, self.inquiry.subject
-        if not case or judged is case.subject:
+        case, judged = self.case, self.inquiry.dataflow
+        if not case or judged is case.dataflow:
             return judged
         if not judged or case.inputs - judged.inputs():
-            return case.subject
+            return case.dataflow
         is_met = case.failure.shown_by(judged.trial(case.inputs, hold=case.hold))
-        return judged if is_met else case.subject
+        return judged if is_met else case.dataflow
 
     @property
     def oracles(self) -> Oracles:
-        return self.inquiry.oracles if self.subject is self.inquiry.subject else Oracles(())
+        return self.inquiry.oracles if self.dataflow is self.inquiry.dataflow else Oracles(())
 
     @property
     def general(self) -> bool:
@@ -145,8 +145,8 @@ class Goal:
 
     @functools.cached_property
     def wide(self) -> Test:
-        assert self.subject
-        everything = self.subject.inputs()
+        assert self.dataflow
+        everything = self.dataflow.inputs()
         partial = self.fair and all(check.general for check in self.oracles.checks)
         if len(everything) <= (WHOLE if partial else WHOLE_FOR_LABELS):
             return Test(everything - self._others(), whole=not self._others())
@@ -164,18 +164,18 @@ class Goal:
     @property
     def is_quick(self) -> bool:
         """Whether a trial costs little more than its records do."""
-        return bool(self.case and self.case.subject.controls >= CONTROLS)
+        return bool(self.case and self.case.dataflow.controls >= CONTROLS)
 
     def _affordable(self, trials: int) -> int:
-        return max(trials * (self.case.subject.controls if self.case else 0) // CONTROLS, 1)
+        return max(trials * (self.case.dataflow.controls if self.case else 0) // CONTROLS, 1)
 
     def _units(self) -> list[Records]:
         """Single contributions to failing outputs, that pass alone."""
         case = self.case
         assert case
-        pool = Pool.behind(case.subject, Records.of(*case.outputs.sample(TRACED)))
+        pool = Pool.behind(case.dataflow, Records.of(*case.outputs.sample(TRACED)))
         units = pool.sets(1)[: 3 * SETS]
-        return [unit for unit in units if case.failure.absent_from(case.subject.trial(unit))]
+        return [unit for unit in units if case.failure.absent_from(case.dataflow.trial(unit))]
 
     def _others(self) -> Records:
         """Bad records that other findings name."""
@@ -185,8 +185,8 @@ class Goal:
 
     def _sample(self, size: int) -> Records:
         """A small source is taken whole, so that joins find their partners."""
-        assert self.subject
-        everything, found = self.subject.inputs(), []
+        assert self.dataflow
+        everything, found = self.dataflow.inputs(), []
         for source in map(everything.at, everything.steps):
             length = min(RUN, size // 4)
             starts = range(0, len(source), max(len(source) * length // size, length))
@@ -196,7 +196,7 @@ class Goal:
     def _complete(self) -> Test | None:
         """All the inputs of a few outputs."""
         case, judgement = self.case, self.inquiry.judgement
-        if not (case and self.subject and isinstance(case.failure, WrongOutput)):
+        if not (case and self.dataflow and isinstance(case.failure, WrongOutput)):
             return None
         if len(case.lineage.inputs) > 4 * WHOLE_FOR_LABELS:
             return None
@@ -205,7 +205,7 @@ class Goal:
         failing = [ref for ref in case.outputs.sample(TRACED) if ref in outputs]
         for ref in [*Records.of(*judgement.passing).sample(TRACED), *failing]:
             if len(inputs) + len(case.lineage.inputs) <= WHOLE:
-                inputs |= self.subject.trace(Records.of(ref)).inputs
+                inputs |= self.dataflow.trace(Records.of(ref)).inputs
                 keys.add(outputs[ref].key)
         return Test(inputs, keys=frozenset(keys))
 

@@ -10,8 +10,8 @@ from ...analyzer.search.records import Records
 if TYPE_CHECKING:
     from ...rewriter.edits.edit import Edit
     from ...rewriter.sites import Site
+    from ..dataflow.protocol import Trial
     from ..diagnosis.inquiry import Inquiry
-    from ..diagnosis.subject import Trial
 
 
 @dataclass

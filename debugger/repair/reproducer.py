@@ -17,8 +17,8 @@ from ...analyzer.secrets.masker import masker
 from ...rewriter.edits.edit import Edit
 from ...runner.store.encryption import encrypt_text
 from ..confinement import outside
+from ..dataflow.rdd import RddDataflow
 from ..diagnosis.inquiry import Inquiry
-from ..diagnosis.rdd import RunSubject
 from .excerpt import with_headers, write_excerpt
 from .goal import Goal
 from .reruns import Reruns
@@ -90,8 +90,8 @@ class _Writer:
     def _forms(self) -> Iterator[_Form | None]:
         """The plainest first. None is the whole input, for a job that reads no text files."""
         goal, run = self.goal, self.goal.inquiry.run
-        subject, case = goal.subject, goal.case
-        if not isinstance(subject, RunSubject) or not any(s.splits for s in run.record.steps):
+        dataflow, case = goal.dataflow, goal.case
+        if not isinstance(dataflow, RddDataflow) or not any(s.splits for s in run.record.steps):
             yield None
             return
         sets = [case.inputs, case.lineage.inputs] if case else []
@@ -99,14 +99,14 @@ class _Writer:
         skips_header = any(step.call.method in _HEADER_CALLS for step in run.record.steps)
         skips_header |= any(action.call.method in _HEADER_CALLS for action in run.record.actions)
         for inputs in dict.fromkeys(each for each in sets if 0 < len(each) <= MOST_INPUTS):
-            headed = with_headers(run, inputs, subject.inputs())
+            headed = with_headers(run, inputs, dataflow.inputs())
             for each in dict.fromkeys([headed, inputs] if skips_header else [inputs, headed]):
                 yield from (_Form(each, partitioned) for partitioned in (False, True))
 
     def _write(self, form: _Form | None) -> dict[str, str]:
-        if not (form and isinstance(self.goal.subject, RunSubject)):
+        if not (form and isinstance(self.goal.dataflow, RddDataflow)):
             return {}
-        return write_excerpt(self.goal.subject, form.inputs, self.place, form.partitioned)
+        return write_excerpt(self.goal.dataflow, form.inputs, self.place, form.partitioned)
 
     def _oracles(self, stand_ins: dict[str, str]) -> Oracles | None:
         """Where the user's cannot judge part of the input, the repaired job's outputs do."""

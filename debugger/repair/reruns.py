@@ -15,14 +15,14 @@ from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.edits.edit import Edit
 from ...runner.effects import temporary
 from ...runner.store.store import Store
+from ..dataflow.rdd import RddDataflow
 from ..diagnosis.inquiry import Inquiry
-from ..diagnosis.rdd import RunSubject
 from ..options import Options
-from . import rehearsal
+from . import patched_run
 from .excerpt import with_headers, write_excerpt
 from .goal import Goal
 from .outcome import Outcome
-from .rehearsal import Ran, Rerun, whole_outcome
+from .patched_run import Ran, Rerun, whole_outcome
 from .sandbox import Limits, Sandbox, Stopped
 
 QUICK = 100_000  # inputs; a job with more is tried on an excerpt
@@ -38,7 +38,7 @@ class Reruns:
         path = list(sys.path)
         with contextlib.suppress(ValueError):  # the user's modules must not shadow our imports
             path.remove(folder)
-        self._sandbox = Sandbox.spawned(rehearsal.__name__, path)
+        self._sandbox = Sandbox.spawned(patched_run.__name__, path)
         self._scratch = tempfile.TemporaryDirectory(
             dir=temporary.folder(), ignore_cleanup_errors=True
         )
@@ -134,14 +134,14 @@ class Reruns:
 
     def _excerpt(self, goal: Goal) -> tuple[Mapping[str, str], Ran] | None:
         """Stand-ins for a large input that still fail, and the unedited script's run on them."""
-        subject, run = goal.subject, self._inquiry.run
+        dataflow, run = goal.dataflow, self._inquiry.run
         if id(goal) not in self._excerpts:
             self._excerpts[id(goal)] = None
-            is_large = isinstance(subject, RunSubject) and len(subject.inputs()) > QUICK
-            if isinstance(subject, RunSubject) and is_large and goal.fair and not goal.tests:
-                inputs = with_headers(run, goal.wide.inputs, subject.inputs())
+            is_large = isinstance(dataflow, RddDataflow) and len(dataflow.inputs()) > QUICK
+            if isinstance(dataflow, RddDataflow) and is_large and goal.fair and not goal.tests:
+                inputs = with_headers(run, goal.wide.inputs, dataflow.inputs())
                 folder = Path(self._scratch.name, f"excerpt-{len(self._excerpts)}")
-                stand_ins = write_excerpt(subject, inputs, folder, partitioned=True)
+                stand_ins = write_excerpt(dataflow, inputs, folder, partitioned=True)
                 if stand_ins and (ran := self.run((), stand_ins)).outcome.wrong:
                     self._excerpts[id(goal)] = stand_ins, ran
         return self._excerpts[id(goal)]

@@ -7,10 +7,10 @@ from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search
 from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
+from ..dataflow.rdd import RddDataflow
 from ..diagnosis.comparison import GUESSED
 from ..diagnosis.isolate import list_inputs, places
 from ..diagnosis.localize import Localizer
-from ..diagnosis.rdd import RunSubject
 from .goal import WHOLE, Goal
 from .outcome import survey
 
@@ -19,17 +19,17 @@ FEW = 4  # inputs; more say nothing
 
 def reveal(goal: Goal, edit: Edit, budget: Budget) -> None:
     """Under a label, puts first the fewest inputs of which the edit changes the output."""
-    case, subject = goal.case, goal.subject
+    case, dataflow = goal.case, goal.dataflow
     if not case or case.failure.general or case.is_stray or case.finding.kind != "wrong-output":
         return
-    if not (isinstance(subject, RunSubject) and edit.swappable):
+    if not (isinstance(dataflow, RddDataflow) and edit.swappable):
         return
     variant = goal.inquiry.program.edited(edit)
 
     def differs(inputs: Records) -> bool:
         with variant:
-            edited = subject.trial(inputs, variant)
-        sides = (each.outputs.values() for each in (subject.trial(inputs), edited))
+            edited = dataflow.trial(inputs, variant)
+        sides = (each.outputs.values() for each in (dataflow.trial(inputs), edited))
         own = (
             [r for r in side if not goal.examined or key_of(r) in goal.examined] for side in sides
         )
@@ -48,6 +48,6 @@ def reveal(goal: Goal, edit: Edit, budget: Budget) -> None:
     case.finding.notes = [each for each in case.finding.notes if each != GUESSED]
     them = "the culprits" if len(found) > 1 else "the culprit"
     case.finding.notes.append(f"Run on {them} alone, the job gives another output once repaired.")
-    if values := Localizer(goal.inquiry).spectrum(subject, found, None).values(edit.site):
+    if values := Localizer(goal.inquiry).spectrum(dataflow, found, None).values(edit.site):
         operations = case.finding.operations
         operations[0] = dataclasses.replace(operations[0], values=values)

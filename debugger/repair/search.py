@@ -120,9 +120,9 @@ class Search:
             return
         self._started[candidate.edits] = candidate.cost
         goal = self._goal
-        if not (goal.subject and not goal.tests and self._trials.can_try(candidate)):
+        if not (goal.dataflow and not goal.tests and self._trials.can_try(candidate)):
             self._later(candidate.cost + RERUN_DELAY, self._rerun, candidate)
-        elif isinstance(goal.subject, Editable) and self._result.tried >= PROMPT_ON_SPARK:
+        elif isinstance(goal.dataflow, Editable) and self._result.tried >= PROMPT_ON_SPARK:
             self._later(min(candidate.cost + SPARK_DELAY, DEAREST), self._screen, candidate)
         else:
             self._screen(candidate)

@@ -14,7 +14,7 @@ from ...runner.effects import temporary
 from ...runner.sources import imported_sources, read_source
 from ...runner.stand_ins import absolute
 from ..options import Options
-from . import rehearsal
+from . import patched_run
 from .sandbox import Limits, Sandbox, Stopped
 
 __all__ = ["faults"]
@@ -40,12 +40,12 @@ def faults(
     """
     script, directory = os.path.abspath(script), os.path.abspath(directory)
     program = Program(imported_sources(script, read_source(script)), os.path.dirname(script))
-    sandbox = Sandbox.spawned(rehearsal.__name__, list(sys.path))
+    sandbox = Sandbox.spawned(patched_run.__name__, list(sys.path))
     with (
         tempfile.TemporaryDirectory(dir=temporary.folder()) as scratch,
         contextlib.closing(sandbox),
     ):
-        rerun = rehearsal.Rerun(
+        rerun = patched_run.Rerun(
             script,
             list(arguments),
             directory,
@@ -57,7 +57,7 @@ def faults(
             at,
         )
         try:
-            ran: rehearsal.Ran = sandbox.ask(rerun, Limits(math.inf, sys.maxsize))
+            ran: patched_run.Ran = sandbox.ask(rerun, Limits(math.inf, sys.maxsize))
         except Stopped as stopped:
             return [f"the job {stopped}"]
     return ran.faults

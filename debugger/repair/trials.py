@@ -11,7 +11,7 @@ from ...rewriter.edits.edit import Edit
 from ...rewriter.variants import Variant
 from ...runner.effects.guard import Blocked
 from ...runner.effects.guarding import confine, for_edits, guarded
-from ..diagnosis.rdd import RunSubject
+from ..dataflow.rdd import RddDataflow
 from .candidates import Candidate, Editable
 from .goal import Goal, Test
 from .outcome import Outcome, survey
@@ -26,8 +26,8 @@ Request = tuple[tuple[Edit, ...], Records | None, Sequence[int]]
 
 class Trials:
     def __init__(self, goal: Goal) -> None:
-        assert goal.subject
-        self._goal, self._subject, self._program = goal, goal.subject, goal.inquiry.program
+        assert goal.dataflow
+        self._goal, self._dataflow, self._program = goal, goal.dataflow, goal.inquiry.program
         self._tests: list[Test] = []
         self._unedited: list[tuple[Outcome, float]] = []
         self._sandbox = Sandbox.forked(self._answer_confined)
@@ -37,8 +37,8 @@ class Trials:
         self._sandbox.close(grace=0)
 
     def can_try(self, candidate: Candidate) -> bool:
-        if isinstance(self._subject, Editable):
-            return self._subject.variant(self._program, *candidate.edits) is not None
+        if isinstance(self._dataflow, Editable):
+            return self._dataflow.variant(self._program, *candidate.edits) is not None
         return candidate.leaves_out is not None or all(e.swappable for e in candidate.edits)
 
     def unedited(self, test: Test) -> Outcome:
@@ -57,7 +57,7 @@ class Trials:
             self.unedited(test)
         chosen = [self._tests.index(test) for test in tests]
         request = candidate.edits, candidate.leaves_out, chosen
-        if not isinstance(self._subject, RunSubject):  # its trials run in Spark's own processes
+        if not isinstance(self._dataflow, RddDataflow):  # its trials run in Spark's own processes
             return self._note(self._answer_guarded(request))
         seconds = LEAST_SECONDS + SLOWER * sum(self._unedited[index][1] for index in chosen)
         try:
@@ -87,8 +87,8 @@ class Trials:
         tests = [self._tests[index] for index in chosen]
         if left_out is not None:
             return [self._outcome(replace(t, inputs=t.inputs - left_out), None) for t in tests]
-        if isinstance(self._subject, Editable):
-            variant = self._subject.variant(self._program, *edits)
+        if isinstance(self._dataflow, Editable):
+            variant = self._dataflow.variant(self._program, *edits)
         else:
             variant = self._program.edited(*edits)
         assert variant
@@ -97,13 +97,13 @@ class Trials:
 
     def _outcome(self, test: Test, variant: Variant | None) -> Outcome:
         goal = self._goal
-        trial = self._subject.trial(test.inputs, variant, test.hold)
+        trial = self._dataflow.trial(test.inputs, variant, test.hold)
         only = test.keys is not None
         outcome = survey(goal.oracles, test.keys or goal.keys, trial.outputs.values(), only)
         if test.whole:
             outcome.count_lacking(goal.oracles)
         outcome.crashes = sum((Counter({c.error: c.count}) for c in trial.crashes), Counter())
-        if isinstance(self._subject, RunSubject) or test == goal.wide:  # or it is a Spark job
+        if isinstance(self._dataflow, RddDataflow) or test == goal.wide:  # or it is a Spark job
             merged = trial.contributions()
             outcome.merged = sum(map(len, merged[:1]))
             if goal.oracles.expected or only:

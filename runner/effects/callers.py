@@ -13,8 +13,8 @@ _FRAMEWORKS = (_PACKAGE, "pyspark", "py4j")
 _TRUSTED = (
     *(
         f"{_PACKAGE}.runner.{name}"
-        for name in """inputs store lineage sources stand_ins reuse stages.spill stages.shelf
-        stages.live.desk stages.live.fatal._fate_of engines.local.engine engines.local.nursery
+        for name in """inputs store lineage sources stand_ins reuse stages.spill stages.persisted
+        stages.live.channel stages.live.fatal._fate_of engines.local.engine engines.local.pool
         engines.local.remote engines.local.supervisor engines.spark.frames engines.spark.shipping
         engines.spark.executor._kept engines.spark.requirements surface.context.added
         surface.rdd.saves surface.shipped.parts""".split()

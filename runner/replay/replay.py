@@ -33,12 +33,12 @@ from ..lineage.files import Edge
 from ..lineage.links import Positions, Slice
 from ..lineage.walk import Trace, as_found, walk
 from ..stages.batches import Batch, pick
-from ..stages.live.desk import Desk
+from ..stages.live.channel import ControlChannel
 from ..stages.live.fatal import Minefield
 from ..stages.operators import OPERATORS
 from ..stages.operators.fused import fused, run_ending_at
 from ..stages.operators.shuffle import Parcel, fetch, route
-from ..stages.running import Running, rehearsal, working
+from ..stages.running import Running, dry_run, working
 from ..stages.scope import Halt, Scope
 from ..stages.stage import Crash, TaskReport, TaskSettings, parent_nodes
 from .origins import UNKNOWN, Origins, Within
@@ -57,10 +57,10 @@ class Replay(Scope):
         hold: Records | None = None,
         adapt: Adapter | None = None,
         observer: Observer | None = None,
-        desk: Desk | None = None,
+        channel: ControlChannel | None = None,
     ) -> None:
         """`steps` come parents first; `start` has the run's positions and values to begin with."""
-        super().__init__(dataclasses.replace(_SETTINGS, desk=desk), TaskReport(-1, 0), adapt)
+        super().__init__(dataclasses.replace(_SETTINGS, channel=channel), TaskReport(-1, 0), adapt)
         self.tracing = True
         self.steps = {step.id: step for step in steps}
         self.root = steps[-1].id
@@ -74,8 +74,8 @@ class Replay(Scope):
         self._observer = observer
         self._entering: dict[Node, list[Any]] = {}
         later = [step for step in steps if step.parents and step.id not in self._started]
-        self.minefield = Minefield.at(desk)
-        with working(Running(-1, 0, shared, adapt=adapt)), rehearsal():
+        self.minefield = Minefield.at(channel)
+        with working(Running(-1, 0, shared, adapt=adapt)), dry_run():
             if self.minefield:
                 self.minefield.clear_for_replay(lambda: self._run(later))
             self._run(later)

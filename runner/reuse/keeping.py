@@ -271,7 +271,7 @@ class Keeper:
         )
         if is_here and name in self._copies and (content := self._copies[name].result()):
             catalogue.copied.setdefault(fold_key(self.outline, stage), []).append((content, task))
-        if report.crashes or not (is_here or report.shelved):
+        if report.crashes or not (is_here or report.persisted):
             return False
         key = functools.partial(task_key, self.outline, stage, report.partition)
         inputs = self.outline.inputs(splits_of(stage, report.partition))

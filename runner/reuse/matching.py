@@ -9,7 +9,7 @@ from ...analyzer.reuse.classes import defines_classes
 from ...analyzer.reuse.outline import Known, Outline
 from ...analyzer.steps import Split
 from ..engines.spark.masters import is_cluster
-from ..stages.shelf import Shelved
+from ..stages.persisted import PersistedBlocks
 from ..stages.stage import Patch, Stage
 from ..store.places import place
 from ..store.record import RunRecord
@@ -74,19 +74,19 @@ class TaskMatcher:
 
     @functools.cached_property
     def _tasks(self) -> dict[str, Match]:
-        """Those whose blocks this run's tasks can reach: on a shelf, or else on this machine."""
-        names = functools.cache(lambda shelf: set(place(shelf).names()))
+        """Those whose blocks this run can reach: in the shared store, or on this machine."""
+        names = functools.cache(lambda folder: set(place(folder).names()))
 
-        def is_at_hand(shelved: Shelved | None) -> bool:
+        def is_at_hand(persisted: PersistedBlocks | None) -> bool:
             if not is_cluster(self.record.master):
-                return not shelved
-            return bool(shelved and shelved.name in names(shelved.shelf))
+                return not persisted
+            return bool(persisted and persisted.name in names(persisted.folder))
 
         return {
             key: (run, task)
             for run in reversed(self.earlier)
             for key, task in run.catalogue.tasks.items()
-            if is_at_hand(task.report.shelved)
+            if is_at_hand(task.report.persisted)
         }
 
     def _same_task(self, stage: Stage, partition: int) -> Match | None:

@@ -16,7 +16,7 @@ from ...analyzer.reuse.pushing import Late, Pusher
 from ...analyzer.steps import Combine, Given, Node, Route, Step
 from ..engines.engine import Engine
 from ..engines.spark.masters import is_cluster
-from ..stages.shelf import Shelved
+from ..stages.persisted import PersistedBlocks
 from ..stages.stage import Patch, Stage
 from ..store.blocks import BlockStore, Damaged, intact_buckets
 from ..store.folder import RunFolder
@@ -115,7 +115,7 @@ class Planner:
                 self.decision(stage, "same", run).why = DAMAGED
                 continue
             try:
-                if not task.report.shelved:
+                if not task.report.persisted:
                     os.link(
                         run.blocks.task_path(task.report.stage, partition),
                         BlockStore(self.folder.private).task_path(stage.id, partition),
@@ -247,8 +247,10 @@ class Planner:
 
 def _intact(matches: dict[int, Match], host: Host) -> list[bool]:
     """A cluster's results are read by its executors."""
-    if shelved := [task.report.shelved for _, task in matches.values() if task.report.shelved]:
-        return host.engine.map(Shelved.is_intact, shelved)
+    if persisted := [
+        task.report.persisted for _, task in matches.values() if task.report.persisted
+    ]:
+        return host.engine.map(PersistedBlocks.is_intact, persisted)
     paths = (run.blocks.task_path(task.report.stage, at) for at, (run, task) in matches.items())
     return [intact_buckets(path) is not None for path in paths]
 

@@ -102,10 +102,10 @@ class Reuser(Planner):
         if not is_cluster(self.record.master):
             return self.keeper.with_checkpoints(stage)
         reports = {at: task.report for at, (_, task) in self.linked.get(stage.id, {}).items()}
-        shelved = {at: report.shelved for at, report in reports.items() if report.shelved}
+        persisted = {at: report.persisted for at, report in reports.items() if report.persisted}
         kept = self.keeper.copies and self.record.lineage and is_repeatable(self.outline, stage)
-        shelf = self.folder.shelf.path if kept else None
-        return dataclasses.replace(stage, shelf=shelf, shelved=shelved)
+        persist_to = self.folder.results.path if kept else None
+        return dataclasses.replace(stage, persist_to=persist_to, persisted=persisted)
 
     def _compare_baselines(self) -> None:
         """Again whenever this run's has grown, as when the script imports another module."""

@@ -53,7 +53,7 @@ def _without_logs() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def rehearsal() -> Iterator[None]:
+def dry_run() -> Iterator[None]:
     """For running users' functions again: what they print, log, write or accumulate is dropped.
 
     Raises `Blocked` at any other effect.

@@ -17,7 +17,7 @@ from ..effects.guard import raise_if_blocked
 from ..lineage.files import Edge
 from ..lineage.links import NOWHERE, Link, Numbers, narrow
 from .batches import KeyTable
-from .live.desk import Sent
+from .live.channel import Sent
 from .live.fatal import Minefield, WorkerDied
 from .live.fingerprints import fingerprint
 from .live.remedies import Answers, Origin, Question, Topics
@@ -27,7 +27,7 @@ from .stage import LARGEST_KEYS, Crash, CrashedRecord, TaskReport, TaskSettings
 TRAPPED = (Exception, SystemExit)
 CRASH_SAMPLES = 5
 HOPELESS = 10_000  # crashes among a step's first records, with next to none between that did not
-SKIPPED = "skipped"  # the desk's drawer
+SKIPPED = "skipped"  # the channel's topic
 _SKIPS_HELD = 20_000
 _PACKAGE = str(Path(__file__).parents[2])
 
@@ -71,8 +71,8 @@ class Scope:
         self._links: list[tuple[Node, Node, Link | Callable[[], Link]]] = []
         self._crashes: dict[object, Crash] = {}
         self.minefield: Minefield | None = None
-        desk = settings.desk
-        self._answers = Answers(desk) if desk and desk.mends else None
+        channel = settings.channel
+        self._answers = Answers(channel) if channel and channel.mends else None
         self._skips: list[tuple[Crash, Skip]] = []
         self._filings = itertools.count()
 
@@ -150,7 +150,7 @@ class Scope:
         if self._answers and (mended := self._mend(step, node, position, value, error, retry)):
             return mended
         crash = self.cause(step, error)
-        keeps = self.settings.desk and not self.settings.quiet
+        keeps = self.settings.channel and not self.settings.quiet
         if keeps and not node[1] and position >= HOPELESS - 1:
             count = sum(each.count for each in self.report.crashes if each.step == step.id)
             if is_hopeless(count + 1, position + 1):
@@ -176,16 +176,16 @@ class Scope:
         self._skips = [(c, s) for c, s in self._skips if s.node != node or s[1:3] < gone]
         for identity, crash in list(self._crashes.items()):
             kept = [r for r in crash.records if r.node != node or (r.position or 0) < count]
-            if self.settings.quiet or not self.settings.desk:
+            if self.settings.quiet or not self.settings.channel:
                 crash.count -= len(crash.records) - len(kept)
             crash.records = kept
             if not kept:
                 self.report.crashes.remove(self._crashes.pop(identity))
 
     def file_skips(self) -> None:
-        if self._skips and self.settings.desk:
+        if self._skips and self.settings.channel:
             name = f"{self.report.stage:06}-{self.report.partition:06}-{next(self._filings):06}"
-            self.settings.desk.write(SKIPPED, name, [tuple(skip) for _, skip in self._skips])
+            self.settings.channel.write(SKIPPED, name, [tuple(skip) for _, skip in self._skips])
             self._skips = []
 
     def _mend(

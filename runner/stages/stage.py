@@ -9,8 +9,8 @@ from ...analyzer.closures import Closure
 from ...analyzer.deliveries import Delivery
 from ...analyzer.findings import Frame
 from ...analyzer.steps import Concat, Fetch, Given, Node, Route, Step, Stored
-from .live.desk import Desk
-from .shelf import Shelved
+from .live.channel import ControlChannel
+from .persisted import PersistedBlocks
 
 Block = tuple[int, bytes]  # a bucket, and some of the records bound for it
 OnCrash = Literal["stop", "skip", "ask"]
@@ -23,7 +23,7 @@ class TaskSettings:
     on_crash: OnCrash = "stop"
     memory: int = 1 << 30  # bytes that a task may hold before it spills
     quiet: bool = False  # a replay: prints and accumulator updates are dropped
-    desk: Desk | None = None
+    channel: ControlChannel | None = None
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,10 @@ class Stage:
     patches: dict[Node, "Patch"] = field(default_factory=dict)
     # By partition of a text that is folded: where in it the fold so far goes into the report.
     checkpoints: dict[int, int] = field(default_factory=dict)
-    shelf: str | None = None  # where a cluster's tasks leave copies of their blocks
-    shelved: dict[int, Shelved] = field(default_factory=dict)  # tasks that an earlier run did
+    persist_to: str | None = None  # where a cluster's tasks leave copies of their blocks
+    persisted: dict[int, PersistedBlocks] = field(
+        default_factory=dict
+    )  # tasks that an earlier run did
     inspection: Callable[["Observed"], AbstractContextManager[None]] | None = None  # of each task
     delivered: dict[int, Delivery] | None = None  # by partition, once its action has ended
 
@@ -169,7 +171,7 @@ class TaskReport:
     crashes: list[Crash] = field(default_factory=list)
     summaries: dict[Node, Summary] = field(default_factory=dict)
     checkpoint: tuple[int, bytes] | None = None  # an offset, and the fold of the lines before it
-    shelved: Shelved | None = None
+    persisted: PersistedBlocks | None = None
     observed: Observed = field(default_factory=Observed)
     patched: bool = False
     unpatched: str = ""  # why its patch was of no use

@@ -24,7 +24,7 @@ from .operators import OPERATORS
 from .operators.fused import fused, run_ending_at
 from .operators.opaque import Cursor
 from .operators.shuffle import fetch, route
-from .running import Running, rehearsal, working
+from .running import Running, dry_run, working
 from .scope import TRAPPED, Halt, Scope
 from .spill import weigh
 from .stage import Block, Stage, Summary, Supply, TaskReport, parent_nodes
@@ -47,16 +47,16 @@ class Task(Scope):
         self.live = live or {}
         self.error: BaseException | None = None  # what stopped it
         self._lines: dict[Node, list[tuple[int, int]]] = {}
-        desk = self.settings.desk
-        watched = desk and desk.watched and not self.settings.quiet
-        self._watching = Watching(desk, stage.id) if desk and watched else None
+        channel = self.settings.channel
+        watched = channel and channel.watched and not self.settings.quiet
+        self._watching = Watching(channel, stage.id) if channel and watched else None
 
     def blocks(self) -> Iterator[Block]:
         """Runs the task. The report is complete once this ends."""
-        if not self.minefield and (minefield := Minefield.at(self.settings.desk)):
+        if not self.minefield and (minefield := Minefield.at(self.settings.channel)):
             self._scout(minefield)
         root, context = self.stage.steps[self.stage.root], Running(*self._name, self.supply.shared)
-        quiet = rehearsal if self.settings.quiet else contextlib.nullcontext
+        quiet = dry_run if self.settings.quiet else contextlib.nullcontext
         with working(context), quiet(), self._reporting(), self._inspected():
             if self.stage.routes:
                 batches = self._batches((root.parents[0], self.partition), {})
@@ -108,12 +108,12 @@ class Task(Scope):
         settings = dataclasses.replace(self.settings, lineage=None, quiet=True)
         stage = dataclasses.replace(self.stage, settings=settings, consumer=None)
 
-        def rehearse() -> None:
+        def try_task() -> None:
             scout = Task(stage, self.partition, self.supply)
             scout.minefield = minefield
             deque(scout.blocks(), 0)
 
-        minefield.clear_for_task(rehearse)
+        minefield.clear_for_task(try_task)
 
     @property
     def _name(self) -> tuple[int, int]:

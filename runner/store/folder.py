@@ -39,7 +39,7 @@ class RunFolder:
         self.place = place
         self.private = private  # owner-only, and always on this machine
         self.lineage = (place / "lineage").path
-        self.shelf = place / "results"  # the part of the cache that a cluster's executors write
+        self.results = place / "results"  # the part of the cache that a cluster's executors write
 
     def __repr__(self) -> str:
         return f"RunFolder({self.place.path!r})"
@@ -108,7 +108,7 @@ class RunFolder:
 
     def drop_private(self) -> None:
         LocalPlace(str(self.private)).remove()
-        self.shelf.remove()
+        self.results.remove()
         (self.place / "size.json").remove()
 
     def size(self) -> int:

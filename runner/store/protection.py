@@ -11,7 +11,7 @@ from .encryption import encrypt, is_encrypted
 from .places import LocalPlace
 
 # Only the driver reads these once the run is over. Executors could not decrypt the rest.
-_MESSAGES = ("desk/skipped/*", "desk/times/*", "desk/questions/*", "desk/tallies*/*")
+_MESSAGES = ("channel/skipped/*", "channel/times/*", "channel/questions/*", "channel/tallies*/*")
 _BLOCKS = ("task-*", "given-*", "shared-*", "summary-*")
 _COPIES = "lines-*"  # of inputs, which reuse can do without
 _STAMP = "searched"

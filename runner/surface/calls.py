@@ -16,7 +16,7 @@ from ...analyzer.steps import Call
 Class = TypeVar("Class", bound=type)
 _RUNNER = __name__.rsplit(".", 2)[0]
 _LIBRARIES = (
-    *(f"{_RUNNER}.{package}." for package in ("surface", "engines.spark", "frames", "effects")),
+    *(f"{_RUNNER}.{package}." for package in ("surface", "engines.spark", "dataframe", "effects")),
     *("pyspark.", "importlib.", "_frozen_importlib", "functools", "contextlib"),
 )
 

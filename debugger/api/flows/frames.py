@@ -12,12 +12,12 @@ from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Split
 from ....runner.branch import Branch
 from ....runner.stages.live.functions import replaced
-from ...frames.opening import frames_of
+from ...dataflow.opening import frames_of
 from ...summary import outline
 from .flow import Change, Function
 
 if TYPE_CHECKING:
-    from ....runner.frames.tracer import FrameTracer
+    from ....runner.dataframe.catalyst.tracer import FrameTracer
     from ..opened import Opened
 
 
@@ -110,7 +110,7 @@ class FrameFlow:
     def _replaying(self) -> Iterator["FrameTracer"]:
         with self._opened.calling():
             tracer = self._opened.tracer_of(frames_of(self._opened.run, self.root))
-            from ....runner.frames.complaints import SparkError, complaint_of
+            from ....runner.dataframe.complaints import SparkError, complaint_of
 
             try:
                 yield tracer

@@ -5,25 +5,25 @@ from typing import cast
 
 from ....analyzer.display import show
 from ....analyzer.search.records import Records
-from ....runner.frames.catalyst import Java
-from ....runner.frames.complaints import SparkError
-from ....runner.frames.sources import numbers_of
-from ....runner.frames.tagging import Tagged
+from ....runner.dataframe.catalyst.session import Java
+from ....runner.dataframe.catalyst.tagging import Tagged
+from ....runner.dataframe.complaints import SparkError
+from ....runner.dataframe.sources import numbers_of
+from ...dataflow.dataframe.flow import FrameDataflow
 from ...diagnosis.inquiry import Case, Inquiry
-from ...frames.subject import FrameSubject
 from ...missing.frames.accounts import Account
 from ...repair.lead import Lead
-from ..hazard import lead_with, operation
+from ..hazard import lead_with
 
 CULPRITS = 4
 LOOKUP = 20_000  # rows of a source that is taken whole, so that others find their partners
 
 
-def note_unmatched_key(inquiry: Inquiry, case: Case, subject: FrameSubject) -> None:
+def note_unmatched_key(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) -> None:
     """Where an outer join fills a culprit's row with nulls."""
-    if not (subject.has_outer_join and 0 < len(case.culprits) <= CULPRITS):
+    if not (dataflow.has_outer_join and 0 < len(case.culprits) <= CULPRITS):
         return
-    replay, columns = subject.replay, subject.columns(inquiry.program)
+    replay, columns = dataflow.replay, dataflow.columns(inquiry.program)
 
     def of_culprits(rows: Tagged) -> Java:
         found = replay.catalyst.literal(False)
@@ -41,19 +41,19 @@ def note_unmatched_key(inquiry: Inquiry, case: Case, subject: FrameSubject) -> N
                 inquiry.leads.append(Lead(case.finding, loss.edits))
 
 
-def note_doubled_keys(inquiry: Inquiry, case: Case, subject: FrameSubject) -> None:
+def note_doubled_keys(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) -> None:
     """Where the failure has two rows of a table whose other keys are unique."""
-    lookups = [subject.sources[step].all for step in case.inputs.steps]
+    lookups = [dataflow.sources[step].all for step in case.inputs.steps]
     lookup = min(lookups, key=len, default=Records())
     if len(lookups) < 2 or len(lookup) > LOOKUP or len(case.inputs & lookup) < 2:
         return
-    trial = subject.trial(case.inputs | lookup)
+    trial = dataflow.trial(case.inputs | lookup)
     found = ((each, trial.origins(each.repeated)) for each in trial.doubled())
     doubled, repeated = next((each for each in found if not each[1] - lookup), (None, Records()))
     if not doubled or len(repeated & case.inputs) < 2:
         return
-    columns, finding = subject.columns(inquiry.program), case.finding
-    step, key = columns.step_of(subject.replay.tagger.gates[doubled.gate].node), doubled.key
+    columns, finding = dataflow.columns(inquiry.program), case.finding
+    step, key = columns.step_of(dataflow.replay.tagger.gates[doubled.gate].node), doubled.key
     said = (
         f"the key {show(key[0] if len(key) == 1 else key, 80)} comes {len(doubled.repeated)} times"
     )
@@ -62,15 +62,15 @@ def note_doubled_keys(inquiry: Inquiry, case: Case, subject: FrameSubject) -> No
         f"At the {columns.where(step)}, {said} on a side whose other keys are unique, "
         "which multiplies each row that meets it."
     )
-    lines = {(each.source, each.line) for each in subject.describe(repeated).values()}
+    lines = {(each.source, each.line) for each in dataflow.describe(repeated).values()}
     for each in finding.inputs:
         each.role = "culprit" if (each.source, each.line) in lines else "witness"
     finding.inputs.sort(key=lambda each: each.role)
     case.culprits, finding.blame = repeated & case.inputs, "data"
     if step.id in columns.places:
         site = columns.site_of_step(step)
-        lead_with(finding, [operation(inquiry.program, site, 1.0, [said])])
+        lead_with(finding, [inquiry.program.operation(site, 1.0, [said])])
         edits = (
-            each for each in subject.edits(inquiry.program, site, (), case.inputs) if each.discards
+            each for each in dataflow.edits(inquiry.program, site, (), case.inputs) if each.discards
         )
         inquiry.leads.append(Lead(finding, list(edits)))

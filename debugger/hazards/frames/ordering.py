@@ -9,14 +9,14 @@ from ....analyzer.oracles.cells import NUMBER
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
 from ....rewriter.sites import Site
-from ....runner.frames.catalyst import Java, items
-from ....runner.frames.complaints import SparkError
-from ....runner.frames.replay import Replay
-from ....runner.frames.tagging import Tagged
-from ...frames.columns import Columns
-from ...frames.spelling import function
-from ...frames.trees import Tree
-from ...frames.trial import FrameTrial
+from ....runner.dataframe.catalyst.replay import Replay
+from ....runner.dataframe.catalyst.session import Java, items
+from ....runner.dataframe.catalyst.tagging import Tagged
+from ....runner.dataframe.complaints import SparkError
+from ...dataflow.dataframe.columns import Columns
+from ...dataflow.dataframe.spelling import function
+from ...dataflow.dataframe.trees import Tree
+from ...dataflow.dataframe.trial import FrameTrial
 from ..hazard import Hazard
 
 _LABEL = re.compile(r"(?i)(^|[_\W])(id|key|code|zip|no|number|version|sku)$|[a-z]Id$")
@@ -24,11 +24,11 @@ _COMPARISONS = ("LessThan", "LessThanOrEqual", "GreaterThan", "GreaterThanOrEqua
 
 
 def strings_for_numbers(program: Program, trial: FrameTrial) -> Iterator[Hazard]:
-    columns = trial.subject.columns(program)
-    if "string" not in "".join(each.origin.schema for each in trial.subject.sources.values()):
+    columns = trial.dataflow.columns(program)
+    if "string" not in "".join(each.origin.schema for each in trial.dataflow.sources.values()):
         return
     with contextlib.suppress(*SparkError):
-        replay = trial.batch.build.replay(trial.subject.term)
+        replay = trial.batch.build.replay(trial.dataflow.term)
         for rows, user, operands in _orderings(replay):
             name = next((each.name for each in operands if each.name), "")
             if not name or _LABEL.search(name):

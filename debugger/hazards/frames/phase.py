@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from ....analyzer.errors import Refusal
 from ....analyzer.search.records import Records
+from ...dataflow.dataframe.flow import FrameDataflow
+from ...dataflow.dataframe.trial import FrameTrial
+from ...dataflow.mixed import MixedDataflow
+from ...dataflow.opening import frames_of, is_frame
 from ...diagnosis.inquiry import Case, Inquiry
-from ...frames.chain import Chain
-from ...frames.opening import frames_of, is_frame
-from ...frames.subject import FrameSubject
-from ...frames.trial import FrameTrial
+from ...diagnosis.listing import listed_inputs
 from ...repair.lead import Lead
 from ..hazard import Hazard
-from ..inputs import listed_inputs
 from .joins import LOOKUP, note_doubled_keys, note_unmatched_key
 from .ordering import strings_for_numbers
 from .udfs import mistyped, unseeded
@@ -38,18 +38,18 @@ def look_for_frame_hazards(inquiry: Inquiry) -> None:
 
 def _report_all(inquiry: Inquiry) -> None:
     explained = {note for each in inquiry.report.findings for note in each.notes}
-    for subject, hazard in _all_hazards(inquiry):
+    for dataflow, hazard in _all_hazards(inquiry):
         if hazard.as_cause not in explained:
             finding = hazard.finding(inquiry.program)
-            if all(each.origin.export is None for each in subject.sources.values()):
-                finding.inputs = listed_inputs(subject, hazard.inputs.slice(0, 4))
+            if all(each.origin.export is None for each in dataflow.sources.values()):
+                finding.inputs = listed_inputs(dataflow, hazard.inputs.slice(0, 4))
             inquiry.report.findings.append(finding)
             if hazard.edits:
                 cured = functools.partial(_is_rid_of, hazard.cause, hazard.sites[0].line)
                 inquiry.leads.append(Lead(finding, hazard.edits, (), hazard.inputs, cured))
 
 
-def _all_hazards(inquiry: Inquiry) -> Iterator[tuple[FrameSubject, Hazard]]:
+def _all_hazards(inquiry: Inquiry) -> Iterator[tuple[FrameDataflow, Hazard]]:
     """Of the frames that the last few actions read, less those that another is made from."""
     run, program = inquiry.run, inquiry.program
     actions = [a for a in run.record.actions if a.finished and is_frame(run.record, a.step)]
@@ -60,12 +60,12 @@ def _all_hazards(inquiry: Inquiry) -> Iterator[tuple[FrameSubject, Hazard]]:
             continue
         covered |= {each.id for each in frames.recording.upto(term)}
         inquiry.budget.check()
-        subject = FrameSubject(frames, term)
-        trial = subject.trial(_sample(subject))
+        dataflow = FrameDataflow(frames, term)
+        trial = dataflow.trial(_sample(dataflow))
         for hazard in (*_of_results(inquiry, trial), *unseeded(program, trial, actions)):
             if (place := (hazard.cause, hazard.sites[0])) not in seen:
                 seen.add(place)
-                yield subject, hazard
+                yield dataflow, hazard
 
 
 def _of_results(inquiry: Inquiry, trial: FrameTrial) -> Iterator[Hazard]:
@@ -73,8 +73,8 @@ def _of_results(inquiry: Inquiry, trial: FrameTrial) -> Iterator[Hazard]:
     yield from strings_for_numbers(inquiry.program, trial)
 
 
-def _sample(subject: FrameSubject) -> Records:
-    *others, largest = sorted((each.all for each in subject.sources.values()), key=len) or [
+def _sample(dataflow: FrameDataflow) -> Records:
+    *others, largest = sorted((each.all for each in dataflow.sources.values()), key=len) or [
         Records()
     ]
 
@@ -92,15 +92,15 @@ def _is_rid_of(cause: str, line: int, inquiry: Inquiry) -> bool:
 
 def _explain(inquiry: Inquiry, case: Case) -> None:
     """A hazard explains a failure if the very inputs of that failure show it."""
-    subject = case.subject.last if isinstance(case.subject, Chain) else case.subject
-    if not isinstance(subject, FrameSubject) or case.inputs - subject.inputs():
+    dataflow = case.dataflow.last if isinstance(case.dataflow, MixedDataflow) else case.dataflow
+    if not isinstance(dataflow, FrameDataflow) or case.inputs - dataflow.inputs():
         return
     inquiry.budget.check()
-    note_doubled_keys(inquiry, case, subject)
-    note_unmatched_key(inquiry, case, subject)
+    note_doubled_keys(inquiry, case, dataflow)
+    note_unmatched_key(inquiry, case, dataflow)
     traced = case.lineage.inputs
     some = Records().union(*(traced.at(step).slice(0, RUNS * RUN_LENGTH) for step in traced.steps))
-    trial = subject.examined(case.inputs if case.reproduced else some)
+    trial = dataflow.examined(case.inputs if case.reproduced else some)
     if hazard := next(_of_results(inquiry, trial), None):
         hazard.explain(case.finding, inquiry.program)
         inquiry.leads.append(Lead(case.finding, hazard.edits))

@@ -12,17 +12,17 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from ....analyzer.display import show
+from ....rewriter import code
+from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
-from ....runner.frames.complaints import SparkError
-from ....runner.frames.terms import Term
+from ....runner.dataframe.complaints import SparkError
+from ....runner.dataframe.terms import Term
 from ....runner.store.record import ActionRecord
-from ...frames.batch import Calls
-from ...frames.trees import shown
-from ...frames.trial import FrameTrial
-from .. import code
+from ...dataflow.dataframe.batch import Calls
+from ...dataflow.dataframe.trees import shown
+from ...dataflow.dataframe.trial import FrameTrial
 from ..chance import draws
-from ..code import Code
 from ..hazard import Hazard
 
 TRIES = 4
@@ -58,7 +58,7 @@ def mistyped(program: Program, trial: FrameTrial) -> Iterator[Hazard]:
 
 def unseeded(program: Program, trial: FrameTrial, actions: list[ActionRecord]) -> Iterator[Hazard]:
     """`actions` are the run's that read frames."""
-    run = trial.subject.run
+    run = trial.dataflow.run
     for calls, number in trial.udf_calls():
         drawn = draws(run.record.sources, functools.partial(calls.results, number))
         sources = list(filter(None, (code.of_instruction(program, each) for each in drawn)))
@@ -116,7 +116,7 @@ def _two_results(calls: Calls, number: int) -> tuple[str, str] | None:
 
 def _calls(trial: FrameTrial, action: ActionRecord, calls: Calls) -> bool:
     """Whether the action computes the udf: Spark leaves out a column that nothing reads."""
-    run = trial.subject.run
+    run = trial.dataflow.run
     term = run.recording.term_of(action.step)
     terms = run.recording.upto(term)
     kept = (run.recording.upto(each.id) for each in terms if each.method in _KEEPING)
@@ -134,7 +134,7 @@ def _caches_a_table(program: Program) -> bool:
 
 
 def _caching(program: Program, trial: FrameTrial, calls: Calls) -> Iterator[tuple[Edit, ...]]:
-    columns = trial.subject.columns(program)
+    columns = trial.dataflow.columns(program)
     users = (s for s in columns.steps if calls.term in _ids(columns.recording.upto(s.id)))
     if (step := next(users, None)) and (place := columns.places.get(step.id)):
         end = place.module.span(place.node)[1]

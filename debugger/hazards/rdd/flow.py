@@ -11,7 +11,7 @@ from typing import Any
 
 from ....analyzer.closures import Namespaces
 from ....analyzer.steps import Combine, Each, Opaque, Step
-from ....runner.stages.running import Running, rehearsal, running, working
+from ....runner.stages.running import Running, dry_run, running, working
 from ....runner.stages.scope import TRAPPED
 from ....runner.stored import StoredRun
 from ....runner.surface.shipped.variables import forget_broadcasts
@@ -21,11 +21,11 @@ Handover = Callable[[Step, Any], Any]  # what goes on in place of a record that 
 
 
 @contextlib.contextmanager
-def rehearsing(run: StoredRun) -> Iterator[None]:
+def calling_functions(run: StoredRun) -> Iterator[None]:
     """For calling the job's functions here, with no effect and with its broadcast values."""
     chance = random.getstate()
     try:
-        with working(Running(-1, 0, run.shared)), rehearsal():
+        with working(Running(-1, 0, run.shared)), dry_run():
             yield
     finally:
         forget_broadcasts()  # the functions may have changed them
@@ -33,7 +33,7 @@ def rehearsing(run: StoredRun) -> Iterator[None]:
 
 
 def additions() -> dict[int, Any]:
-    """What has been added to each accumulator in this rehearsal."""
+    """What has been added to each accumulator in this dry run."""
     task = running.get()
     return task.updates if task else {}
 

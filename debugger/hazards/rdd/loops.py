@@ -9,11 +9,11 @@ from types import FunctionType
 from ....analyzer.captures import functions_in, rebind, variables
 from ....analyzer.display import show
 from ....analyzer.steps import Step
+from ....rewriter import code
+from ....rewriter.code import Code
 from ....rewriter.scopes import Comprehension
 from ....runner.stages.scope import TRAPPED
 from ....runner.store.record import Rebinding
-from .. import code
-from ..code import Code
 from ..hazard import Hazard
 from ..values import canonical
 from .flow import Functions, flow, flows, thawed

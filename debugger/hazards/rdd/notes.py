@@ -8,13 +8,13 @@ from typing import Any
 from ....analyzer.display import show
 from ....analyzer.search.records import Records
 from ....analyzer.steps import Join, Step
+from ....rewriter import code
 from ....rewriter.probes.recorder import Recorder
 from ....runner.store.record import RunRecord
+from ...dataflow.rdd import RddDataflow
 from ...diagnosis.inquiry import Case, Inquiry
-from ...diagnosis.rdd import RunSubject
 from ...summary import relative
-from .. import code
-from ..hazard import lead_with, operation
+from ..hazard import lead_with
 from ..tables import Lookup, lookups
 
 NEARLY_UNIQUE = 0.9  # keys for each record of a lookup table
@@ -34,38 +34,38 @@ def note_driver_tables(inquiry: Inquiry, case: Case) -> None:
     with program.probed(recorder) as variant:
         for ref in (case.culprits or case.inputs).sample(8):
             inputs = case.inputs if len(case.inputs) <= 3 and case.reproduced else Records.of(ref)
-            case.subject.trial(inputs, variant)
+            case.dataflow.trial(inputs, variant)
             found += lookups(program, recorder.take())
     for lookup in sorted(found, key=lambda each: not each.doubt)[:1]:
         words = f"{lookup.words}; {lookup.doubt}" if lookup.doubt else lookup.words
         finding.notes.append(f"{words}. {lookup.entry.origin(program)} No trace goes further.")
         if lookup.doubt:
-            entering = operation(program, lookup.entry.definition, 1.0, [words])
+            entering = program.operation(lookup.entry.definition, 1.0, [words])
             raiser = finding.operations[:1] if finding.kind == "crash" else []
             lead_with(finding, [*raiser, entering])
             finding.blame = "undecided"  # the file, or the code that parsed it
 
 
-def note_doubled_keys(inquiry: Inquiry, case: Case, subject: RunSubject) -> None:
+def note_doubled_keys(inquiry: Inquiry, case: Case, dataflow: RddDataflow) -> None:
     """Where the failure needs two records of a table whose other keys are unique."""
-    joins = [s for s in subject.run.plan.upto(subject.step) if isinstance(s.operator, Join)]
+    joins = [s for s in dataflow.run.plan.upto(dataflow.step) if isinstance(s.operator, Join)]
     if not (joins and case.reproduced and 2 < len(case.inputs) <= REPLAYED):
         return
-    replay = subject.run.replay(subject.stage, case.inputs, subject.step)
+    replay = dataflow.run.replay(dataflow.stage, case.inputs, dataflow.step)
     for join in (each for each in joins if each.call.method.endswith("oin")):
         for side, facing in join.parents, join.parents[::-1]:
             met = {pair[0] for pair in replay.at(facing).values()}
             counts = Counter(pair[0] for pair in replay.at(side).values() if pair[0] in met)
             for key, count in counts.most_common(1):
-                if count > 1 and _is_lookup(subject, side):
+                if count > 1 and _is_lookup(dataflow, side):
                     refs = [ref for ref, pair in replay.at(side).items() if pair[0] == key]
                     lines = replay.in_run(replay.backward(Records.of(*refs)).inputs)
                     _note_doubled(inquiry, case, join, key, lines)
                     return
 
 
-def _is_lookup(subject: RunSubject, side: int) -> bool:
-    sizes = subject.run.scan(subject.stage, _keys_and_records, side).values()
+def _is_lookup(dataflow: RddDataflow, side: int) -> bool:
+    sizes = dataflow.run.scan(dataflow.stage, _keys_and_records, side).values()
     keys, records = (sum(each) for each in zip(*sizes, strict=True))
     return bool(keys >= NEARLY_UNIQUE * (records - 1))
 
@@ -77,7 +77,7 @@ def _keys_and_records(_: int, pairs: Iterator[Any]) -> tuple[int, int]:
 
 def _note_doubled(inquiry: Inquiry, case: Case, join: Step, key: Any, lines: Records) -> None:
     program, finding = inquiry.program, case.finding
-    doubles = {(each.source, each.line) for each in case.subject.describe(lines).values()}
+    doubles = {(each.source, each.line) for each in case.dataflow.describe(lines).values()}
     for each in finding.inputs:
         each.role = "culprit" if (each.source, each.line) in doubles else "witness"
     places = " and ".join(f"{source}:{line}" for source, line in sorted(doubles))
@@ -86,7 +86,7 @@ def _note_doubled(inquiry: Inquiry, case: Case, join: Step, key: Any, lines: Rec
         f"So {code.place(program, join.call)} multiplies every record that it matches."
     )
     finding.blame = "data"
-    lead_with(finding, [operation(program, s, 1.0) for s in code.method_site(program, join.call)])
+    lead_with(finding, [program.operation(s, 1.0) for s in code.method_site(program, join.call)])
 
 
 def skewed_keys(record: RunRecord) -> Iterator[str]:

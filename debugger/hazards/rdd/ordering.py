@@ -11,10 +11,10 @@ from typing import Any
 from ....analyzer.fields import leaves
 from ....analyzer.search.records import Records
 from ....analyzer.steps import Combine, Each, Group, Join, Sort, Step
+from ....rewriter import code
+from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit, Writer
 from ....runner.stages.scope import TRAPPED
-from .. import code
-from ..code import Code
 from ..hazard import Hazard
 from ..spies import NUMERAL, Comparisons, Log, Spy, plain
 from ..values import copied

@@ -8,12 +8,12 @@ from ....analyzer.findings import Finding, Input
 from ....analyzer.search.records import Records
 from ....runner.stored import StoredRun
 from ...addresses import Addresses
+from ...dataflow.rdd import RddDataflow
 from ...diagnosis.inquiry import Case, Inquiry
-from ...diagnosis.rdd import RunSubject
+from ...diagnosis.listing import listed_inputs
 from ...repair.lead import Lead
 from ..hazard import Hazard
-from ..inputs import listed_inputs
-from .flow import rehearsing
+from .flow import calling_functions
 from .loops import late_bindings
 from .notes import note_doubled_keys, note_driver_tables, skewed_keys
 from .ordering import strings_for_numbers
@@ -46,12 +46,12 @@ def look_for_hazards(inquiry: Inquiry) -> None:
 
 def _look(inquiry: Inquiry) -> None:
     for case in inquiry.cases:
-        if isinstance(case.subject, RunSubject):
-            _explain_case(inquiry, case, case.subject)
+        if isinstance(case.dataflow, RddDataflow):
+            _explain_case(inquiry, case, case.dataflow)
     if not inquiry.oracles.given:
         _report_all(inquiry)
-    elif isinstance(inquiry.subject, RunSubject):
-        _explain_missing(inquiry, inquiry.subject)
+    elif isinstance(inquiry.dataflow, RddDataflow):
+        _explain_missing(inquiry, inquiry.dataflow)
 
 
 def _hazards(inquiry: Inquiry, survey: Survey, *searches: Search) -> Iterator[Hazard]:
@@ -59,7 +59,7 @@ def _hazards(inquiry: Inquiry, survey: Survey, *searches: Search) -> Iterator[Ha
     seen = set()
     for search in searches:
         inquiry.budget.check()
-        with rehearsing(inquiry.run):
+        with calling_functions(inquiry.run):
             found = list(search(survey))
         for hazard in found:
             if (place := (hazard.cause, *hazard.sites[:1])) not in seen:
@@ -85,8 +85,8 @@ def _report_all(inquiry: Inquiry) -> None:
 
 
 def _witnesses(run: StoredRun, survey: Survey, hazard: Hazard) -> list[Input]:
-    subject = RunSubject(run, survey.stage_of[hazard.step], hazard.step)
-    inputs = listed_inputs(subject, hazard.inputs)
+    dataflow = RddDataflow(run, survey.stage_of[hazard.step], hazard.step)
+    inputs = listed_inputs(dataflow, hazard.inputs)
     if hazard.step not in Addresses(run.record).shown:  # half way through a call, such as a reducer
         call = run.record.steps[hazard.step].call.id
         for each in inputs:
@@ -94,15 +94,15 @@ def _witnesses(run: StoredRun, survey: Survey, hazard: Hazard) -> list[Input]:
     return inputs
 
 
-def _explain_case(inquiry: Inquiry, case: Case, subject: RunSubject) -> None:
+def _explain_case(inquiry: Inquiry, case: Case, dataflow: RddDataflow) -> None:
     """A hazard explains a failure if the very inputs of that failure show it."""
     note_driver_tables(inquiry, case)
     if case.finding.kind != "wrong-output":
         return
-    note_doubled_keys(inquiry, case, subject)
+    note_doubled_keys(inquiry, case, dataflow)
     traced = case.lineage.inputs
-    inputs = case.inputs if case.reproduced else _some(traced) | _rivals(subject)
-    survey = Survey(inquiry.run, inquiry.program, subject.stage, inputs)
+    inputs = case.inputs if case.reproduced else _some(traced) | _rivals(dataflow)
+    survey = Survey(inquiry.run, inquiry.program, dataflow.stage, inputs)
     chance = functools.partial(unseeded, disagreed=True)
     hazard = next(_hazards(inquiry, survey, *OF_RESULTS, chance), None)
     if hazard and (case.finding.blame != "data" or not _has_odd_culprit(case)):
@@ -114,23 +114,23 @@ def _some(inputs: Records) -> Records:
     return Records().union(*(inputs.at(step).slice(0, LINES) for step in inputs.steps))
 
 
-def _rivals(subject: RunSubject) -> Records:
+def _rivals(dataflow: RddDataflow) -> Records:
     """Where a few records were picked from many, the lineage holds none that they beat."""
-    steps = subject.run.plan.upto(subject.step)
+    steps = dataflow.run.plan.upto(dataflow.step)
     picks = any(getattr(step.operator, "limit", None) for step in steps)
-    return _some(subject.inputs()) if picks else Records()
+    return _some(dataflow.inputs()) if picks else Records()
 
 
 def _has_odd_culprit(case: Case) -> bool:
     return len(case.inputs) == 1 or len(case.culprits) < len(case.inputs)
 
 
-def _explain_missing(inquiry: Inquiry, subject: RunSubject) -> None:
+def _explain_missing(inquiry: Inquiry, dataflow: RddDataflow) -> None:
     """A hazard in the operation that dropped a record is why it did."""
     findings = [each for each in inquiry.report.findings if each.kind == "missing-output"]
     if not findings:
         return
-    survey = Survey(inquiry.run, inquiry.program, subject.stage)
+    survey = Survey(inquiry.run, inquiry.program, dataflow.stage)
     for hazard in _hazards(inquiry, survey, *OF_RESULTS):
         places = {(each.file, each.line) for each in hazard.operations(inquiry.program)}
         for finding in findings:

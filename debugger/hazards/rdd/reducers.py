@@ -13,9 +13,9 @@ from ....analyzer.display import show
 from ....analyzer.expressions import body_of
 from ....analyzer.search.records import Ref
 from ....analyzer.steps import Combine, Each, Opaque, Step
+from ....rewriter import code
 from ....runner.stages.scope import TRAPPED
 from ....runner.surface.shipped import partitions
-from .. import code
 from ..folds import Breach, Fold, Law, breach
 from ..hazard import Hazard
 from ..values import canonical, copied

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from ....analyzer.captures import functions_in, variables
 from ....analyzer.display import show
 from ....analyzer.steps import Each, Step
+from ....rewriter import code
+from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.sites import Site
 from ....runner.stages.scope import TRAPPED
 from ....runner.store.record import ActionRecord, Reading
 from ....runner.surface.shipped.variables import Accumulator
-from .. import code
 from ..chance import draws
-from ..code import Code
 from ..hazard import Hazard
 from ..values import canonical, copied
 from .flow import additions, flow, flows, thawed

@@ -14,11 +14,11 @@ from typing import Any
 from ....analyzer.captures import functions_in, variables
 from ....analyzer.display import show
 from ....analyzer.steps import Combine, Each, Step
+from ....rewriter import code
+from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit
 from ....runner.stages.scope import TRAPPED
 from ....runner.surface.shipped.variables import Accumulator, Broadcast, forget_broadcasts
-from .. import code
-from ..code import Code
 from ..hazard import Hazard
 from ..values import canonical, copied
 from ..watch import Mutation, Watch
@@ -190,7 +190,7 @@ def _first_mutation(survey: Survey, chain: list[Step], records: list[Any]) -> Mu
     with watch.following():
         flow(chain, [note(None, record) for record in records], functions, note)
     mutations = watch.mutations
-    return next((m for among in (shared, kept) for m in mutations if m.subject in among), None)
+    return next((m for among in (shared, kept) for m in mutations if m.dataflow in among), None)
 
 
 def _copying(where: Code) -> Iterator[tuple[Edit, ...]]:

@@ -12,10 +12,10 @@ from typing import Any
 
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Call, Combine, Group, Join, Step
+from ....rewriter import code
 from ....rewriter.program import Program
 from ....runner.replay.replay import Replay
 from ....runner.stored import StoredRun
-from .. import code
 from ..values import copied
 from ..watch import may_change
 from .flow import flows

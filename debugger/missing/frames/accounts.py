@@ -6,19 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ....analyzer.display import show
+from ....analyzer.mismatches import closest, contrast, is_null, mismatches, near_match, normal
 from ....rewriter.edits.edit import Change, Edit, put
 from ....rewriter.sites import Site
 from ....rewriter.source import Splice
-from ....runner.frames.catalyst import Java
-from ....runner.frames.replay import Replay, Rows
-from ....runner.frames.tagging import Gate, Spot, Tagged, join_keys
-from ....runner.frames.terms import Term
-from ...frames.columns import Columns
-from ...frames.spelling import function
-from ...frames.trees import Tree, Values, evaluated
-from ...hazards.hazard import operation
+from ....runner.dataframe.catalyst.replay import Replay, Rows
+from ....runner.dataframe.catalyst.session import Java
+from ....runner.dataframe.catalyst.tagging import Gate, Spot, Tagged, join_keys
+from ....runner.dataframe.terms import Term
+from ...dataflow.dataframe.columns import Columns
+from ...dataflow.dataframe.spelling import function
+from ...dataflow.dataframe.trees import Tree, Values, evaluated
 from ..loss import Loss
-from ..nearness import closest, contrast, is_null, normal, slips, twin
 
 LOOKED_AT = 5000  # lost rows
 TRACED = 10  # of those, whose inputs are listed
@@ -47,7 +46,7 @@ class Account:
         if loss and self.step.id in self.columns.places:
             site = self.columns.site_of_step(self.step)
             score = 0.5 if loss.operations else 1.0
-            loss.operations.append(operation(self.columns.program, site, score))
+            loss.operations.append(self.columns.program.operation(site, score))
             loss.sites.append(site)
         return loss
 
@@ -84,10 +83,10 @@ class Account:
         loss = self._begin(lost, alike)
         if site := self._site(tests, test):
             described = [test.describe(seen, site.code)]
-            loss.operations = [operation(self.columns.program, site, 1.0, described, "dropped it")]
+            loss.operations = [self.columns.program.operation(site, 1.0, described, "dropped it")]
             loss.sites = [site]
         loss.notes = [_verdict(test, seen), *filter(None, [hints[first]])]
-        loss.is_slip = bool(hints[first])
+        loss.is_near_miss = bool(hints[first])
         if hints[first] and site:
             loss.edits = [(each,) for each in self._respelt(site, test, seen)]
         return loss
@@ -160,7 +159,7 @@ class Account:
         alone = f"At the {self.where}, the key {named} has no match"
         if near != key:
             loss.notes = [f"{alone}. The nearest on the other side is {contrast(key, near)}."]
-            loss.partners, loss.is_slip = self.replay.origins(found[[others[near]]]), True
+            loss.partners, loss.is_near_miss = self.replay.origins(found[[others[near]]]), True
             loss.edits = list(self._cleanings(key, near))
         elif is_null(key):
             loss.notes = [f"{alone}: a null key equals nothing, not even another null."]
@@ -174,12 +173,12 @@ class Account:
             loss.notes = [f"{alone}: the other side is empty."]
         condition = Tree(self.gate.node.condition().get())
         if site := self.columns.texts.site(condition.fragment):
-            loss.operations = [operation(self.columns.program, site, 1.0, [], "dropped it")]
+            loss.operations = [self.columns.program.operation(site, 1.0, [], "dropped it")]
         return loss
 
     def _cleanings(self, key: Any, near: Any) -> Iterator[tuple[Edit, ...]]:
         """Edits that spell a key alike on both sides."""
-        place, found = self.columns.places.get(self.step.id), set(slips(key, near))
+        place, found = self.columns.places.get(self.step.id), set(mismatches(key, near))
         names = [name for slip, name in (("case", "lower"), ("space", "trim")) if slip in found]
         if not (place and isinstance(key, str) and found <= {"case", "space"}):
             return
@@ -245,7 +244,7 @@ def _twins(test: Tree, values: Values) -> Iterator[tuple[Any, Any]]:
         parts = [each.bare for each in test.operands]
         wanted = [values.get(each) for each in parts if each.kind == "Literal"]
         for value in (values.get(each) for each in parts if each.kind != "Literal"):
-            yield from ((value, each) for each in twin(value, wanted) if value is not None)
+            yield from ((value, each) for each in near_match(value, wanted) if value is not None)
 
 
 def _near_miss(test: Tree, values: Values) -> str:

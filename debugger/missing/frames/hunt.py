@@ -12,13 +12,13 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from ....analyzer.search.budget import Budget
-from ....runner.frames.catalyst import Java, items
-from ....runner.frames.complaints import SparkError
-from ....runner.frames.rebuild import Rebuilder
-from ....runner.frames.replay import ABSENT, Owner, Replay, Rows
-from ....runner.frames.sources import Numbers
-from ....runner.frames.tagging import Tagged
-from ...frames.subject import FrameSubject
+from ....runner.dataframe.catalyst.replay import ABSENT, Owner, Replay, Rows
+from ....runner.dataframe.catalyst.session import Java, items
+from ....runner.dataframe.catalyst.tagging import Tagged
+from ....runner.dataframe.complaints import SparkError
+from ....runner.dataframe.rebuild import Rebuilder
+from ....runner.dataframe.sources import Numbers
+from ...dataflow.dataframe.flow import FrameDataflow
 from ..goals import Goal
 
 CHUNK = 10_000  # rows
@@ -68,7 +68,7 @@ class Passage:
 
 @dataclass
 class Hunt:
-    subject: FrameSubject
+    dataflow: FrameDataflow
     goal: Goal
     budget: Budget
     meeting: Meeting = directly
@@ -77,8 +77,8 @@ class Hunt:
 
     def passages(self) -> list[Passage]:
         """One for each gate that alone loses an output. Failing that, the fewest that do so."""
-        self.thorough &= not self.subject.replay.tagger.whole
-        gates = range(len(self.subject.replay.tagger.gates))
+        self.thorough &= not self.dataflow.replay.tagger.whole
+        gates = range(len(self.dataflow.replay.tagger.gates))
         if found := list(filter(None, (self._passage((gate,)) for gate in gates))):
             return found
         best = self._passage(tuple(gates)) if len(gates) > 1 else None
@@ -89,16 +89,16 @@ class Hunt:
 
     def beyond_limit(self) -> tuple[Passage, Java] | None:
         """What the frame would have without its last limit, and that limit."""
-        plan = self.subject.replay.plan
+        plan = self.dataflow.replay.plan
         while len(children := items(plan.children())) == 1 and plan.nodeName() != "GlobalLimit":
             plan = children[0]
         if plan.nodeName() != "GlobalLimit":
             return None
-        catalyst = self.subject.replay.catalyst
+        catalyst = self.dataflow.replay.catalyst
 
         def unlimited(_: Rebuilder) -> DataFrame:
             pairs = [(plan.child().child(), plan)]
-            return catalyst.frame(catalyst.replaced(self.subject.replay.plan, pairs))
+            return catalyst.frame(catalyst.replaced(self.dataflow.replay.plan, pairs))
 
         found = self._passage((), unlimited)
         return (found, plan) if found else None
@@ -106,7 +106,7 @@ class Hunt:
     def _passage(self, opened: tuple[int, ...], make: Any = None) -> Passage | None:
         self.budget.check()
         self.trials += 1
-        replay = self.subject.run.whole.replay(self.subject.term, make, opened)
+        replay = self.dataflow.run.whole.replay(self.dataflow.term, make, opened)
         tags, outputs = list[tuple[int, ...]](), dict[int, Any]()
         with contextlib.suppress(*SparkError):  # a filter may be there to keep such rows out
             stream = replay.stream()

@@ -7,11 +7,10 @@ from pyspark.sql import functions as F
 
 from ....analyzer.display import show
 from ....analyzer.search.records import Records
-from ....runner.frames.sources import records_of
-from ....runner.frames.terms import Term
-from ...frames.columns import Columns
-from ...frames.subject import FrameSubject
-from ...hazards.hazard import operation
+from ....runner.dataframe.sources import records_of
+from ....runner.dataframe.terms import Term
+from ...dataflow.dataframe.columns import Columns
+from ...dataflow.dataframe.flow import FrameDataflow
 from ..loss import UNTRIED, Loss
 from .accounts import TRACED, Account, call_of, gates_of
 from .hunt import Hunt, Passage
@@ -23,23 +22,23 @@ def find_loss(columns: Columns, hunt: Hunt) -> Loss | None:
     return _gated(columns, hunt) or _limited(columns, hunt) or _mentioned(columns, hunt)
 
 
-def first_empty(subject: FrameSubject) -> Term | None:
+def first_empty(dataflow: FrameDataflow) -> Term | None:
     """The step at which the count reached zero."""
-    recording, made = subject.run.recording, subject.run.whole.rebuilder
-    found, pending = None, [subject.term]
+    recording, made = dataflow.run.recording, dataflow.run.whole.rebuilder
+    found, pending = None, [dataflow.term]
     while (empty := next((each for each in pending if made[each].isEmpty()), None)) is not None:
         found = recording.terms[empty]
         pending = recording.parents(found)
     return found
 
 
-def emptied(columns: Columns, subject: FrameSubject, step: Term) -> Loss:
+def emptied(columns: Columns, dataflow: FrameDataflow, step: Term) -> Loss:
     where = columns.where(step)
     losses = (
-        Account(columns, subject.replay, gate).loss()
-        for gate in gates_of(columns, subject.replay, step)
+        Account(columns, dataflow.replay, gate).loss()
+        for gate in gates_of(columns, dataflow.replay, step)
     )
-    found = max(filter(None, losses), key=lambda each: each.is_slip, default=None)
+    found = max(filter(None, losses), key=lambda each: each.is_near_miss, default=None)
     loss = found or _at(columns, step, "", Records())
     is_source = step.id in columns.recording.origins
     loss.what = f"{where} has no rows" if is_source else f"the count reached zero at {where}"
@@ -49,7 +48,7 @@ def emptied(columns: Columns, subject: FrameSubject, step: Term) -> Loss:
 def _gated(columns: Columns, hunt: Hunt) -> Loss | None:
     """The earliest gate explains later ones, unless a value all but matched at one of those."""
     losses = list(filter(None, (_of_passage(columns, each) for each in hunt.passages())))
-    return max(losses, key=lambda each: (each.is_slip, len(each.recovered)), default=None)
+    return max(losses, key=lambda each: (each.is_near_miss, len(each.recovered)), default=None)
 
 
 def _of_passage(columns: Columns, passage: Passage) -> Loss | None:
@@ -79,17 +78,17 @@ def _limited(columns: Columns, hunt: Hunt) -> Loss | None:
 
 def _mentioned(columns: Columns, hunt: Hunt) -> Loss | None:
     """What became of the rows that hold the goal's words."""
-    subject = hunt.subject
+    dataflow = hunt.dataflow
     words = hunt.goal.telling_words
-    if not words or not (mentions := _mentions(subject, words)):
+    if not words or not (mentions := _mentions(dataflow, words)):
         return None
     held = f"the inputs that hold {' or '.join(show(each, 40) for each in words[:3])}"
-    if outputs := subject.affected(mentions):
-        became = ", ".join(show(each, 80) for each in subject.values(outputs.slice(0, 3)))
+    if outputs := dataflow.affected(mentions):
+        became = ", ".join(show(each, 80) for each in dataflow.values(outputs.slice(0, 3)))
         what = f"nothing dropped {held}: they went into {became}"
         return Loss(what, "the inputs went into other outputs", set(hunt.goal.names), mentions)
-    others = (each.all for step, each in subject.sources.items() if step != mentions[0][0])
-    trial = subject.trial(mentions.union(*(each for each in others if len(each) <= LOOKUP)))
+    others = (each.all for step, each in dataflow.sources.items() if step != mentions[0][0])
+    trial = dataflow.trial(mentions.union(*(each for each in others if len(each) <= LOOKUP)))
     for value in trial.path(mentions[0]):
         if value.outcome == "dropped":
             step = next(each for each in columns.steps if call_of(columns, each) == value.step)
@@ -99,10 +98,10 @@ def _mentioned(columns: Columns, hunt: Hunt) -> Loss | None:
     return None
 
 
-def _mentions(subject: FrameSubject, words: list[str]) -> Records:
+def _mentions(dataflow: FrameDataflow, words: list[str]) -> Records:
     """Rows of the largest source that has any, with one of the words as a field."""
     wanted = [each.lower() for each in words]
-    for source in sorted(subject.sources.values(), key=lambda each: -len(each.all)):
+    for source in sorted(dataflow.sources.values(), key=lambda each: -len(each.all)):
         rows = source.numbered
         rows = rows.toDF(*(f"_{index}" for index in range(len(rows.columns))))
         tests = [
@@ -118,5 +117,5 @@ def _at(columns: Columns, step: Term, what: str, inputs: Records) -> Loss:
     loss = Loss(what, f"{step.method} dropped the rows", set(), inputs, call=call_of(columns, step))
     if step.id in columns.places:
         loss.sites = [columns.site_of_step(step)]
-        loss.operations = [operation(columns.program, loss.sites[0], 1.0)]
+        loss.operations = [columns.program.operation(loss.sites[0], 1.0)]
     return loss

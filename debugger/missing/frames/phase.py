@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....analyzer.search.records import Records
+from ...dataflow.dataframe.flow import FrameDataflow
+from ...dataflow.mixed import MixedDataflow
 from ...diagnosis.inquiry import Inquiry
-from ...frames.chain import Chain
-from ...frames.subject import FrameSubject
 from .. import goals
 from ..findings import MOST_LOSSES, note_emptiness, report_loss, report_no_loss, unmet_goals
 from ..goals import Goal
@@ -20,31 +20,31 @@ UNSEARCHED = "Steps on RDDs, and those whose trace is coarse or that raised, wer
 
 
 def explain_missing_rows(inquiry: Inquiry) -> None:
-    if not isinstance(subject := inquiry.subject, FrameSubject | Chain):
+    if not isinstance(dataflow := inquiry.dataflow, FrameDataflow | MixedDataflow):
         return
     with inquiry.timed("inputs"):
         for goal in list(unmet_goals(inquiry)):
-            _explain(inquiry, subject, goal)
+            _explain(inquiry, dataflow, goal)
         is_asked = inquiry.oracles.missing or inquiry.oracles.expected
         if not (is_asked or inquiry.run.record.crashes or inquiry.judgement.judged):
-            _explain_emptiness(inquiry, subject)
+            _explain_emptiness(inquiry, dataflow)
 
 
-def _hunts(inquiry: Inquiry, subject: FrameSubject | Chain, goal: Goal) -> list[Hunt]:
-    last = subject.last if isinstance(subject, Chain) else subject
-    if isinstance(last, FrameSubject):
+def _hunts(inquiry: Inquiry, dataflow: FrameDataflow | MixedDataflow, goal: Goal) -> list[Hunt]:
+    last = dataflow.last if isinstance(dataflow, MixedDataflow) else dataflow
+    if isinstance(last, FrameDataflow):
         return [Hunt(last, goal, inquiry.budget)]
-    assert isinstance(subject, Chain)
-    feeds = ((step, getattr(feed, "last", feed)) for step, feed in subject.feeds.items())
+    assert isinstance(dataflow, MixedDataflow)
+    feeds = ((step, getattr(feed, "last", feed)) for step, feed in dataflow.feeds.items())
     return [
-        Hunt(feed, goal, inquiry.budget, functools.partial(_through, subject, step))
+        Hunt(feed, goal, inquiry.budget, functools.partial(_through, dataflow, step))
         for step, feed in feeds
-        if isinstance(feed, FrameSubject)
+        if isinstance(feed, FrameDataflow)
     ]
 
 
 def _through(
-    chain: Chain, step: int, goal: Goal, rows: list[Any]
+    chain: MixedDataflow, step: int, goal: Goal, rows: list[Any]
 ) -> Iterator[tuple[int, int, Any]]:
     """The rows go on through the RDD that is made of them."""
     admitted, own = chain.last.admit(step, rows), chain.last.inputs()
@@ -56,19 +56,21 @@ def _through(
             yield from ((positions[each], number, output) for each in origins)
 
 
-def _explain(inquiry: Inquiry, subject: FrameSubject | Chain, goal: Goal) -> None:
+def _explain(inquiry: Inquiry, dataflow: FrameDataflow | MixedDataflow, goal: Goal) -> None:
     for _ in range(MOST_LOSSES):
-        hunts, loss = _hunts(inquiry, subject, goal), None
+        hunts, loss = _hunts(inquiry, dataflow, goal), None
         with inquiry.budget.attempt():
             for hunt in hunts:
                 if loss := _loss(inquiry, hunt):
                     break
         if not loss or (not loss.operations and inquiry.judgement.failing):
             report_no_loss(inquiry, goal, bool(loss) or all(hunt.thorough for hunt in hunts))
-            if not loss and (isinstance(subject, Chain) or not all(h.thorough for h in hunts)):
+            if not loss and (
+                isinstance(dataflow, MixedDataflow) or not all(h.thorough for h in hunts)
+            ):
                 _qualify(inquiry)
             return
-        _report(inquiry, hunt.subject, goal, loss, hunt.trials)
+        _report(inquiry, hunt.dataflow, goal, loss, hunt.trials)
         if not (goal := goal.without(loss.recovered)).names:
             return
     inquiry.report.unchecked.append(f"{len(goal.names):,} more absent outputs were not examined.")
@@ -81,37 +83,37 @@ def _qualify(inquiry: Inquiry) -> None:
 
 
 def _loss(inquiry: Inquiry, hunt: Hunt) -> Loss | None:
-    columns = hunt.subject.columns(inquiry.program)
-    step = None if inquiry.judgement.judged else first_empty(hunt.subject)
+    columns = hunt.dataflow.columns(inquiry.program)
+    step = None if inquiry.judgement.judged else first_empty(hunt.dataflow)
     if not step:
         return find_loss(columns, hunt)
-    empty = emptied(columns, hunt.subject, step)
+    empty = emptied(columns, hunt.dataflow, step)
     empty.recovered = set(hunt.goal.names)
-    if empty.is_slip or not (loss := find_loss(columns, hunt)):
+    if empty.is_near_miss or not (loss := find_loss(columns, hunt)):
         return empty
     loss.notes.insert(0, f"The result is empty: {empty.what}.")
     return loss
 
 
-def _explain_emptiness(inquiry: Inquiry, subject: FrameSubject | Chain) -> None:
+def _explain_emptiness(inquiry: Inquiry, dataflow: FrameDataflow | MixedDataflow) -> None:
     """Nothing may be the right answer. It is a fault only where a value all but matched."""
     goal = goals.anything("the result is empty")
-    for frames in (hunt.subject for hunt in _hunts(inquiry, subject, goal)):
+    for frames in (hunt.dataflow for hunt in _hunts(inquiry, dataflow, goal)):
         if step := first_empty(frames):
             loss = emptied(frames.columns(inquiry.program), frames, step)
-            if loss.is_slip:
+            if loss.is_near_miss:
                 _report(inquiry, frames, goal, dataclasses.replace(loss, recovered={0}), 0)
             else:
                 note_emptiness(inquiry, loss.what)
             return
 
 
-def _report(inquiry: Inquiry, frames: FrameSubject, goal: Goal, loss: Loss, trials: int) -> None:
+def _report(inquiry: Inquiry, frames: FrameDataflow, goal: Goal, loss: Loss, trials: int) -> None:
     """The row that is looked up is a witness, even where its key all but matched."""
     inputs, partners = loss.inputs, loss.partners
-    if isinstance(inquiry.subject, Chain):
-        inputs, partners = (inquiry.subject.behind(frames, each) for each in (inputs, partners))
-    loss = dataclasses.replace(loss, inputs=inputs, partners=partners, is_slip=False)
+    if isinstance(inquiry.dataflow, MixedDataflow):
+        inputs, partners = (inquiry.dataflow.behind(frames, each) for each in (inputs, partners))
+    loss = dataclasses.replace(loss, inputs=inputs, partners=partners, is_near_miss=False)
     finding = report_loss(inquiry, goal, loss, trials)
     for value in (value for each in finding.inputs for value in each.path):
         if value.method == "limit" and value.step == loss.call:

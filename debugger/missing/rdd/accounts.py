@@ -7,17 +7,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....analyzer.display import show
+from ....analyzer.mismatches import cleaning, closest, contrast, is_null, normal
 from ....analyzer.search.records import Records
 from ....analyzer.steps import Each, Join, Sort, Step
+from ....rewriter import code
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
 from ....rewriter.sites import BRANCHES
-from ...hazards import code
-from ...hazards.hazard import operation
 from ...hazards.tables import entries
 from ..conditions import deciding, near_misses, operation_at
 from ..loss import Loss
-from ..nearness import cleaning, closest, contrast, is_null, normal
 from . import probing, scans
 from .hunt import Drop, Hunt
 
@@ -51,7 +50,7 @@ def dropped(program: Program, hunt: Hunt, step: Step, lost: Records, whom: str) 
     crashes = (each for crash in hunt.run.record.crashes for each in crash.records)
     loss.crashed = any((*each.node, each.position or 0) in lost for each in crashes)
     record = hunt.values(lost.slice(0, 1))[lost[0]]
-    calls = [operation(program, site, 1.0) for site in code.method_site(program, step.call)]
+    calls = [program.operation(site, 1.0) for site in code.method_site(program, step.call)]
     loss.edits = [(edit,) for edit in program.call_edits(step.call) if not edit.discards]
     match step.operator:
         case Each():
@@ -75,28 +74,28 @@ def _condition(program: Program, hunt: Hunt, step: Step, record: Any, loss: Loss
     site = next(iter(spectrum.raised), None) or deciding(program, spectrum)
     if site:
         evidence = "raised an exception" if spectrum.raised else f"for {show(record, 120)}"
-        loss.operations = [operation(program, site, 1.0, spectrum.values(site), evidence)]
+        loss.operations = [program.operation(site, 1.0, spectrum.values(site), evidence)]
         loss.sites = list(dict.fromkeys([site, *reversed(spectrum.ran)]))
         slips = list(near_misses(program, spectrum, site))
-        loss.is_slip = bool(slips)
+        loss.is_near_miss = bool(slips)
         loss.notes += slips
         for entry in entries(program, spectrum):
             if entry.is_read_by(site):
                 loss.notes.append(entry.origin(program))
-                loss.operations.append(operation(program, entry.definition, 0.5))
+                loss.operations.append(program.operation(entry.definition, 0.5))
     earlier = probing.of_inputs(program, hunt, loss.inputs.slice(0, 1), step.parents[0])
     loss.sites += reversed(earlier.ran)
     if earlier.raised and len(loss.inputs.slice(0, 1)) and _is_void(record):
         raiser = next(iter(earlier.raised))
         evidence = "raised an exception, which was caught"
-        loss.operations.append(operation(program, raiser, 0.9, earlier.values(raiser), evidence))
+        loss.operations.append(program.operation(raiser, 0.9, earlier.values(raiser), evidence))
         loss.notes.append(f"It became {show(record, 80)} when `{raiser.code}` raised an exception.")
     elif record is None and (branches := [each for each in earlier.ran if each.kind in BRANCHES]):
         # The filter only carries out what that condition decided.
         last = branches[-1]
         leading = (e for e in reversed(earlier.ran[: earlier.ran.index(last)]) if e.kind == "call")
         for each in operation_at(earlier, last), *itertools.islice(leading, 1):
-            made = operation(program, each, 0.9, earlier.values(each), "made the record None")
+            made = program.operation(each, 0.9, earlier.values(each), "made the record None")
             loss.operations.append(made)
         was = "true" if last.kind == "taken" else "false"
         loss.notes.append(f"It became None because `{last.code}` was {was}.")
@@ -130,7 +129,10 @@ def _unmatched(program: Program, hunt: Hunt, join: Step, side: int, key: Any, lo
         twin = next(iter(twins.values()))
         loss.notes.append(f"{alone}. The nearest on the other side is {contrast(key, twin)}.")
         partners = Records.of(*twins).slice(0, 3)
-        loss.partners, loss.is_slip = hunt.run.tracer.backward(hunt.stage, partners).inputs, True
+        loss.partners, loss.is_near_miss = (
+            hunt.run.tracer.backward(hunt.stage, partners).inputs,
+            True,
+        )
         loss.edits[:0] = _cleaning_keys(program, join, key, twin)
     elif others := [each for _, keys in found.values() for each in keys]:
         near = [each for each in closest(key, others) if normal(each) != normal(key)]

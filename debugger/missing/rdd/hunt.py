@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ....analyzer.closures import Adapter
+from ....analyzer.mismatches import normal
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Each, Group, Join, Step
@@ -17,7 +18,6 @@ from ....runner.lineage.walk import Trace, as_records
 from ....runner.stored import StoredRun
 from ...hazards.values import copied
 from ..goals import Goal
-from ..nearness import normal
 from . import scans
 from .relaxed import Experiment, StandIns, Start, can_relax, relaxed, seek
 

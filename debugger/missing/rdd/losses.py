@@ -5,17 +5,16 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from ....analyzer.display import show
+from ....analyzer.mismatches import cleaning, near_match, normal
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Join, Step
+from ....rewriter import code
 from ....rewriter.edits.edit import Edit
 from ....rewriter.probes.spectrum import Spectrum
 from ....rewriter.program import Program
-from ...hazards import code
-from ...hazards.hazard import operation
 from ..conditions import deciding, near_misses
 from ..goals import keyed
 from ..loss import UNTRIED, Loss
-from ..nearness import cleaning, normal, twin
 from .accounts import TRACED, account, dropped
 from .hunt import FEW, Drop, Hunt, may_drop
 from .probing import of_inputs, of_step
@@ -47,7 +46,7 @@ def emptied(program: Program, hunt: Hunt, step: Step) -> Loss:
         return Loss(what, "the input has only one line", set(), headers, blame="data")
     if lost and may_drop(step):
         return dropped(program, hunt, step, lost, "every record")
-    operations = [operation(program, site, 1.0) for site in code.method_site(program, step.call)]
+    operations = [program.operation(site, 1.0) for site in code.method_site(program, step.call)]
     inputs = hunt.run.tracer.backward(hunt.stage, lost).inputs
     cause = f"{step.call.method} gave no records"
     return Loss(
@@ -138,7 +137,7 @@ def _untaken(program: Program, hunt: Hunt) -> Loss | None:
         f"{call.method} left it out",
         set(found),
         hunt.mentions.slice(0, TRACED),
-        operations=[operation(program, site, 1.0) for site in code.method_site(program, call)],
+        operations=[program.operation(site, 1.0) for site in code.method_site(program, call)],
         notes=[f"The RDD does hold {show(record, 120)}."],
         blame="code",
     )
@@ -177,7 +176,9 @@ def _tidyings(program: Program, spectrum: Spectrum, words: list[str]) -> Iterato
         if source and isinstance(source.node, ast.Subscript | ast.Attribute | ast.Call):
             texts = [each.result for each in samples if type(each.result) is str]
             forms = (
-                cleaning(text, word, source.text) for word in words for text in twin(word, texts)
+                cleaning(text, word, source.text)
+                for word in words
+                for text in near_match(word, texts)
             )
             if form := next(filter(None, forms), None):
                 yield (source.replaced("conversion", form, swappable=True),)

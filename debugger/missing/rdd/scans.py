@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from ....analyzer.mismatches import closest, normal
 from ..goals import Goal, pattern
-from ..nearness import closest, normal
 
 BATCH = 2048
 MOST_LINES = 2000  # of a partition

@@ -7,11 +7,10 @@ from ....analyzer.display import show
 from ....analyzer.search.ddmin import Search
 from ....analyzer.search.records import Records
 from ....analyzer.steps import Each, Opaque, Step
+from ....rewriter import code
 from ....rewriter.edits.edit import Edit
 from ....rewriter.program import Program
 from ....rewriter.sites import BRANCHES, Site
-from ...hazards import code
-from ...hazards.hazard import operation
 from ..conditions import deciding, near_misses
 from ..loss import Loss
 from . import probing
@@ -84,10 +83,10 @@ def _tried(program: Program, hunt: Hunt, inputs: Records, site: Site, edit: Edit
         call=step.call.id,
     )
     evidence = f"the condition was {str(was).lower()}"
-    loss.operations = [operation(program, decider, 1.0, spectrum.values(decider)[-1:], evidence)]
-    loss.operations += [operation(program, s, 0.5) for s in code.method_site(program, step.call)]
+    loss.operations = [program.operation(decider, 1.0, spectrum.values(decider)[-1:], evidence)]
+    loss.operations += [program.operation(s, 0.5) for s in code.method_site(program, step.call)]
     loss.notes = list(near_misses(program, spectrum, decider))
-    loss.is_slip = bool(loss.notes)
+    loss.is_near_miss = bool(loss.notes)
     loss.notes.append(
         f"With `{site.code}` taken as {str(not was).lower()}, a replay gives {show(output, 120)}."
     )

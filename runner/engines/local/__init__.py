@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .nursery import warm_up
+from .pool import warm_up
 
 if TYPE_CHECKING:
     from .engine import LocalEngine

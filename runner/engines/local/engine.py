@@ -20,7 +20,7 @@ from ...store.blocks import BlockStore, FolderSupply, discard, read_blocks, writ
 from ..engine import Item, Listener, Result
 from .faults import CLOSED, Patience, explained
 from .messages import Modules, Setup
-from .nursery import FIXED_ENVIRONMENT, warm_up
+from .pool import FIXED_ENVIRONMENT, warm_up
 from .schedule import Job, Work
 from .supervisor import Supervisor
 

@@ -10,7 +10,7 @@ from typing import Any
 from multiprocess.connection import Pipe
 
 from .messages import PROGRAMS, Assignment, Forget, Order, Program, Setup
-from .nursery import warm_up
+from .pool import warm_up
 from .schedule import Work
 
 
@@ -28,10 +28,10 @@ class Attempt:
 
 class Remote:
     def __init__(self, setup: Setup, timeout: float) -> None:
-        self.nursery, self.policy = warm_up(), setup.policy
+        self.pool, self.policy = warm_up(), setup.policy
         self.connection, theirs = Pipe()
         with theirs:
-            self.pid = self.nursery.fork(setup, theirs.fileno())
+            self.pid = self.pool.fork(setup, theirs.fileno())
         _limit_waits(self.connection, timeout)
         self.attempt: Attempt | None = None
         self.preferred: deque[Work] = deque()  # ready tasks whose input it holds in memory

@@ -297,9 +297,9 @@ class Supervisor:
 
     def _end(self, workers: list[Remote], gently: bool = True) -> list[int | None]:
         codes: dict[int, int | None] = {}
-        for nursery in {worker.nursery for worker in workers}:
-            pids = [worker.pid for worker in workers if worker.nursery is nursery]
-            codes.update(zip(pids, nursery.end(pids, GRACE if gently else 0), strict=True))
+        for pool in {worker.pool for worker in workers}:
+            pids = [worker.pid for worker in workers if worker.pool is pool]
+            codes.update(zip(pids, pool.end(pids, GRACE if gently else 0), strict=True))
         for worker in workers:
             self.workers.remove(worker)
             self._selector.unregister(worker.connection)

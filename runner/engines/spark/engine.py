@@ -59,9 +59,9 @@ class SparkEngine:
         self.broadcasts.attach(context)
         self.shipper.attach(context)
 
-    def hand_to(self, twin: Any) -> None:
+    def hand_to(self, alias: Any) -> None:
         """Goes on with another Python object for the same Spark."""
-        self.jvm.context = self.broadcasts.context = self.shipper.context = twin
+        self.jvm.context = self.broadcasts.context = self.shipper.context = alias
 
     def run(
         self, stage: Stage, partitions: Sequence[int], listener: Listener
@@ -301,9 +301,9 @@ class SparkEngine:
         return self.store.folder if stage.settings.lineage and self._is_here() else None
 
     def _done(self, stage: Stage) -> frozenset[int]:
-        """The tasks whose blocks reuse has put there, or found on a shelf."""
+        """The tasks whose blocks reuse has put there, or found in the shared store."""
         if not (_is_reusable(stage) and self._is_here()):
-            return frozenset(stage.shelved if stage.limit is None else ())
+            return frozenset(stage.persisted if stage.limit is None else ())
         tasks = range(stage.partitions)
         return frozenset(at for at in tasks if os.path.exists(self.store.task_path(stage.id, at)))
 

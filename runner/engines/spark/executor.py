@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from ....analyzer.errors import Refusal
 from ...stages import spill
 from ...stages.blocks import pack, pack_all, unpack, unpack_all
-from ...stages.shelf import Shelved
+from ...stages.persisted import PersistedBlocks
 from ...stages.stage import Block, Stage, TaskReport
 from ...stages.task import Task
 from . import frames
@@ -83,7 +83,9 @@ class Work:
     foreign: Foreign | None  # that input, if it is one of Spark's own RDDs
     broadcasts: dict[int, Any]
     keep: str | None  # a folder for copies of its blocks
-    done: frozenset[int]  # tasks whose blocks an earlier run left, in that folder or on a shelf
+    done: frozenset[
+        int
+    ]  # tasks whose blocks an earlier run left, in that folder or in the shared store
     mail: Mail
     output: str  # "frames", or for Spark's own operators "blocks" or "records"
 
@@ -116,9 +118,9 @@ class Work:
             raise self.mail.failure(str(refusal), Refusal(str(refusal))) from None
 
     def _blocks(self, task: Task) -> Iterator[Block]:
-        if self.stage.shelf:
-            task.report.shelved = Shelved.on(self.stage.shelf)
-            return task.report.shelved.write(task.blocks())
+        if self.stage.persist_to:
+            task.report.persisted = PersistedBlocks.on(self.stage.persist_to)
+            return task.report.persisted.write(task.blocks())
         if not self.keep:
             return task.blocks()
         path = _store(self.keep).task_path(self.stage.id, task.partition)
@@ -126,7 +128,7 @@ class Work:
 
     def _earlier(self, partition: int) -> Iterator[Block]:
         if not self.keep:
-            yield from self.stage.shelved[partition].read()
+            yield from self.stage.persisted[partition].read()
             return
         store = _store(self.keep)
         if (buckets := store.buckets(self.stage.id, partition)) is None:

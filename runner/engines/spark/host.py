@@ -9,8 +9,8 @@ import pyspark
 from py4j.protocol import Py4JError
 
 from ....analyzer.errors import Refusal
+from ...dataframe.hooks import recording
 from ...driver import Driver, JobCrashed
-from ...frames.hooks import recording
 from ...script import Ending, Surroundings
 from ...stages.stage import TaskReport
 from ...store.folder import RunFolder
@@ -109,5 +109,5 @@ def _restarted(folder: RunFolder) -> pyspark.SparkContext:
     for method, *arguments in cluster.additions:
         with contextlib.suppress(Py4JError):  # a function that needs the file will say so
             getattr(context, method)(*arguments)
-    twin: pyspark.SparkContext = lifetime.hold(context)
-    return twin
+    alias: pyspark.SparkContext = lifetime.hold(context)
+    return alias

@@ -68,13 +68,13 @@ def quiet_log() -> Iterator[None]:
 
 
 def hold(context: Any) -> Any:
-    """Makes the context look stopped to its owner, and returns a twin that is not."""
-    twin = object.__new__(pyspark.SparkContext)
-    vars(twin).update(vars(context))
+    """Makes the context look stopped to its owner, and returns an alias that is not."""
+    alias = object.__new__(pyspark.SparkContext)
+    vars(alias).update(vars(context))
     context._jsc = context._accumulatorServer = None
     stop(context)
-    held.append(twin)
-    return twin
+    held.append(alias)
+    return alias
 
 
 @atexit.register

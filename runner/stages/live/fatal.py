@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any
 
 from ....analyzer.steps import Opaque, Step
-from .desk import Desk
+from .channel import ControlChannel
 from .fingerprints import SIZE, fingerprint
 
 SUSPECTS, FATAL = ("orders", "suspects"), "fatal"
@@ -31,11 +31,11 @@ class WorkerDied(Exception):
 
 
 class Minefield:
-    def __init__(self, desk: Desk, suspects: set[int]) -> None:
+    def __init__(self, channel: ControlChannel, suspects: set[int]) -> None:
         """`suspects` are calls."""
-        self.desk, self.suspects = desk, suspects
+        self.channel, self.suspects = channel, suspects
         self.fatal: dict[bytes, str] = {
-            bytes.fromhex(name): desk.read(FATAL, name) for name in desk.names(FATAL)
+            bytes.fromhex(name): channel.read(FATAL, name) for name in channel.names(FATAL)
         }
         self._crumb = mmap.mmap(-1, len(_NOTHING))
         self._scouting = False
@@ -43,9 +43,9 @@ class Minefield:
         self._last: bytes | None = None
 
     @classmethod
-    def at(cls, desk: Desk | None) -> "Minefield | None":
-        suspects = desk and desk.read(*SUSPECTS)
-        return cls(desk, suspects) if desk and suspects else None
+    def at(cls, channel: ControlChannel | None) -> "Minefield | None":
+        suspects = channel and channel.read(*SUSPECTS)
+        return cls(channel, suspects) if channel and suspects else None
 
     def scout(self, work: Callable[[], object], most: int = MOST) -> str | None:
         """Has forks do the work until one survives. If none does, returns how the last ended."""
@@ -66,7 +66,7 @@ class Minefield:
         known = set(self.fatal)
         self.scout(work)
         for crumb in self.fatal.keys() - known:
-            self.desk.write(FATAL, crumb.hex(), self.fatal[crumb])
+            self.channel.write(FATAL, crumb.hex(), self.fatal[crumb])
 
     def clear_for_replay(self, work: Callable[[], object]) -> None:
         """An edit can make any record fatal, and a replay has no worker to lose in its place."""

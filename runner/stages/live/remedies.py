@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from ....analyzer.findings import Frame
 from ....analyzer.steps import Call
-from .desk import Desk, Sent
+from .channel import ControlChannel, Sent
 
 QUESTIONS, ANSWERS = "questions", "answers"
 POLL = 0.03  # seconds
@@ -52,21 +52,21 @@ class Question:
 
 
 class Answers:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, channel: ControlChannel) -> None:
+        self.channel = channel
         self._filed: dict[str, Answer | None] = {}
 
     def find(self, topics: Topics) -> Answer | None:
         if self._filed.keys().isdisjoint(topics):
-            self._filed = dict.fromkeys(self.desk.names(ANSWERS)) | self._filed
+            self._filed = dict.fromkeys(self.channel.names(ANSWERS)) | self._filed
         for topic in topics:
             if topic in self._filed:
-                self._filed[topic] = self._filed[topic] or self.desk.read(ANSWERS, topic)
+                self._filed[topic] = self._filed[topic] or self.channel.read(ANSWERS, topic)
                 return self._filed[topic]
         return None
 
     def ask(self, question: Question) -> Answer:
-        self.desk.write(QUESTIONS, question.topics.record, question)
+        self.channel.write(QUESTIONS, question.topics.record, question)
         waiting.set()
         try:
             while not (answer := self.find(question.topics)):

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from ....analyzer.display import cut, show
 from ....analyzer.steps import Node
-from .desk import Desk, Sent
+from .channel import ControlChannel, Sent
 
 ORDERS, TALLIES, TIMES = ("orders", "watches"), "tallies", "times"
-INTERVAL = 0.05  # seconds between looks at the desk
+INTERVAL = 0.05  # seconds between looks at the channel
 SLOWEST = 10
 
 
@@ -133,9 +133,9 @@ class Timer:
 class Watching:
     """One task's. It looks for changed guards between batches."""
 
-    def __init__(self, desk: Desk, stage: int) -> None:
-        self.desk, self.stage = desk, stage
-        self.orders: Orders = desk.read(*ORDERS) or Orders()
+    def __init__(self, channel: ControlChannel, stage: int) -> None:
+        self.channel, self.stage = channel, stage
+        self.orders: Orders = channel.read(*ORDERS) or Orders()
         self._timed = self.orders.timed
         self._looked = time.monotonic()
         self._watchers: dict[tuple[str, Node], Watcher] = {}
@@ -144,7 +144,7 @@ class Watching:
     def watchers(self, node: Node) -> list[Watcher]:
         if time.monotonic() - self._looked > INTERVAL:
             self._tell()
-            self.orders = self.desk.read(*ORDERS) or self.orders
+            self.orders = self.channel.read(*ORDERS) or self.orders
             self._looked = time.monotonic()
         watches = self.orders.watches.get(node[0], ())
         for watch in watches:
@@ -160,13 +160,13 @@ class Watching:
     def close(self) -> None:
         self._tell()
         for (step, (_, partition)), timer in self._timers.items():
-            self.desk.write(TIMES, f"{step}-{partition}-{self.stage}", timer.slowest)
+            self.channel.write(TIMES, f"{step}-{partition}-{self.stage}", timer.slowest)
 
     def _tell(self) -> None:
         """A second attempt at the task writes the same files, so nothing counts twice."""
         for (name, (step, partition)), watcher in self._watchers.items():
             if watcher.told != (counts := (watcher.tally.count, watcher.tally.failures)):
-                self.desk.write(
+                self.channel.write(
                     f"{TALLIES}-{name}", f"{step}-{partition}-{self.stage}", watcher.tally
                 )
                 watcher.told = counts

@@ -17,7 +17,7 @@ from ...lineage.links import Codes, Numbers
 from ..batches import Batch, KeyTable, Pairs, as_pairs, pick
 from ..blocks import BATCH
 from ..live.functions import replaced
-from ..running import rehearsal
+from ..running import dry_run
 from ..scope import TRAPPED, Notes, Retry, Scope
 from . import kernels
 
@@ -134,7 +134,7 @@ class _Folder:
         if not self.create or id(held) in self.created:
             mine, theirs = [*others, self.first_value(code)], [*others, value]
         old = new = 0
-        with contextlib.suppress(Blocked), rehearsal():
+        with contextlib.suppress(Blocked), dry_run():
             old = sum(merges(lambda: copy.deepcopy(held), other) for other in mine)
             new = sum(merges(lambda: self.start(copy.deepcopy(value)), other) for other in theirs)
         return new > old and 2 * old <= len(mine)

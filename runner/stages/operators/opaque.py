@@ -15,7 +15,7 @@ from ...lineage.links import Whole
 from ..batches import Batch, as_list
 from ..blocks import BATCH
 from ..live.functions import replaced
-from ..running import rehearsal
+from ..running import dry_run
 from ..scope import TRAPPED, Retry, Scope, crash_site
 
 Function = Callable[[int, Iterator[Any]], Iterable[Any]]
@@ -85,7 +85,7 @@ def _attempt(
     record: Any,
     fix: Any,
 ) -> tuple[Any, Any]:
-    with contextlib.suppress(Blocked), rehearsal():
+    with contextlib.suppress(Blocked), dry_run():
         deque(thaw(fix or fixed)(partition, iter([*lead, record])), 0)
     return record, fix
 
@@ -230,7 +230,7 @@ class _Search:
         counter = itertools.count()
         records = (self.records[at] for at, _ in zip(positions, counter, strict=False))
         try:
-            with contextlib.suppress(Blocked), rehearsal():
+            with contextlib.suppress(Blocked), dry_run():
                 for _ in self.thaw()(self.partition, records):
                     pass
         except TRAPPED as error:

@@ -304,15 +304,15 @@ def test_without_time_the_trace_is_given_and_marked_not_minimal(tmp_path):
 
 
 def test_each_optimisation_saves_work_and_changes_no_answer(tmp_path, monkeypatch):
-    from bigdebug.debugger.diagnosis.rdd import RunSubject
+    from bigdebug.debugger.dataflow.rdd import RddDataflow
 
-    replayed, trial = [], RunSubject.trial
+    replayed, trial = [], RddDataflow.trial
 
     def counted(subject, records, *rest, **named):
         replayed[-1] += len(records)
         return trial(subject, records, *rest, **named)
 
-    monkeypatch.setattr(RunSubject, "trial", counted)
+    monkeypatch.setattr(RddDataflow, "trial", counted)
     run = stored(tmp_path, TOTALS, data=readings(40_000, at31000="k4,-9e9"))
     for without in [], ["pushdown"], ["influence"], ["lineage", "influence"]:
         replayed.append(0)

@@ -99,7 +99,7 @@ def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path)
     edited = run("max")
     assert edited.stdout == "[('a', '7'), ('b', '4')]\n", edited.stderr
     assert f"Reused the shuffle for groupByKey at job.py:3 from run {first.id}" in edited.stderr
-    assert len(Store(tmp_path / "shared").latest().shelf.names()) == 2  # of the last stage alone
+    assert len(Store(tmp_path / "shared").latest().results.names()) == 2  # of the last stage alone
     traced = bigdebug("trace", *store, "--where", "key == 'a'", cwd=tmp_path, env=QUICK_CLUSTER)
     assert re.findall(r"in.txt +(\d)", traced.stdout) == ["1", "3"], traced.stderr
 

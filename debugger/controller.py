@@ -1,0 +1,123 @@
+"""Sends the user's watchpoints and timers to the tasks of a running job."""
+
+import contextlib
+import dataclasses
+import itertools
+import threading
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from ..analyzer.closures import Closure
+from ..analyzer.errors import Refusal
+from ..runner.driver import Driver
+from ..runner.stages.blocks import unpack_all
+from ..runner.stages.live.channel import Sent
+from ..runner.stages.live.watching import ORDERS, Orders, Watch
+from ..runner.stages.stage import Stage, TaskReport, TaskStopped
+from .addresses import Addresses, At
+from .asking import Questions
+from .prompt import Prompt
+
+_READERS = 1 << 30  # the first id of a stage that only reads, beyond any that a job will reach
+
+
+class Controller:
+    """A step is not known until an action needs it, so addresses are looked up before each."""
+
+    def __init__(
+        self, watches: dict[int, tuple[At, Watch]], timed: list[At], prompts: bool = False
+    ) -> None:
+        """With `prompts`, it asks on the terminal about records that crash."""
+        self._done = threading.Event()
+        self._prompt = Prompt(self._done) if prompts else None
+        self.watches, self.timed = watches, timed
+        self.driver: Driver | None = None
+        self._lock = threading.RLock()
+        self._readers = itertools.count(_READERS)
+
+    @contextlib.contextmanager
+    def controlling(self, driver: Driver) -> Iterator[None]:
+        self.driver = driver
+        driver.before_action = self.publish
+        if self._prompt and (channel := driver.settings.channel):
+            serving = self._prompt, self._done
+            threading.Thread(target=Questions(channel).serve, args=serving, daemon=True).start()
+        try:
+            yield
+        finally:
+            self._done.set()
+            with self._lock:
+                self.driver = None
+        addresses = Addresses(driver.record)
+        for at in [*(at for at, _ in self.watches.values()), *self.timed]:
+            if not addresses.find(at):
+                driver.record.notes.append(addresses.lacking(at))
+
+    @property
+    def ended(self) -> bool:
+        return self._done.is_set()
+
+    def watch(self, id: int, watch: tuple[At, Watch] | None) -> None:
+        """Sets, changes or removes one."""
+        with self._lock:
+            self.watches = {k: v for k, v in (self.watches | {id: watch}).items() if v}
+            self.publish(always=True)
+
+    def publish(self, always: bool = False) -> None:
+        with self._lock:
+            if not (self.driver and (always or self.watches or self.timed)):
+                return
+            addresses, orders = Addresses(self.driver.record), Orders()
+            for at, watch in self.watches.values():
+                for step in addresses.find(at):
+                    orders.watches.setdefault(step, []).append(watch)
+            for step in itertools.chain.from_iterable(map(addresses.find, self.timed)):
+                orders.timed.update(addresses.members(step))
+            assert self.driver.settings.channel
+            self.driver.settings.channel.write(*ORDERS, orders)
+
+    def peek(self, at: At, start: int, count: int) -> tuple[str, list[Sent]]:
+        """Some of a step's records, computed beside the job from what its stages leave."""
+        if not (driver := self.driver):
+            raise Refusal("The job has not reached its first action.")
+        addresses = Addresses(driver.record)
+        step = addresses.require(at)[-1]
+        if driver.record.steps[step].operator == "Relation":
+            return addresses.label(step), list(map(Sent.of, driver.peek_frame(step, start, count)))
+        owner = next(stage for stage in reversed(driver.stages) if step in stage.steps)
+        settings = dataclasses.replace(owner.settings, lineage=None, on_crash="skip", quiet=True)
+        found: list[Sent] = []
+
+        def page(skip: int, most: int, _: int, records: Iterator[Any]) -> tuple[int, list[Sent]]:
+            passed = sum(1 for _ in itertools.islice(records, skip))
+            return passed, list(map(Sent.of, itertools.islice(records, most)))
+
+        for partition in range(owner.steps[step].partitions):
+            if len(found) >= count:
+                break
+
+            consumer = Closure.freeze(partial(page, start, count - len(found)))
+            reader = Stage(next(self._readers), step, owner.steps, settings, owner.feeds, consumer)
+            try:
+                (blocks,) = driver.engine.run(reader, [partition], _Passing(driver))
+            except TaskStopped:
+                raise Refusal("The job crashed before that step.") from None
+            passed, records = next(unpack_all(blocks))
+            start, found = start - passed, found + records
+        return addresses.label(step), found
+
+
+@dataclasses.dataclass
+class _Passing:
+    """A reader may be the one to run a task of the job's, of which the driver must hear."""
+
+    driver: Driver
+
+    def stage_started(self, stage: Stage, tasks: int) -> None:
+        if stage.id < _READERS:
+            self.driver.stage_started(stage, tasks)
+
+    def task_finished(self, report: TaskReport) -> None:
+        if report.stage < _READERS:
+            self.driver.task_finished(report)

@@ -1,0 +1,289 @@
+"""Tries an edit of the source without running the script again.
+
+An edited Column expression is evaluated again in place of its term. An edited udf is first called
+here, within limits, and goes to Spark only if that gives other results.
+"""
+
+import ast
+import contextlib
+import dataclasses
+import functools
+import itertools
+import json
+import sys
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from types import CodeType, FunctionType
+from typing import Any, Self, TypeVar
+
+import cloudpickle
+
+from ....analyzer.closures import Closure
+from ....analyzer.search.records import Records
+from ....rewriter.edits.edit import Edit, put
+from ....rewriter.program import Program
+from ....rewriter.sites import Site
+from ....rewriter.source import Splice, spliced
+from ....rewriter.variants import Variant
+from ....runner.dataframe.rebuild import TERM, Changes
+from ....runner.dataframe.sources import numbers_of
+from ....runner.dataframe.terms import Term
+from ....runner.dataframe.udfs import Raised
+from ....runner.effects.guard import Blocked
+from ....runner.effects.guarding import confine, for_edits, guarded
+from ...repair.sandbox import Limits, Sandbox, Stopped
+from .batch import Calls
+from .columns import Columns
+from .edits import Rows, Slips, is_likely, same_place
+from .filters import filters
+from .places import Place, assigned
+from .spelling import FUNCTIONS, spellings
+from .trial import FrameTrial
+
+AT_A_SITE = 24  # edits that take a Spark job each
+FILTERS = 2  # tried for each source
+LIMITS = Limits(seconds=5, memory=512 << 20)
+
+Result = TypeVar("Result")
+
+
+class Mutant:
+    """A variant whose trials the dataflow makes itself."""
+
+    def __init__(self, expressions: Changes, functions: Variant | None) -> None:
+        self._expressions, self._functions = expressions, functions
+        self.trials: dict[object, dict[Records, FrameTrial]] = {}  # by dataflow
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def adapt(self, function: FunctionType) -> None:
+        if self._functions:
+            self._functions.adapt(function)
+
+    @property
+    def edits_functions(self) -> bool:
+        return self._functions is not None
+
+    @contextlib.contextmanager
+    def in_python(self) -> Iterator[None]:
+        with self._functions or contextlib.nullcontext():
+            yield
+
+    def changes(self, unedited: FrameTrial) -> Changes | Raised:
+        """Or else how an edited udf fails on the arguments that the unedited one had."""
+        edited = self._edited_udfs(unedited) if self._functions else {}
+        if isinstance(edited, Raised):
+            return edited
+        return dataclasses.replace(self._expressions, functions=edited)
+
+    def _edited_udfs(self, unedited: FrameTrial) -> dict[int, Closure] | Raised:
+        if not (calls := list(unedited.udf_calls())):
+            return {}
+        sources = unedited.dataflow.run.record.sources
+
+        def answer() -> dict[int, Closure] | Raised:
+            before = [each.results(number) for each, number in calls]
+            with self.in_python():
+                after = [each.results(number, self.adapt) for each, number in calls]
+                if raised := [r for each in after for r in each if isinstance(r, Raised)]:
+                    return raised[0]
+                if repr(before) == repr(after):
+                    return {}
+                for (each, _), old, new in zip(calls, before, after, strict=True):
+                    if _mistypes(each, new) and not _mistypes(each, old):
+                        return Raised("TypeError", [], "it returns another type than it declares")
+                for module in list(sys.modules.values()):  # the executors have the unedited ones
+                    if (
+                        getattr(module, "__file__", None) in sources
+                        and module.__name__ != "__main__"
+                    ):
+                        cloudpickle.register_pickle_by_value(module)
+                return {
+                    each.term: Closure.freeze(each.udf.function(self.adapt)) for each, _ in calls
+                }
+
+        return within_limits(answer)
+
+
+def within_limits(work: Callable[[], Result]) -> Result | Raised:
+    """Runs edited code in a copy of this process, where it can neither hang nor have effects."""
+
+    def answer(_: object) -> Result | Raised:
+        confine(for_edits())
+        try:
+            with guarded(for_edits()):
+                return work()
+        except Blocked:
+            return Raised("Blocked", [], "")
+
+    sandbox = Sandbox.forked(answer)
+    try:
+        found: Result | Raised = sandbox.ask((), LIMITS)
+    except Stopped as stop:
+        found = Raised("Stopped", [], str(stop))
+    finally:
+        sandbox.close(grace=0)
+    return found
+
+
+class Mutants:
+    def __init__(self, program: Program, columns: Columns) -> None:
+        self._program, self._columns = program, columns
+        self._spellings = spellings(program)
+        self.mutant = functools.lru_cache(maxsize=8)(self._mutant)
+
+    def edits(self, site: Site, suggested: Sequence[object], rows: Rows) -> list[Edit]:
+        """Only those that can be tried here: any other would start a Spark of its own."""
+        slips = Slips(self._program, self._columns, suggested, rows)
+        place = self._columns.nodes.get(site)
+        terms = [
+            self._columns.terms[term]
+            for term, each in self._columns.places.items()
+            if each == place or same_place(site, each)
+            if term not in self._columns.recording.origins
+            and self._columns.terms[term].kind != "udf"
+        ]
+        if terms and not any(each.id in self._columns.bearing for each in terms):
+            return []
+        if site in self._columns.texts.terms:
+            found = sorted(slips.of_fragment(site), key=lambda each: each.size)
+        elif terms:
+            found = sorted(slips.of(terms[-1]), key=lambda each: each.size)
+        else:
+            found = [*self._program.edits(site, suggested), *slips.of_literal(site)]
+            if self._is_for_rows(site) and (in_udfs := [e for e in found if e.swappable]):
+                return in_udfs
+            found = list(filter(is_likely, found))
+            if site in self._columns.cells:
+                doubt = self._columns.symptoms.doubt
+                found = [dataclasses.replace(each, size=each.size + doubt) for each in found]
+        return list(itertools.islice(self._distinct(found), AT_A_SITE))
+
+    def filters(self, bad: Records, tried: Records) -> Iterator[tuple[Edit, float, Records]]:
+        """Edits that keep the bad rows out, each with its size and what it drops of `tried`."""
+        run = self._columns.run
+        for step in bad.steps:
+            place = self._columns.places.get(term := run.recording.term_of(step))
+            if not place or run.recording.origins[term].export is not None:
+                continue
+            known = (tried | bad).at(step)
+            rows = dict(zip(known, run.source(term).values(numbers_of(known)), strict=True))
+            odd, usual = ([rows[ref] for ref in refs] for refs in (bad.at(step), known - bad))
+            for each in filters(odd, usual, self._columns.live.read)[:FILTERS]:
+                end = place.module.span(place.node)[1]
+                change = put("filter", 4, (end, end), f".filter({json.dumps(each.sql)})")
+                dropped = Records.of(*(ref for ref, row in rows.items() if not each.keeps(row)))
+                yield change.at(place.module, place.step(), False), each.size, dropped
+
+    def _distinct(self, edits: Iterable[Edit]) -> Iterator[Edit]:
+        """Those that can be tried, but for any that differs from another only in its brackets."""
+        seen = set()
+        for edit in (each for each in edits if each.before != each.after):
+            codes = self._expressions(edit).items()
+            effect = frozenset((t, c.co_code, repr(c.co_consts), c.co_names) for t, c in codes)
+            if effect and effect not in seen:
+                seen.add(effect)
+                yield edit
+
+    def _is_for_rows(self, site: Site) -> bool:
+        """Whether it may run on rows, and not once to build a plan."""
+        handed = {
+            id for id, each in self._columns.recording.origins.items() if each.rdd is not None
+        }
+        has_functions = any(
+            each.kind == "udf" or each.id in handed for each in self._columns.terms.values()
+        )
+        builders = {place.site().function for place in self._columns.places.values()}
+        return has_functions and (site.kind == "constant" or site.function not in {"", *builders})
+
+    def _mutant(self, edits: tuple[Edit, ...]) -> Mutant | None:
+        expressions: dict[int, CodeType] = {}
+        for edit in edits:
+            found = self._expressions(edit)
+            if (
+                not (found or (edit.swappable and self._is_for_rows(edit.site)))
+                or found.keys() & expressions.keys()
+            ):
+                return None
+            expressions |= found
+        swappable = [each for each in edits if each.swappable and self._is_for_rows(each.site)]
+        changes = Changes(expressions, self._spellings)
+        return Mutant(changes, self._program.edited(*swappable) if swappable else None)
+
+    def _expressions(self, edit: Edit) -> dict[int, CodeType]:
+        """By term, what to evaluate in place of the innermost calls that the edit changes."""
+        if cell := self._columns.cells.get(edit.site):
+            return {cell.term: cell.holding(edit.after, FUNCTIONS)}
+        splices = [each for each in edit.splices if "import " not in each.text]
+        start, end = min(splices).start, max(each.end for each in splices)
+        here = {t: p for t, p in self._columns.places.items() if p.module.path == edit.file}
+        here = {t: p for t, p in here.items() if self._columns.terms[t].kind != "udf"}
+        around = {t: p for t, p in here.items() if _holds(p, p.node, start, end)}
+        if around and not _in_function(edit, around.values()):
+            inner = min(around.values(), key=lambda each: len(each.module.code(each.node)))
+            chosen = {term: splices for term, place in around.items() if place == inner}
+        else:
+            every = set(here.values())
+            chosen = {t: s for t, p in here.items() if (s := _through_name(p, splices, every))}
+        origins = self._columns.recording.origins
+        if any(t in origins and start < here[t].module.span(here[t].node)[1] for t in chosen):
+            return {}  # a trial does not read its rows again
+        with contextlib.suppress(SyntaxError):
+            return {
+                term: self._compiled(self._columns.terms[term], s) for term, s in chosen.items()
+            }
+        return {}
+
+    def _compiled(self, term: Term, splices: list[Splice]) -> CodeType:
+        """The calls within it that do not change are their own terms."""
+        module, node = self._columns.places[term.id]
+        start, end = module.span(node)
+        kept = {}
+        if term.id in self._columns.recording.origins:  # it is made from no term, so it is its own
+            splices = [
+                Splice(start, end, f"{TERM}{term.id}"),
+                *(s for s in splices if s.start >= end),
+            ]
+            end = max(each.end for each in splices)
+        for used in term.uses if term.id not in self._columns.recording.origins else ():
+            place = self._columns.places.get(used)
+            if place and place.module is module and self._columns.terms[used].kind != "udf":
+                first, last = module.span(place.node)
+                is_within = start <= first and last <= end and (first, last) != (start, end)
+                if is_within and not any(s.start < last and first < s.end for s in splices):
+                    kept[first, last] = Splice(first, last, f"{TERM}{used}")
+        text = spliced(module.text[start:end], sorted([*splices, *kept.values()]), start)
+        return compile(f"({text})", module.path, "eval")
+
+
+def _mistypes(calls: Calls, results: list[Any]) -> bool:
+    """A whole number serves for any other, and a default of 0 is a common guard."""
+    return any(calls.is_mistyped(each) and type(each) is not int for each in results)
+
+
+def _holds(place: Place, node: ast.AST, start: int, end: int) -> bool:
+    first, last = place.module.span(node)
+    return first <= start and end <= last
+
+
+def _in_function(edit: Edit, places: Any) -> bool:
+    """Whether it is in a lambda that stands within one of those calls, as a udf may."""
+    start = min(edit.splices).start
+    nodes = ((place, node) for place in places for node in ast.walk(place.node))
+    return edit.swappable and any(
+        isinstance(n, ast.Lambda) and _holds(p, n, start, start) for p, n in nodes
+    )
+
+
+def _through_name(place: Place, splices: list[Splice], places: Container[Place]) -> list[Splice]:
+    """An edit of what a variable is given, as one of each use that this call makes of it."""
+    module, found = place.module, []
+    for name in (each for each in place.plain_parts(places) if isinstance(each, ast.Name)):
+        for value in assigned(module, name):
+            if _holds(place, value, min(splices).start, max(each.end for each in splices)):
+                text = spliced(module.code(value), splices, module.span(value)[0])
+                found.append(Splice(*module.span(name), f"({text})"))
+    return found

@@ -1,0 +1,93 @@
+"""Where in the source each recorded call stands."""
+
+import ast
+import functools
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from ....rewriter.program import Program
+from ....rewriter.sites import Kind, Module, Site
+from ....rewriter.variants import real_path
+from ....runner.dataframe.terms import Term
+
+_CALLING = (ast.Call, ast.BinOp, ast.Compare, ast.UnaryOp, ast.Subscript, ast.Attribute)
+
+
+class Place(NamedTuple):
+    module: Module
+    node: ast.expr
+
+    def site(self, kind: Kind | None = None) -> Site:
+        """Of a method, without the chain of calls before it, unless that is short."""
+        module, node = self.module, self.node
+        own = module.operations.get(node)
+        match node:
+            case ast.Call(ast.Attribute(receiver, name) as method) if not _is_short(
+                module, receiver
+            ):
+                span = module.span(method)[1] - len(name), module.span(node)[1]
+                return module.site(node, kind or "call", span)
+        return own if own and not kind else module.site(node, kind or "call")
+
+    def plain_parts(self, places: Container["Place"]) -> Iterator[ast.expr]:
+        """The Python expressions in it that are none of those calls, the operands first."""
+        for child in ast.iter_child_nodes(self.node):
+            node = child.value if isinstance(child, ast.keyword) else child
+            if isinstance(node, ast.expr) and (part := Place(self.module, node)) not in places:
+                if not isinstance(node, ast.Lambda):
+                    yield from part.plain_parts(places)
+                yield node
+
+    def step(self) -> Site:
+        """Of a call of a frame's method, from that method's name on."""
+        module, node = self.module, self.node
+        if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+            return self.site()
+        start = module.span(node.func)[1] - len(node.func.attr)
+        return module.site(node, "call", (start, module.span(node)[1]))
+
+
+class Places:
+    def __init__(self, program: Program) -> None:
+        self._modules = {real_path(module.path): module for module in program.modules}
+        self._ending = functools.cache(self._index)
+
+    def of(self, term: Term) -> Place | None:
+        module, span = self._modules.get(real_path(term.call.file)), term.span
+        if not module or not span:
+            return None
+        nodes = self._ending(module).get((span.end_line, span.end_column), [])
+        exact = [
+            each for each in nodes if (each.lineno, each.col_offset) == (span.line, span.column)
+        ]
+        chained = [each for each in nodes if isinstance(each, ast.Call | ast.Attribute)]
+        return next((Place(module, node) for node in [*exact, *chained]), None)
+
+    @staticmethod
+    def _index(module: Module) -> dict[tuple[int | None, int | None], list[ast.expr]]:
+        found = defaultdict(list)
+        for node in ast.walk(module.tree):
+            if isinstance(node, _CALLING):
+                found[node.end_lineno, node.end_col_offset].append(node)
+        return found  # type: ignore[return-value]
+
+
+def assigned(module: Module, name: ast.AST) -> list[ast.expr]:
+    """What the variable was last given before this use of it."""
+    if not isinstance(name, ast.Name):
+        return []
+    bindings = module.scopes[name].owner(name.id).bindings.get(name.id, ())
+    statements = [module.parents[each] for each in bindings if isinstance(each, ast.Name)]
+    given = [each for each in statements if isinstance(each, ast.Assign)]
+    earlier = given if len(statements) == 1 else [s for s in given if _is_before(s, name)]
+    return [max(earlier, key=lambda each: each.lineno).value] if earlier else []
+
+
+def _is_before(statement: ast.stmt, use: ast.expr) -> bool:
+    return (statement.end_lineno or 0) < use.lineno
+
+
+def _is_short(module: Module, receiver: ast.expr) -> bool:
+    is_when = isinstance(receiver, ast.Call) and "when(" in module.code(receiver)
+    return not is_when and "\n" not in module.code(receiver)

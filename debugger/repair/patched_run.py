@@ -1,0 +1,134 @@
+"""The inside of a sandbox that runs a patched script, and judges it as the run was judged."""
+
+import contextlib
+import dataclasses
+import functools
+import itertools
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...analyzer.errors import Refusal
+from ...analyzer.findings import Report
+from ...analyzer.oracles.oracles import Oracles
+from ...runner import stand_ins
+from ...runner.store.record import RunRecord
+from ...runner.store.store import RunFolder, Store
+from .. import confinement
+from ..diagnosis.inquiry import Inquiry, Settings
+from ..launch import Options, launch
+from ..reopen import reopen
+from ..safety import StoppedAtEffect
+from .outcome import Outcome, survey
+from .sandbox import Stopped
+
+
+@dataclass(frozen=True)
+class Rerun:
+    script: str
+    arguments: list[str]
+    directory: str
+    options: Options
+    oracles: Oracles
+    scratch: str  # a folder that the asker removes
+    sources: Mapping[str, bytes] = field(default_factory=dict)  # in place of those files
+    inputs: Mapping[str, str] = field(default_factory=dict)  # stand-ins
+    at: int | None = None
+    wanted: Collection[str | None] = ()
+    tests: tuple[Callable[[Inquiry], bool], ...] = ()
+
+
+@dataclass
+class Ran:
+    outcome: Outcome
+    status: int
+    judged: bool  # it got as far as the action to judge
+    stopped_at: str  # the effect that it was stopped at, if any
+    actions: int  # that it finished
+    cured: list[bool]  # by each of the rerun's tests
+
+    @property
+    def faults(self) -> list[str]:
+        outcome = self.outcome
+        found = [f"{error}, {count:,} times" for error, count in outcome.crashes.items()]
+        if self.stopped_at and not self.judged:
+            found.append(f"the script is stopped early: {self.stopped_at}")
+        elif self.status or not self.judged:
+            found.append(f"the script ends early, with status {self.status}")
+        if outcome.failing:
+            examples = ", ".join([seen.text for seen in outcome.sample if seen.fails][:3])
+            found.append(f"{outcome.failing:,} of {outcome.judged:,} outputs fail: {examples}")
+        if outcome.lacking:
+            found.append(f"outputs absent or repeated: {outcome.lacking:,}")
+        return found
+
+
+class _Unlisted(Store):
+    """Its runs can read the store's earlier ones, and never become its latest."""
+
+    def commit(self, folder: RunFolder, record: RunRecord) -> RunFolder:
+        folder.record = record
+        return folder
+
+
+def answer(rerun: Rerun) -> Ran:
+    """Call it in a sandbox only: it changes the process."""
+    from ..diagnosis.pipeline import choose_dataflow, judge
+
+    os.chdir(rerun.directory)
+    store = _Unlisted(rerun.options.store, rerun.options.store_limit)
+    confinement.confine(store, rerun.scratch)
+    with tempfile.TemporaryDirectory(dir=rerun.scratch) as scratch, contextlib.ExitStack() as stack:
+        files = {path: Path(scratch, f"{n}.py") for n, path in enumerate(rerun.sources)}
+        for path, file in files.items():
+            file.write_bytes(rerun.sources[path])
+        stand_ins.announce({**rerun.inputs, **{path: str(file) for path, file in files.items()}})
+        # Spark keeps nothing for us to judge without it, and cannot give a frame's `rdd` again.
+        lineage = bool(rerun.tests) or rerun.options.engine == "spark"
+        options = dataclasses.replace(rerun.options, on_crash="skip", lineage=lineage)
+        try:
+            folder = launch(rerun.script, rerun.arguments, options, store=store, sandboxed=True)
+            stack.callback(store.remove, folder)
+            run = stack.enter_context(reopen(folder, options.workers))
+            inquiry = Inquiry(run, Report(), rerun.oracles, Settings(at=rerun.at))
+            (judge if rerun.tests else choose_dataflow)(inquiry)
+            outcome = whole_outcome(inquiry, rerun.wanted)
+            cured = [test(inquiry) for test in rerun.tests]
+        except StoppedAtEffect as stopped:
+            return Ran(Outcome(), 0, False, stopped.effect, 0, [])
+        except Refusal as refusal:
+            raise Stopped(f"was refused: {refusal}") from None
+        record = folder.record
+        return Ran(
+            outcome,
+            record.status,
+            bool(inquiry.dataflow),
+            record.stopped_at,
+            len(record.actions),
+            cured,
+        )
+
+
+def whole_outcome(inquiry: Inquiry, wanted: Collection[str | None]) -> Outcome:
+    record, outcome = inquiry.run.record, Outcome()
+    if inquiry.dataflow:
+        parts = inquiry.dataflow.scan(functools.partial(survey, inquiry.oracles, wanted))
+        outcome = Outcome.of_partitions(parts.values())
+        outcome.count_lacking(inquiry.oracles)
+    by_stage: dict[int, Counter[str]] = {}
+    for crash in record.crashes:
+        by_stage.setdefault(crash.stage, Counter())[crash.error] += crash.count
+    outcome.crashes = sum(by_stage.values(), Counter())
+    merging = (step for step in record.steps if step.operator in ("Combine", "Group"))
+    entered = [record.steps[at] for step in itertools.islice(merging, 1) for at in step.parents]
+    outcome.merged = (
+        sum(sum(step.counts.values()) for step in entered) if entered else outcome.judged
+    )
+    if any(len(step.counts) < step.partitions for step in entered):
+        outcome.merged = None  # a reused stage counts nothing
+    if any(step.operator == "Relation" for step in record.steps):
+        outcome.merged = None  # nor does a DataFrame
+    return outcome

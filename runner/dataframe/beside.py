@@ -1,0 +1,108 @@
+"""Looks at a running job's frames. Spark has no place for a guard inside a query, so the steps up
+to a watched one are computed once more, in a session of our own, before the action that needs them.
+"""
+
+import contextlib
+import functools
+import itertools
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pyspark.serializers import BatchedSerializer, CPickleSerializer
+from pyspark.sql import DataFrame
+
+from ...analyzer.errors import Refusal
+from ..effects import temporary
+from ..effects.guard import Blocked, Policy
+from ..effects.guarding import guarded
+from ..stages.live.channel import ControlChannel
+from ..stages.live.watching import ORDERS, Watching
+from .catalyst.session import Catalyst
+from .complaints import SparkError
+from .rebuild import Rebuilder
+from .recorder import Recorder, live, unrecorded
+
+BATCH = 1000  # rows between looks at the guards
+
+
+class Beside:
+    def __init__(self, recorder: Recorder) -> None:
+        self._job, self._recording = recorder.job, recorder.recording
+        self._driver = recorder.job.driver
+        self._seen: set[tuple[int, str]] = set()  # steps, each with a guard
+
+    def watch(self) -> None:
+        channel = self._driver.settings.channel
+        if not channel or not (orders := channel.read(*ORDERS)):
+            return
+        for step in sorted(orders.watches.keys() & self._recording.steps.values()):
+            if fresh := {(step, watch.name) for watch in orders.watches[step]} - self._seen:
+                self._seen |= fresh
+                try:
+                    with self._copy(step) as frame:
+                        self._scan(frame, functools.partial(_scanner(), channel, step))
+                except Refusal as refusal:
+                    self._job.note(f"A watchpoint missed some rows. {refusal}")
+
+    def peek(self, step: int, start: int, count: int) -> list[Any]:
+        with self._copy(step) as frame:
+            return frame.take(start + count)[start:]
+
+    def _scan(self, frame: DataFrame, scan: Callable[..., Any]) -> None:
+        engine, rows = self._job.engine, frame._jdf.javaToPython()
+        engine.shipper.update()
+        tasks = engine.jvm.mapped(rows, scan, BatchedSerializer(CPickleSerializer()))  # type: ignore[no-untyped-call]
+        engine.jvm.collect(tasks, range(rows.getNumPartitions()), "bigdebug watchpoint")
+
+    @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        channel = self._driver.settings.channel
+        try:
+            with guarded(Policy(temporary.folder(), ours=(channel.location,) if channel else ())):
+                yield
+        except Blocked as blocked:
+            where = f"{os.path.basename(blocked.file)}:{blocked.line}"
+            raise Refusal(f"{where} {blocked.effect}, which must not happen twice.") from None
+
+    @contextlib.contextmanager
+    def _copy(self, step: int) -> Iterator[DataFrame]:
+        """Its udfs have no effects and update no accumulator, and its views are its own."""
+        recording, run = self._recording, self._driver.record.id
+        terms = recording.upto(term := recording.term_of(step))
+        line = terms[-1].call.line
+        if any("Global" in each.method for each in terms):
+            raise Refusal(f"Line {line} reads a global view, which only the script may define.")
+        origin = live[run, next(each.id for each in terms if each.id in recording.origins)]
+        scripts = origin.sparkSession
+        with unrecorded(), self._guarded():
+            state = recording.computed[max(recording.computed)].state
+            catalyst = Catalyst.in_state(scripts, state, {})
+
+            def source(term: int) -> DataFrame:
+                return catalyst.frame(
+                    catalyst.analysed(live[run, term].select("*"))
+                )  # never a command
+
+            try:
+                yield Rebuilder(recording, run, catalyst, source)[term]
+            except SparkError:
+                raise Refusal(f"The job crashes at line {line} or before.") from None
+            finally:
+                Catalyst(scripts).activate()
+
+
+def _scanner() -> Callable[[ControlChannel, int, int, Iterator[Any]], Iterator[bytes]]:
+    """A local function travels by value, so that executors need not import this module."""
+
+    def scan(
+        channel: ControlChannel, step: int, partition: int, rows: Iterator[Any]
+    ) -> Iterator[bytes]:
+        rows = iter(rows)
+        with contextlib.closing(Watching(channel, 0)) as watching:
+            while batch := list(itertools.islice(rows, BATCH)):
+                for watcher in watching.watchers((step, partition)):
+                    watcher.scan(batch)
+        return iter(())
+
+    return scan

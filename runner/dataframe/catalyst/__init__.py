@@ -1,0 +1,1 @@
+"""The one adapter to Spark's internals. No Java object leaves this package."""

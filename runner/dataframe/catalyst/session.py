@@ -1,0 +1,294 @@
+"""Spark's analysed plans and expressions, from Python. All use of its internals is here."""
+
+import contextlib
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from ..terms import State
+from .state import TIME_ZONE, state_of, switch
+
+if TYPE_CHECKING:
+    import pyarrow
+
+Java = Any
+_PACKAGE = "org.apache.spark.sql.catalyst"
+
+
+def items(sequence: Java) -> list[Java]:
+    return list(map(sequence.apply, range(sequence.size())))
+
+
+def nodes_within(plan: Java) -> Iterator[Java]:
+    """Of a parsed, analysed or physical plan, with those of its subqueries, views and caches."""
+    pending = [plan]
+    while pending:
+        yield (node := pending.pop())
+        pending += items(node.children()) + items(node.innerChildren())
+        pending += [node.initialPlan()] if node.nodeName() == "AdaptiveSparkPlan" else []
+
+
+def to_arrow(frame: DataFrame) -> "pyarrow.Table":
+    return _collected(frame.toDF(*(f"_{index}" for index in range(len(frame.columns)))))
+
+
+def _collected(frame: Any) -> "pyarrow.Table":
+    import pyarrow
+    from pyspark.sql.pandas.types import to_arrow_type
+
+    if batches := frame._collect_as_arrow():
+        return pyarrow.Table.from_batches(batches)
+    types = {field.name: to_arrow_type(field.dataType) for field in frame.schema.fields}
+    return pyarrow.schema(types).empty_table()
+
+
+class Catalyst:
+    def __init__(self, session: SparkSession) -> None:
+        self.session = session
+        self._jvm: Java = session._jvm
+        self._class = functools.cache(lambda name: getattr(self._jvm, name))
+        self._fields: dict[str, list[str]] = {}
+        self._types = self._class("org.apache.spark.sql.types.DataTypes")
+        self.nothing = self._class("scala.Option").empty()
+        self._state = state_of(session)
+        self._overrides: Mapping[str, str] = {}
+
+    @classmethod
+    def in_state(cls, base: SparkSession, state: State, overrides: Mapping[str, str]) -> "Catalyst":
+        """In a new session, where the overrides stand in for the script's settings."""
+        catalyst = cls(base.newSession())
+        catalyst._overrides = overrides
+        catalyst._switch(state)
+        return catalyst
+
+    @contextlib.contextmanager
+    def under(self, state: State | None) -> Iterator[None]:
+        """Spark settles much of a frame's meaning when it is defined, by the state at that time."""
+        earlier = self._state
+        self._switch(state or earlier)
+        try:
+            yield
+        finally:
+            self._switch(earlier)
+
+    def _switch(self, state: State) -> None:
+        settings = dict(state.settings) | dict(self._overrides)
+        state = state._replace(settings=tuple(sorted(settings.items())))
+        if state != self._state:
+            switch(self.session, self._state, state)
+            self._state = state
+
+    def activate(self) -> None:
+        """Expressions read their settings from the session that is active on their thread."""
+        session = self.session._jsparkSession
+        self._class(session.getClass().getName()).setActiveSession(session)
+
+    def analysed(self, frame: DataFrame) -> Java:
+        """With each common table expression in the place of its name."""
+        plan = frame._jdf.queryExecution().analyzed()
+        if not self.holds(plan, "CTE"):
+            return plan
+        inliner = self._class(f"{_PACKAGE}.optimizer.InlineCTE")
+        count = inliner._java_lang_class.getConstructors()[0].getParameterCount()
+        return inliner(True, *[False] * (count - 1)).apply(plan)
+
+    def mark(self, frame: DataFrame, step: int) -> None:
+        """Spark's copies of a plan keep the mark, so it is found in frames that are made later."""
+        for plan in frame._jdf.queryExecution().analyzed(), frame._jdf.logicalPlan():
+            plan = plan.plan() if plan.nodeName() == "WithCTE" else plan  # which is inlined
+            plan.setTagValue(self._marks(step), True)
+
+    def is_marked(self, plan: Java, step: int) -> bool:
+        return bool(plan.getTagValue(self._marks(step)).isDefined())
+
+    def nodes(self, plan: Java) -> Iterator[Java]:
+        """Also those of its subqueries."""
+        pending = [plan]
+        while pending:
+            yield (node := pending.pop())
+            pending += items(node.children()) + items(node.subqueries())
+
+    def replaced(self, plan: Java, pairs: Iterable[tuple[Java, Java]]) -> Java:
+        """With each first node in place of its second. A Scala map serves as the rule."""
+        return plan.transformUpWithSubqueries(self._rule(pairs))
+
+    def substituted(self, frame: DataFrame, pairs: Sequence[tuple[Java, Java]]) -> DataFrame:
+        """With each first expression in place of its second."""
+        plan = frame._jdf.queryExecution().analyzed()
+        return self.frame(plan.transformAllExpressionsWithSubqueries(self._rule(pairs)))
+
+    def _rule(self, pairs: Iterable[tuple[Java, Java]]) -> Java:
+        rule = self._class("java.util.HashMap")()
+        for new, old in pairs:
+            rule.put(old, new)
+        return self._class("org.apache.spark.api.python.PythonUtils").toScalaMap(rule)
+
+    def hiding(self, frame: DataFrame, shown: range, hidden: int) -> DataFrame:
+        """Only some columns. One more can be asked for by name, as a file's `_metadata` can."""
+        plan = frame._jdf.queryExecution().analyzed()
+        projected = self.plan("Project", plan.output().slice(shown.start, shown.stop), plan)
+        label = self._class(f"{_PACKAGE}.plans.logical.Project").hiddenOutputTag()
+        projected.setTagValue(label, self.seq([plan.output().apply(hidden)]))
+        return self.frame(projected)
+
+    def frame(self, plan: Java) -> DataFrame:
+        plan.setAnalyzed()
+        session = self.session._jsparkSession
+        package = session.getClass().getPackageName()
+        return DataFrame(self._class(f"{package}.Dataset").ofRows(session, plan), self.session)
+
+    def local(self, table: "pyarrow.Table", schema: str) -> DataFrame:
+        """A frame of rows that the driver holds. Spark filters and projects those without a job."""
+        batches = [each.serialize().to_pybytes() for each in table.combine_chunks().to_batches()]
+        utilities = self._class("org.apache.spark.sql.api.python.PythonSQLUtils")
+        session = self.session._jsparkSession
+        return DataFrame(
+            utilities.toDataFrame(self.seq(batches).iterator(), schema, session), self.session
+        )
+
+    def seq(self, values: Iterable[Java]) -> Java:
+        return self._class("org.apache.spark.api.python.PythonUtils").toSeq(list(values))
+
+    def extended(self, sequence: Java, more: Sequence[Java]) -> Java:
+        """In a few calls to the JVM, however many columns there are."""
+        view = self._class("scala.collection.JavaConverters").seqAsJavaList(sequence)
+        whole = self._class("java.util.ArrayList")(view)
+        for each in more:
+            whole.add(each)
+        return self._class("org.apache.spark.api.python.PythonUtils").toSeq(whole)
+
+    def some(self, value: Java) -> Java:
+        return self._class("scala.Some")(value)
+
+    def changed(self, node: Java, **fields: Java) -> Java:
+        """A copy. Naming only what changes holds across Spark's versions."""
+        kind = node.nodeName()
+        if kind not in self._fields:
+            # Scala 2.12, which Spark 3.5 has, names a node's fields only in its constructor.
+            makers = sorted(node.getClass().getConstructors(), key=lambda c: c.getParameterCount())
+            names = [each.getName() for each in makers[-1].getParameters()]
+            self._fields[kind] = names[: node.productArity()]
+        names = self._fields[kind]
+        gateway: Java = self.session.sparkContext._gateway
+        array = gateway.new_array(self._class("java.lang.Object"), len(names))
+        for index, name in enumerate(names):
+            array[index] = fields[name] if name in fields else node.productElement(index)
+        return node.makeCopy(array)
+
+    def holds(self, tree: Java, *patterns: str) -> bool:
+        return any(tree.containsPattern(self._patterns(name)) for name in patterns)
+
+    def within(self, expression: Java, pattern: str, kind: str) -> Iterator[Java]:
+        """The expressions of that class, the innermost first."""
+        if self.holds(expression, pattern):
+            for child in items(expression.children()):
+                yield from self.within(child, pattern, kind)
+            if expression.getClass().getSimpleName() == kind:
+                yield expression
+
+    def arguments(self, call: Java) -> list[Java]:
+        given = items(call.children())
+        return [e.value() if e.nodeName() == "NamedArgumentExpression" else e for e in given]
+
+    def make(self, name: str, *arguments: Java) -> Java:
+        return self._class(f"{_PACKAGE}.expressions.{name}")(*arguments)
+
+    def plan(self, name: str, *arguments: Java) -> Java:
+        return self._class(f"{_PACKAGE}.plans.logical.{name}")(*arguments)
+
+    def join_type(self, name: str) -> Java:
+        return self._class(f"{_PACKAGE}.plans.JoinType").apply(name)
+
+    def named(self, expression: Java, name: str = "hidden") -> Java:
+        fresh = self._class(f"{_PACKAGE}.expressions.NamedExpression").newExprId()
+        return self.make("Alias", expression, name, fresh, self._empty, self.nothing, self._empty)
+
+    def literal(self, value: str | int) -> Java:
+        return getattr(self._class(f"{_PACKAGE}.expressions.Literal$"), "MODULE$").apply(value)
+
+    def long(self, value: int) -> Java:
+        return self.cast(self.literal(str(value)), self._types.LongType)
+
+    def no_number(self, kind: str = "Long") -> Java:
+        return self.make("Literal", None, getattr(self._types, f"{kind}Type"))
+
+    def cast(self, expression: Java, kind: Java) -> Java:
+        return self.make("Cast", expression, kind, self.some(self._zone))
+
+    def text(self, expression: Java) -> Java:
+        return self.cast(expression, self._types.StringType)
+
+    def digest(self, keys: Sequence[Java]) -> Java:
+        """64 bits that stand for the keys. The hash alone would not tell which of them is null."""
+        nulls = [self.make("IsNull", key) for key in keys]
+        return self.make("XxHash64", self.seq([*keys, *nulls, self.literal(True)]))
+
+    def among(self, expression: Java, values: Iterable[int]) -> Java:
+        """Whether a long is one of these. They cross to the JVM as one string."""
+        types = self._types
+        words = self.make(
+            "StringSplit", self.literal(" ".join(map(str, values))), self.literal(" ")
+        )
+        longs = self.cast(words, types.createArrayType(types.LongType))
+        return self.make("InSet", expression, longs.eval(None).toSeq(types.LongType).toSet())
+
+    def attempted(self, expressions: Sequence[Java]) -> Java:
+        """Null if evaluating any of them raises."""
+        struct = self._class(f"{_PACKAGE}.expressions.CreateArray")
+        texts = [self.text(each) for each in expressions]
+        return self.make("TryEval", struct(self.seq(texts), False))
+
+    def project(self, plan: Java, columns: Iterable[Java]) -> Java:
+        return self.plan("Project", self.seq(columns), plan)
+
+    def widened(self, plan: Java, more: Sequence[Java]) -> Java:
+        return self.plan("Project", self.extended(plan.output(), more), plan)
+
+    def table(self, plan: Java, expressions: Sequence[Java]) -> "pyarrow.Table":
+        columns = [self.named(each, f"_{index}") for index, each in enumerate(expressions)]
+        return _collected(self.frame(self.project(plan, columns)))
+
+    def rows(self, plan: Java, expressions: Sequence[Java]) -> list[Any]:
+        """Like `table`, with the values that a Python function would be given."""
+        columns = [self.named(each, f"_{index}") for index, each in enumerate(expressions)]
+        return self.frame(self.project(plan, columns)).collect()
+
+    def where(self, plan: Java, condition: Java) -> Java:
+        return self.plan("Filter", condition, plan)
+
+    def first(self, plan: Java, count: int) -> Java:
+        return self.plan(
+            "GlobalLimit", self.literal(count), self.plan("LocalLimit", self.literal(count), plan)
+        )
+
+    def keys_filled(self, join: Java, keys: Sequence[tuple[Java, Java]]) -> Java:
+        """An outer join in which a row that lacks one side has its key on both."""
+        filled = {}
+        for pair in keys:
+            for key in pair if {each.nodeName() for each in pair} == {"AttributeReference"} else ():
+                either = self.make(
+                    "Coalesce", self.seq(each.withNullability(True) for each in pair)
+                )
+                parts = key.name(), key.exprId(), self._empty, self.nothing, self._empty
+                filled[key.exprId().id()] = self.make("Alias", either, *parts)
+        return self.project(join, (filled.get(c.exprId().id(), c) for c in items(join.output())))
+
+    @functools.cached_property
+    def _patterns(self) -> Any:
+        patterns = self._class(f"{_PACKAGE}.trees.TreePattern")
+        return functools.cache(lambda name: patterns.withName(name))
+
+    @functools.cached_property
+    def _marks(self) -> Any:
+        label = self._class(f"{_PACKAGE}.trees.TreeNodeTag")
+        return functools.cache(lambda step: label(f"bigdebug_step_{step}"))
+
+    @functools.cached_property
+    def _empty(self) -> Java:
+        return self.seq([])
+
+    @functools.cached_property
+    def _zone(self) -> str:
+        return str(self.session.conf.get(TIME_ZONE))

@@ -1,0 +1,79 @@
+"""Says what a SQL statement is, by Spark's own parser. A replay repeats only the kinds here."""
+
+import itertools
+import string
+from typing import Literal, NamedTuple
+
+import sqlglot
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+from sqlglot.errors import TokenError
+
+from ...engines.spark.patches import Patches
+from .session import Java, items, nodes_within
+
+Kind = Literal["query", "view", "source", "function", "variable", "other"]
+
+# The parser makes these of temporary views and functions only.
+_TEMPORARY: dict[str, Kind] = {
+    "CreateViewCommand": "view",
+    "CacheTableAsSelect": "view",
+    "CreateTempViewUsing": "source",
+    "CreateFunctionCommand": "function",
+    "CreateSQLFunctionCommand": "function",
+}
+
+
+class Statement(NamedTuple):
+    kind: Kind
+    name: str = ""  # of what it makes
+    tables: tuple[str, ...] = ()  # that it reads by a name of one part
+
+
+def parse(session: SparkSession, text: str, is_template: bool) -> Statement:
+    """In a template, PySpark fills each `{field}` with a frame's name, a column or a literal."""
+    parser = session._jsparkSession.sessionState().sqlParser()
+    try:
+        if is_template:
+            parts = string.Formatter().parse(text)
+            text = "".join(words + "field" * (name is not None) for words, name, _, _ in parts)
+    except ValueError:
+        return Statement("other")
+    if (plan := _parsed(parser.parsePlan, text)) is None:
+        return Statement("other")
+    root = plan.nodeName()
+    if root in _TEMPORARY:
+        name = _name_in(text)
+        return Statement(_TEMPORARY[root], name, _tables(plan)) if name else Statement("other")
+    if root == "CreateVariable":
+        return Statement("variable")
+    for each in text, text.rpartition(";")[0].rstrip("; \t\r\n"):
+        if each and (query := _parsed(parser.parseQuery, each)) and query.nodeName() == root:
+            return Statement("query", tables=_tables(plan))
+    return Statement("other")
+
+
+def _parsed(rule: Java, text: str) -> Java | None:
+    with Patches() as patches:
+        patches.replace(PySparkException, _log_exception=lambda _: None)
+        try:
+            return rule(text)
+        except PySparkException:
+            return None
+
+
+def _name_in(text: str) -> str:
+    """Of the view or function that a statement makes. Empty if it is computed."""
+    try:
+        words = [token.text for token in sqlglot.tokenize(text, "spark")]
+    except TokenError:
+        return ""
+    rest = itertools.dropwhile(lambda w: w.upper() not in ("VIEW", "TABLE", "FUNCTION"), words)
+    names = (word for word in list(rest)[1:] if word.upper() not in ("IF", "NOT", "EXISTS"))
+    return "" if (name := next(names, "")).upper() == "IDENTIFIER" else name
+
+
+def _tables(plan: Java) -> tuple[str, ...]:
+    relations = (each for each in nodes_within(plan) if each.nodeName() == "UnresolvedRelation")
+    names = (items(each.multipartIdentifier()) for each in relations)
+    return tuple(dict.fromkeys(parts[0] for parts in names if len(parts) == 1))

@@ -1,0 +1,367 @@
+"""Rewrites an analysed plan so that each row carries tags that say where it came from.
+
+A source tags a row with its number. A step that merges rows would need a list of numbers, which
+can be as long as the input, so it is a `Level` instead: it tags its result with a digest of the
+keys, and the rows behind a digest are found by another query when they are asked for.
+
+Several trials run as one query. Each row then also carries its trial's number, which becomes one
+more key of every aggregate, join and window.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from .groups import GROUP, passing_on
+from .session import Catalyst, Java, items
+
+ROW, TRIAL = "bigdebug_row_", "bigdebug_trial"  # the hidden columns of a source
+
+_SOURCE = re.compile(ROW + r"(\d+)#")
+_PASSING = {"Filter", "Sort", "Generate", "LocalLimit", "GlobalLimit", "Offset"}
+_ARRANGING = {"Repartition", "RepartitionByExpression", "RebalancePartitions"}
+_ARRANGING |= {"ResolvedHint", "Sample"}  # a trial has only rows that the sample took
+_NAMING = {"SubqueryAlias", "View", "CollectMetrics"}
+_COUNTING = {"LocalLimit", "GlobalLimit", "Offset"}
+_NOT_ROW_WISE = ("AGGREGATE_EXPRESSION", "WINDOW_EXPRESSION", "GENERATOR", "PLAN_EXPRESSION")
+
+
+class Tag(NamedTuple):
+    column: Java
+    owner: "int | Level"  # a source's step
+
+
+@dataclass(frozen=True)
+class Tagged:
+    plan: Java
+    tags: tuple[Tag, ...] = ()
+    trial: Java = None
+
+
+@dataclass(eq=False)
+class Level:
+    """The rows that go into a merge."""
+
+    rows: Tagged
+    digest: Java
+    values: list[Java]  # what each contributes
+    is_keyed: bool
+    is_merge: bool  # an aggregate or a window, and not a mere choice among rows
+
+
+class Spot(NamedTuple):
+    """Expressions that are evaluated on each of some rows, and may raise."""
+
+    rows: Tagged
+    expressions: list[Java]
+    merged: Java = None  # the aggregate that has them, if they are evaluated on its groups
+
+
+class Gate(NamedTuple):
+    """A step that drops rows."""
+
+    kind: Literal["filter", "join"]
+    node: Java  # as it was analysed
+    sides: tuple[Tagged, ...]
+
+
+@dataclass
+class Tagger:
+    catalyst: Catalyst
+    subset: bool = False  # the sources are parts of the input
+    opened: tuple[int, ...] = ()  # the gates that let every row through
+    levels: list[Level] = field(default_factory=list)  # these three have the earliest first
+    spots: list[Spot] = field(default_factory=list)
+    gates: list[Gate] = field(default_factory=list)
+    whole: set[int] = field(default_factory=set)  # sources of which any row may matter
+    exact: bool = True
+    separable: bool = True  # whether trials can share a query
+    limit: int | None = None  # of each trial's rows, which the caller applies
+
+    def tag(self, plan: Java, is_root: bool = True) -> Tagged:
+        output = plan.output()
+        if output.nonEmpty() and output.head().name().startswith(ROW):
+            return self._source(plan, output.head())
+        kind, children = plan.nodeName(), items(plan.children())
+        if kind in _NAMING or (kind in _ARRANGING and self.subset):
+            return self.tag(children[-1], is_root)
+        if kind.endswith("Limit") and is_root and self.subset:
+            count = int(plan.limitExpr().eval(None))
+            self.limit = count if self.limit is None else min(self.limit, count)
+            return self.tag(children[0], is_root)
+        method = getattr(self, f"_{kind.lower()}", None)
+        if not children or not (method or kind in _PASSING | _ARRANGING):
+            return self._opaque(plan)
+        sides = [self.tag(child, is_root and kind == "Project") for child in children]
+        for expression in self._with_subqueries(plan):
+            self._note_whole(expression)
+        self.separable &= kind not in _COUNTING
+        if kind in ("Project", "Filter", "Sort", "Generate", "Window"):
+            self.spots.append(Spot(sides[0], items(plan.expressions())))
+        return method(plan, *sides) if method else self._passing(plan, *sides)
+
+    def attempt(self, spot: Spot) -> tuple[Tagged, Java] | None:
+        """Its rows, and what is true of those that it raises on and null for the others."""
+        catalyst, rows = self.catalyst, spot.rows
+        parts = spot.expressions
+        if spot.merged is None:
+            parts = [part for each in parts for part in self.row_wise(each)]
+        parts = [each.child() if each.nodeName() == "Alias" else each for each in parts]
+        parts = [each for each in parts if each.children().nonEmpty() and not each.foldable()]
+        if not parts:
+            return None
+        tried = catalyst.attempted(parts)
+        if spot.merged is not None:
+            kept = items(spot.merged.aggregateExpressions())[len(spot.expressions) :]
+            result = catalyst.named(tried)
+            plan = catalyst.changed(spot.merged, aggregateExpressions=catalyst.seq([*kept, result]))
+            rows, tried = replace(rows, plan=plan), result.toAttribute()
+        return rows, catalyst.make(
+            "If", catalyst.make("IsNull", tried), catalyst.literal(0), catalyst.no_number("Integer")
+        )
+
+    def row_wise(self, expression: Java) -> list[Java]:
+        """Its largest parts that can be evaluated on one row."""
+        if not self.catalyst.holds(expression, *_NOT_ROW_WISE) and _is_evaluable(expression):
+            return [expression]
+        if expression.nodeName() == "AggregateExpression":
+            expression = expression.aggregateFunction()
+        parts = items(expression.children())
+        if expression.nodeName() == "WindowExpression":
+            function = expression.windowFunction()
+            is_aggregate = function.nodeName() == "AggregateExpression"
+            parts = [function] if is_aggregate else items(function.children())
+        return [part for each in parts for part in self.row_wise(each)]
+
+    def _source(self, plan: Java, row: Java) -> Tagged:
+        second = plan.output().apply(1) if plan.output().size() > 1 else None
+        own = [row, second] if second is not None and second.name() == TRIAL else [row]
+        # In Spark 3.5, both sides of a self-join have the same ids for the columns they drop.
+        fresh = [self.catalyst.named(each) for each in own]
+        number, *trial = (each.toAttribute() for each in fresh)
+        tag = Tag(number, int(row.name().removeprefix(ROW)))
+        return Tagged(self.catalyst.widened(plan, fresh), (tag,), *trial)
+
+    def _opaque(self, plan: Java) -> Tagged:
+        self.separable = False
+        if plan.nodeName() not in ("OneRowRelation", "LocalRelation", "Range"):
+            self._note_whole(plan)
+        return Tagged(plan)
+
+    def _with_subqueries(self, plan: Java) -> list[Java]:
+        has_some = self.catalyst.holds(plan, "PLAN_EXPRESSION")
+        return items(plan.subqueries()) if has_some else []
+
+    def _note_whole(self, plan: Java) -> None:
+        self.exact = self.separable = False
+        self.whole |= set(map(int, _SOURCE.findall(plan.treeString())))
+
+    def _keys(self, rows: Tagged) -> list[Java]:
+        return [tag.column for tag in rows.tags]
+
+    def _over(self, plan: Java, *sides: Tagged) -> Java:
+        return plan.withNewChildren(self.catalyst.seq(side.plan for side in sides))
+
+    def _passing(self, plan: Java, child: Tagged) -> Tagged:
+        return replace(child, plan=self._over(plan, child))
+
+    def _filter(self, plan: Java, child: Tagged) -> Tagged:
+        self.gates.append(Gate("filter", plan, (child,)))
+        return child if len(self.gates) - 1 in self.opened else self._passing(plan, child)
+
+    def _project(self, plan: Java, child: Tagged) -> Tagged:
+        columns = self.catalyst.extended(plan.projectList(), hidden(child))
+        return replace(child, plan=self.catalyst.plan("Project", columns, child.plan))
+
+    def _level(
+        self, rows: Tagged, keys: list[Java], values: list[Java] | None
+    ) -> tuple[Java, Level]:
+        """Returns the digest as a named column."""
+        digest = self.catalyst.digest([*keys, *_trial(rows)])
+        self.levels.append(Level(rows, digest, values or [], bool(keys), values is not None))
+        return self.catalyst.named(digest), self.levels[-1]
+
+    def _aggregate(self, plan: Java, child: Tagged) -> Tagged:
+        catalyst, keys = self.catalyst, items(plan.groupingExpressions())
+        results = items(plan.aggregateExpressions())
+        functions = [
+            each
+            for result in results
+            for each in catalyst.within(result, "AGGREGATE_EXPRESSION", "AggregateExpression")
+        ]
+        values = [part for each in functions for part in self.row_wise(each) if not part.foldable()]
+        digest, level = self._level(child, keys, values)
+        merged = catalyst.changed(
+            plan,
+            groupingExpressions=catalyst.seq([*keys, *_trial(child)]),
+            aggregateExpressions=catalyst.seq([*results, digest, *_trial(child)]),
+            child=child.plan,
+        )
+        made = Tagged(merged, (Tag(digest.toAttribute(), level),), child.trial)
+        self.spots += [Spot(child, [*keys, *values]), Spot(made, results, merged)]
+        return made
+
+    def _window(self, plan: Java, child: Tagged) -> Tagged:
+        catalyst, keys = self.catalyst, items(plan.partitionSpec())
+        expressions = items(plan.windowExpressions())
+        values = [
+            part for each in expressions for part in self.row_wise(each) if not part.foldable()
+        ]
+        digest, level = self._level(child, keys, values)
+        self.exact = False  # any row of its partition may matter
+        partition = catalyst.seq([*keys, *_trial(child)])
+        window = catalyst.changed(plan, partitionSpec=partition, child=child.plan)
+        tags = (*child.tags, Tag(digest.toAttribute(), level))
+        return Tagged(catalyst.widened(window, [digest]), tags, child.trial)
+
+    def _flatmapgroupsinpandas(self, plan: Java, child: Tagged) -> Tagged:
+        catalyst, keys = self.catalyst, items(plan.groupingAttributes())
+        digest = catalyst.named(catalyst.digest(keys), GROUP)
+        call = passing_on(catalyst, plan.functionExpr(), digest.toAttribute())
+        if call is None:
+            return self._opaque(plan)
+        self.separable = False  # the function may be given its keys, so the trial cannot be one
+        rows = Tagged(child.plan, child.tags)
+        level, tag = self._level(rows, keys, None)[1], digest.toAttribute().newInstance()
+        entering = catalyst.extended(plan.child().output(), [digest])
+        made = catalyst.changed(
+            plan,
+            functionExpr=call,
+            output=catalyst.extended(plan.output(), [tag.withNullability(True)]),
+            child=catalyst.plan("Project", entering, child.plan),
+        )
+        return Tagged(made, (Tag(tag.withNullability(True), level),))
+
+    def _distinct(self, plan: Java, child: Tagged) -> Tagged:
+        return self._one_each(plan, child, items(plan.output()))
+
+    def _deduplicate(self, plan: Java, child: Tagged) -> Tagged:
+        return self._one_each(plan, child, items(plan.keys()))
+
+    def _one_each(self, plan: Java, child: Tagged, keys: list[Java]) -> Tagged:
+        catalyst = self.catalyst
+        digest, level = self._level(child, keys, None)
+        columns = catalyst.extended(plan.output(), [digest, *_trial(child)])
+        rows = catalyst.frame(catalyst.plan("Project", columns, child.plan))
+        template = catalyst.analysed(rows.dropDuplicates([digest.name()]))
+        wider = catalyst.seq([*keys, *_trial(child)])
+        distinct = catalyst.changed(template, keys=wider)
+        return Tagged(distinct, (Tag(digest.toAttribute(), level),), child.trial)
+
+    def _expand(self, plan: Java, child: Tagged) -> Tagged:
+        catalyst, more = self.catalyst, hidden(child)
+        fresh = [each.newInstance() for each in more]
+        projections = catalyst.seq(
+            catalyst.extended(each, more) for each in items(plan.projections())
+        )
+        output = catalyst.extended(plan.output(), fresh)
+        expanded = catalyst.changed(plan, projections=projections, output=output, child=child.plan)
+        tags = tuple(Tag(new, tag.owner) for new, tag in zip(fresh, child.tags, strict=False))
+        return Tagged(expanded, tags, fresh[-1] if child.trial is not None else None)
+
+    def _union(self, plan: Java, *sides: Tagged) -> Tagged:
+        catalyst, branches = self.catalyst, []
+        self._note_apart(plan)
+        trials = all(side.trial is not None for side in sides)
+        for side, original in zip(sides, items(plan.children()), strict=True):
+            padded = [
+                catalyst.named(tag.column if other is side else catalyst.no_number())
+                for other in sides
+                for tag in other.tags
+            ]
+            columns = catalyst.extended(original.output(), padded + _trial(side) * trials)
+            branches.append(catalyst.plan("Project", columns, side.plan))
+        united = plan.withNewChildren(catalyst.seq(branches))
+        added = items(united.output().drop(plan.output().size()))
+        owners = [tag.owner for side in sides for tag in side.tags]
+        tags = tuple(Tag(*each) for each in zip(added, owners, strict=False))
+        return Tagged(united, tags, added[-1] if trials else None)
+
+    def _join(self, plan: Java, left: Tagged, right: Tagged) -> Tagged:
+        catalyst, how = self.catalyst, plan.joinType().toString()
+        self._note_apart(plan)
+        self.gates.append(Gate("join", plan, (left, right)))
+        condition = plan.condition().get() if plan.condition().isDefined() else None
+        if len(self.gates) - 1 in self.opened:
+            if how in ("LeftSemi", "LeftAnti"):
+                return left
+            outer = catalyst.changed(plan, joinType=catalyst.join_type("full"))
+            joined = self._joined(outer, "FullOuter", condition, left, right)
+            return replace(joined, plan=catalyst.keys_filled(joined.plan, join_keys(plan)))
+        return self._joined(plan, how, condition, left, right)
+
+    def _joined(self, plan: Java, how: str, condition: Java, left: Tagged, right: Tagged) -> Tagged:
+        catalyst, trial = self.catalyst, left.trial if how != "RightOuter" else right.trial
+        if left.trial is not None and right.trial is not None:
+            same = catalyst.make("EqualTo", left.trial, right.trial)
+            condition = same if condition is None else catalyst.make("And", condition, same)
+        optional = catalyst.nothing if condition is None else catalyst.some(condition)
+        joined = catalyst.changed(plan, left=left.plan, right=right.plan, condition=optional)
+        if how == "LeftAnti":
+            return replace(left, plan=joined)
+        if how == "LeftSemi":
+            pairs = catalyst.changed(joined, joinType=catalyst.join_type("inner"))
+            digest, level = self._level(Tagged(pairs, right.tags, trial), self._keys(left), None)
+            tags = (*left.tags, Tag(digest.toAttribute(), level))
+            return Tagged(catalyst.widened(joined, [digest]), tags, trial)
+        tags = tuple(Tag(t.column.withNullability(True), t.owner) for t in left.tags + right.tags)
+        if how == "FullOuter" and left.trial is not None and right.trial is not None:
+            both = (side.trial.withNullability(True) for side in (left, right))
+            either = catalyst.named(catalyst.make("Coalesce", catalyst.seq(both)))
+            return Tagged(catalyst.widened(joined, [either]), tags, either.toAttribute())
+        return Tagged(joined, tags, trial)
+
+    def _intersect(self, plan: Java, left: Tagged, right: Tagged) -> Tagged:
+        return self._compared(plan, "LeftSemi", left, right)
+
+    def _except(self, plan: Java, left: Tagged, right: Tagged) -> Tagged:
+        return self._compared(plan, "LeftAnti", left, right)
+
+    def _compared(self, plan: Java, how: str, left: Tagged, right: Tagged) -> Tagged:
+        """As Spark runs these: a join on every column, and then the distinct rows."""
+        if plan.isAll():
+            return self._opaque(plan)
+        catalyst = self.catalyst
+        condition = catalyst.literal(True)
+        for one, other in zip(
+            items(plan.left().output()), items(plan.right().output()), strict=True
+        ):
+            condition = catalyst.make("And", condition, catalyst.make("EqualNullSafe", one, other))
+        hint = catalyst.plan("JoinHint", catalyst.nothing, catalyst.nothing)
+        kind = catalyst.join_type(how)
+        join = catalyst.plan(
+            "Join", plan.left(), plan.right(), kind, catalyst.some(condition), hint
+        )
+        return self._distinct(plan.left(), self._join(join, left, right))
+
+    def _note_apart(self, plan: Java) -> None:
+        """An aggregate without keys gives a row for no rows, which it cannot do for each trial."""
+        self.separable &= all(level.is_keyed for level in self.levels)
+
+
+def join_keys(join: Java) -> list[tuple[Java, Java]]:
+    """The pairs of expressions that its condition requires to be equal, left first."""
+    sides = join.left().outputSet(), join.right().outputSet()
+    pending, pairs = items(join.condition().toList()), []
+    while pending:
+        test = pending.pop()
+        if test.nodeName() == "And":
+            pending += test.right(), test.left()
+        elif test.nodeName() in ("EqualTo", "EqualNullSafe"):
+            for pair in (test.left(), test.right()), (test.right(), test.left()):
+                used = [each.references() for each in pair]
+                if all(u.nonEmpty() and u.subsetOf(s) for u, s in zip(used, sides, strict=True)):
+                    pairs.append(pair)
+    return pairs
+
+
+def hidden(rows: Tagged) -> list[Java]:
+    return [*(tag.column for tag in rows.tags), *_trial(rows)]
+
+
+def _trial(rows: Tagged) -> list[Java]:
+    return [] if rows.trial is None else [rows.trial]
+
+
+def _is_evaluable(expression: Java) -> bool:
+    return expression.nodeName() not in ("SortOrder", "NamedArgumentExpression")

@@ -1,0 +1,81 @@
+"""The source of a frame that was made from an RDD."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql.types import IntegerType, LongType, StructField, StructType
+
+from ...analyzer.search.records import Records
+from ..stored import StoredRun
+from .catalyst.session import Catalyst
+from .catalyst.tagging import TRIAL
+from .sources import SHIFT, Numbers, Source, numbers_of
+from .terms import Origin, State
+
+_MADE = 1 << 29  # the partition of rows that a trial of the RDD made
+
+
+class Handed(Source):
+    """A row has the partition and position of the record that it was made from."""
+
+    def __init__(
+        self, step: int, name: str, origin: Origin, run: StoredRun, catalyst: Catalyst, state: State
+    ) -> None:
+        super().__init__(step, name, origin, lambda: self._placed, catalyst, state)
+        assert origin.export is not None
+        self._run, self.action = run, run.record.actions[origin.export]
+        self._made: list[Any] = []
+
+    def admit(self, records: Sequence[Any]) -> Records:
+        """Names for records that were not the run's, so that a trial can begin with them."""
+        start = len(self._made)
+        self._made += records
+        return Records({(self.step, _MADE): range(start, len(self._made))})
+
+    def of(self, records: Sequence[Any]) -> DataFrame:
+        """As the script would have had it, had the RDD held those."""
+        rows = [(number, *record) for number, record in enumerate(records)]
+        return self._as_the_scripts(
+            self._frame(self._catalyst, rows, 1, apart=False), self._catalyst
+        )
+
+    def subset(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
+        rows = [
+            (number, *[trial] * apart, *self._record(number))
+            for trial, numbers in enumerate(trials)
+            for number in numbers.tolist()
+        ]
+        return self._as_the_scripts(self._frame(catalyst, rows, 1, apart).coalesce(1), catalyst)
+
+    @functools.cached_property
+    def _placed(self) -> DataFrame:
+        rows = [(number, *self._record(number)) for number in numbers_of(self.all).tolist()]
+        slices = len(rows) // 50_000 + 1
+        return self._frame(self._catalyst, rows, slices, apart=False).localCheckpoint(eager=False)
+
+    @functools.cached_property
+    def all(self) -> Records:
+        return Records({(self.step, at): range(len(each)) for at, each in self._records.items()})
+
+    @functools.cached_property
+    def _records(self) -> dict[int, list[Any]]:
+        self._run.tracer.capture(self.action.stage)  # or the scan would run its tasks untraced
+        partitions = range(self._run.record.steps[self.action.step].partitions)
+        found = self._run.scan(self.action.stage, lambda _, each: list(each), None, partitions)
+        return {partition: records for (_, partition), records in found.items()}
+
+    def _record(self, number: int) -> Any:
+        partition, position = divmod(number, 1 << SHIFT)
+        return (self._made if partition == _MADE else self._records[partition])[position]
+
+    def _frame(self, catalyst: Catalyst, rows: list[Any], slices: int, apart: bool) -> DataFrame:
+        """PySpark has already turned the records into what its JVM takes."""
+        fields = [StructField(self._row, LongType()), *[StructField(TRIAL, IntegerType())] * apart]
+        schema, session = StructType(fields + self.schema.fields), catalyst.session
+        utilities: Any = session._jvm.SerDeUtil  # type: ignore[union-attr]
+        pickled = session.sparkContext.parallelize(rows, slices)._jrdd
+        arrays = utilities.toJavaArray(utilities.pythonToJava(pickled, True))
+        made = session._jsparkSession.applySchemaToPythonRDD(arrays.rdd(), schema.json())
+        return DataFrame(made, session)

@@ -1,0 +1,356 @@
+"""Wraps PySpark's DataFrame API, so that each of the script's calls is noted and made as it is."""
+
+import contextlib
+import dataclasses
+import functools
+import os
+import random
+import re
+import secrets
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from types import FunctionType
+from typing import Any
+
+import pyspark
+from pyspark import sql
+from pyspark.sql.pandas.group_ops import PandasCogroupedOps
+from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
+
+from ...analyzer.deliveries import Delivery
+from ..effects.sql import quoted, written_query
+from ..engines.spark.patches import Patches
+from ..engines.spark.surface.job import SparkJob
+from ..store.record import ActionKind
+from ..surface.calls import serving, user_frame, where_named
+from . import results
+from .beside import Beside
+from .catalyst.statements import Statement, parse
+from .complaints import SparkError
+from .recorder import Recorder, is_recording, unrecorded
+from .terms import Kind
+
+Function = Callable[..., Any]
+# What to do about one call: a context to make it in, which is sent its result.
+Watcher = Callable[[Recorder, str, str, list[Any], dict[str, Any]], Any]
+
+_SHOWS = "collect show toPandas toArrow take head first tail toLocalIterator"
+_ACTIONS: dict[str, ActionKind] = {
+    **dict.fromkeys(_SHOWS.split(), "records"),
+    **dict.fromkeys(("count", "isEmpty"), "value"),
+    **dict.fromkeys(("foreach", "foreachPartition"), "effect"),
+}
+_VIEWS = re.compile(r"create.*View|registerTempTable")
+_TO_PATHS = ("save", "csv", "json", "parquet", "orc", "text", "xml")
+_TO_TABLES = ("saveAsTable", "insertInto", "jdbc")
+_TO_TABLES_V2 = (
+    "create",
+    "replace",
+    "createOrReplace",
+    "append",
+    "overwrite",
+    "overwritePartitions",
+)
+_OPERATORS = """add radd sub rsub mul rmul truediv rtruediv div rdiv mod rmod pow rpow neg
+eq ne lt le gt ge and rand or ror invert getitem getattr"""
+_WATCHED = {f"__{name}__" for name in _OPERATORS.split()}
+_UNWATCHED = {"transform"}  # the calls that its function makes are the script's
+_SEEDS = {"rand": 0, "randn": 0, "randomSplit": 2, "sample": 3, "sampleBy": 3}  # their positions
+_PARTS = (sql.DataFrameReader, sql.GroupedData, sql.WindowSpec, PandasCogroupedOps)
+
+
+_printed = threading.local()  # the `table` that this thread last showed
+
+
+@contextlib.contextmanager
+def recording(job: SparkJob) -> Iterator[Recorder]:
+    recorder = Recorder(job)
+    with Patches() as patches:
+        for holder, owner, name, member, watcher in _members():
+            function = member.__func__ if isinstance(member, staticmethod) else member
+            watched = _watched(function, functools.partial(watcher, recorder, owner, name))
+            for each in holder:
+                kept = staticmethod(watched) if isinstance(member, staticmethod) else watched
+                patches.replace(each, **{name: kept})
+        frame = _classic(sql.DataFrame)
+        patches.replace(frame, rdd=_watched_rdd(recorder, vars(frame)["rdd"]))
+        patches.replace(sys.modules[frame.__module__], print=_print)
+        if recorder.is_watched:
+            beside, publish = Beside(recorder), job.driver.before_action
+
+            def before_action() -> None:
+                publish()
+                beside.watch()
+
+            patches.replace(job.driver, before_action=before_action, peek_frame=beside.peek)
+        yield recorder
+
+
+def _classic(kind: type) -> type:
+    """PySpark 4 has the methods in a subclass, beside that of Spark Connect."""
+    module = kind.__module__.replace("pyspark.sql.", "pyspark.sql.classic.")
+    with contextlib.suppress(ImportError):
+        __import__(module)
+    found: type = getattr(sys.modules.get(module), kind.__name__, kind)
+    return found
+
+
+def _members() -> Iterator[tuple[list[Any], str, str, Any, Watcher]]:
+    """Who has each function, the name of its owner, its own name, itself and its watcher."""
+    home = sys.modules[sql.functions.col.__module__]
+    for name, member in list(vars(sql.functions).items()):
+        if isinstance(member, FunctionType) and member.__module__ == home.__name__:
+            holders = [each for each in {sql.functions, home} if vars(each).get(name) is member]
+            if not name.startswith("_") and "udf" not in name.replace("call_udf", ""):
+                yield holders, sql.functions.__name__, name, member, _transformation
+    for name, member in _methods(sql.Window):
+        yield [sql.Window], "pyspark.sql:Window", name, member, _transformation
+    frames = sql.DataFrame, sql.DataFrameNaFunctions, sql.DataFrameStatFunctions
+    for kind in map(_classic, (*frames, sql.Column, *_PARTS)):
+        for name, member in _methods(kind):
+            watcher: Watcher = _transformation
+            if kind is _classic(sql.DataFrame):
+                watcher = _action if name in _ACTIONS else _view if _VIEWS.match(name) else watcher
+            yield [kind], "", name, member, watcher
+    special: list[tuple[type, tuple[str, ...], Watcher]] = [
+        (sql.SparkSession, ("range",), _transformation),
+        (sql.SparkSession, ("sql", "table"), _statement),
+        (sql.DataFrameReader, ("table",), _statement),
+        (sql.SparkSession, ("createDataFrame",), _creation),
+        (UserDefinedFunction, ("__call__",), _transformation),
+        (UDFRegistration, ("register",), _registration),
+        (UDFRegistration, ("registerJavaFunction", "registerJavaUDAF"), _java_registration),
+        (sql.DataFrameWriter, _TO_PATHS + _TO_TABLES, _write),
+        (sql.DataFrameWriterV2, _TO_TABLES_V2, _write),
+    ]
+    for kind, names, watcher in special:
+        for name in filter(vars(kind).__contains__, names):
+            yield [kind], "", name, vars(kind)[name], watcher
+
+
+def _methods(kind: type) -> Iterator[tuple[str, Any]]:
+    members = {name: member for base in kind.__mro__[::-1] for name, member in vars(base).items()}
+    for name, member in members.items():
+        is_public = not name.startswith("_") or name in _WATCHED
+        if is_public and name not in _UNWATCHED and isinstance(member, FunctionType | staticmethod):
+            yield name, member
+
+
+def _watched(function: Function, watcher: Callable[[list[Any], dict[str, Any]], Any]) -> Function:
+    def watched(*arguments: Any, **keywords: Any) -> Any:
+        if not is_recording():
+            return function(*arguments, **keywords)
+        given = list(arguments)
+        with unrecorded(), watcher(given, keywords) as made:
+            made.append(function(*given, **keywords))
+        return made[0]
+
+    # Spark's messages name the nearest caller outside its own folder, which must be the script.
+    inside_spark = os.path.join(os.path.dirname(pyspark.__file__), "<recorded>")
+    watched.__code__ = watched.__code__.replace(co_filename=inside_spark)
+    return functools.wraps(function)(watched)
+
+
+def _watched_rdd(recorder: Recorder, real: Any) -> property:
+    def rdd(frame: Any) -> Any:
+        is_new = not vars(frame).get("rdd") and not vars(frame).get("_lazy_rdd")
+        made = real.__get__(frame, type(frame))
+        if is_new and is_recording():
+            recorder.to_rdd(frame, made)
+        return made
+
+    return property(rdd, doc=real.__doc__)
+
+
+def _kind_of(result: Any) -> Kind | None:
+    if isinstance(result, sql.DataFrame):
+        return "frame"
+    return (
+        "column"
+        if isinstance(result, sql.Column)
+        else "part"
+        if isinstance(result, _PARTS)
+        else None
+    )
+
+
+@contextlib.contextmanager
+def _transformation(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    made: list[Any] = []
+    _settle_seed(name, arguments, keywords)
+    try:
+        yield made
+    except SparkError as error:
+        frame = arguments and getattr(arguments[0], "__dict__", {}).get("_df", arguments[0])
+        if isinstance(frame, sql.DataFrame):
+            recorder.failed(frame, name, error)
+        raise
+    kind = _kind_of(made[0])
+    is_unchanged = kind != "part" and arguments and made[0] is arguments[0]
+    if kind and (not is_unchanged or name in ("cache", "persist")):  # a variable may name these
+        recorder.note(kind, owner, name, (tuple(arguments), keywords), made[0])
+    elif name == "randomSplit":
+        for index, part in enumerate(made[0]):
+            chosen = (*arguments,), {**keywords, "index": index}
+            recorder.note("frame", "", name, chosen, part)
+
+
+def _settle_seed(name: str, arguments: list[Any], keywords: dict[str, Any]) -> None:
+    """Draws the seed that PySpark would, so that a replay makes the same choices."""
+    if name not in _SEEDS:
+        return
+    is_short = name == "sample" and arguments[1:] and isinstance(arguments[1], float)
+    place = _SEEDS[name] - bool(is_short)  # as in `sample(0.1, 42)`
+    if keywords.get("seed") is None and all(each is None for each in arguments[place:]):
+        seed = random.randint(0, sys.maxsize) if place else secrets.randbits(63)
+        if len(arguments) > place or is_short:
+            arguments[place:] = [seed]
+        else:
+            keywords["seed"] = seed
+
+
+@contextlib.contextmanager
+def _creation(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    if len(arguments) > 1 and isinstance(arguments[1], Iterator):
+        arguments[1] = list(arguments[1])  # as PySpark is about to
+    made: list[Any] = []
+    data = arguments[1] if len(arguments) > 1 else keywords.get("data")
+    if isinstance(data, pyspark.RDD):
+        with serving(_called_as()):  # so that the maps which PySpark adds are no calls of their own
+            yield made
+            recorder.from_rdd(data, made[0])
+    else:
+        yield made
+        recorder.note("frame", owner, name, (tuple(arguments), keywords), made[0])
+
+
+def _called_as() -> str:
+    """PySpark's `toDF` calls `createDataFrame`."""
+    frame = user_frame()
+    return "toDF" if where_named(frame, "toDF") != where_named(frame, "") else "createDataFrame"
+
+
+@contextlib.contextmanager
+def _statement(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    """Only queries and the making of temporary views and functions are ever repeated."""
+    text = str((arguments[1:] or list(keywords.values()) or [""])[0])
+    session, is_template = arguments[0], bool(keywords.keys() - {"sqlQuery", "args"})
+    statement = parse(session, text, is_template) if name == "sql" else Statement("query")
+    is_query = statement.kind == "query"
+    made: list[Any] = []
+    query = written_query(text) if statement.kind == "other" else None
+    with _writing(recorder, query, arguments, keywords) if query else contextlib.nullcontext():
+        yield made
+    given = tuple(arguments), keywords
+    if statement.kind == "variable":
+        recorder.declare(text)
+    if not (is_query or statement.name):
+        return
+    with recorder.reading(session, statement.tables):
+        if is_query:
+            recorder.note("frame", owner, name, given, made[0], text)
+            return
+        made_by = f"{statement.kind} {statement.name}"
+        term = recorder.note("naming", made_by, name, given, None, text, session=session)
+    if statement.kind == "function":
+        recorder.name_function(statement.name, term)
+    else:
+        recorder.name_view(statement.name, term)
+    if statement.kind == "source" and session.catalog.tableExists(quoted(statement.name)):
+        recorder.name_table(session, statement.name)
+
+
+@contextlib.contextmanager
+def _writing(
+    recorder: Recorder, query: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[None]:
+    """A statement that writes the rows of a query is an action on that query."""
+    session, rest = arguments[0], {k: v for k, v in keywords.items() if k != "sqlQuery"}
+    statement, frame = parse(session, query, bool(rest.keys() - {"args"})), None
+    with contextlib.suppress(*SparkError):  # the statement itself may be about to raise it
+        frame = session.sql(query, *arguments[2:], **rest) if statement.kind == "query" else None
+    if frame is None:
+        yield
+        caller = user_frame()
+        place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
+        recorder.job.driver.record.unchecked.append(f"The rows that the SQL at {place} writes.")
+        return
+    with recorder.reading(session, statement.tables):
+        given = (session, query, *arguments[2:]), rest
+        term = recorder.note("frame", "", "sql", given, frame, query)
+    # With no span it is never edited, which would mean evaluating the whole statement.
+    recorder.recording.terms[term.id] = dataclasses.replace(term, span=None)
+    with recorder.acting(frame, "sql", "records", functools.partial(Delivery, frame.columns)):
+        yield
+
+
+@contextlib.contextmanager
+def _view(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    yield []
+    view = (arguments[1:] or list(keywords.values()))[0]
+    method = "createOrReplaceGlobalTempView" if "Global" in name else "createOrReplaceTempView"
+    recorder.name_view(view, recorder.note("naming", "", method, ((arguments[0], view), {})))
+
+
+@contextlib.contextmanager
+def _registration(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    made: list[Any] = []
+    yield made
+    udf = getattr(made[0], "_unwrapped", made[0])
+    given: Any = (arguments[0].sparkSession, udf), {}
+    recorder.name_function(udf._name, recorder.note("naming", "", name, given))
+
+
+@contextlib.contextmanager
+def _java_registration(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    yield []
+    given = (arguments[0].sparkSession, *arguments[1:]), keywords
+    function = keywords.get("name") or arguments[1]
+    recorder.name_function(function, recorder.note("naming", "", name, given))
+
+
+@contextlib.contextmanager
+def _action(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    frame, made = arguments[0], list[Any]()
+
+    def delivery() -> Delivery:
+        if name != "show":
+            return results.returned(frame, name, made[0])
+        width = keywords.get("truncate", [*arguments, True, True][2])
+        table = vars(_printed).pop("table", "")
+        return results.shown(frame, table if width is True or int(width) not in (1, 2, 3) else "")
+
+    with recorder.acting(frame, name, _ACTIONS[name], delivery):
+        yield made
+
+
+def _print(table: object = "", *rest: object, **options: Any) -> None:
+    """Stands for `print` in the module of PySpark's `show`."""
+    _printed.table = str(table)
+    print(table, *rest, **options)
+
+
+@contextlib.contextmanager
+def _write(
+    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+) -> Iterator[list[Any]]:
+    frame, path = arguments[0]._df, keywords.get("path") or [*arguments, None][1]
+    delivery = functools.partial(results.written, frame, name in _TO_PATHS and path, time.time())
+    with recorder.acting(frame, name, "records", delivery):
+        yield []

@@ -1,0 +1,196 @@
+"""Makes recorded calls again, in another session and over other sources."""
+
+import os
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any, NamedTuple
+
+from pyspark.sql import DataFrame
+
+from ...analyzer.closures import Adapter, Closure
+from ...analyzer.errors import Refusal
+from ..effects.sql import quoted
+from .catalyst import plans
+from .catalyst.session import Catalyst, Java
+from .freezing import SESSION, thaw
+from .recorder import live
+from .terms import Recording, Term
+
+TERM = "__term_"  # with a number, a variable that holds that term in an edited expression
+# Each gives the rows that it is given.
+_KEEPING = ("checkpoint", "localCheckpoint", "observe", "cache", "persist")
+
+
+class Named(NamedTuple):
+    """Stands for a term among arguments that are only looked at."""
+
+    term: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    """An edited job."""
+
+    expressions: Mapping[int, CodeType] = field(default_factory=dict)  # by the term they replace
+    variables: Mapping[str, Any] = field(default_factory=dict)  # for those expressions
+    functions: Mapping[int, Closure] = field(default_factory=dict)  # by udf
+
+    def __bool__(self) -> bool:
+        return bool(self.expressions or self.functions)
+
+
+def arguments_of(term: Term) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    return thaw(term.arguments, Named) if term.arguments else ((), {})
+
+
+@dataclass
+class Rebuilder:
+    recording: Recording
+    run: str
+    catalyst: Catalyst
+    source: Callable[[int], DataFrame] | None = None  # None: each is read as the script read it
+    pivots: Callable[[Term], list[Any]] | None = None  # the values that the whole input has
+    changes: Changes = field(default_factory=Changes)
+    adapt: Adapter | None = None
+    clock: float | None = None  # what the current date and time are
+    made: dict[int, Any] = field(default_factory=dict)
+
+    def __getitem__(self, term: int) -> Any:
+        if term == SESSION:
+            return self.catalyst.session
+        if term not in self.made:
+            # From the start on, since a long chain of calls would overflow a recursion.
+            for each in self._wanted(term):
+                if each.kind == "frame" and each.id != term:
+                    self[each.id]
+            made = self._make(self.recording.terms[term])
+            if self.recording.terms[term].kind in ("part", "naming"):  # readers change in place
+                return made
+            self.made[term] = made
+        return self.made[term]
+
+    def inherit(self, unedited: "Rebuilder", sources: Iterable[int] = ()) -> None:
+        """Takes what it has made, unless that depends on a change or on one of those sources."""
+        stale = {*self.changes.expressions, *self.changes.functions, *sources}
+        for term in self.recording.terms:
+            if stale & {*term.uses, *term.needs}:
+                stale.add(term.id)
+        self.made |= {term: made for term, made in unedited.made.items() if term not in stale}
+
+    def _wanted(self, term: int) -> Iterator[Term]:
+        if self.recording.terms[term].kind == "frame" and term not in self.recording.origins:
+            yield from (each for each in self.recording.upto(term) if each.id not in self.made)
+
+    def _make(self, term: Term) -> Any:
+        if term.starts_a_program:
+            raise Refusal(
+                f"{_place(term)} starts a program or calls a Java method by name, which a replay "
+                "never does. Judge an action before it, with --at."
+            )
+        if self.source and term.id in self.recording.origins:
+            rows, edit = self.source(term.id), self.changes.expressions.get(term.id)
+            variables = {**self.changes.variables, f"{TERM}{term.id}": rows}
+            return eval(edit, variables) if edit else rows
+        if not term.arguments:
+            return self._kept(term)
+        for need in self._needs(term):
+            self[need]
+        with self.catalyst.under(term.state):
+            made = self._define(term)
+        return self._pinned(term, made) if isinstance(made, DataFrame) else made
+
+    def _pinned(self, term: Term, frame: DataFrame) -> DataFrame:
+        """With the run's own seeds and time, where Spark would take new ones for each query."""
+        pairs: list[tuple[Java, Java]] = []
+        draws = plans.draws(frame) if term.seeds else []
+        if len(draws) == len(term.seeds):  # unless an edit took one out
+            pairs += [(e.withNewSeed(seed), e) for e, seed in zip(draws, term.seeds, strict=True)]
+        for each in plans.clocks(frame) if self.clock else ():
+            assert self.clock
+            now = self.catalyst.make("MicrosToTimestamp", self.catalyst.long(int(self.clock * 1e6)))
+            zone = each.timeZoneId() if each.productArity() else self.catalyst.some("UTC")
+            pairs.append((self.catalyst.make("Cast", now, each.dataType(), zone), each))
+        return self.catalyst.substituted(frame, pairs) if pairs else frame
+
+    def _define(self, term: Term) -> Any:
+        assert term.arguments
+        if term.id in self.changes.expressions:
+            return eval(self.changes.expressions[term.id], {}, _Variables(self, term))
+        arguments, keywords = thaw(term.arguments, self.__getitem__, self.adapt)
+        if term.id in self.changes.functions:
+            arguments = (*self.changes.functions[term.id].thaw(), *arguments[1:])
+        return self._call(term, arguments, keywords)
+
+    def _needs(self, term: Term) -> list[int]:
+        """A view's name may once have meant another frame, so all are made before any is named."""
+        needs = [self.recording.terms[each] for each in term.needs]
+        for need in needs:
+            for frame in self.recording.parents(need):
+                self[frame]
+        return sorted(term.needs)
+
+    def _call(self, term: Term, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        session = self.catalyst.session
+        if term.kind == "naming" and term.owner:  # SQL that makes the view or function of that name
+            kind, _, name = term.owner.partition(" ")
+            if kind == "function":
+                session.sql(f"DROP TEMPORARY FUNCTION IF EXISTS {quoted(name)}")
+            else:
+                session.catalog.dropTempView(name)
+                session.catalog.dropGlobalTempView(name)
+        elif term.owner:
+            return getattr(pkgutil.resolve_name(term.owner), term.method)(*arguments, **keywords)
+        receiver, *rest = arguments
+        match term.method:
+            case name if name in _KEEPING:
+                return receiver
+            case "table" if not term.needs:  # another query's copy of the table may have its name
+                session.catalog.dropTempView(str([*rest, *keywords.values()][0]))
+            case "registerJavaFunction" | "registerJavaUDAF":
+                receiver = session.udf
+            case "register":
+                return receiver._jsparkSession.udf().registerPython(rest[0]._name, rest[0]._judf)
+            case "randomSplit":
+                index = keywords.pop("index")
+                return receiver.randomSplit(*rest, **keywords)[index]
+            case "pivot" if (
+                self.pivots and not (rest[1:] and rest[1]) and not keywords.get("values")
+            ):
+                return receiver.pivot((rest or [keywords["pivot_col"]])[0], self.pivots(term))
+        return getattr(receiver, term.method)(*rest, **keywords)
+
+    def _kept(self, term: Term) -> Any:
+        if (kept := live.get((self.run, term.id))) is None:
+            raise Refusal(
+                f"{_place(term)} uses something that a stored "
+                "run cannot make again, such as a model's output or a reader of an RDD. "
+                "Run `bigdebug debug` with the script."
+            )
+        if isinstance(kept, DataFrame):  # whose own context looks stopped
+            return self.catalyst.frame(self.catalyst.analysed(kept))
+        return kept
+
+
+def _place(term: Term) -> str:
+    return f"{os.path.relpath(term.call.file)}:{term.call.line}"
+
+
+class _Variables(dict[str, Any]):
+    """What the script's variables held at a call. Each is made only if it is read."""
+
+    def __init__(self, rebuilder: Rebuilder, term: Term) -> None:
+        super().__init__(rebuilder.changes.variables)
+        self._rebuilder = rebuilder
+        self._held = thaw(term.names, Named)[0] if term.names else {}
+
+    def __missing__(self, name: str) -> Any:
+        if name.startswith(TERM):
+            return self._rebuilder[int(name.removeprefix(TERM))]
+        return self._value(self._held[name])
+
+    def _value(self, held: Any) -> Any:
+        if isinstance(held, Named):
+            return self._rebuilder[held.term]
+        return type(held)(map(self._value, held)) if type(held) in (list, tuple) else held

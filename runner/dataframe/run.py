@@ -1,0 +1,221 @@
+"""A stored DataFrame run, opened on Spark to be replayed."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+import pyspark
+from py4j.protocol import Py4JError
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.udf import UserDefinedFunction
+
+from ...analyzer.errors import Refusal
+from ...analyzer.findings import Input
+from ...analyzer.search.records import Records, Ref
+from ..engines.spark.host import spark_of
+from ..engines.spark.patches import Patches
+from ..stored import StoredRun
+from .catalyst.lookups import remember_lookups
+from .catalyst.replay import Replay
+from .catalyst.session import Catalyst, Java
+from .catalyst.state import in_zones
+from .freezing import SESSION
+from .handed import Handed
+from .rebuild import Changes, Rebuilder, arguments_of
+from .recorder import live
+from .sources import Source, numbers_of
+from .terms import Conditions, Recording, Term
+from .udfs import ROW_BY_ROW, SERIES, Udf
+
+SMALL = 100_000  # input rows of a job whose levels are read whole
+
+# A trial has few rows, so it is one task with nothing to compile. Spark would also evaluate its
+# projections early, on rows that the job itself filters out first.
+_FOR_TRIALS = {
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.leafNodeDefaultParallelism": "1",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.optimizer.excludedRules": (
+        "org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation"
+    ),
+}
+# An expression that may raise is evaluated only where it stands.
+_FOR_ALL = {
+    "spark.sql.subexpressionElimination.enabled": "false",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
+}
+
+Make = Callable[[Rebuilder], DataFrame]
+
+_open: list[StoredRun] = []
+
+
+@contextlib.contextmanager
+def on_spark(run: StoredRun, recording: Recording) -> Iterator[pyspark.SparkContext]:
+    """The run's Spark in its time zones. It does not log the failures that replays look for."""
+    for other in _open.copy():  # a process has one Spark at a time
+        other.held.close()
+    if pyspark.SparkContext._active_spark_context:
+        raise Refusal(
+            "DataFrames are replayed on a Spark of their own, and this process has one running. "
+            "Stop it first, or use the `bigdebug` command."
+        )
+    errors: Any = pyspark.errors
+    with spark_of(run.folder) as context, Patches() as patches:
+        assert recording.zones
+        patches.enter_context(in_zones(context, recording.zones))
+        patches.replace(SparkSession, _instantiatedSession=None, _activeSession=None)
+        patches.replace(errors.utils, _enable_debugging_cache=False)
+        patches.replace(errors.PySparkException, _log_exception=lambda _: None)
+        remember_lookups(patches)
+        _open.append(run)
+        patches.callback(_open.remove, run)
+        java: Any = context._jvm
+        hadoop = java.org.apache.hadoop.fs  # the JVM may have started in another directory
+        files = hadoop.FileSystem.getLocal(context._jsc.hadoopConfiguration())
+        directory = files.getWorkingDirectory()
+        level = java.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().name()
+        files.setWorkingDirectory(hadoop.Path(run.record.directory))
+        set_level = context._jsc.setLogLevel  # which outlasts the context
+        set_level("OFF")
+        try:
+            yield context
+        finally:
+            with contextlib.suppress(Py4JError, OSError):  # at exit, the JVM may go first
+                files.setWorkingDirectory(directory)
+                set_level(level)
+
+
+class FrameRun:
+    """The frames of a run under the conditions that one of them was computed with."""
+
+    def __init__(
+        self,
+        run: StoredRun,
+        recording: Recording,
+        context: pyspark.SparkContext,
+        conditions: Conditions,
+    ) -> None:
+        self.stored, self.record, self.recording = run, run.record, recording
+        self.conditions = conditions
+        # While the script's Spark lasts, its session has the tables of the in-memory catalog.
+        scripts = live.get((run.record.id, SESSION))
+        is_alive = scripts and not scripts.sparkContext().isStopped()
+        base = SparkSession(context, scripts if is_alive else None)
+        self.large = Catalyst.in_state(base, conditions.state, _FOR_ALL)
+        self.small = Catalyst.in_state(base, conditions.state, _FOR_ALL | _FOR_TRIALS)
+        self._sources: dict[int, Source] = {}
+        self._pivots: dict[int, list[Any]] = {}
+        self.whole = Build(self)
+        self.udf = functools.cache(self._udf)
+
+    def source(self, term: int) -> Source:
+        if term not in self._sources:
+            recording, made = self.recording, self.recording.terms[term]
+            origin, step = recording.origins[term], recording.steps[term]
+            name, large, state = made.method, self.large, self.conditions.state
+            if origin.export is not None:
+                self._sources[term] = Handed(step, name, origin, self.stored, large, state)
+            else:
+                rebuilder = Rebuilder(recording, self.record.id, large, clock=self.conditions.clock)
+                make = functools.partial(rebuilder.__getitem__, term)
+                parsed, asks = dict(self.conditions.parsed).get(term), recording.asks_for_files
+                self._sources[term] = Source(step, name, origin, make, large, state, parsed, asks)
+        return self._sources[term]
+
+    def sources(self, term: int) -> dict[int, Source]:
+        """Those that the frame is made from, by step."""
+        terms = (each.id for each in self.recording.upto(term) if each.id in self.recording.origins)
+        return {source.step: source for source in map(self.source, terms)}
+
+    def describe(self, inputs: Records) -> dict[Ref, Input]:
+        sources = (self.source(self.recording.term_of(step)) for step in inputs.steps)
+        return {r: i for each in sources for r, i in each.describe(inputs.at(each.step)).items()}
+
+    def _udf(self, term: int) -> Udf:
+        made = self.recording.terms[term]
+        assert made.arguments
+        return Udf(made.arguments, arguments_of(made)[0][3])
+
+    def pivots(self, term: Term) -> list[Any]:
+        """A trial has fewer values to pivot on, and would have fewer columns."""
+        if term.id not in self._pivots:
+            (_, *rest), keywords = arguments_of(term)
+            frame = self.whole.rebuilder[self.recording.parents(term)[0]]
+            column = (rest or [keywords["pivot_col"]])[0]
+            self._pivots[term.id] = [
+                r[0] for r in frame.select(column).distinct().sort(column).collect()
+            ]
+        return self._pivots[term.id]
+
+
+class Build:
+    """The job's frames over the whole input, or over the inputs of some trials."""
+
+    def __init__(
+        self,
+        run: FrameRun,
+        trials: Sequence[Records] | None = None,
+        changes: Changes | None = None,
+        without: Records | None = None,
+        base: "Build | None" = None,
+    ) -> None:
+        """`base` is the same without the changes. What they leave alone is taken from it."""
+        self.run, self._trials, self._without = run, trials, without or Records()
+        self.catalyst = run.large if trials is None else run.small
+        self.rebuilder = Rebuilder(
+            run.recording,
+            run.record.id,
+            self.catalyst,
+            self._source,
+            run.pivots,
+            changes or Changes(),
+            clock=run.conditions.clock,
+        )
+        if base:
+            self.rebuilder.inherit(base.rebuilder)
+        elif trials is not None:  # most columns belong to no frame
+            self.rebuilder.inherit(run.whole.rebuilder, run.recording.origins)
+        self._replays: dict[Hashable, Replay] = {}
+
+    def replay(self, term: int, make: Make | None = None, opened: tuple[int, ...] = ()) -> Replay:
+        """Of that frame, or of one that `make` derives from it."""
+        key = term, make, opened
+        if key not in self._replays:
+            self.catalyst.activate()
+            with self.catalyst.under(self.run.recording.terms[term].state if make else None):
+                frame = make(self.rebuilder) if make else self.rebuilder[term]
+            sources, subset = self.run.sources(term), self._trials is not None
+            is_small = subset or sum(len(each.all) for each in sources.values()) <= SMALL
+            self._replays[key] = Replay(self.catalyst, frame, sources, subset, is_small, opened)
+        return self._replays[key]
+
+    def udfs(self, expressions: Sequence[Java]) -> Iterator[tuple[int, Java]]:
+        """The calls of scalar udfs in these, the innermost first, each with the term of its udf."""
+        terms = self.run.recording.terms
+        made = {t: udf for t, udf in self.rebuilder.made.items() if terms[t].kind == "udf"}
+        for expression in expressions if made else ():
+            for call in self.catalyst.within(expression, "PYTHON_UDF", "PythonUDF"):
+                for term, udf in made.items():
+                    if udf._judf.func().equals(call.func()) and self.run.udf(term).is_scalar:
+                        yield term, call
+                        break
+
+    def trap(self, term: int, call: Java) -> Java:
+        """An expression that says how that call of a udf fails on a row, or else is null."""
+        udf = self.run.udf(term)
+        kind = udf.kind if udf.kind in ROW_BY_ROW else SERIES
+        trap: Any = UserDefinedFunction(udf.trap(list(self.run.record.sources)), evalType=kind)
+        return trap._judf.builder(self.catalyst.seq(self.catalyst.arguments(call)))
+
+    def _source(self, term: int) -> DataFrame:
+        source = self.run.source(term)
+        if self._trials is None:
+            return source.whole(numbers_of(self._without.at(source.step)))
+        trials = [numbers_of(each.at(source.step)) for each in self._trials]
+        return source.subset(self.catalyst, trials, apart=len(trials) > 1)
