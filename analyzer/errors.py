@@ -1,5 +1,58 @@
-"""The error for whatever we cannot do as asked."""
+"""Our two kinds of error: a request that we refuse, and a bug of ours."""
+
+import logging
+import traceback
+
+TRACEBACK = "BIGDEBUG_TRACEBACK"  # the variable that asks for the tracebacks of our errors
+
+# Without a handler, `logging` would print tracebacks, and they can quote records and secrets.
+logger = logging.getLogger("bigdebug")
+logger.addHandler(logging.NullHandler())
 
 
 class Refusal(Exception):
     """Its message names the cause and the remedy. Commands print it and exit with 2."""
+
+
+class ChildError(Exception):
+    """An exception that was raised in a child process. A note holds its traceback there."""
+
+    frames = ""  # that traceback without the exceptions' messages
+
+    @classmethod
+    def of(cls, error: BaseException) -> "ChildError":
+        """Describes the error in a form that always pickles."""
+        described = cls(summary(error))
+        described.frames = frames_of(error)
+        described.add_note(f"In a child process:\n{''.join(traceback.format_exception(error))}")
+        return described
+
+
+def our_error(error: BaseException, activity: str) -> str:
+    """Logs a bug of ours with its traceback, and returns the sentence that tells the user of it.
+
+    `activity` is what the error stopped, such as "the search for repairs".
+    """
+    logger.error("An error in bigdebug stopped %s.", activity, exc_info=error, stacklevel=2)
+    return f"An error in bigdebug stopped {activity}. It is no fault of the job's: {summary(error)}"
+
+
+def summary(error: BaseException) -> str:
+    """Returns the error's type and the first line of its message."""
+    if isinstance(error, ChildError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".partition("\n")[0]
+
+
+def frames_of(error: BaseException) -> str:
+    """Formats a traceback without the exceptions' messages, which can quote the job's records."""
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while link and not any(link is each for each in chain):
+        chain.append(link)
+        link = link.__cause__ or (None if link.__suppress_context__ else link.__context__)
+    return "".join(
+        f"{each.frames if isinstance(each, ChildError) else ''}Traceback (most recent call last):\n"
+        f"{''.join(traceback.format_tb(each.__traceback__))}{type(each).__name__}\n"
+        for each in reversed(chain)
+    )

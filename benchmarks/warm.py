@@ -15,10 +15,11 @@ from unittest.mock import patch
 
 import psutil
 
+from bigdebug.analyzer.errors import ChildError
 from bigdebug.cli.debug import debug
 from bigdebug.debugger import confinement
 from bigdebug.debugger.repair import patched_run
-from bigdebug.debugger.repair.sandbox import GRACE, Limits, Sandbox, Stopped
+from bigdebug.runner.process.sandbox import GRACE, Limits, Sandbox, Stopped
 from corpus.running import SPARK_ENVIRONMENT
 
 from .harness import CORES, Failed
@@ -43,8 +44,8 @@ class WarmDebugger:
             self._sandbox.ask(
                 ["--json", str(findings), "--store", str(store), *words], self._limits
             )
-        except Stopped as stopped:
-            raise Failed(f"it {stopped}") from None
+        except (Stopped, ChildError) as stopped:
+            raise Failed(f"it gave no answer: {stopped}") from None
         return dict(json.loads(findings.read_bytes()))
 
     def close(self) -> None:

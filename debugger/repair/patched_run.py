@@ -15,6 +15,7 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
 from ...runner import stand_ins
+from ...runner.process.sandbox import Stopped
 from ...runner.store.record import RunRecord
 from ...runner.store.store import RunFolder, Store
 from .. import confinement
@@ -23,7 +24,6 @@ from ..launch import Options, launch
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
 from .outcome import Outcome, survey
-from .sandbox import Stopped
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...analyzer.secrets.masker import masker
 from ...rewriter.edits.edit import Edit
+from ...runner.process.sandbox import Stopped
 from ...runner.store.encryption import encrypt_text
 from ..confinement import outside
 from ..dataflow.rdd import RddDataflow
@@ -22,7 +23,6 @@ from ..diagnosis.inquiry import Inquiry
 from .excerpt import with_headers, write_excerpt
 from .goal import Goal
 from .reruns import Reruns
-from .sandbox import Stopped
 
 MOST_INPUTS = 100_000
 TEST_FILE = "test_reproducer.py"

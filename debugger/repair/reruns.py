@@ -14,6 +14,7 @@ import psutil
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.edits.edit import Edit
 from ...runner.effects import temporary
+from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.store.store import Store
 from ..dataflow.rdd import RddDataflow
 from ..diagnosis.inquiry import Inquiry
@@ -23,7 +24,6 @@ from .excerpt import with_headers, write_excerpt
 from .goal import Goal
 from .outcome import Outcome
 from .patched_run import Ran, Rerun, whole_outcome
-from .sandbox import Limits, Sandbox, Stopped
 
 QUICK = 100_000  # inputs; a job with more is tried on an excerpt
 SLOWER = 5  # times the run's seconds, on each core

@@ -10,12 +10,12 @@ from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
 from ...rewriter.variants import Variant
 from ...runner.effects.guard import Blocked
-from ...runner.effects.guarding import confine, for_edits, guarded
+from ...runner.effects.guarding import for_edits, guarded
+from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ..dataflow.rdd import RddDataflow
 from .candidates import Candidate, Editable
 from .goal import Goal, Test
 from .outcome import Outcome, survey
-from .sandbox import Limits, Sandbox, Stopped
 
 SLOWER = 20  # times the CPU of the unedited code
 LEAST_SECONDS = 0.3
@@ -30,7 +30,7 @@ class Trials:
         self._goal, self._dataflow, self._program = goal, goal.dataflow, goal.inquiry.program
         self._tests: list[Test] = []
         self._unedited: list[tuple[Outcome, float]] = []
-        self._sandbox = Sandbox.forked(self._answer_confined)
+        self._sandbox = Sandbox.forked(self._answer)
         self.blocked: Blocked | None = None  # an effect of the job's own functions
 
     def close(self) -> None:
@@ -62,6 +62,8 @@ class Trials:
         seconds = LEAST_SECONDS + SLOWER * sum(self._unedited[index][1] for index in chosen)
         try:
             return self._note(self._sandbox.ask(request, Limits(seconds, MEMORY)))
+        except Blocked as blocked:
+            return self._note(blocked)
         except Stopped:
             return None
 
@@ -70,10 +72,6 @@ class Trials:
             self.blocked = self.blocked or answer
             return None
         return answer
-
-    def _answer_confined(self, request: Request) -> list[Outcome] | Blocked:
-        confine(for_edits())
-        return self._answer_guarded(request)
 
     def _answer_guarded(self, request: Request) -> list[Outcome] | Blocked:
         try:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...rewriter.edits.edit import Edit
+from ...runner.process.sandbox import Stopped
 from ..diagnosis.actions import judged_action
 from ..diagnosis.inquiry import Inquiry
 from .goal import Goal
 from .harm import changed, is_all_but_right
 from .outcome import Outcome
 from .reruns import Reruns
-from .sandbox import Stopped
 
 _SETS_ASIDE = {
     "filter": "it leaves the bad records out, and does not correct them",

@@ -18,6 +18,7 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 
 from ....analyzer.closures import Closure
+from ....analyzer.errors import ChildError
 from ....analyzer.search.records import Records
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
@@ -29,8 +30,8 @@ from ....runner.dataframe.sources import numbers_of
 from ....runner.dataframe.terms import Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked
-from ....runner.effects.guarding import confine, for_edits, guarded
-from ...repair.sandbox import Limits, Sandbox, Stopped
+from ....runner.process import sandbox
+from ....runner.process.sandbox import Limits, Stopped
 from .batch import Calls
 from .columns import Columns
 from .edits import Rows, Slips, is_likely, same_place
@@ -110,23 +111,12 @@ class Mutant:
 
 def within_limits(work: Callable[[], Result]) -> Result | Raised:
     """Runs edited code in a copy of this process, where it can neither hang nor have effects."""
-
-    def answer(_: object) -> Result | Raised:
-        confine(for_edits())
-        try:
-            with guarded(for_edits()):
-                return work()
-        except Blocked:
-            return Raised("Blocked", [], "")
-
-    sandbox = Sandbox.forked(answer)
     try:
-        found: Result | Raised = sandbox.ask((), LIMITS)
-    except Stopped as stop:
-        found = Raised("Stopped", [], str(stop))
-    finally:
-        sandbox.close(grace=0)
-    return found
+        return sandbox.within_limits(work, LIMITS)
+    except Blocked:
+        return Raised("Blocked", [], "")
+    except (Stopped, ChildError) as stop:  # the work calls the user's functions directly
+        return Raised("Stopped", [], str(stop))
 
 
 class Mutants:

@@ -1,36 +1,40 @@
 """A process for edited code, which may loop for ever, fill the memory or kill the interpreter."""
 
 import contextlib
-import gc
+import importlib
 import os
 import signal
 import subprocess
-import sys
-import threading
 import time
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import psutil
 
-from ...runner.effects import temporary
+from ...analyzer.errors import ChildError
+from ..effects import temporary
+from ..effects.guard import Blocked
+from ..effects.guarding import confine, for_edits, guarded
+from . import child
 
-WATCH = 0.05  # seconds between looks at a process that has not yet answered
+WATCH = 0.05  # seconds between checks on a process that has not yet answered
 IDLE = 8  # a process that waits may take this many times its CPU limit, and as many seconds more
 GRACE = 2.0  # seconds for a process to clear up after itself
 
+Result = TypeVar("Result")
+
 
 class Stopped(Exception):
-    """The process gave no answer. The message completes "it ..."."""
+    """The process broke a limit or died, and gave no answer. The message completes "it ..."."""
 
 
 @dataclass(frozen=True)
 class Limits:
     seconds: float  # of CPU, in the process and those that it starts
-    memory: int  # bytes, beyond what they held when first looked at
+    memory: int  # bytes, beyond what they held when first measured
 
 
 class Sandbox:
@@ -42,41 +46,35 @@ class Sandbox:
 
     @classmethod
     def forked(cls, answer: Callable[[Any], Any]) -> "Sandbox":
-        """A copy of this process as it is at the first request."""
+        """A copy of this process as it is at the first request, confined and guarded for edits."""
 
-        def start(ours: Connection, theirs: Connection) -> int:
-            with warnings.catch_warnings(action="ignore"):  # the copy needs none of our threads
-                pid = os.fork()
-            if not pid:
-                gc.freeze()  # so that no finaliser here removes what the parent still uses
-                ours.close()
-                serve(theirs, answer)
-            return pid
+        def answer_guarded(request: object) -> object:
+            confine(for_edits())
+            with guarded(for_edits()):
+                return answer(request)
 
-        return cls(start)
+        def serve(ours: Connection, theirs: Connection) -> None:
+            ours.close()
+            _serve(theirs, answer_guarded)
+
+        return cls(lambda ours, theirs: child.fork(partial(serve, ours, theirs)))
 
     @classmethod
-    def spawned(cls, module: str, path: list[str]) -> "Sandbox":
-        """A new interpreter that calls the module's `answer`, and imports it along `path`."""
-        boot = (
-            f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import Connection, serve; "
-            f"from {module} import answer; serve(Connection(int(sys.argv[1])), answer)"
-        )
-        started = []  # a Popen that is dropped would reap its process behind our back
+    def spawned(cls, module: str, path: Sequence[str]) -> "Sandbox":
+        """A new interpreter that calls the module's `answer`, which must confine it."""
 
-        def start(_: Connection, theirs: Connection) -> int:
-            started.append(
-                subprocess.Popen(
-                    [sys.executable, "-P", "-c", boot, str(theirs.fileno()), *path],
-                    env=os.environ
-                    | {"PYTHONHASHSEED": "0", temporary.VARIABLE: temporary.folder()},
-                    pass_fds=[theirs.fileno()],
-                    start_new_session=True,
-                    stderr=subprocess.DEVNULL,
-                )
+        def start(ours: Connection, theirs: Connection) -> int:
+            process = child.spawn(
+                f"{__name__}:main",
+                theirs.fileno(),
+                path=path,
+                environment=os.environ | {temporary.VARIABLE: temporary.folder()},
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
             )
-            started[-1].returncode = 0  # `_end` waits for it
-            return started.pop().pid
+            process.returncode = 0  # `close` waits for it, so Popen must not
+            ours.send(module)
+            return process.pid
 
         return cls(start)
 
@@ -88,6 +86,8 @@ class Sandbox:
         return self._process
 
     def ask(self, request: object, limits: Limits) -> Any:
+        """Returns the answer. Raises `Stopped` at a limit or the interpreter's death, `Blocked` at
+        an effect, and `ChildError` if the answering function raised any other exception."""
         pid, connection = self.start()
         try:
             connection.send(request)
@@ -100,7 +100,7 @@ class Sandbox:
                 raise Stopped("ended the interpreter") from None
             raise
         if error:
-            raise Stopped(error)
+            raise error
         return answer
 
     def close(self, grace: float = GRACE) -> None:
@@ -121,31 +121,50 @@ class Sandbox:
         connection.close()
 
 
-def serve(connection: Connection, answer: Callable[[Any], Any]) -> NoReturn:
-    """The other end. Nothing that it prints is seen, and Ctrl-C is left to the parent."""
+def within_limits(work: Callable[[], Result], limits: Limits) -> Result:
+    """Does the work once in a forked sandbox. Raises what `Sandbox.ask` does."""
+    sandbox = Sandbox.forked(lambda _: work())
     try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        os.set_inheritable(connection.fileno(), False)
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        for stream in range(3):
-            os.dup2(nowhere, stream)
-        threading.Thread(target=_outlive_nobody, args=[os.getppid()], daemon=True).start()
-        while (request := connection.recv()) is not None:
-            try:
-                reply = "", answer(request)
-            except Stopped as stop:
-                reply = str(stop), None
-            except BaseException as error:
-                reply = f"raised {type(error).__name__}: {error}", None
-            connection.send(reply)
+        result: Result = sandbox.ask((), limits)
+    finally:
+        sandbox.close(grace=0)
+    return result
+
+
+def main(descriptor: int) -> NoReturn:
+    """The start of a spawned sandbox."""
+    try:
+        connection = Connection(descriptor)
+        module = connection.recv()
+        with contextlib.suppress(Exception):  # the first request raises it again, to the asker
+            importlib.import_module(module)
+        _serve(connection, lambda request: importlib.import_module(module).answer(request))
     finally:
         os._exit(0)
 
 
-def _outlive_nobody(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+def _serve(connection: Connection, answer: Callable[[Any], Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
+    child.when_orphaned(partial(os._exit, 1))
+    while True:
+        try:
+            if (request := connection.recv()) is None:
+                return
+            connection.send((None, answer(request)))
+        except BaseException as error:  # if the parent is gone, this raises too
+            connection.send((_for_parent(error), None))
+
+
+def _for_parent(error: BaseException) -> BaseException:
+    if isinstance(error, Stopped):
+        return error
+    if isinstance(error, Blocked):
+        return Blocked(*error.args)
+    if isinstance(error, MemoryError):
+        return Stopped("ran out of memory")
+    if not isinstance(error, Exception):  # only the user's code raises these here
+        return Stopped(f"raised {type(error).__name__}: {error}")
+    return ChildError.of(error)
 
 
 def _watch(process: psutil.Process, connection: Connection, limits: Limits) -> None:
