@@ -164,7 +164,7 @@ def debug(
         folder = Store(options.store).open(run_id)
 
     from ..debugger.diagnosis.inquiry import Settings
-    from ..debugger.diagnosis.pipeline import diagnose
+    from ..debugger.pipeline import diagnose
     from ..debugger.progress import LONG_JOB
 
     chosen = Settings(

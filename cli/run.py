@@ -120,7 +120,7 @@ def _conclude(folder: "RunFolder", outputs: Outputs, explain: bool) -> int:
         print(printable("\n".join(explanation(record))), file=sys.stderr)
     if record.crashes or outputs.files:
         from ..debugger.confinement import confined, outside
-        from ..debugger.summary import describe
+        from ..debugger.pipeline import describe
         from ..runner.store.store import Store
 
         report = folder.findings or confined(Store.holding(folder), describe, folder)

@@ -1,4 +1,4 @@
-"""What can be said of a stored run without judging its outputs: its calls and its crashes."""
+"""What can be said of a stored run without running anything: its command, calls and counts."""
 
 import ast
 import contextlib
@@ -14,24 +14,6 @@ from ..runner.store.record import RunRecord, StepRecord
 from .timings import timings
 
 KEYS = 5  # of a step, the largest
-CRASH_SECONDS = 20.0  # for narrowing the inputs of crashes
-
-
-def describe(folder: RunFolder) -> Report:
-    """Calls none of the job's functions unless it crashed."""
-    report = outline(folder)
-    if folder.record.crashes:
-        from ..analyzer.search.budget import Budget
-        from .diagnosis.crashes import explain_crashes
-        from .diagnosis.inquiry import Inquiry
-        from .diagnosis.unreplayed import replays_permitting
-        from .reopen import reopen
-
-        with reopen(folder) as run:
-            inquiry = Inquiry(run, report, budget=Budget(CRASH_SECONDS))
-            with replays_permitting(inquiry) as attempt:
-                attempt(explain_crashes)
-    return report
 
 
 def outline(folder: RunFolder) -> Report:

@@ -74,7 +74,7 @@ def _ask(*call: Any) -> Findings:
 
 
 def _diagnose(_: Line, folder: RunFolder, given: Oracles, settings: dict[str, Any]) -> Report:
-    from ..diagnosis import pipeline
+    from .. import pipeline
     from ..diagnosis.inquiry import Settings
 
     confine(Store.holding(folder))
@@ -82,8 +82,8 @@ def _diagnose(_: Line, folder: RunFolder, given: Oracles, settings: dict[str, An
 
 
 def _describe(_: Line, folder: RunFolder) -> Report:
-    from .. import summary
+    from .. import pipeline
 
     confine(Store.holding(folder))
-    folder.save_findings(report := summary.describe(folder))
+    folder.save_findings(report := pipeline.describe(folder))
     return report

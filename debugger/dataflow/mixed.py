@@ -20,7 +20,8 @@ from .dataframe.flow import TOGETHER, FrameDataflow
 from .dataframe.mutants import Mutant, within_limits
 from .dataframe.trial import as_crash
 from .protocol import Dataflow, Lineage, Result, Trial, Variant
-from .rdd import RddDataflow, RddTrial
+from .rdd.flow import RddDataflow
+from .rdd.trial import RddTrial
 
 if TYPE_CHECKING:
     from ...rewriter.edits.edit import Edit

@@ -12,7 +12,7 @@ from ...runner.stored import StoredRun
 from ..diagnosis.judgement import Judgement
 from .dataframe.symptoms import symptoms
 from .protocol import Dataflow
-from .rdd import RddDataflow
+from .rdd.flow import RddDataflow
 
 if TYPE_CHECKING:
     from ...runner.dataframe.run import FrameRun

@@ -1,10 +1,10 @@
-"""When two failures have one cause, and whether that lies in the code or in the data."""
+"""When two failures have one cause, and what sets a cause apart from passing records."""
 
 from dataclasses import dataclass, field
 
-from ...analyzer.findings import Blame
 from ...analyzer.search.influence import Oddity
 from ...analyzer.search.records import Records, Ref
+from ...analyzer.verdict import Evidence
 from .inquiry import Case
 from .localize import Marks
 
@@ -56,12 +56,14 @@ def _kind(odd: tuple[int, Oddity], few: bool) -> tuple[object, ...]:
     return source, oddity.field, oddity.kind, few and repr(oddity.value)
 
 
-def blame(cause: Cause, everything_fails: bool) -> Blame:
-    """Code, if ordinary records fail by a path of their own; data, if odd ones take the usual."""
-    if cause.case.failure.general and not cause.case.reproduced:
-        return "undecided"
-    if cause.odd:
-        # Values that are meant for a rare path, as in another unit, look odd beside the rest.
-        is_foreseen = cause.marks.exclusive or (cause.marks.telling and len(cause.further) > 1)
-        return "undecided" if is_foreseen or everything_fails else "data"
-    return "code" if cause.marks.exclusive or everything_fails else "undecided"
+def evidence_of(cause: Cause, everything_fails: bool) -> Evidence:
+    marks = cause.marks
+    # A path that few passing records take counts too, if several odd records take it.
+    has_own_path = marks.exclusive or (cause.odd and marks.telling and len(cause.further) > 1)
+    observed = {
+        Evidence.NOT_REPRODUCED: cause.case.failure.general and not cause.case.reproduced,
+        Evidence.ODD_RECORD: cause.odd,
+        Evidence.OWN_PATH: has_own_path,
+        Evidence.ALL_FAIL: everything_fails,
+    }
+    return Evidence(sum(each.value for each, holds in observed.items() if holds))

@@ -59,7 +59,7 @@ class Comparison:
     def rank(self, case: Case) -> None:
         with self.inquiry.timed("operations"), self.inquiry.budget.attempt():
             if not self.inquiry.budget.spent or len(case.inputs) <= 4 * OUTPUT_TEST:
-                self.localizer.rank(case, bad_data=case.finding.blame == "data")
+                self.localizer.rank(case, bad_data=self.inquiry.blame(case.finding) == "data")
 
     def _known_path(self, case: Case, known: list[Cause]) -> bool:
         """Whether one input takes the path of a known cause, which spares examining its role."""

@@ -9,6 +9,7 @@ from ...analyzer.display import cut
 from ...analyzer.findings import Finding, Frame, Operation
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Call
+from ...analyzer.verdict import Evidence
 from ...runner.stages.stage import Crash
 from ...runner.store.record import RunRecord
 from ..dataflow.opening import dataflow_of, is_frame
@@ -120,12 +121,11 @@ def explain_crash(
     if case.reproduced:
         _add_further(inquiry, case, failure, starts[1:])
     if nearly_all_crash:
-        finding.blame = "code"
-    elif case.reproduced:
-        if any(usual.oddity(ref).striking for ref in case.culprits.slice(0, RECORDS)):
-            finding.blame = "data"
-        if [each.line for each in finding.inputs] == [1] and finding.blame == "data":
-            finding.blame = "undecided"
+        inquiry.observe(finding, Evidence.ALL_FAIL)
+    elif case.reproduced and any(usual.oddity(r).striking for r in case.culprits.slice(0, RECORDS)):
+        inquiry.observe(finding, Evidence.ODD_RECORD)
+        if [each.line for each in finding.inputs] == [1]:
+            inquiry.observe(finding, Evidence.FIRST_LINE)
             finding.notes.append("Only the first line crashes. If it is a header, filter it out.")
     return case
 

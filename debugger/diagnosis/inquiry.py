@@ -3,22 +3,23 @@
 import contextlib
 import functools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ...analyzer.findings import Finding, Report
+from ...analyzer.findings import Blame, Finding, Report
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.records import Records, Ref
+from ...analyzer.verdict import Evidence, verdict
 from ..dataflow.protocol import Dataflow, Lineage
 from ..options import Options
-from ..repair.lead import Lead
 from .failures import Failure
 from .judgement import Judgement
 
 if TYPE_CHECKING:
+    from ...rewriter.edits.edit import Edit
     from ...rewriter.program import Program
     from ...rewriter.sites import Site
     from ...runner.stored import StoredRun
@@ -62,6 +63,18 @@ class Case:
 
 
 @dataclass
+class Suggestion:
+    """Where to look for a finding's repair. A finding that has a `Case` is searched without one."""
+
+    finding: Finding
+    edits: Sequence["Edit | tuple[Edit, ...]"] = ()  # likeliest first
+    sites: Sequence["Site"] = ()  # whose edits are searched, best first
+    inputs: Records = field(default_factory=Records)  # a few that show the fault
+    # A test of the patched script's run, beyond the oracles. It is pickled to another process.
+    is_fixed: Callable[["Inquiry"], bool] | None = None
+
+
+@dataclass
 class Inquiry:
     run: "StoredRun"
     report: Report
@@ -71,7 +84,8 @@ class Inquiry:
     dataflow: Dataflow | None = None  # the judged action, unless the script never finished one
     judgement: Judgement = field(default_factory=Judgement)
     cases: list[Case] = field(default_factory=list)
-    leads: list[Lead] = field(default_factory=list)
+    suggestions: list[Suggestion] = field(default_factory=list)
+    _evidence: list[tuple[Finding, Evidence]] = field(default_factory=list)
 
     @functools.cached_property
     def program(self) -> "Program":
@@ -83,6 +97,18 @@ class Inquiry:
     def add(self, case: Case) -> None:
         self.cases.append(case)
         self.report.findings.append(case.finding)
+
+    def observe(self, finding: Finding, evidence: Evidence) -> None:
+        self._evidence.append((finding, evidence))
+
+    def evidence(self, finding: Finding) -> Evidence:
+        """Returns all that has been observed about the finding so far."""
+        observed = (evidence for each, evidence in self._evidence if each is finding)
+        return functools.reduce(Evidence.__or__, observed, Evidence.NONE)
+
+    def blame(self, finding: Finding) -> Blame:
+        """Returns the verdict on the evidence so far. The finding gets it after the last phase."""
+        return verdict(self.evidence(finding))
 
     @contextlib.contextmanager
     def timed(self, phase: Phase) -> Iterator[None]:

@@ -10,7 +10,7 @@ from ...analyzer.findings import Finding, Spread
 from ...analyzer.oracles.checks import Check
 from ...analyzer.search.records import Records, Ref
 from ..dataflow.protocol import Dataflow, Lineage
-from .causes import Cause, blame, same_cause
+from .causes import Cause, evidence_of, same_cause
 from .comparison import Comparison
 from .failures import WrongOutput, cause_of, own_crashes
 from .inquiry import Case, Inquiry
@@ -186,10 +186,9 @@ class _Explanation:
         finding = case.finding
         with self.inquiry.timed("inputs"):
             list_inputs(case)
-        finding.blame = blame(
-            cause, everything_fails=len(judgement.failing) == judgement.judged > 2
-        )
-        if finding.blame == "data" and not case.reproduced:
+        everything_fails = len(judgement.failing) == judgement.judged > 2
+        self.inquiry.observe(finding, evidence_of(cause, everything_fails))
+        if self.inquiry.blame(finding) == "data" and not case.reproduced:
             case.failing = [case.culprits]  # among its whole trace, an odd value would go unseen
         self.comparison.rank(case)
         refs = dict.fromkeys([cause.output, *case.outputs.slice(0, 1000)])

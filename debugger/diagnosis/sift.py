@@ -8,7 +8,7 @@ from ...analyzer.search.ddmin import Search, gallop
 from ...analyzer.search.influence import extremes
 from ...analyzer.search.records import Records, Ref
 from ..dataflow.protocol import Dataflow, Lineage, Trial
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 from .failures import Failure
 from .inquiry import Optimisation
 

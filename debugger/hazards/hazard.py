@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from ...analyzer.findings import Finding, Operation
 from ...analyzer.search.records import Records
+from ...analyzer.verdict import Evidence
 from ...rewriter.edits.edit import Edit
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
+from ..diagnosis.inquiry import Inquiry
 
 
 @dataclass
@@ -31,15 +33,16 @@ class Hazard:
             for rank, site in enumerate(self.sites, 1)
         ]
 
-    def finding(self, program: Program) -> Finding:
-        finding = Finding("hazard", self.summary, blame="code", cause=self.cause)
-        finding.operations, finding.notes = self.operations(program), list(self.notes)
+    def finding(self, inquiry: Inquiry) -> Finding:
+        finding = Finding("hazard", self.summary, cause=self.cause)
+        finding.operations, finding.notes = self.operations(inquiry.program), list(self.notes)
+        inquiry.observe(finding, Evidence.HAZARD)
         return finding
 
-    def explain(self, finding: Finding, program: Program) -> None:
+    def explain(self, finding: Finding, inquiry: Inquiry) -> None:
         """Makes this the cause that a finding gives."""
-        lead_with(finding, self.operations(program)[:1])
-        finding.blame = "code"
+        lead_with(finding, self.operations(inquiry.program)[:1])
+        inquiry.observe(finding, Evidence.HAZARD)
         finding.notes += [self.as_cause, *self.notes]
 
 

@@ -10,9 +10,8 @@ from ...analyzer.oracles.checks import Predicate
 from ...analyzer.search.records import Records
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
-from ..diagnosis.inquiry import Inquiry
+from ..diagnosis.inquiry import Inquiry, Suggestion
 from ..diagnosis.listing import listed_inputs
-from ..repair.lead import Lead
 from . import goals
 from .goals import Goal
 from .loss import Loss
@@ -60,10 +59,11 @@ def report_loss(inquiry: Inquiry, goal: Goal, loss: Loss, trials: int) -> Findin
         # Without all the others, a line can be lost where the run kept it, as at a join.
         each.path[:] = (s for s in each.path if s.outcome != "dropped" or s.step == loss.call)
     finding.traced, finding.trials = len(behind), trials
-    finding.operations, finding.notes, finding.blame = loss.operations, loss.notes, loss.blame
+    finding.operations, finding.notes = loss.operations, loss.notes
+    inquiry.observe(finding, loss.evidence)
     inquiry.report.findings.append(finding)
     if loss.edits or loss.sites:
-        inquiry.leads.append(Lead(finding, loss.edits, loss.sites, tried))
+        inquiry.suggestions.append(Suggestion(finding, loss.edits, loss.sites, tried))
     return finding
 
 
@@ -90,7 +90,7 @@ def report_no_loss(inquiry: Inquiry, goal: Goal, thorough: bool) -> None:
         if sites := _spelling(inquiry.program, goal.words):
             evidence = "is where the code names it"
             finding.operations = [inquiry.program.operation(e, 0.5, (), evidence) for e in sites]
-            inquiry.leads.append(Lead(finding, (), sites))
+            inquiry.suggestions.append(Suggestion(finding, (), sites))
 
 
 def note_emptiness(inquiry: Inquiry, why: str) -> None:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from ...analyzer.findings import Blame, Operation
+from ...analyzer.findings import Operation
 from ...analyzer.search.records import Records
+from ...analyzer.verdict import Evidence
 from ...rewriter.edits.edit import Edit
 from ...rewriter.sites import Site
 
@@ -22,7 +23,7 @@ class Loss:
     sites: list[Site] = field(default_factory=list)  # whose edits may mend it
     edits: list[tuple[Edit, ...]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    blame: Blame = "undecided"
+    evidence: Evidence = Evidence.NONE
     call: int | None = None  # the id of the one that dropped them
     crashed: bool = False  # which has a finding of its own
     is_near_miss: bool = False  # a value all but matched, so the loss is hardly meant

@@ -18,7 +18,7 @@ from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
 from ...rewriter.variants import Variant
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 from .conditions import conditions
 from .driver import Driver
 from .goal import SAMPLE, Goal
@@ -93,13 +93,13 @@ class Proposer:
     def __init__(self, goal: Goal) -> None:
         self._goal, self._program = goal, goal.inquiry.program
         self._driver = Driver(goal)
-        self._base = BAD_DATA * (goal.finding.blame == "data")
+        self._base = BAD_DATA * (goal.blame == "data")
 
     def sources(self) -> Iterator[Source]:
         """They are opened only if the search gets that far."""
         goal = self._goal
         yield 0, self._given
-        is_located = goal.case or any(lead.sites for lead in goal.leads)
+        is_located = goal.case or any(hint.sites for hint in goal.suggestions)
         if not (goal.dataflow and (is_located or goal.is_absent_row)):
             return
         for site, cost in self._sites.items():
@@ -115,15 +115,15 @@ class Proposer:
     def _filter_cost(self) -> float:
         goal = self._goal
         is_stray = goal.case and goal.case.is_stray and len(goal.inquiry.judgement.failing) <= 2
-        return FILTER.get("data" if is_stray else goal.finding.blame, 0)
+        return FILTER.get("data" if is_stray else goal.blame, 0)
 
     def _given(self) -> Iterator[Candidate]:
         goal = self._goal
         # Where no record at all got through, the slip is likelier to lie before the step.
         is_empty = goal.is_absent_row and not goal.inquiry.judgement.judged
         is_empty &= isinstance(goal.dataflow, RddDataflow)  # whose other edits are quick to try
-        for lead in goal.leads:
-            for rank, edits in enumerate(lead.edits):
+        for hint in goal.suggestions:
+            for rank, edits in enumerate(hint.edits):
                 cost = DOWNSTREAM + 0.02 * rank if is_empty else 0.5 + 0.2 * rank
                 yield Candidate(edits if isinstance(edits, tuple) else (edits,), cost)
 
@@ -140,8 +140,8 @@ class Proposer:
             costs[site] = doubt + min(0.02 * rank, 0.3)
         if self._is_alike(scores.values()):
             costs = {site: min(cost, 0.4) for site, cost in costs.items()}
-        for lead in goal.leads:
-            costs |= {site: min(0.2 * rank, UNLISTED) for rank, site in enumerate(lead.sites)}
+        for hint in goal.suggestions:
+            costs |= {site: min(0.2 * rank, UNLISTED) for rank, site in enumerate(hint.sites)}
         rest = NOT_RUN if goal.case and goal.case.sites else 0.8
         for site in program.sites():
             if site not in costs and program.is_computation(site) and self._driver.matters(site):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...rewriter.edits.edit import Edit
 from ...rewriter.sites import Site
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 from .goal import Goal
 
 _OF_ARGUMENTS = ("constant", "sibling", "variable", "index", "boolean")  # an RDD is no number

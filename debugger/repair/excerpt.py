@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...analyzer.search.records import Records
 from ...runner.stored import StoredRun
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".lz4", ".zst", ".deflate")
 

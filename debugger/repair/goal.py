@@ -4,15 +4,14 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ...analyzer.findings import Finding
+from ...analyzer.findings import Blame, Finding
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...rewriter.sites import Site
 from ..dataflow.protocol import Dataflow, Lineage
 from ..diagnosis.controls import Pool
 from ..diagnosis.failures import WrongOutput
-from ..diagnosis.inquiry import Case, Inquiry
-from .lead import Lead
+from ..diagnosis.inquiry import Case, Inquiry, Suggestion
 
 SETS = 8  # small failing sets that an edit must cure
 CONTROLS = 48  # trials that a dataflow can afford for so many; a slower one gets fewer
@@ -37,7 +36,7 @@ class Goal:
     inquiry: Inquiry
     finding: Finding
     case: Case | None = None
-    leads: list[Lead] = field(default_factory=list)
+    suggestions: list[Suggestion] = field(default_factory=list)
 
     @functools.cached_property
     def dataflow(self) -> Dataflow | None:
@@ -49,6 +48,10 @@ class Goal:
             return case.dataflow
         is_met = case.failure.shown_by(judged.trial(case.inputs, hold=case.hold))
         return judged if is_met else case.dataflow
+
+    @property
+    def blame(self) -> Blame:
+        return self.inquiry.blame(self.finding)
 
     @property
     def oracles(self) -> Oracles:
@@ -85,7 +88,7 @@ class Goal:
 
     @property
     def tests(self) -> tuple[Callable[[Inquiry], bool], ...]:
-        return tuple(lead.cured for lead in self.leads if lead.cured)
+        return tuple(hint.is_fixed for hint in self.suggestions if hint.is_fixed)
 
     @property
     def is_absent_row(self) -> bool:
@@ -119,7 +122,7 @@ class Goal:
         """The cheapest test that most edits fail."""
         if self.general:
             return self.failing[0]
-        known = [lead.inputs for lead in self.leads] + [
+        known = [hint.inputs for hint in self.suggestions] + [
             self.case.inputs if self.case else Records()
         ]
         known += [test.inputs for test in (*self.failing[:1], *self.passing[:1])]
@@ -180,7 +183,9 @@ class Goal:
     def _others(self) -> Records:
         """Bad records that other findings name."""
         cases = (each for each in self.inquiry.cases if each is not self.case and each.reproduced)
-        bad = Records().union(*(each.culprits for each in cases if each.finding.blame == "data"))
+        bad = Records().union(
+            *(each.culprits for each in cases if self.inquiry.blame(each.finding) == "data")
+        )
         return bad - self.case.inputs if self.case and self.general else Records()
 
     def _sample(self, size: int) -> Records:
@@ -221,7 +226,7 @@ def goals(inquiry: Inquiry) -> list[Goal]:
     for case in inquiry.cases:
         if goal := found.get(id(case.finding)):
             goal.case = case
-    for lead in inquiry.leads:
-        if goal := found.get(id(lead.finding)):
-            goal.leads.append(lead)
-    return [goal for goal in found.values() if goal.case or goal.leads or goal.is_absent_row]
+    for hint in inquiry.suggestions:
+        if goal := found.get(id(hint.finding)):
+            goal.suggestions.append(hint)
+    return [goal for goal in found.values() if goal.case or goal.suggestions or goal.is_absent_row]

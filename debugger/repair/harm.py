@@ -51,7 +51,7 @@ def of_disguise(edit: Edit, before: Outcome, after: Outcome) -> float:
 def on_failing_sets(goal: Goal, after: Sequence[Outcome], passing: Sequence[Outcome]) -> float:
     vanished = sum(not outcome.judged for outcome in after) / len(after)
     new, usual = _samples(after), [seen for seen in _samples(passing) if not seen.fails]
-    mild = goal.finding.kind == "crash" or goal.finding.blame == "data"
+    mild = goal.finding.kind == "crash" or goal.blame == "data"
     uncured = _share(sum(outcome.wrong > 0 for outcome in after), len(after))
     trust = _trust(goal)
     harm = max(trust, 0.6) * VANISHED * vanished / (1 + mild) + trust * _strayed(new, usual)
@@ -101,7 +101,7 @@ def of_filter(before: Outcome, after: Outcome) -> float:
 def on_many(goal: Goal, before: Outcome, after: Outcome) -> float:
     trust = _trust(goal)
     harm = LOST * trust * max(after.lost_since(before), 0) / (before.merged or 1)
-    is_certain = goal.finding.blame == "data" or not all(c.general for c in goal.oracles.checks)
+    is_certain = goal.blame == "data" or not all(c.general for c in goal.oracles.checks)
     weight = CHANGED * (trust + 2 * is_certain)
     # An output that lacked a record because it crashed has to change.
     regained = max(before.crashes.total() - after.crashes.total(), 0)

@@ -20,6 +20,7 @@ from ...runner.store.record import RunRecord
 from ...runner.store.store import RunFolder, Store
 from .. import confinement
 from ..diagnosis.inquiry import Inquiry, Settings
+from ..diagnosis.judging import choose_dataflow, judge
 from ..launch import Options, launch
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
@@ -76,8 +77,6 @@ class _Unlisted(Store):
 
 def answer(rerun: Rerun) -> Ran:
     """Call it in a sandbox only: it changes the process."""
-    from ..diagnosis.pipeline import choose_dataflow, judge
-
     os.chdir(rerun.directory)
     store = _Unlisted(rerun.options.store, rerun.options.store_limit)
     confinement.confine(store, rerun.scratch)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ...analyzer.findings import Operation, Repair
 from ...analyzer.oracles.checks import Labelled
 from ...analyzer.search.budget import Budget
+from ...analyzer.verdict import Evidence
 from ...rewriter.sites import Site
 from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.localize import place
@@ -158,10 +159,10 @@ class _Repairer:
             # because an earlier operation changed its key, which a convincing edit shows.
             is_shown &= finding.kind != "crash" and not (known and goal.oracles.missing)
             edited = edited if is_shown else [*known[:1], *edited]
-        if finding.blame != "data" and finding.kind != "crash":
+        if goal.blame != "data" and finding.kind != "crash":
             edited += self._edited(known, hints, "brings the outputs closer", top)
         first = _distinct(edited)[:LISTED]
-        if not first and finding.blame != "data":
+        if not first and goal.blame != "data":
             first = self._forgetful(goal)
         if cures and (is_shown or finding.kind == "wrong-output"):
             # An edit can make up for a slip in a constant that it reads, or in the code around it.
@@ -253,9 +254,9 @@ def _settle_blame(goal: Goal, cures: list[Candidate]) -> None:
     """A small edit that keeps the data shows a fault in the code. Failing that, odd data is."""
     finding, best = goal.finding, cures[0]
     if _is_convincing(goal, best):
-        finding.blame = "code"
+        goal.inquiry.observe(finding, Evidence.SMALL_FIX)
     elif not best.discards:
-        finding.blame = "undecided" if finding.blame == "data" else finding.blame
+        goal.inquiry.observe(finding, Evidence.DOUBTFUL_FIX)
         finding.notes.append(DOUBTFUL)
     elif best.leaves_out is not None and all(each.discards for each in cures):
-        finding.blame = "data"
+        goal.inquiry.observe(finding, Evidence.ONLY_FILTERS_FIX)

@@ -18,7 +18,7 @@ from ...rewriter.edits.edit import Edit
 from ...runner.process.sandbox import Stopped
 from ...runner.store.encryption import encrypt_text
 from ..confinement import outside
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 from ..diagnosis.inquiry import Inquiry
 from .excerpt import with_headers, write_excerpt
 from .goal import Goal
@@ -95,7 +95,7 @@ class _Writer:
             yield None
             return
         sets = [case.inputs, case.lineage.inputs] if case else []
-        sets += [lead.inputs for lead in goal.leads]
+        sets += [hint.inputs for hint in goal.suggestions]
         skips_header = any(step.call.method in _HEADER_CALLS for step in run.record.steps)
         skips_header |= any(action.call.method in _HEADER_CALLS for action in run.record.actions)
         for inputs in dict.fromkeys(each for each in sets if 0 < len(each) <= MOST_INPUTS):

@@ -16,7 +16,7 @@ from ...rewriter.edits.edit import Edit
 from ...runner.effects import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.store.store import Store
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 from ..diagnosis.inquiry import Inquiry
 from ..options import Options
 from . import patched_run

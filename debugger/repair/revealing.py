@@ -7,7 +7,7 @@ from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search
 from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 from ..diagnosis.comparison import GUESSED
 from ..diagnosis.isolate import list_inputs, places
 from ..diagnosis.localize import Localizer

@@ -12,7 +12,7 @@ from ...rewriter.variants import Variant
 from ...runner.effects.guard import Blocked
 from ...runner.effects.guarding import for_edits, guarded
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
-from ..dataflow.rdd import RddDataflow
+from ..dataflow.rdd.flow import RddDataflow
 from .candidates import Candidate, Editable
 from .goal import Goal, Test
 from .outcome import Outcome, survey

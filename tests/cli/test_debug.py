@@ -82,7 +82,7 @@ def test_a_crash_under_run_loads_no_rewriter(tmp_path):
     code = f"""if True:
         import sys
         from bigdebug.debugger.launch import launch
-        from bigdebug.debugger.summary import describe
+        from bigdebug.debugger.pipeline import describe
         [finding] = describe(launch({job[0]!r}, {job[1:]!r})).findings
         print(finding.inputs[0].line, "libcst" in sys.modules)"""
     assert python("-c", code, cwd=tmp_path).stdout == "301 False\n"

@@ -12,7 +12,7 @@ from support.spark import run_body
 
 import bigdebug as api
 from bigdebug.analyzer.secrets.masker import masker
-from bigdebug.debugger.summary import describe
+from bigdebug.debugger.pipeline import describe
 from bigdebug.reports import FORMATS
 from bigdebug.ui.routes import application
 from bigdebug.ui.session import Session

@@ -9,7 +9,7 @@ from support.spark import run_body
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.pipeline import diagnose
 from bigdebug.reports import FORMATS, render
 
 MARKERS = re.compile("annika|bertil|cecily|918273")

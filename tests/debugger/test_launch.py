@@ -2,8 +2,8 @@ import pytest
 from support.commands import write
 
 from bigdebug.analyzer.errors import Refusal
-from bigdebug.debugger.diagnosis.pipeline import diagnose
 from bigdebug.debugger.launch import Options, launch, revisit
+from bigdebug.debugger.pipeline import diagnose
 from bigdebug.reports import render
 from bigdebug.runner.store.store import Store
 

@@ -8,8 +8,8 @@ from support.commands import write
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import OUR_ERROR, diagnose
 from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
 
 PRELUDE = 'from pyspark import SparkContext; sc = SparkContext("local[2]")\n'  # line 1
 

@@ -4,7 +4,7 @@ from support.diagnosing import stored
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.pipeline import diagnose
 
 
 def report_on(folder, body, test=(), expected=None, missing=(), repair=False, **files):

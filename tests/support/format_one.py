@@ -52,7 +52,7 @@ def _rename(store, old, new):
 
 def make():
     from bigdebug.debugger.launch import Options, launch
-    from bigdebug.debugger.summary import describe
+    from bigdebug.debugger.pipeline import describe
 
     with tempfile.TemporaryDirectory() as name, contextlib.chdir(folder := Path(name).resolve()):
         write_files(folder)

@@ -2,7 +2,7 @@
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.pipeline import diagnose
 
 
 def repaired(run, *tests, wrong=(), expected=None, **settings):

@@ -6,7 +6,7 @@ from support.spark import run_body
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import OUR_ERROR, diagnose
+from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
 
 REGIONS = ["north", "south", "east", "west"]
 TYPED = 'schema="id int, region string, product string, qty int, price double"'

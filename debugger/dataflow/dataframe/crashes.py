@@ -14,6 +14,7 @@ from ....analyzer.display import cut
 from ....analyzer.errors import Refusal
 from ....analyzer.findings import Finding, Input
 from ....analyzer.search.records import Records, Ref
+from ....analyzer.verdict import Evidence
 from ....runner.dataframe.catalyst.replay import Replay, Rows
 from ....runner.dataframe.catalyst.session import Java
 from ....runner.dataframe.catalyst.tagging import Spot, Tagged
@@ -254,7 +255,8 @@ class _Hunt:
         """No row is to blame, and no replay could read the file either."""
         crash = dataclasses.replace(self.crash, step=step)
         finding = crash_finding(self.inquiry.run.record, [crash])
-        finding.blame, finding.notes = "data", [UNREAD]
+        finding.notes = [UNREAD]
+        self.inquiry.observe(finding, Evidence.UNREADABLE_INPUT)
         self.inquiry.report.findings.append(finding)
 
     def _report_malformed(self) -> bool:
@@ -270,7 +272,8 @@ class _Hunt:
                 finding.inputs = [
                     dataclasses.replace(each, text=cut(each.text, 10_000)) for each in shown
                 ]
-                finding.traced, finding.blame = len(source.malformed), "data"
+                finding.traced = len(source.malformed)
+                self.inquiry.observe(finding, Evidence.UNREADABLE_INPUT)
                 self.inquiry.report.findings.append(finding)
                 return True
         return False

@@ -19,7 +19,7 @@ from ....runner.dataframe.terms import Complaint, Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.stages.stage import Crash, CrashedRecord
 from ...summary import relative
-from ..rdd import NEARLY_UNIQUE, SIBLINGS
+from ..rdd.trial import NEARLY_UNIQUE, SIBLINGS
 from . import batch
 from .batch import Batch, Calls
 

@@ -5,14 +5,14 @@ from typing import cast
 
 from ....analyzer.display import show
 from ....analyzer.search.records import Records
+from ....analyzer.verdict import Evidence
 from ....runner.dataframe.catalyst.session import Java
 from ....runner.dataframe.catalyst.tagging import Tagged
 from ....runner.dataframe.complaints import SparkError
 from ....runner.dataframe.sources import numbers_of
 from ...dataflow.dataframe.flow import FrameDataflow
-from ...diagnosis.inquiry import Case, Inquiry
+from ...diagnosis.inquiry import Case, Inquiry, Suggestion
 from ...missing.frames.accounts import Account
-from ...repair.lead import Lead
 from ..hazard import lead_with
 
 CULPRITS = 4
@@ -38,7 +38,7 @@ def note_unmatched_key(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) ->
             if loss := Account(columns, replay, gate, of_culprits).outer():
                 case.finding.notes += loss.notes
                 case.failing = [each | loss.partners for each in case.failing]  # for repairs
-                inquiry.leads.append(Lead(case.finding, loss.edits))
+                inquiry.suggestions.append(Suggestion(case.finding, loss.edits))
 
 
 def note_doubled_keys(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) -> None:
@@ -66,11 +66,12 @@ def note_doubled_keys(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) -> 
     for each in finding.inputs:
         each.role = "culprit" if (each.source, each.line) in lines else "witness"
     finding.inputs.sort(key=lambda each: each.role)
-    case.culprits, finding.blame = repeated & case.inputs, "data"
+    case.culprits = repeated & case.inputs
+    inquiry.observe(finding, Evidence.DUPLICATE_KEY)
     if step.id in columns.places:
         site = columns.site_of_step(step)
         lead_with(finding, [inquiry.program.operation(site, 1.0, [said])])
         edits = (
             each for each in dataflow.edits(inquiry.program, site, (), case.inputs) if each.discards
         )
-        inquiry.leads.append(Lead(finding, list(edits)))
+        inquiry.suggestions.append(Suggestion(finding, list(edits)))

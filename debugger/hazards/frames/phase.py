@@ -9,9 +9,8 @@ from ...dataflow.dataframe.flow import FrameDataflow
 from ...dataflow.dataframe.trial import FrameTrial
 from ...dataflow.mixed import MixedDataflow
 from ...dataflow.opening import frames_of, is_frame
-from ...diagnosis.inquiry import Case, Inquiry
+from ...diagnosis.inquiry import Case, Inquiry, Suggestion
 from ...diagnosis.listing import listed_inputs
-from ...repair.lead import Lead
 from ..hazard import Hazard
 from .joins import LOOKUP, note_doubled_keys, note_unmatched_key
 from .ordering import strings_for_numbers
@@ -40,13 +39,15 @@ def _report_all(inquiry: Inquiry) -> None:
     explained = {note for each in inquiry.report.findings for note in each.notes}
     for dataflow, hazard in _all_hazards(inquiry):
         if hazard.as_cause not in explained:
-            finding = hazard.finding(inquiry.program)
+            finding = hazard.finding(inquiry)
             if all(each.origin.export is None for each in dataflow.sources.values()):
                 finding.inputs = listed_inputs(dataflow, hazard.inputs.slice(0, 4))
             inquiry.report.findings.append(finding)
             if hazard.edits:
-                cured = functools.partial(_is_rid_of, hazard.cause, hazard.sites[0].line)
-                inquiry.leads.append(Lead(finding, hazard.edits, (), hazard.inputs, cured))
+                is_fixed = functools.partial(_is_rid_of, hazard.cause, hazard.sites[0].line)
+                inquiry.suggestions.append(
+                    Suggestion(finding, hazard.edits, (), hazard.inputs, is_fixed)
+                )
 
 
 def _all_hazards(inquiry: Inquiry) -> Iterator[tuple[FrameDataflow, Hazard]]:
@@ -102,5 +103,5 @@ def _explain(inquiry: Inquiry, case: Case) -> None:
     some = Records().union(*(traced.at(step).slice(0, RUNS * RUN_LENGTH) for step in traced.steps))
     trial = dataflow.examined(case.inputs if case.reproduced else some)
     if hazard := next(_of_results(inquiry, trial), None):
-        hazard.explain(case.finding, inquiry.program)
-        inquiry.leads.append(Lead(case.finding, hazard.edits))
+        hazard.explain(case.finding, inquiry)
+        inquiry.suggestions.append(Suggestion(case.finding, hazard.edits))

@@ -8,10 +8,11 @@ from typing import Any
 from ....analyzer.display import show
 from ....analyzer.search.records import Records
 from ....analyzer.steps import Join, Step
+from ....analyzer.verdict import Evidence
 from ....rewriter import code
 from ....rewriter.probes.recorder import Recorder
 from ....runner.store.record import RunRecord
-from ...dataflow.rdd import RddDataflow
+from ...dataflow.rdd.flow import RddDataflow
 from ...diagnosis.inquiry import Case, Inquiry
 from ...summary import relative
 from ..hazard import lead_with
@@ -43,7 +44,7 @@ def note_driver_tables(inquiry: Inquiry, case: Case) -> None:
             entering = program.operation(lookup.entry.definition, 1.0, [words])
             raiser = finding.operations[:1] if finding.kind == "crash" else []
             lead_with(finding, [*raiser, entering])
-            finding.blame = "undecided"  # the file, or the code that parsed it
+            inquiry.observe(finding, Evidence.SUSPECT_TABLE)
 
 
 def note_doubled_keys(inquiry: Inquiry, case: Case, dataflow: RddDataflow) -> None:
@@ -85,7 +86,7 @@ def _note_doubled(inquiry: Inquiry, case: Case, join: Step, key: Any, lines: Rec
         f"The key {show(key, 80)} is in {places}, though that side's other keys are unique. "
         f"So {code.place(program, join.call)} multiplies every record that it matches."
     )
-    finding.blame = "data"
+    inquiry.observe(finding, Evidence.DUPLICATE_KEY)
     lead_with(finding, [program.operation(s, 1.0) for s in code.method_site(program, join.call)])
 
 

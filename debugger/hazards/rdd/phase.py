@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from ....analyzer.errors import Refusal
 from ....analyzer.findings import Finding, Input
 from ....analyzer.search.records import Records
+from ....analyzer.verdict import Evidence
 from ....runner.stored import StoredRun
 from ...addresses import Addresses
-from ...dataflow.rdd import RddDataflow
-from ...diagnosis.inquiry import Case, Inquiry
+from ...dataflow.rdd.flow import RddDataflow
+from ...diagnosis.inquiry import Case, Inquiry, Suggestion
 from ...diagnosis.listing import listed_inputs
-from ...repair.lead import Lead
 from ..hazard import Hazard
 from .flow import calling_functions
 from .loops import late_bindings
@@ -77,11 +77,11 @@ def _report_all(inquiry: Inquiry) -> None:
     explained = {note for each in inquiry.report.findings for note in each.notes}
     for survey, hazard in _all_hazards(inquiry):
         if hazard.as_cause not in explained:
-            finding = hazard.finding(inquiry.program)
+            finding = hazard.finding(inquiry)
             if 0 < len(hazard.inputs) <= LISTED:
                 finding.inputs = _witnesses(inquiry.run, survey, hazard)
             inquiry.report.findings.append(finding)
-            _lead(inquiry, finding, hazard)
+            _suggest(inquiry, finding, hazard)
 
 
 def _witnesses(run: StoredRun, survey: Survey, hazard: Hazard) -> list[Input]:
@@ -105,9 +105,9 @@ def _explain_case(inquiry: Inquiry, case: Case, dataflow: RddDataflow) -> None:
     survey = Survey(inquiry.run, inquiry.program, dataflow.stage, inputs)
     chance = functools.partial(unseeded, disagreed=True)
     hazard = next(_hazards(inquiry, survey, *OF_RESULTS, chance), None)
-    if hazard and (case.finding.blame != "data" or not _has_odd_culprit(case)):
-        hazard.explain(case.finding, inquiry.program)
-        _lead(inquiry, case.finding, hazard)
+    if hazard and (inquiry.blame(case.finding) != "data" or not _has_odd_culprit(case)):
+        hazard.explain(case.finding, inquiry)
+        _suggest(inquiry, case.finding, hazard)
 
 
 def _some(inputs: Records) -> Records:
@@ -139,17 +139,17 @@ def _explain_missing(inquiry: Inquiry, dataflow: RddDataflow) -> None:
                 finding.notes.append(f"A hazard may be the cause: {hazard.summary}.")
             elif (finding.operations[0].file, finding.operations[0].line) in places:
                 finding.notes += [hazard.as_cause, *hazard.notes]
-                finding.blame = "code"
+                inquiry.observe(finding, Evidence.HAZARD)
             else:
                 continue
-            _lead(inquiry, finding, hazard)
+            _suggest(inquiry, finding, hazard)
 
 
-def _lead(inquiry: Inquiry, finding: Finding, hazard: Hazard) -> None:
+def _suggest(inquiry: Inquiry, finding: Finding, hazard: Hazard) -> None:
     """Another reducer would have no hazard and mean something else: only an oracle can choose."""
     if hazard.edits:
-        cured = functools.partial(_is_rid_of, hazard.cause, hazard.sites[0].line)
-        inquiry.leads.append(Lead(finding, hazard.edits, (), hazard.inputs, cured))
+        is_fixed = functools.partial(_is_rid_of, hazard.cause, hazard.sites[0].line)
+        inquiry.suggestions.append(Suggestion(finding, hazard.edits, (), hazard.inputs, is_fixed))
 
 
 def _is_rid_of(cause: str, line: int, inquiry: Inquiry) -> bool:

@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from ....analyzer.display import show
 from ....analyzer.search.records import Records
+from ....analyzer.verdict import Evidence
 from ....runner.dataframe.sources import records_of
 from ....runner.dataframe.terms import Term
 from ...dataflow.dataframe.columns import Columns
@@ -71,7 +72,7 @@ def _limited(columns: Columns, hunt: Hunt) -> Loss | None:
     passage, step = found[0], columns.step_of(found[1])
     inputs = passage.replay.origins(passage.rows[:1]).slice(0, TRACED)
     loss = _at(columns, step, f"{columns.where(step)} stops before it", inputs)
-    loss.recovered, loss.blame = set(passage.outputs), "code"
+    loss.recovered, loss.evidence = set(passage.outputs), Evidence.CUT_BY_LIMIT
     loss.notes = [f"Without the limit, it gives {show(next(iter(passage.outputs.values())), 120)}."]
     return loss
 

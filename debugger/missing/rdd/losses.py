@@ -8,6 +8,7 @@ from ....analyzer.display import show
 from ....analyzer.mismatches import cleaning, near_match, normal
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Join, Step
+from ....analyzer.verdict import Evidence
 from ....rewriter import code
 from ....rewriter.edits.edit import Edit
 from ....rewriter.probes.spectrum import Spectrum
@@ -43,7 +44,8 @@ def emptied(program: Program, hunt: Hunt, step: Step) -> Loss:
     lost = hunt.whole(*step.parents[:1]).slice(0, TRACED)
     if headers := _lone_headers(hunt, step):
         what = _only_headers(program, hunt, step, headers)
-        return Loss(what, "the input has only one line", set(), headers, blame="data")
+        cause = "the input has only one line"
+        return Loss(what, cause, set(), headers, evidence=Evidence.UNREADABLE_INPUT)
     if lost and may_drop(step):
         return dropped(program, hunt, step, lost, "every record")
     operations = [program.operation(site, 1.0) for site in code.method_site(program, step.call)]
@@ -139,7 +141,7 @@ def _untaken(program: Program, hunt: Hunt) -> Loss | None:
         hunt.mentions.slice(0, TRACED),
         operations=[program.operation(site, 1.0) for site in code.method_site(program, call)],
         notes=[f"The RDD does hold {show(record, 120)}."],
-        blame="code",
+        evidence=Evidence.CUT_BY_LIMIT,
     )
 
 

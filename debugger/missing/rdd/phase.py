@@ -1,6 +1,6 @@
 """Explains the outputs that an RDD job lacks, and a result that is empty."""
 
-from ...dataflow.rdd import RddDataflow
+from ...dataflow.rdd.flow import RddDataflow
 from ...diagnosis.inquiry import Inquiry
 from .. import goals
 from ..findings import MOST_LOSSES, note_emptiness, report_loss, report_no_loss, unmet_goals

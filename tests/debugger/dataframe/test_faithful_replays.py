@@ -16,7 +16,7 @@ from support.versions import IS_SPARK_4, needs_spark_4
 from bigdebug import Refusal
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.pipeline import diagnose
 from bigdebug.runner.dataframe.catalyst.statements import parse
 from bigdebug.runner.engines.spark import lifetime
 from bigdebug.runner.store.store import Store

@@ -1,6 +1,6 @@
 from support.diagnosing import blamed, findings, places, stored, texts
 
-from bigdebug.debugger.summary import describe
+from bigdebug.debugger.pipeline import describe
 
 PARSE = """
 def parse(line):

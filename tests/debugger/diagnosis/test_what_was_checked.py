@@ -7,7 +7,7 @@ from bigdebug import Refusal
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis import outputs
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.pipeline import diagnose
 from bigdebug.reports import render
 
 PAIRS = """\

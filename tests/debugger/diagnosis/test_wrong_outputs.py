@@ -304,7 +304,7 @@ def test_without_time_the_trace_is_given_and_marked_not_minimal(tmp_path):
 
 
 def test_each_optimisation_saves_work_and_changes_no_answer(tmp_path, monkeypatch):
-    from bigdebug.debugger.dataflow.rdd import RddDataflow
+    from bigdebug.debugger.dataflow.rdd.flow import RddDataflow
 
     replayed, trial = [], RddDataflow.trial
 

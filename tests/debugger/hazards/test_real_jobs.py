@@ -10,8 +10,8 @@ from support.installation import installed
 import corpus
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
 from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.pipeline import diagnose
 
 pytestmark = pytest.mark.slow
 SUBJECTS = corpus.subjects("rdd", "iterative")

@@ -8,7 +8,7 @@ from support.repairing import added, expect, repaired
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.pipeline import diagnose
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ from support.spark import launched
 import corpus
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.diagnosis.pipeline import diagnose
+from bigdebug.debugger.pipeline import diagnose
 
 SUBJECTS = [*corpus.subjects("rdd"), *corpus.subjects("iterative")]
 

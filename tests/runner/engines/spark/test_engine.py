@@ -6,8 +6,8 @@ import pytest
 from support.runs import outputs, texts, traced
 from support.spark import run_body
 
+from bigdebug.debugger.pipeline import describe
 from bigdebug.debugger.reopen import reopen
-from bigdebug.debugger.summary import describe
 from bigdebug.runner.engines.spark import frames
 
 SHAPES = """

@@ -8,8 +8,8 @@ from support.runs import outputs, traced
 from support.spark import launched, run_body
 
 from bigdebug.analyzer.errors import Refusal
+from bigdebug.debugger.pipeline import describe
 from bigdebug.debugger.reopen import reopen
-from bigdebug.debugger.summary import describe
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("on_spark")]
 

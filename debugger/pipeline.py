@@ -4,36 +4,35 @@ import functools
 import logging
 from collections.abc import Callable
 
-from ...analyzer.errors import Refusal
-from ...analyzer.findings import Report
-from ...analyzer.oracles.oracles import Oracles
-from ...analyzer.search.budget import Budget
-from ...runner.store.folder import RunFolder
-from .. import safety
-from ..dataflow.opening import has_frames
-from ..ending import driver_failure
-from ..reopen import reopen
-from ..summary import outline
-from .crashes import explain_crashes
-from .inquiry import Inquiry, Settings
-from .judging import choose_dataflow, judge, judge_all
-from .unreplayed import replays_permitting
+from ..analyzer.errors import Refusal
+from ..analyzer.findings import Report
+from ..analyzer.oracles.oracles import Oracles
+from ..analyzer.search.budget import Budget
+from ..runner.store.folder import RunFolder
+from . import safety
+from .dataflow.opening import has_frames
+from .diagnosis.crashes import explain_crashes
+from .diagnosis.inquiry import Inquiry, Settings
+from .diagnosis.judging import judge_all
+from .diagnosis.unreplayed import replays_permitting
+from .ending import driver_failure
+from .reopen import reopen
+from .summary import outline
 
-__all__ = ["choose_dataflow", "diagnose", "judge"]
-
+CRASH_SECONDS = 20.0  # for narrowing the inputs of crashes in a run that is not diagnosed
 OUR_ERROR = "An error in bigdebug stopped"
 
 
 def _localize_crashes(inquiry: Inquiry) -> None:
     if inquiry.cases:
-        from .raisers import localize_crashes
+        from .diagnosis.raisers import localize_crashes
 
         localize_crashes(inquiry)
 
 
 def _explain_outputs(inquiry: Inquiry) -> None:
     if inquiry.judgement.failing:
-        from .outputs import explain_outputs
+        from .diagnosis.outputs import explain_outputs
 
         explain_outputs(inquiry)
 
@@ -41,11 +40,11 @@ def _explain_outputs(inquiry: Inquiry) -> None:
 def _explain_missing(inquiry: Inquiry) -> None:
     judgement = inquiry.judgement
     if inquiry.oracles.missing or judgement.absent or judgement.judged <= 1:
-        from ..missing.rdd.phase import explain_missing
+        from .missing.rdd.phase import explain_missing
 
         explain_missing(inquiry)
         if has_frames(inquiry.run.record):
-            from ..missing.frames.phase import explain_missing_rows
+            from .missing.frames.phase import explain_missing_rows
 
             explain_missing_rows(inquiry)
 
@@ -56,11 +55,11 @@ def _look_for_hazards(inquiry: Inquiry) -> None:
             "Hazards were not looked for, as a record ended its process."
         )
     elif inquiry.report.findings or not inquiry.oracles.given:
-        from ..hazards.rdd.phase import look_for_hazards
+        from .hazards.rdd.phase import look_for_hazards
 
         look_for_hazards(inquiry)
         if has_frames(inquiry.run.record):
-            from ..hazards.frames.phase import look_for_frame_hazards
+            from .hazards.frames.phase import look_for_frame_hazards
 
             look_for_frame_hazards(inquiry)
 
@@ -74,7 +73,7 @@ def _note_driver_failure(inquiry: Inquiry) -> None:
 def _repair(inquiry: Inquiry) -> None:
     settings = inquiry.settings
     if inquiry.report.findings and (settings.mutation or settings.reproducer):
-        from ..repair.phase import repair
+        from .repair.phase import repair
 
         repair(inquiry)
 
@@ -132,5 +131,23 @@ def diagnose(
                 if phase is _explain_outputs:  # the phases after it change the job
                     safety.forbid_effects()
         _note_gaps(inquiry)
-    folder.save_findings(report)
+    folder.save_findings(_concluded(inquiry))
     return report
+
+
+def describe(folder: RunFolder) -> Report:
+    """Reports on a run without judging it. Only if it crashed are its functions called."""
+    report = outline(folder)
+    if not folder.record.crashes:
+        return report
+    with reopen(folder) as run:
+        inquiry = Inquiry(run, report, budget=Budget(CRASH_SECONDS))
+        with replays_permitting(inquiry) as attempt:
+            attempt(explain_crashes)
+    return _concluded(inquiry)
+
+
+def _concluded(inquiry: Inquiry) -> Report:
+    for finding in inquiry.report.findings:
+        finding.blame = inquiry.blame(finding)
+    return inquiry.report

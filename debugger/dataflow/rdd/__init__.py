@@ -1,0 +1,1 @@
+"""How a job that is written with RDDs answers the workflows."""
