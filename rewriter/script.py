@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from .sites import Module
-from .source import Source, Splice, follows_keyword, spliced
+from .source import Source, Splice, Unrewritable, spliced
 
 HOOKS = "bigdebug.debugger.instrumented"
 HEADER = """\
@@ -49,7 +49,7 @@ def digest_of(text: str) -> str:
 
 def instrumented(module: Module, originals: Sequence[str], notes: list[str]) -> str:
     """`originals` are the places in which to look for the original file, in turn."""
-    from .wrapping import Unwrappable, Wrapper, check_size, wrap
+    from .wrapping import Wrapper, wrap
 
     taken = set(re.findall(r"\w+", module.text))
     names = {name: _unused(name, taken) for name in ("start", "lineage", "probe")}
@@ -68,9 +68,8 @@ def instrumented(module: Module, originals: Sequence[str], notes: list[str]) -> 
     for first, wrappers in by_chunk.items():
         chunk = module.chunk_at(first)
         try:
-            check_size(chunk)
-            text = wrap(module, chunk, wrappers, exact=True)
-        except Unwrappable as error:
+            text = wrap(module.syntax(first), wrappers)
+        except Unrewritable as error:
             notes.append(f"The statement at line {first} is left without hooks: {error}.")
         else:
             splices.append(Splice(module.starts[first - 1], module.starts[chunk.last], text))
@@ -125,7 +124,7 @@ def _is_plain(module: Module, node: ast.AST) -> bool:
     """Whether a wrapper fits without more parentheses, and where any Python can find it again."""
     return not (
         isinstance(node, ast.Tuple | ast.Yield | ast.YieldFrom | ast.GeneratorExp | ast.Starred)
-        or follows_keyword(module.text, module.span(node)[0])
+        or module.follows_word(module.span(node)[0])
         or any(isinstance(each, ast.JoinedStr) for each in module.ancestors(node))
     )
 

@@ -1,14 +1,20 @@
 """The operations of a file: whatever can be blamed for a wrong value."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from .scopes import Scope, find_scopes
-from .source import FunctionNode, Source, Span, is_literal, name_of
+from .source import FunctionNode, Source, Span, Splice, Unrewritable, is_literal, name_of
+
+if TYPE_CHECKING:
+    from libcst import BaseExpression
+
+    from .syntax import Syntax
 
 Kind = Literal[
     "arithmetic",
@@ -29,6 +35,7 @@ Kind = Literal[
 ]
 BRANCHES: tuple[Kind, Kind] = ("not-taken", "taken")
 
+_MAY_BE_GROUPED = re.compile(r"\s*[)#\\]")  # what follows an expression
 _KINDS: dict[type[ast.AST], Kind] = {
     ast.BinOp: "arithmetic",
     ast.Compare: "comparison",
@@ -70,7 +77,11 @@ class Function:
 
 
 class Module(Source):
-    """A source with its scopes and sites."""
+    """A source with its scopes, its sites and the concrete syntax of its statements."""
+
+    def __init__(self, path: str, text: str) -> None:
+        super().__init__(path, text)
+        self._syntax: dict[int, Syntax | str] = {}  # by a chunk's first line, or why it has none
 
     @cached_property
     def scopes(self) -> dict[ast.AST, Scope]:
@@ -127,6 +138,55 @@ class Module(Source):
     def extent(self, placed: Site | Function) -> Span:
         start = self.starts[placed.line - 1] + placed.column
         return start, self.starts[placed.end_line - 1] + placed.end_column
+
+    def syntax(self, line: int, exact: bool = True) -> "Syntax":
+        """Parses the top-level statement at a line with LibCST, or raises `Unrewritable`.
+
+        With `exact`, it also raises if LibCST would not print the statement as it stands.
+        """
+        from .syntax import Syntax
+
+        chunk = self.chunk_at(line)
+        if chunk.first not in self._syntax:
+            try:
+                self._syntax[chunk.first] = Syntax(self, chunk)
+            except Unrewritable as error:
+                self._syntax[chunk.first] = str(error)
+        if isinstance(found := self._syntax[chunk.first], str):
+            raise Unrewritable(found)
+        if exact and not found.is_exact:
+            raise Unrewritable("LibCST would change its layout")
+        return found
+
+    def grouped(self, node: ast.AST) -> Span:
+        """Returns the span of an expression with the parentheses around it."""
+        span = self.span(node)
+        found = self._concrete(span) if _MAY_BE_GROUPED.match(self.text, span[1]) else None
+        return found[0].span(found[1], grouped=True) if found else span
+
+    def replace(self, span: Span, code: str) -> Splice:
+        """Puts `code` in place of the expression at `span`, in parentheses if it needs them."""
+        from .syntax import ATOM, parsed, precedence
+        from .writing import replacement
+
+        binds = precedence(parsed(code))
+        if found := self._concrete(span):
+            return replacement(*found, code, binds)
+        return Splice(*span, code if binds == ATOM else f"({code})")
+
+    def operand(self, span: Span) -> str:
+        """Returns the code of the expression at `span`, fit to stand before `.method()`."""
+        from .syntax import ATOM, precedence, ungrouped
+
+        code, found = self.text[slice(*span)], self._concrete(span)
+        return code if found and precedence(ungrouped(found[1])) == ATOM else f"({code})"
+
+    def _concrete(self, span: Span) -> "tuple[Syntax, BaseExpression] | None":
+        try:
+            syntax = self.syntax(self.place(span[0])[0], exact=False)
+        except Unrewritable:
+            return None
+        return (syntax, node) if (node := syntax.expression_at(span)) else None
 
     def _kind(self, node: ast.AST) -> Kind | None:
         if not isinstance(node, ast.expr | ast.AugAssign):

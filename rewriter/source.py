@@ -20,6 +20,10 @@ Span = tuple[int, int]  # offsets in the text
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
+class Unrewritable(Exception):
+    """Says why a statement is left as it is."""
+
+
 class Splice(NamedTuple):
     start: int
     end: int
@@ -37,14 +41,17 @@ def spliced(text: str, splices: Iterable[Splice], offset: int = 0) -> str:
     return "".join(pieces) + text[done:]
 
 
-def follows_keyword(text: str, start: int) -> bool:
-    """Whether a name put at `start` would run into the word before, as in `return-x`."""
-    return text[start - 1 : start].isalpha()
-
-
 def parse(text: str, path: str = "<edit>") -> ast.Module:
     with warnings.catch_warnings(action="ignore"):  # the run has shown them already
         return ast.parse(text, path)
+
+
+def is_valid(text: str) -> bool:
+    try:
+        parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 class Source:
@@ -100,18 +107,9 @@ class Source:
         start = self.offset(node.lineno, node.col_offset)
         return start, self.offset(node.end_lineno, node.end_col_offset)
 
-    def grouped(self, node: ast.AST) -> Span:
-        """The span with the parentheses that only group it."""
-        start, end = self.span(node)
-        parent = self.parents[node]
-        low, high = self.span(parent) if hasattr(parent, "lineno") else (0, len(self.text))
-        if isinstance(parent, ast.Call) and node is not parent.func:
-            high -= 1
-        while True:
-            before, after = self.text[low:start].rstrip(), self.text[end:high].lstrip()
-            if not (before.endswith("(") and after.startswith(")")):
-                return start, end
-            start, end = low + len(before) - 1, high - len(after) + 1
+    def follows_word(self, offset: int) -> bool:
+        """Whether a name put there would run into the word before it, as in `return-x`."""
+        return self.text[offset - 1 : offset].isalpha()
 
     def code(self, node: ast.AST) -> str:
         start, end = self.span(node)

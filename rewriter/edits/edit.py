@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..sites import Module, Site
-from ..source import Span, Splice, follows_keyword, spliced
+from ..source import Span, Splice, spliced
 
 Kind = Literal[
     "operator",
@@ -109,7 +109,7 @@ class Writer:
         """Puts `text`, whose `binding` is `holds`, in the node's place."""
         start, end = self.module.span(node)
         is_bare = self.module.grouped(node) == (start, end)
-        if (is_bare and holds < self.tightness(node)) or follows_keyword(self.module.text, start):
+        if (is_bare and holds < self.tightness(node)) or self.module.follows_word(start):
             text = f"({text})"
         return put(kind, size, (start, end), text)
 

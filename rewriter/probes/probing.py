@@ -6,7 +6,7 @@ from types import CodeType
 from ..compiling import codes_by_function, compile_part
 from ..constants import Constants
 from ..sites import Module
-from ..source import Chunk, FunctionNode, parse
+from ..source import Chunk, FunctionNode, Unrewritable, parse
 from .taps import Planner, Tap
 
 # A name in the rewritten text, and then a constant of the compiled code that the probe replaces.
@@ -30,11 +30,11 @@ class Twins:
         return code and _connected(code, probe)
 
     def _compile(self, module: Module, chunk: Chunk) -> dict[FunctionNode, CodeType]:
-        from ..wrapping import Unwrappable, Wrapper, check_size, wrap
+        from ..wrapping import Wrapper, wrap
 
         functions = module.functions_in(chunk)
         try:
-            check_size(chunk)
+            syntax = module.syntax(chunk.first, exact=False)
             planner = Planner(module, self._constants)
             for function in functions:
                 planner.plan(function)
@@ -42,11 +42,11 @@ class Twins:
                 node: [Wrapper(PROBE, "tap", self._number(tap), _old_value(tap)) for tap in taps]
                 for node, taps in planner.wraps.items()
             }
-            tree = parse(wrap(module, chunk, wrappers))
+            tree = parse(wrap(syntax, wrappers))
             _align(tree, ast.Module(chunk.statements, []))
             return codes_by_function(compile_part(tree, module), functions)
-        except (Unwrappable, SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            why = error if isinstance(error, Unwrappable) else "it cannot be rewritten"
+        except (Unrewritable, SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            why = error if isinstance(error, Unrewritable) else "it cannot be rewritten"
             self._notes.append(
                 f"The code at {module.path}:{chunk.first} ran without probes: {why}."
             )
