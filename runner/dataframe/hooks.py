@@ -20,6 +20,7 @@ from pyspark.sql.pandas.group_ops import PandasCogroupedOps
 from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
 
 from ...analyzer.deliveries import Delivery
+from ...analyzer.logical.invocations import Kind
 from ..effects.sql import quoted, written_query
 from ..engines.spark.patches import Patches
 from ..engines.spark.surface.job import SparkJob
@@ -30,7 +31,6 @@ from .beside import Beside
 from .catalyst.statements import Statement, parse
 from .complaints import SparkError
 from .recorder import Recorder, is_recording, unrecorded
-from .terms import Kind
 
 Function = Callable[..., Any]
 # What to do about one call: a context to make it in, which is sent its result.

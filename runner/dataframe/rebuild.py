@@ -79,6 +79,17 @@ class Rebuilder:
                 stale.add(term.id)
         self.made |= {term: made for term, made in unedited.made.items() if term not in stale}
 
+    def query(self, term: int, text: str) -> DataFrame:
+        """Makes that call of `sql` with another text."""
+        call = self.recording.terms[term]
+        assert call.arguments
+        for need in self._needs(call):
+            self[need]
+        (session, *rest), keywords = thaw(call.arguments, self.__getitem__)
+        keywords.pop("sqlQuery", None)
+        with self.catalyst.under(call.state):
+            return self._pinned(call, session.sql(text, *rest[1:], **keywords))
+
     def _wanted(self, term: int) -> Iterator[Term]:
         if self.recording.terms[term].kind == "frame" and term not in self.recording.origins:
             yield from (each for each in self.recording.upto(term) if each.id not in self.made)

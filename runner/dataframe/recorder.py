@@ -20,6 +20,7 @@ from pyspark.sql.udf import UserDefinedFunction
 from ...analyzer.closures import Closure
 from ...analyzer.deliveries import Delivery
 from ...analyzer.errors import Refusal
+from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call, Relation, Split, Step
 from ..effects.guard import current
 from ..effects.overlay import escaped, original
@@ -36,7 +37,7 @@ from .catalyst.state import state_of, zones_of
 from .complaints import SparkError, complaint_of
 from .freezing import SESSION, freeze
 from .lines import Layout
-from .terms import Conditions, Kind, Origin, Reader, Recording, Span, State, Term
+from .terms import Conditions, Origin, Reader, Recording, State, Term, view_key
 
 TAG = "_bigdebug_term"
 UNNUMBERED = -1  # a call's id, until an action reads its frame
@@ -108,7 +109,7 @@ class Recorder:
             words = words.union(*(self._words.get(each, ()) for each in needs))
             self.recording.asks_for_files |= any(map(_asks_for_files, (method, *_texts(arguments))))
             line, end_line, column, end_column = positions_of(frame)
-            span = Span(line, end_line, column, end_column) if end_column is not None else None
+            span = CodeSpan(line, end_line, column, end_column) if end_column is not None else None
             place = where_named(frame, method) if kind != "column" else (frame.f_lineno, 0)
             call = Call(UNNUMBERED, method, frame.f_code.co_filename, *place)
             names = self._variables(frame) if frozen and kind != "udf" else None
@@ -133,7 +134,7 @@ class Recorder:
             return term
 
     def name_view(self, name: str, term: Term) -> None:
-        self._views[_key(name)] = term.id
+        self._views[view_key(name)] = term.id
 
     def name_table(self, session: SparkSession, name: str) -> None:
         """Makes a table that some SQL reads a source of its own, which a replay has as a view."""
@@ -148,7 +149,7 @@ class Recorder:
         """Meanwhile, those of the names that are tables of the catalog stand for sources."""
         with self._lock:
             views = dict(self._views)
-            for name in (each for each in names if _key(each) not in views):
+            for name in (each for each in names if view_key(each) not in views):
                 with contextlib.suppress(AnalysisException):  # it is a name of the query's own
                     if session.catalog.tableExists(quoted(name)):
                         self.name_table(session, name)
@@ -375,8 +376,6 @@ def _of_table(reader: Reader, files: Iterable[str]) -> Reader | None:
     return Reader(reader.format, reader.options | {"basepath": folder}, paths)
 
 
-def _key(view: str) -> str:
-    return str(["", *_WORD.findall(view.lower())][-1])
 
 
 def _texts(arguments: Any) -> list[str]:

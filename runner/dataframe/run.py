@@ -12,6 +12,7 @@ from pyspark.sql.udf import UserDefinedFunction
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input
+from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.search.records import Records, Ref
 from ..engines.spark.host import spark_of
 from ..engines.spark.patches import Patches
@@ -22,6 +23,7 @@ from .catalyst.session import Catalyst, Java
 from .catalyst.state import in_zones
 from .freezing import SESSION
 from .handed import Handed
+from .lifting import Lifter
 from .rebuild import Changes, Rebuilder, arguments_of
 from .recorder import live
 from .sources import Source, numbers_of
@@ -112,6 +114,7 @@ class FrameRun:
         self._sources: dict[int, Source] = {}
         self._pivots: dict[int, list[Any]] = {}
         self.whole = Build(self)
+        self._lifter = Lifter(run.plan, recording, lambda term: self.whole.rebuilder[term].schema)
         self.udf = functools.cache(self._udf)
 
     def source(self, term: int) -> Source:
@@ -132,6 +135,10 @@ class FrameRun:
         """Those that the frame is made from, by step."""
         terms = (each.id for each in self.recording.upto(term) if each.id in self.recording.origins)
         return {source.step: source for source in map(self.source, terms)}
+
+    def plan(self, term: int) -> LogicalPlan:
+        """The typed plan of that frame."""
+        return self._lifter.plan(self.recording.steps[term])
 
     def describe(self, inputs: Records) -> dict[Ref, Input]:
         sources = (self.source(self.recording.term_of(step)) for step in inputs.steps)

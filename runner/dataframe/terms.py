@@ -1,25 +1,14 @@
 """What is kept of a script's DataFrame calls: enough to make each again in another session."""
 
+import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from ...analyzer.closures import Closure
 from ...analyzer.findings import Frame
+from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call, Split
-
-# part: a reader, a window or grouped data; naming: what makes a view or registers a function.
-Kind = Literal["frame", "column", "part", "udf", "naming"]
-
-
-class Span(NamedTuple):
-    """As a code object gives it: columns count bytes, and a chained call starts at its method."""
-
-    line: int
-    end_line: int
-    column: int
-    end_column: int
-
 
 class State(NamedTuple):
     """What a session had been told by the time of a call."""
@@ -62,7 +51,7 @@ class Term:
     kind: Kind
     owner: str  # the module or class that has the function; empty for a method
     call: Call
-    span: Span | None = None
+    span: CodeSpan | None = None
     arguments: Closure | None = None  # None: it cannot be made again, as a model's output cannot
     uses: tuple[int, ...] = ()
     needs: tuple[int, ...] = ()  # the views and functions that its text may name
@@ -153,3 +142,8 @@ class Recording:
                 yield each.id
             elif each.kind in ("part", "naming"):
                 yield from self._frames_among(each)
+
+
+def view_key(name: str) -> str:
+    """A view's name without its quotes, its database and its letter case."""
+    return str(["", *re.findall(r"\w+", name.lower())][-1])

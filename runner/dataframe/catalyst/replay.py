@@ -219,20 +219,6 @@ class Replay:
                 yield _create_row(names, values[:width]), tags
 
 
-def attempts(catalyst: Catalyst, frame: DataFrame) -> DataFrame:
-    """The same selection, with a null wherever evaluating a column raises."""
-    plan = catalyst.analysed(frame)
-    if plan.nodeName() != "Project":
-        return frame
-    columns = [
-        catalyst.named(catalyst.make("TryEval", each.child()))
-        if each.nodeName() == "Alias"
-        else each
-        for each in items(plan.projectList())
-    ]
-    return catalyst.frame(catalyst.project(plan.child(), columns))
-
-
 def _owners(tags: Iterable[Tag]) -> tuple[Owner, ...]:
     return tuple(tag.owner for tag in tags)
 

@@ -1,4 +1,4 @@
-"""Spark's analysed plans and expressions, from Python. All use of its internals is here."""
+"""Reads and builds Catalyst's plans and expressions, in one session."""
 
 import contextlib
 import functools
@@ -124,6 +124,18 @@ class Catalyst:
         for new, old in pairs:
             rule.put(old, new)
         return self._class("org.apache.spark.api.python.PythonUtils").toScalaMap(rule)
+
+    def attempting(self, frame: DataFrame) -> DataFrame:
+        """The same selection or aggregate, with a null wherever computing a result raises."""
+        plan = self.analysed(frame)
+        field = {"Project": "projectList", "Aggregate": "aggregateExpressions"}.get(plan.nodeName())
+        if not field:
+            return frame
+        results = [
+            self.named(self.make("TryEval", each.child())) if each.nodeName() == "Alias" else each
+            for each in items(getattr(plan, field)())
+        ]
+        return self.frame(self.changed(plan, **{field: self.seq(results)}))
 
     def hiding(self, frame: DataFrame, shown: range, hidden: int) -> DataFrame:
         """Only some columns. One more can be asked for by name, as a file's `_metadata` can."""

@@ -1,0 +1,119 @@
+"""Lifts the arguments of a DataFrame call: Columns, the names of columns, and plain values."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .expressions import (
+    Alias,
+    Case,
+    Constant,
+    Expression,
+    FunctionCall,
+    Location,
+    Over,
+    Reference,
+    Schema,
+    UdfCall,
+    When,
+    resolve,
+    star,
+)
+from .invocations import Invocation
+from .nodes import LogicalPlan
+
+_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "div": "/", "mod": "%"}
+_OPERATORS |= {"pow": "pow", "and": "and", "or": "or"}
+_REFLECTED = {f"__r{name}__": symbol for name, symbol in _OPERATORS.items()}
+_OPERATORS |= {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_OPERATORS |= {"invert": "not", "neg": "negative", "getitem": "item", "getattr": "item"}
+_FUNCTIONS = {f"__{name}__": symbol for name, symbol in _OPERATORS.items()}
+_FUNCTIONS |= {"eqNullSafe": "<=>", "isin": "in", "astype": "cast", "mean": "avg"}
+_GROUPED_AGGREGATE = (202, 252)  # PySpark's numbers for the pandas and the Arrow kind of udf
+_PART = re.compile(r"`((?:[^`]|``)*)`|([^.]+)")
+
+
+@dataclass(frozen=True)
+class ColumnLifter:
+    visible: Schema
+    plan_of: Callable[[Invocation], LogicalPlan]
+    sql: Callable[[str, Location], Expression]
+
+    def column(self, value: Any, user: Invocation) -> Expression:
+        """Of an argument where a string names a column."""
+        if isinstance(value, str):
+            return self._named(value, self.visible, Location(user, user))
+        return self.value(value, user)
+
+    def value(self, value: Any, user: Invocation) -> Expression:
+        """Of an argument where a string is a value."""
+        if isinstance(value, Invocation) and value.kind == "column":
+            return self._lift(value, Location(value, user))
+        if isinstance(value, Invocation) or callable(value):  # a lambda may read any column
+            return Reference("", self.visible, is_resolved=False)
+        return Constant(value, location=Location(user, user))
+
+    def _lift(self, call: Invocation, at: Location) -> Expression:
+        match call.method, call.arguments or tuple(call.keywords.values()):
+            case "col" | "column", [str(name)]:
+                return self._named(name, self.visible, at)
+            case "__getattr__" | "__getitem__", [Invocation(kind="frame") as frame, key]:
+                schema = self.plan_of(frame).schema
+                return self._named(schema[key].name if isinstance(key, int) else key, schema, at)
+            case "lit", [value] if not isinstance(value, Invocation):
+                return Constant(value, location=at)
+            case "expr", [str(text)]:
+                return self.sql(text, at)
+            case "alias" | "name", [column, *names]:
+                return Alias(", ".join(names), operands=(self.value(column, call),), location=at)
+            case "when" | "otherwise", _:
+                return Case(operands=self._branches(call, at), location=at)
+            case "over", [function, *_]:
+                return self._over(self.value(function, call), call.argument(0, "window"), at)
+            case "__call__", [Invocation(kind="udf") as udf, *_]:
+                operands = tuple(self.column(each, call) for each in call.given)
+                merges = udf.keywords.get("evalType") in _GROUPED_AGGREGATE
+                return UdfCall(merges, operands=operands, location=at)
+            case "Column", []:  # a library made it, unseen
+                return Reference("", self.visible, is_resolved=False)
+        return self._function(call, at)
+
+    def _function(self, call: Invocation, at: Location) -> Expression:
+        given = call.given or call.arguments[1:]  # `== None` has an operand too
+        if call.owner:
+            operands = [self._column_or_value(each, call) for each in given]
+        else:
+            operands = [self.value(each, call) for each in (*call.arguments[:1], *given)]
+        if symbol := _REFLECTED.get(call.method):
+            return FunctionCall(symbol, operands=tuple(operands[::-1]), location=at)
+        function = _FUNCTIONS.get(call.method, call.method)
+        return FunctionCall(function, operands=tuple(operands), location=at)
+
+    def _column_or_value(self, value: Any, call: Invocation) -> Expression:
+        """A function takes some strings as names, and others as patterns or separators."""
+        lifted = self.column(value, call)
+        is_value = (
+            isinstance(value, str) and isinstance(lifted, Reference) and not lifted.is_resolved
+        )
+        return self.value(value, call) if is_value else lifted
+
+    def _branches(self, call: Invocation, at: Location) -> tuple[Expression, ...]:
+        names = ("value",) if call.method == "otherwise" else ("condition", "value")
+        operands = tuple(self.value(call.argument(*each), call) for each in enumerate(names))
+        earlier = () if call.owner else self.value(call.arguments[0], call).operands
+        return *earlier, When(operands=operands, location=at)
+
+    def _over(self, function: Expression, window: Invocation | None, at: Location) -> Over:
+        calls = {each.method: each for each in (*window.parts(), window)} if window else {}
+        keys, order = (
+            [self.column(each, call) for each in call.given] if (call := calls.get(name)) else []
+            for name in ("partitionBy", "orderBy")
+        )
+        return Over(len(keys), operands=(function, *keys, *order), location=at)
+
+    def _named(self, name: str, schema: Schema, at: Location) -> Expression:
+        if name.endswith("*"):
+            return star(name.removesuffix("*").rstrip("."), schema)
+        parts = [quoted.replace("``", "`") or bare for quoted, bare in _PART.findall(name)]
+        return resolve(parts or [name], schema, at)

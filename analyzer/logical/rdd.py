@@ -1,0 +1,40 @@
+"""Lifts the steps of an RDD job. A record is one column, and the user's functions are udfs."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .. import steps
+from .expressions import Constant, Field, UdfCall, refer
+from .nodes import Aggregate, Filter, JoinOn, Limit, LogicalPlan, OrderBy, PythonMap, Scan, Union
+
+
+def lift_steps(ordered: Iterable[steps.Step], plans: dict[int, LogicalPlan]) -> None:
+    """Adds the plan of each step to `plans`, where a source may already have its DataFrame's."""
+    for step in ordered:
+        plans[step.id] = _lift(step, plans)
+
+
+def _lift(step: steps.Step, plans: Mapping[int, LogicalPlan]) -> LogicalPlan:
+    inputs = tuple(plans[each] for each in (*step.parents, step.id) if each in plans)
+    records = tuple(refer(each) for node in inputs for each in node.schema)
+    function = UdfCall(operands=records)
+    shared: dict[str, Any] = {"step": step.id, "call": step.call, "inputs": inputs}
+    made = shared | {"schema": (Field("record", definition=function if inputs else None),)}
+    kept = shared | {"schema": inputs[0].schema if inputs else ()}
+    match step.operator:
+        case steps.Text() | steps.Given():
+            return Scan(**made)
+        case steps.Each("filter") | steps.Sample():
+            return Filter(function, **kept)
+        case steps.Join(how):
+            return JoinOn(how, using=("key",), **made)
+        case steps.Combine() | steps.Group():
+            return Aggregate(records, (UdfCall(True, operands=records),), **made)
+        case steps.Sort(limit=limit):
+            ordered = OrderBy((function,), **kept)
+            return Limit(Constant(limit), **kept | {"inputs": (ordered,)}) if limit else ordered
+        case steps.Concat() if len(inputs) > 1:
+            return Union(**made)
+        case steps.Each("pair") | steps.Concat() | steps.Route() | steps.Fetch() | steps.Stored():
+            return inputs[0]  # these only move records
+    return PythonMap((function,), **made)

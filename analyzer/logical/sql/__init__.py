@@ -1,0 +1,1 @@
+"""Lifts SQL text, which sqlglot parses."""

@@ -1,0 +1,57 @@
+"""Selects parts of a node's expressions beside its rows, so that Spark gives their values."""
+
+from collections.abc import Sequence
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from ...analyzer.logical.expressions import Constant, Expression, Reference
+from ...analyzer.logical.functions import Grain, grains
+from ...analyzer.logical.nodes import LogicalPlan, Query
+from .rebuild import Rebuilder
+
+
+def selectable(node: LogicalPlan, grain: Grain) -> list[Expression]:
+    """The parts of its expressions that were written out, and have a value of that grain."""
+    if not (node.context.rows if grain == "row" else node.context.groups):
+        return []
+    found = (each for root in node.expressions for each, its in grains(root).items() if its == grain)
+    return [each for each in dict.fromkeys(found) if _is_written(each)]
+
+
+def column_of(made: Rebuilder, expression: Expression) -> Column:
+    """Of a `selectable` expression."""
+    at = expression.location
+    assert at
+    if at.fragment:
+        return F.expr(at.fragment.text)
+    column: Column = F.col(_quoted(expression)) if at.is_plain_argument else made[at.call.id]
+    return column
+
+
+def selected(
+    made: Rebuilder, node: LogicalPlan, grain: Grain, expressions: Sequence[Expression]
+) -> DataFrame:
+    """A frame whose last columns are those expressions. A column that raises is null."""
+    source = node.context.rows if grain == "row" else node.context.groups
+    assert source
+    if isinstance(source, Query):
+        places = (each.location and each.location.fragment for each in expressions)
+        results = ", ".join(f"{at.text} AS _value_{n}" for n, at in enumerate(places) if at)
+        frame = made.query(source.call.id, source.before + results + source.after)
+    else:
+        columns = [column_of(made, each).alias(f"_value_{n}") for n, each in enumerate(expressions)]
+        frame = made[source.id].select(*columns) if grain == "row" else made[source.id].agg(*columns)
+    return made.catalyst.attempting(frame)
+
+
+def _is_written(expression: Expression) -> bool:
+    at = expression.location
+    if not at or isinstance(expression, Constant):
+        return False
+    return not at.is_plain_argument or (isinstance(expression, Reference) and len(expression.fields) == 1)
+
+
+def _quoted(column: Expression) -> str:
+    assert isinstance(column, Reference)
+    return f"`{column.name}`" if column.name == column.fields[0].name else column.name
