@@ -46,7 +46,7 @@ class FrameCall:
     def node(self, kind: type[Node], *fields: Any, **more: Any) -> Node:
         """By default it has the columns of the first input, and is computed on its rows."""
         call = self.invocation
-        defaults = {
+        defaults: dict[str, Any] = {
             "inputs": self.inputs,
             "schema": self.schema,
             "subqueries": tuple(self._subqueries),

@@ -19,8 +19,8 @@ def _lift(step: steps.Step, plans: Mapping[int, LogicalPlan]) -> LogicalPlan:
     records = tuple(refer(each) for node in inputs for each in node.schema)
     function = UdfCall(operands=records)
     shared: dict[str, Any] = {"step": step.id, "call": step.call, "inputs": inputs}
-    made = shared | {"schema": (Field("record", definition=function if inputs else None),)}
-    kept = shared | {"schema": inputs[0].schema if inputs else ()}
+    made: dict[str, Any] = shared | {"schema": (Field("record", definition=function if inputs else None),)}
+    kept: dict[str, Any] = shared | {"schema": inputs[0].schema if inputs else ()}
     match step.operator:
         case steps.Text() | steps.Given():
             return Scan(**made)
@@ -31,8 +31,8 @@ def _lift(step: steps.Step, plans: Mapping[int, LogicalPlan]) -> LogicalPlan:
         case steps.Combine() | steps.Group():
             return Aggregate(records, (UdfCall(True, operands=records),), **made)
         case steps.Sort(limit=limit):
-            ordered = OrderBy((function,), **kept)
-            return Limit(Constant(limit), **kept | {"inputs": (ordered,)}) if limit else ordered
+            kept["inputs"] = (ordered := OrderBy((function,), **kept),)
+            return Limit(Constant(limit), **kept) if limit else ordered
         case steps.Concat() if len(inputs) > 1:
             return Union(**made)
         case steps.Each("pair") | steps.Concat() | steps.Route() | steps.Fetch() | steps.Stored():

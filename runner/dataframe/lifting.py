@@ -48,13 +48,15 @@ class Lifter:
         made = Invocation(term.id, term.kind, term.call, term.owner, term.span)
         if (step := self._recording.steps.get(term.id)) is not None:
             columns = DataType.from_json(self._schema_of(term.id).jsonValue()).fields
-            made = dataclasses.replace(made, call=self._steps[step].call, step=step, columns=columns)
+            made = dataclasses.replace(
+                made, call=self._steps[step].call, step=step, columns=columns
+            )
         if not term.arguments or term.id in self._recording.origins:  # whose data may be large
             return made
         uses = {each: self._invocation(each) for each in term.uses}
         arguments, keywords = thaw(term.arguments, uses.get)
         if term.kind == "udf":
-            arguments, keywords = (), {"evalType": arguments[3]}
+            keywords, arguments = {"evalType": arguments[3]}, arguments[2:3]
         if term.method == "drop" and _is_of_na(term):
             made = dataclasses.replace(made, call=dataclasses.replace(made.call, method="dropna"))
         needs = map(self._invocation, term.needs)

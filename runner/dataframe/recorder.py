@@ -376,8 +376,6 @@ def _of_table(reader: Reader, files: Iterable[str]) -> Reader | None:
     return Reader(reader.format, reader.options | {"basepath": folder}, paths)
 
 
-
-
 def _texts(arguments: Any) -> list[str]:
     """The strings among a call's arguments, and in those that are lists or dicts."""
     given = [*arguments[0], *arguments[1].values()] if arguments else []

@@ -15,7 +15,9 @@ def selectable(node: LogicalPlan, grain: Grain) -> list[Expression]:
     """The parts of its expressions that were written out, and have a value of that grain."""
     if not (node.context.rows if grain == "row" else node.context.groups):
         return []
-    found = (each for root in node.expressions for each, its in grains(root).items() if its == grain)
+    found = (
+        each for root in node.expressions for each, its in grains(root).items() if its == grain
+    )
     return [each for each in dict.fromkeys(found) if _is_written(each)]
 
 
@@ -41,7 +43,9 @@ def selected(
         frame = made.query(source.call.id, source.before + results + source.after)
     else:
         columns = [column_of(made, each).alias(f"_value_{n}") for n, each in enumerate(expressions)]
-        frame = made[source.id].select(*columns) if grain == "row" else made[source.id].agg(*columns)
+        frame = (
+            made[source.id].select(*columns) if grain == "row" else made[source.id].agg(*columns)
+        )
     return made.catalyst.attempting(frame)
 
 
@@ -49,7 +53,9 @@ def _is_written(expression: Expression) -> bool:
     at = expression.location
     if not at or isinstance(expression, Constant):
         return False
-    return not at.is_plain_argument or (isinstance(expression, Reference) and len(expression.fields) == 1)
+    return not at.is_plain_argument or (
+        isinstance(expression, Reference) and len(expression.fields) == 1
+    )
 
 
 def _quoted(column: Expression) -> str:

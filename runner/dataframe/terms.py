@@ -10,6 +10,7 @@ from ...analyzer.findings import Frame
 from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call, Split
 
+
 class State(NamedTuple):
     """What a session had been told by the time of a call."""
 

@@ -15,9 +15,9 @@ from pyspark.sql import functions as F
 from ....analyzer.display import cut
 from ....rewriter.probes.spectrum import NOTHING, VALUE_WIDTH, Sample, Spectrum
 from ....rewriter.program import Program
+from ....rewriter.relational.places import Place, Places, assigned
 from ....rewriter.sites import BRANCHES, Site
 from ....rewriter.source import Splice, spliced
-from ....runner.dataframe.catalyst.replay import attempts
 from ....runner.dataframe.catalyst.session import Catalyst, Java, items
 from ....runner.dataframe.complaints import SparkError
 from ....runner.dataframe.rebuild import Named, Rebuilder, arguments_of
@@ -25,7 +25,6 @@ from ....runner.dataframe.run import FrameRun, Make
 from ....runner.dataframe.terms import Term
 from . import batch
 from .liveness import Liveness, liveness
-from .places import Place, Places, assigned
 from .symptoms import Symptoms
 from .tables import cells
 from .texts import ROWS, Texts
@@ -78,7 +77,11 @@ class Columns:
         self.program, self.run, self.recording = program, run, run.recording
         self.terms = {each.id: each for each in run.recording.upto(term)}
         places = Places(program)
-        self.places = {id: place for id, each in self.terms.items() if (place := places.of(each))}
+        self.places = {
+            id: place
+            for id, each in self.terms.items()
+            if (place := places.at(each.call.file, each.span))
+        }
         self.nodes: dict[Site, Place] = {}  # of the sites that were made here
         self.texts = Texts(self.terms, self.places)
         self.cells = dict(cells(run, self.places))
@@ -314,7 +317,7 @@ class Columns:
             if scope == "group":
                 receiver = made[term.uses[0]]
                 return _attempted(self.run.small, receiver.agg(*columns), len(columns))
-            return attempts(self.run.small, made[self._input(term)].select(*columns))
+            return self.run.small.attempting(made[self._input(term)].select(*columns))
 
         return chosen, make
 

@@ -11,12 +11,12 @@ from pyspark.sql.types import DataType, NumericType, StructType
 
 from ....rewriter.edits.edit import Change, Edit, Kind, Writer, put
 from ....rewriter.program import Program
+from ....rewriter.relational.places import Place
 from ....rewriter.sites import Site
 from ....runner.dataframe.terms import Term
 from . import mentions, sql
 from .columns import Columns
 from .omissions import Clues
-from .places import Place
 from .spelling import Speller
 
 LIKELY = 3.2  # the size of the least likely of Python's own edits that is worth a Spark job

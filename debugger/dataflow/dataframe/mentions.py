@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....rewriter.edits.edit import Change, Writer, binding, put
+from ....rewriter.relational.places import Place
 from ....rewriter.sites import Module
 from ....rewriter.source import Span
 from ....runner.dataframe.terms import Term
 from .omissions import Clues, Omission
-from .places import Place
 from .spelling import Speller
 
 ALIKE = 4  # other columns tried in place of one

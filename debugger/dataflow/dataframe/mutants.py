@@ -22,6 +22,7 @@ from ....analyzer.errors import ChildError
 from ....analyzer.search.records import Records
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
+from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import Site
 from ....rewriter.source import Splice, spliced
 from ....rewriter.variants import Variant
@@ -36,7 +37,6 @@ from .batch import Calls
 from .columns import Columns
 from .edits import Rows, Slips, is_likely, same_place
 from .filters import filters
-from .places import Place, assigned
 from .spelling import FUNCTIONS, spellings
 from .trial import FrameTrial
 

@@ -7,10 +7,10 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from ....analyzer.search.records import Ref
+from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import Site
 from ....runner.dataframe.rebuild import TERM
 from ....runner.dataframe.run import FrameRun
-from .places import Place, assigned
 
 
 class Cell(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ....rewriter.probes.spectrum import NOTHING
+from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import BRANCHES, Kind, Module, Site
 from ....runner.dataframe.catalyst.replay import Replay
 from ....runner.dataframe.complaints import SparkError
@@ -15,7 +16,6 @@ from ....runner.dataframe.rebuild import arguments_of
 from ....runner.dataframe.run import Build
 from ....runner.dataframe.terms import Term
 from . import sql
-from .places import Place, assigned
 from .trees import Fragment, Tree, Values, evaluated
 
 if TYPE_CHECKING:

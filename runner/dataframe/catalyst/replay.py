@@ -15,7 +15,7 @@ from pyspark.sql.types import _create_row
 
 from ....analyzer.search.records import Records
 from ..sources import Numbers, numbers_of, records_of
-from .session import Catalyst, Java, items
+from .session import Catalyst, Java
 from .tagging import Level, Tag, Tagged, Tagger, hidden
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from ....rewriter.program import Program
-from ....rewriter.sites import Kind, Module, Site
-from ....rewriter.variants import real_path
-from ....runner.dataframe.terms import Term
+from ...analyzer.logical.invocations import CodeSpan
+from ..program import Program
+from ..sites import Kind, Module, Site
+from ..variants import real_path
 
 _CALLING = (ast.Call, ast.BinOp, ast.Compare, ast.UnaryOp, ast.Subscript, ast.Attribute)
 
@@ -17,6 +17,17 @@ _CALLING = (ast.Call, ast.BinOp, ast.Compare, ast.UnaryOp, ast.Subscript, ast.At
 class Place(NamedTuple):
     module: Module
     node: ast.expr
+
+    @property
+    def arguments(self) -> list[ast.expr]:
+        if isinstance(self.node, ast.Call):
+            return [*self.node.args, *(each.value for each in self.node.keywords)]
+        return [each for each in ast.iter_child_nodes(self.node) if isinstance(each, ast.expr)]
+
+    @property
+    def operands(self) -> list[ast.expr]:
+        """Its arguments, with the items of a list in its place."""
+        return [item for each in self.arguments for item in getattr(each, "elts", [each])]
 
     def site(self, kind: Kind | None = None) -> Site:
         """Of a method, without the chain of calls before it, unless that is short."""
@@ -53,8 +64,8 @@ class Places:
         self._modules = {real_path(module.path): module for module in program.modules}
         self._ending = functools.cache(self._index)
 
-    def of(self, term: Term) -> Place | None:
-        module, span = self._modules.get(real_path(term.call.file)), term.span
+    def at(self, file: str, span: CodeSpan | None) -> Place | None:
+        module = self._modules.get(real_path(file))
         if not module or not span:
             return None
         nodes = self._ending(module).get((span.end_line, span.end_column), [])
