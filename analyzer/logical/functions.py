@@ -6,32 +6,32 @@ from .expressions import Alias, Expression, FunctionCall, Over, Reference, Star,
 
 Grain = Literal["row", "group"]
 
-AGGREGATES = frozenset(
-    """any any_value approx_count_distinct approx_percentile array_agg avg bit_and bit_or bit_xor
-    bitmap_construct_agg bitmap_or_agg bool_and bool_or collect_list collect_set corr count
-    count_distinct count_if count_min_sketch covar_pop covar_samp every first first_value grouping
-    grouping_id histogram_numeric hll_sketch_agg hll_union_agg kurtosis last last_value listagg
-    max max_by mean median min min_by mode percentile percentile_approx percentile_cont
-    percentile_disc product regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope
-    regr_sxx regr_sxy regr_syy skewness some std stddev stddev_pop stddev_samp string_agg sum
-    sum_distinct try_avg try_sum var_pop var_samp variance countDistinct sumDistinct
-    approxCountDistinct""".split()
+_AGGREGATES = frozenset(
+    """any any_value approx_count_distinct approx_percentile avg bit_and bit_or bit_xor
+    bool_and bool_or collect_list collect_set corr count count_distinct count_if
+    count_min_sketch covar_pop covar_samp every first first_value grouping grouping_id
+    histogram_numeric kurtosis last last_value listagg max max_by mean median min min_by
+    mode percentile percentile_approx percentile_cont percentile_disc product regr_avgx
+    regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy
+    skewness some std stddev stddev_pop stddev_samp sum sum_distinct try_avg try_sum
+    var_pop var_samp variance countDistinct sumDistinct approxCountDistinct
+    approx_top_k approx_top_k_accumulate approx_top_k_combine collect_union measure""".split()
 )
-GENERATORS = frozenset(
+_GENERATORS = frozenset(
     """explode explode_outer posexplode posexplode_outer inline inline_outer stack
     json_tuple""".split()
 )
-DIRECTIONS = frozenset(
+_DIRECTIONS = frozenset(
     f"{way}{nulls}" for way in ("asc", "desc") for nulls in ("", "_nulls_first", "_nulls_last")
 )
 # These, and whatever holds one, cannot be selected beside a row.
-_UNSELECTABLE = GENERATORS | {"subquery", "lambda", "distinct"}
+_UNSELECTABLE = _GENERATORS | {"subquery", "lambda", "distinct"}
 
 
 def is_aggregate(expression: Expression) -> bool:
     match expression:
         case FunctionCall(function):
-            return function in AGGREGATES
+            return function in _AGGREGATES or "agg" in function.split("_")
     return isinstance(expression, UdfCall) and expression.is_aggregate
 
 
@@ -46,11 +46,11 @@ def aggregates(expression: Expression) -> bool:
 def generates(expression: Expression) -> bool:
     """Whether it makes any number of rows of one."""
     calls = (each for each in expression.walk() if isinstance(each, FunctionCall))
-    return any(each.function in GENERATORS for each in calls)
+    return any(each.function in _GENERATORS for each in calls)
 
 
 def is_direction(expression: Expression) -> bool:
-    return isinstance(expression, FunctionCall) and expression.function in DIRECTIONS
+    return isinstance(expression, FunctionCall) and expression.function in _DIRECTIONS
 
 
 def grains(root: Expression) -> dict[Expression, Grain]:

@@ -19,7 +19,9 @@ def _lift(step: steps.Step, plans: Mapping[int, LogicalPlan]) -> LogicalPlan:
     records = tuple(refer(each) for node in inputs for each in node.schema)
     function = UdfCall(operands=records)
     shared: dict[str, Any] = {"step": step.id, "call": step.call, "inputs": inputs}
-    made: dict[str, Any] = shared | {"schema": (Field("record", definition=function if inputs else None),)}
+    made: dict[str, Any] = shared | {
+        "schema": (Field("record", definition=function if inputs else None),)
+    }
     kept: dict[str, Any] = shared | {"schema": inputs[0].schema if inputs else ()}
     match step.operator:
         case steps.Text() | steps.Given():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from sqlglot import exp
 
@@ -63,7 +64,7 @@ class ScalarLifter:
                 return self._reference([each.name for each in node.parts])
             case exp.Literal() | exp.Boolean() | exp.Null():
                 value = node.to_py()
-                return Constant(float(value) if node.is_number and not node.is_int else value)
+                return Constant(float(value) if isinstance(value, Decimal) else value)
             case exp.Alias() | exp.Aliases():
                 return Alias(node.alias, operands=lifted(node.this))
             case exp.Query():

@@ -9,10 +9,9 @@ import itertools
 import re
 from collections.abc import Collection
 
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.dialects import Spark
 from sqlglot.errors import ErrorLevel, SqlglotError
-from sqlglot.tokens import TokenType
 
 Range = tuple[int, int]  # of tokens; the end is not among them
 
@@ -93,9 +92,10 @@ class SqlText:
             token.comments = kept.get(token.token_type, [])
         parser = _DIALECT.parser(error_level=ErrorLevel.IMMEDIATE)
         try:
-            return parser.parse(self.tokens[slice(*tokens)], self._plain)[0]
+            tree: exp.Expr | None = parser.parse(self.tokens[slice(*tokens)], self._plain)[0]
         except (SqlglotError, RecursionError):
             return None
+        return tree
 
     def _balanced(self, tokens: Range) -> Range:
         while True:

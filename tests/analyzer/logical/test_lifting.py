@@ -67,7 +67,11 @@ def test_calls_and_sql_lift_to_the_same_plan():
 @pytest.mark.parametrize(
     ("source", "column", "feeding"),
     [
-        ('sales.withColumn("a", F.col("qty") + 1).withColumn("a", F.col("a") * F.col("id"))', "a", "id qty"),
+        (
+            'sales.withColumn("a", F.col("qty") + 1).withColumn("a", F.col("a") * F.col("id"))',
+            "a",
+            "id qty",
+        ),
         ('sales.withColumn("QTY", F.col("price"))', "QTY", "price"),
         ('sales.selectExpr("qty * price AS a", "id").select("*")', "a", "price qty"),
         ('sales.select(F.concat_ws("-", "region", F.lit("qty")).alias("a"))', "a", "region"),
@@ -75,13 +79,29 @@ def test_calls_and_sql_lift_to_the_same_plan():
         ('sales.join(products, "product", "full")', "product", "product product"),
         ('sales.join(products, "product", "right")', "product", "product"),
         ('sales.select("id").union(products.select("weight"))', "id", "id weight"),
-        ('sales.join(products.select(F.col("weight").alias("id")).alias("p")).select("p.id")', "id", "weight"),
-        ('sales.select(F.lag("qty").over(Window.partitionBy("region").orderBy("id")).alias("a"))', "a", "id qty region"),
-        ('spark.sql("WITH c(x, y) AS (SELECT id, qty + 1 FROM sales) SELECT y FROM c")', "y", "qty"),
+        (
+            'sales.join(products.select(F.col("weight").alias("id")).alias("p")).select("p.id")',
+            "id",
+            "weight",
+        ),
+        (
+            'sales.select(F.lag("qty").over(Window.partitionBy("region").orderBy("id")).alias("a"))',
+            "a",
+            "id qty region",
+        ),
+        (
+            'spark.sql("WITH c(x, y) AS (SELECT id, qty + 1 FROM sales) SELECT y FROM c")',
+            "y",
+            "qty",
+        ),
         ('spark.sql("SELECT qty AS a, a + price AS b FROM sales")', "b", "price qty"),
         ('spark.sql("SELECT t.* FROM (SELECT -id AS a FROM sales) t")', "a", "id"),
         ('spark.sql("SELECT (SELECT max(weight) FROM products) AS a FROM sales")', "a", "weight"),
-        ("spark.sql(\"SELECT a FROM sales LATERAL VIEW explode(split(region, ' ')) u AS a\")", "a", "region"),
+        (
+            "spark.sql(\"SELECT a FROM sales LATERAL VIEW explode(split(region, ' ')) u AS a\")",
+            "a",
+            "region",
+        ),
         ('spark.sql("SELECT weight AS a FROM {rows}", rows=products)', "a", "weight"),
     ],
 )
@@ -121,7 +141,10 @@ def test_sql_that_cannot_be_parsed_reads_every_view():
         ("CAST(qty AS DECIMAL(9, 2))", ["CAST(qty AS DECIMAL(9, 2))"]),
         ("year(/* x */ region)", ["year(/* x */ region)"]),
         ("CASE WHEN qty > 1 THEN NULL END", ["qty > 1", *["CASE WHEN qty > 1 THEN NULL END"] * 2]),
-        ("sum(qty) OVER (ORDER BY id DESC)", ["sum(qty)", "id DESC", "sum(qty) OVER (ORDER BY id DESC)"]),
+        (
+            "sum(qty) OVER (ORDER BY id DESC)",
+            ["sum(qty)", "id DESC", "sum(qty) OVER (ORDER BY id DESC)"],
+        ),
     ],
 )
 def test_each_operation_in_sql_is_found_in_the_source(result, parts):

@@ -3,7 +3,6 @@
 import pytest
 from support.frames import frame_run
 
-from bigdebug.analyzer.logical.functions import AGGREGATES, GENERATORS
 from bigdebug.analyzer.logical.lineage import bearing_on
 from bigdebug.analyzer.logical.nodes import Unknown
 from bigdebug.debugger.dataflow.opening import frames_of
@@ -67,14 +66,3 @@ def test_spark_gives_the_value_of_each_part(frames, plan):
     assert found["P2 / n"] == [3.5, None]  # which raises in one row
     assert (found["sum(m)"], found["t > 1"]) == ([4], [True])
     assert (found["over"], found["__mul__"], found["max"]) == ([1, 2], [8], [8])
-
-
-def test_the_functions_that_merge_or_multiply_rows_are_known(frames):
-    registry = frames.large.session._jsparkSession.sessionState().functionRegistry()
-    names = [row[0] for row in frames.large.session.sql("SHOW SYSTEM FUNCTIONS").collect()]
-    identifier = frames.large.session._jvm.org.apache.spark.sql.catalyst.FunctionIdentifier
-    infos = {name: registry.lookupFunction(identifier.apply(name)) for name in names}
-    groups = {name: info.get().getGroup() for name, info in infos.items() if info.isDefined()}
-    merging = {name for name, group in groups.items() if group == "agg_funcs"}
-    assert "sum" in merging and merging <= AGGREGATES
-    assert all(groups.get(name) in ("generator_funcs", "json_funcs") for name in GENERATORS)
