@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bigdebug.debugger.api.watchpoint import Watchpoint
     from bigdebug.debugger.asking import Crash
     from bigdebug.debugger.testing.checks import assert_all
-    from bigdebug.runner.store.encryption import decrypt_text
+    from bigdebug.runner.encryption import decrypt_text
 
 __all__ = [
     "Breakpoint",
@@ -54,7 +54,7 @@ _HOMES = {
     "debugger.api.watchpoint": ["Watchpoint"],
     "debugger.asking": ["Crash"],
     "debugger.testing.checks": ["assert_all"],
-    "runner.store.encryption": ["decrypt_text"],
+    "runner.encryption": ["decrypt_text"],
 }
 
 if not TYPE_CHECKING:  # or a misspelt name would pass for Any

@@ -17,8 +17,8 @@ import psutil
 
 from bigdebug.analyzer.errors import ChildError
 from bigdebug.cli.debug import debug
-from bigdebug.debugger import confinement
 from bigdebug.debugger.repair import patched_run
+from bigdebug.runner.process import confinement
 from bigdebug.runner.process.sandbox import GRACE, Limits, Sandbox, Stopped
 from corpus.running import SPARK_ENVIRONMENT
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -123,10 +123,7 @@ def debug(
     missing: Sequence[str],
     apply: bool,
     allow_effects: bool,
-    reproducer: str | None,
     show_output: bool,
-    without: Sequence[Any],
-    **settings: Any,
 ) -> None:
     """Name the input lines and the operation behind wrong outputs and crashes, and a repair.
 
@@ -140,15 +137,16 @@ def debug(
         raise Refusal("--run names a stored run, and SCRIPT makes a new one. Give one of them.")
     if script and not options.lineage:
         raise Refusal("`debug` follows the lineage of records. Leave out --no-lineage.")
-    if apply and not settings["mutation"]:
+    if apply and not options.mutation:
         raise Refusal("--apply needs a repair, and --no-mutation looks for none. Leave one out.")
     from ..analyzer.oracles.oracles import Oracles
-    from ..debugger.confinement import outside
     from ..debugger.repair.apply import apply_repair, unused_folder
     from ..debugger.safety import permit_replays
+    from ..runner.process.confinement import outside
     from ..runner.store.store import Store
 
-    settings["reproducer"] = reproducer and unused_folder(reproducer)
+    if options.reproducer:
+        options = dataclasses.replace(options, reproducer=unused_folder(options.reproducer))
     oracles = Oracles.parse(test, wrong, expected, missing, tolerance)
     environment = dict(os.environ)
     if allow_effects:
@@ -163,16 +161,12 @@ def debug(
     else:
         folder = Store(options.store).open(run_id)
 
-    from ..debugger.diagnosis.inquiry import Settings
     from ..debugger.pipeline import diagnose
     from ..debugger.progress import LONG_JOB
 
-    chosen = Settings(
-        without=frozenset(without), workers=options.workers, options=options, **settings
-    )
     if sys.stderr.isatty() and folder.record.seconds > LONG_JOB:
         say("Diagnosing. Ctrl-C gives the best so far.")
-    report = diagnose(folder, oracles, chosen)
+    report = diagnose(folder, oracles, options)
     outputs.show(report, sys.stderr if "-" in outputs.files.values() else sys.stdout)
     outside(outputs.write, report, folder.record)
     if not (report.findings or report.unchecked or oracles.given):
@@ -196,8 +190,8 @@ def _ask(question: str) -> bool:
 @contextlib.contextmanager
 def _offering_effects(environment: dict[str, str]) -> Iterator[Callable[[str], None]]:
     """If the user agrees, the command starts afresh, as this process can no longer write."""
-    from ..debugger.confinement import outside
     from ..debugger.safety import StoppedAtEffect
+    from ..runner.process.confinement import outside
 
     def offer(effect: str) -> None:
         if effect and _ask(f"{effect}. Run the job again, and let all its effects really happen?"):
@@ -221,9 +215,11 @@ def _launch(
 
     note_misplaced_options(script, arguments)
     # Real effects must not follow from outputs that lack the records which crashed.
-    options = dataclasses.replace(options, on_crash="skip" if sandboxed else "stop", linger=True)
+    options = dataclasses.replace(
+        options, on_crash="skip" if sandboxed else "stop", linger=True, sandboxed=sandboxed
+    )
     with _kept_printing(show) as printed:
-        folder = launch(script, arguments, options, prepare=_mute_query_logs, sandboxed=sandboxed)
+        folder = launch(script, arguments, options, prepare=_mute_query_logs)
     if folder.record.status and not folder.record.crashes:
         sys.stderr.write(printable("".join(printed)))
     return folder

@@ -119,11 +119,13 @@ def _conclude(folder: "RunFolder", outputs: Outputs, explain: bool) -> int:
 
         print(printable("\n".join(explanation(record))), file=sys.stderr)
     if record.crashes or outputs.files:
-        from ..debugger.confinement import confined, outside
         from ..debugger.pipeline import describe
+        from ..runner.process.confinement import confined, outside
         from ..runner.store.store import Store
 
-        report = folder.findings or confined(Store.holding(folder), describe, folder)
+        report = folder.findings or confined(
+            Store.holding(folder).writable_folders, describe, folder
+        )
         folder.save_findings(report)
         if record.crashes:
             outputs.show(report, sys.stderr)

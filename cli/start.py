@@ -10,14 +10,14 @@ from . import entry
 
 def confine(location: str, create: bool = False) -> None:
     """From here on, the process writes only to the store there and to scratch."""
-    from ..debugger import confinement
+    from ..runner.process import confinement
     from ..runner.store.store import Store
 
     store = Store(location)
     if create:
         store.create()
     if entry.owns_process:
-        confinement.confine(store)
+        confinement.confine(*store.writable_folders)
 
 
 def get_ready(options: Options) -> None:

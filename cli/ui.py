@@ -1,7 +1,6 @@
 """`bigdebug ui`, and `bigdebug run --ui`"""
 
 import contextlib
-import dataclasses
 import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -56,15 +55,16 @@ def run_with_page(
     slowest: Sequence[str],
 ) -> int:
     """The page outlives the job, whose status is returned once the page is closed."""
-    from ..debugger.api.job import start
+    from ..debugger.api.job import Settings, start
     from ..runner.store.store import Store
     from ..ui.server import listen, serving
     from ..ui.session import Session
 
     if len(dict(watch)) < len(watch):
         raise Refusal("With --ui, --watch takes one guard for a step. Join them with `or`.")
-    settings: dict[str, Any] = dataclasses.asdict(options)
-    del settings["linger"]
+    settings: dict[str, Any] = {
+        name: getattr(options, name) for name in Settings.__annotations__
+    } | {"on_crash": options.on_crash}
     listener = listen(port)  # first, so that a port in use leaves no job half run
     job = start(*command, watch=dict(watch), slowest=slowest, **settings)
     confine(options.store, create=True)  # the job has its own process, and this one only replays

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from ..analyzer.display import show
 from ..analyzer.errors import Refusal
-from ..debugger.api.child import in_background
 from ..debugger.api.opened import Opened
 from ..debugger.api.slowest import slowest
 from ..debugger.api.watchpoint import Watchpoint
 from ..debugger.controller import Controller
+from ..runner.process.child import in_background
 from ..runner.stages.live.channel import ControlChannel
 from .entry import say
 

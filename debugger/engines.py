@@ -2,27 +2,22 @@
 
 import contextlib
 import os
-import sys
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from ..analyzer.errors import Refusal
 from ..runner.driver import Driver
-from ..runner.engines.engine import Engine
-from ..runner.engines.local import LocalEngine
-from ..runner.engines.local.messages import Modules
+from ..runner.engine import Engine
+from ..runner.engines.local.engine import LocalEngine
 from ..runner.engines.spark.given_settings import first_setting
-from ..runner.engines.spark.masters import is_cluster, is_submitted, is_this_machine
 from ..runner.engines.spark.needs import first_need
-from ..runner.engines.spark.replays import asks_its_task, real_modules
 from ..runner.engines.spark.requirements import has_spark, require_spark
-from ..runner.lineage.compact import Compact
+from ..runner.masters import is_submitted, is_this_machine
+from ..runner.process.pool import usable_cores
 from ..runner.script import Ending, Script, Surroundings
 from ..runner.store.folder import RunFolder
-from ..runner.store.record import RunRecord
-from ..runner.stored import StoredRun
 from ..runner.surface.rdd import rdd  # noqa: F401 - now, as siblings may shadow its imports
-from ..runner.surface.serve import serve, served_modules
+from ..runner.surface.serve import serve
 from .options import Options
 
 if TYPE_CHECKING:
@@ -63,27 +58,10 @@ def choose(script: Script, options: Options, folder: RunFolder, notes: list[str]
     require_spark(why)
     if options.engine == "auto" and not options.master:
         notes.append(f"{why}, so the job ran on it.")
-    from ..runner.engines.spark.host import SparkHost
+    from ..runner.spark_host import SparkHost
 
     check = partial(check_store, options)
     return SparkHost(folder, script.surroundings, options.master, options.linger, check)
-
-
-def stored(folder: RunFolder, workers: int | None) -> StoredRun:
-    """A cluster's run is worked on by that cluster, and any other by the embedded engine."""
-    record = folder.record
-    if is_cluster(record.master):
-        run = StoredRun(folder, partial(_cluster, folder))
-        run.tracer.mapper = lambda function, items: run.engine.map(function, items)
-        run.tracer.holder = Compact
-        return run
-    start = partial(LocalEngine, folder.private, workers or usable_cores())
-    return StoredRun(folder, partial(start, modules=_real_modules(record)))
-
-
-def modules_of(record: RunRecord) -> contextlib.AbstractContextManager[None]:
-    """The `pyspark` that the run's functions know."""
-    return (_real_modules(record) or served_modules)()
 
 
 def check_store(options: Options, master: str) -> None:
@@ -93,23 +71,6 @@ def check_store(options: Options, master: str) -> None:
             "Pass --store with a URL, such as s3://bucket/bigdebug, or a folder that is mounted "
             "on every machine. Under spark-submit, set `store` in [tool.bigdebug]."
         )
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _real_modules(record: RunRecord) -> Modules | None:
-    if record.engine != "spark":
-        return None
-    return partial(real_modules, asks_its_task(record.sources.values()))
-
-
-def _cluster(folder: RunFolder) -> Engine:
-    require_spark(f"Run {folder.id} needs Spark")
-    from ..runner.engines.spark.host import resume
-
-    return resume(folder)
 
 
 def _why_spark(surroundings: Surroundings, options: Options) -> str | None:

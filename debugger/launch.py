@@ -4,18 +4,18 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ..analyzer.errors import Refusal
 from ..runner.driver import Driver, JobCrashed
 from ..runner.effects.guard import Blocked, Guard
 from ..runner.effects.guarding import guarded
-from ..runner.engines.engine import Listener
-from ..runner.engines.spark.masters import is_submitted, is_this_machine
+from ..runner.engine import Listener
+from ..runner.masters import is_submitted, is_this_machine
 from ..runner.reuse.catalogue import earlier_runs
 from ..runner.reuse.reuser import Reuser
-from ..runner.script import Ending, Script, Surroundings, print_error
+from ..runner.script import Ending, Script, print_error
 from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.stage import TaskSettings
 from ..runner.store.record import RunRecord
@@ -25,13 +25,11 @@ from ..runner.surface.job import Job
 from .engines import choose
 from .options import Options
 from .progress import ProgressBar
-from .safety import StoppedAtEffect, describe, policy_of, replaying, why_stopped
+from .safety import StoppedAtEffect, describe, policy_of, why_stopped
 from .timings import keep_timings
 
 if TYPE_CHECKING:
     from .controller import Controller
-
-__all__ = ["Options", "launch", "revisit"]
 
 
 def launch(
@@ -44,7 +42,6 @@ def launch(
     store: Store | None = None,
     prepare: Callable[[Job], None] | None = None,
     controller: "Controller | None" = None,
-    sandboxed: bool = False,
 ) -> RunFolder:
     """Runs the script, or `source` under its name. A run that fails is stored too.
 
@@ -68,7 +65,7 @@ def launch(
         earlier = earlier_runs(store) if options.reuse and not watched else []
         with Reuser(folder, record, earlier, options.reuse) as reuser:
             driver, error = _run(
-                job, options, folder, record, listeners, reuser, prepare, controller, sandboxed
+                job, options, folder, record, listeners, reuser, prepare, controller
             )
             if driver.reuser:
                 reuser.finish(driver.stages)
@@ -103,14 +100,6 @@ def launch(
         raise
 
 
-@contextlib.contextmanager
-def revisit(folder: RunFolder) -> Iterator[None]:
-    """The script's import path, arguments and directory, for calling its functions again."""
-    surroundings: Surroundings = folder.load_private("surroundings")
-    with surroundings.entered(), replaying(folder):
-        yield
-
-
 def _run(
     job: Script,
     options: Options,
@@ -120,7 +109,6 @@ def _run(
     reuser: Reuser,
     prepare: Callable[[Job], None] | None,
     controller: "Controller | None",
-    sandboxed: bool,
 ) -> tuple[Driver, BaseException | None]:
     """Also gives the error that the script ended with, unless a record's crash raised it."""
     lineage = folder.lineage if options.lineage else None
@@ -131,7 +119,7 @@ def _run(
     channel = ControlChannel(str(location), mends=asks, watched=controller is not None)
     settings = TaskSettings(lineage, options.on_crash, options.memory, channel=channel)
     with contextlib.ExitStack() as stack:
-        policy = sandboxed and policy_of(folder, options.master, is_replay=False)
+        policy = options.sandboxed and policy_of(folder, options.master, is_replay=False)
         guard = stack.enter_context(guarded(policy)) if policy else None
         # The engine comes first, so that its own imports never see the script's folder.
         host = choose(job, options, folder, record.notes)

@@ -12,10 +12,11 @@ from ..runner.store.folder import RunFolder
 from . import safety
 from .dataflow.opening import has_frames
 from .diagnosis.crashes import explain_crashes
-from .diagnosis.inquiry import Inquiry, Settings
+from .diagnosis.inquiry import Inquiry
 from .diagnosis.judging import judge_all
 from .diagnosis.unreplayed import replays_permitting
 from .ending import driver_failure
+from .options import Options
 from .reopen import reopen
 from .summary import outline
 
@@ -71,8 +72,8 @@ def _note_driver_failure(inquiry: Inquiry) -> None:
 
 
 def _repair(inquiry: Inquiry) -> None:
-    settings = inquiry.settings
-    if inquiry.report.findings and (settings.mutation or settings.reproducer):
+    options = inquiry.options
+    if inquiry.report.findings and (options.mutation or options.reproducer):
         from .repair.phase import repair
 
         repair(inquiry)
@@ -115,16 +116,16 @@ def _note_gaps(inquiry: Inquiry) -> None:
 
 
 def diagnose(
-    folder: RunFolder, oracles: Oracles | None = None, settings: Settings | None = None
+    folder: RunFolder, oracles: Oracles | None = None, options: Options | None = None
 ) -> Report:
     """Finds what is wrong with a run, and stores the findings with it."""
-    settings = settings or Settings()
+    options = options or Options()
     report = outline(folder)
     report.unchecked += folder.record.unchecked
     if folder.record.stopped_at:
         report.unchecked.append(safety.why_stopped(folder.record.stopped_at))
-    with reopen(folder, settings.workers) as run:
-        inquiry = Inquiry(run, report, oracles or Oracles(), settings, Budget(settings.budget))
+    with reopen(folder, options.workers) as run:
+        inquiry = Inquiry(run, report, oracles or Oracles(), options, Budget(options.budget))
         with replays_permitting(inquiry) as attempt:
             for phase in PHASES:
                 attempt(functools.partial(_attempt, phase))

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..analyzer.errors import Refusal
-from ..runner.effects import guarding, temporary
+from ..runner.effects import guarding
 from ..runner.effects.guard import Blocked, Policy, unguarded
-from ..runner.engines.spark.masters import is_this_machine
-from ..runner.store.encryption import state_folder
+from ..runner.masters import is_this_machine
+from ..runner.places import LocalPlace
+from ..runner.process import temporary
 from ..runner.store.folder import RunFolder
-from ..runner.store.places import LocalPlace
 from ..runner.store.store import Store
 
 
@@ -32,7 +32,7 @@ def policy_of(folder: RunFolder, master: str | None, is_replay: bool) -> Policy:
     return Policy(
         temporary.folder(),
         os.path.realpath(scratch),
-        writable_folders(Store.holding(folder)),
+        Store.holding(folder).writable_folders,
         is_replay,
         is_shared=is_folder or not is_far,
         permit=_permit(),
@@ -78,13 +78,6 @@ def forbid_effects() -> None:
     """Before any code runs that the user did not write."""
     with unguarded():
         Path(_permit()).unlink(missing_ok=True)
-
-
-def writable_folders(store: Store) -> tuple[str, ...]:
-    """The runs and the key. The store's own folder may hold the user's files too."""
-    runs = [(store.place / "runs").path] if isinstance(store.place, LocalPlace) else []
-    paths = [*runs, str(state_folder())]
-    return tuple(dict.fromkeys([*map(os.path.abspath, paths), *map(os.path.realpath, paths)]))
 
 
 def _permit() -> str:

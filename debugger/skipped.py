@@ -15,16 +15,16 @@ from ..analyzer.search.records import Records, Ref
 from ..analyzer.secrets.masker import masker
 from ..analyzer.steps import Node
 from ..reports.text import counted
-from ..runner.inputs.files import file_system, is_remote
+from ..runner.inputs.files import file_system
 from ..runner.lineage.links import Positions, Whole, distinct
-from ..runner.lineage.tracer import Tracer
 from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.live.remedies import ANSWERS
 from ..runner.stages.scope import HOPELESS, SKIPPED, Skip
 from ..runner.store.folder import RunFolder, writing
 from ..runner.store.record import RunRecord
-from .engines import stored
-from .reopen import reopen
+from ..runner.store.tracer import Tracer
+from ..runner.urls import is_remote
+from .reopen import reopen, stored
 from .summary import relative
 
 FILE = "skipped.jsonl"

@@ -17,7 +17,7 @@ from ..analyzer.reuse.functions import examine
 from ..analyzer.reuse.outline import Outline
 from ..analyzer.search.records import Records
 from ..analyzer.steps import Fetch, Number, Sample, Step, Stored
-from .engines.spark.masters import is_cluster
+from .masters import is_cluster
 from .reuse.catalogue import earlier_runs
 from .reuse.examining import fingerprinter_for
 from .reuse.imports import Imports

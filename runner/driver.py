@@ -5,15 +5,13 @@ import functools
 import itertools
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from ..analyzer.closures import Closure
 from ..analyzer.deliveries import Delivery, delivery_of, tallied
 from ..analyzer.plan import Plan
 from ..analyzer.steps import Call, Concat, Fetch, Given, Operator, Step, Stored
-from .engines.engine import Engine, Listener
-from .engines.local.faults import HUNG, TaskDied
-from .reuse.reuser import Reuser
+from .engine import HUNG, Engine, Listener, TaskDied
 from .stages.blocks import pack_all, unpack_all
 from .stages.live.fatal import SUSPECTS
 from .stages.scope import is_hopeless
@@ -32,6 +30,19 @@ class JobCrashed(Exception):
         self.crash = crash
 
 
+class Reuse(Protocol):
+    """Serves stages from earlier runs, and keeps this run's results for later ones."""
+
+    def freeze(self, functions: Sequence[Function]) -> Closure: ...
+
+    def given(self, step: int, partitions: Sequence[list[bytes]]) -> None: ...
+
+    def prepare(self, top: Stage, driver: "Driver") -> Stage:
+        """Returns the stage to run in place of this one, which yields the same blocks."""
+
+    def task_finished(self, report: TaskReport, stage: Stage) -> None: ...
+
+
 class Driver:
     def __init__(
         self,
@@ -39,7 +50,7 @@ class Driver:
         settings: TaskSettings,
         record: RunRecord,
         listeners: Sequence[Listener] = (),
-        reuser: Reuser | None = None,
+        reuser: Reuse | None = None,
     ) -> None:
         self.engine = engine
         self.settings = settings
@@ -64,14 +75,14 @@ class Driver:
     def freeze(self, functions: Sequence[Function]) -> Closure | None:
         if not functions:
             return None
-        return self.reuser.keeper.freeze(functions) if self.reuser else Closure.freeze(*functions)
+        return self.reuser.freeze(functions) if self.reuser else Closure.freeze(*functions)
 
     def give(self, partitions: Sequence[Iterable[Any]], name: str, call: Call) -> Step:
         step = self.plan.add(Given(name), (), call, partitions=len(partitions))
         blocks = [list(pack_all(records)) for records in partitions]
         self.engine.give(step.id, blocks)
         if self.reuser:
-            self.reuser.keeper.given(step.id, blocks)
+            self.reuser.given(step.id, blocks)
         return step
 
     def share(self, key: int, pickled: bytes) -> None:

@@ -8,6 +8,7 @@ import linecache
 import os
 import select
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,9 @@ from ..analyzer.secrets.masker import masker
 from .sources import BOM, imported_sources, is_users, lines_of, read_source, syntax_refusal
 
 BROKEN_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
+
+# Held by whoever uses the process's directory, import path or `pyspark`, which a script changes.
+PROCESS = threading.RLock()
 
 _PACKAGE = __name__.partition(".")[0]
 

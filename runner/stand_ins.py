@@ -6,11 +6,12 @@ They are named in the environment, which workers inherit.
 import fnmatch
 import json
 import os
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
+
+from .urls import absolute
 
 VARIABLE = "BIGDEBUG_STAND_INS"
 
@@ -42,12 +43,6 @@ def for_input(pattern: str, directory: str) -> list[str]:
         elif not path.endswith(".py") and (whole in places or fnmatch.filter(places, whole)):
             found.append(stand_in)
     return found or [pattern]
-
-
-def absolute(path: str, directory: str) -> str:
-    """A URL, or a path that a later `chdir` does not affect."""
-    path = re.sub(r"^file:(//(localhost)?(?=/))?", "", path)
-    return path.rstrip("/") if "://" in path else os.path.normpath(os.path.join(directory, path))
 
 
 def announced() -> dict[str, str]:

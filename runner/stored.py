@@ -19,10 +19,9 @@ from ..analyzer.errors import Refusal
 from ..analyzer.plan import Plan
 from ..analyzer.search.records import Records, Ref
 from ..analyzer.steps import Given, Node, Step, Stored, Text
-from .engines.engine import Engine
+from .engine import Engine
 from .inputs import check_unchanged
 from .lineage.links import NOWHERE, Positions
-from .lineage.tracer import InputLine, Tracer
 from .lineage.walk import as_found
 from .replay.replay import Observer, Replay
 from .reuse.catalogue import Catalogue, opened
@@ -34,6 +33,7 @@ from .stages.stage import Stage, TaskReport, TaskStopped
 from .store.blocks import BlockStore
 from .store.folder import RunFolder
 from .store.record import RunRecord
+from .store.tracer import InputLine, Tracer
 
 Result = TypeVar("Result")
 _IMMUTABLE = {str, bytes, int, float, bool, type(None)}

@@ -7,7 +7,8 @@ from contextlib import chdir, redirect_stdout
 from unittest.mock import patch
 
 import corpus
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from corpus import Variant
 from corpus.running import stop_spark
 

@@ -13,10 +13,11 @@ from unittest.mock import patch
 
 import corpus
 from bigdebug.analyzer.search.records import Records
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from bigdebug.runner.lineage.compact import Compact
-from bigdebug.runner.lineage.tracer import Tracer
 from bigdebug.runner.store.folder import RunFolder
+from bigdebug.runner.store.tracer import Tracer
 from corpus import Variant
 from corpus.running import SPARK_ENVIRONMENT, run_script, stop_spark
 

@@ -16,7 +16,8 @@ import duckdb
 
 from bigdebug import Refusal
 from bigdebug.debugger.api.run import Run
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from corpus.running import stop_spark
 
 from ..harness import Failed, Settings, note, table

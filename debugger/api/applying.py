@@ -10,13 +10,13 @@ from typing import Any
 
 from ...analyzer.errors import Refusal
 from ...runner.driver import Driver, JobCrashed
-from ...runner.engines.local import LocalEngine
+from ...runner.engines.local.engine import LocalEngine
+from ...runner.process.pool import usable_cores
 from ...runner.stages.stage import TaskSettings
 from ...runner.store.record import RunRecord
 from ...runner.surface.context.context import SparkContext
 from ...runner.surface.rdd.rdd import RDD
 from ...runner.surface.serve import serve
-from ..engines import usable_cores
 
 
 def apply(function: Callable[[Any], Any], records: list[Any], workers: int | None) -> Any:

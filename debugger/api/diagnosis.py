@@ -9,12 +9,13 @@ from ...analyzer.oracles.checks import Holds, Labelled
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.oracles import Oracles
 from ...reports import presentable, render
+from ...runner.engines.local import warm_up
+from ...runner.process.child import Child, Messenger
+from ...runner.process.confinement import confine
 from ...runner.stages.live.fingerprints import fingerprint
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import Store
-from ..confinement import confine
 from ..guards import Guard, predicate
-from .child import Child, Line
 from .opened import Opened
 
 
@@ -70,20 +71,20 @@ def _several(guards: Guards) -> Sequence[Guard]:
 
 
 def _ask(*call: Any) -> Findings:
-    return Findings(**vars(presentable(Child(*call).result())))
+    return Findings(**vars(presentable(Child(*call, first=warm_up).result())))
 
 
-def _diagnose(_: Line, folder: RunFolder, given: Oracles, settings: dict[str, Any]) -> Report:
+def _diagnose(_: Messenger, folder: RunFolder, given: Oracles, settings: dict[str, Any]) -> Report:
     from .. import pipeline
-    from ..diagnosis.inquiry import Settings
+    from ..options import Options
 
-    confine(Store.holding(folder))
-    return pipeline.diagnose(folder, given, Settings(**settings))
+    confine(*Store.holding(folder).writable_folders)
+    return pipeline.diagnose(folder, given, Options(**settings))
 
 
-def _describe(_: Line, folder: RunFolder) -> Report:
+def _describe(_: Messenger, folder: RunFolder) -> Report:
     from .. import pipeline
 
-    confine(Store.holding(folder))
+    confine(*Store.holding(folder).writable_folders)
     folder.save_findings(report := pipeline.describe(folder))
     return report

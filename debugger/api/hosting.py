@@ -9,6 +9,7 @@ from typing import Any
 from ...analyzer.errors import Refusal
 from ...analyzer.secrets.masker import masker
 from ...runner.driver import Driver
+from ...runner.process.child import Messenger, in_background
 from ...runner.stages.live.watching import Watch
 from ...runner.stages.stage import Stage, TaskReport
 from ...runner.store.folder import RunFolder
@@ -17,11 +18,10 @@ from ..controller import Controller
 from ..launch import launch
 from ..options import Options
 from ..summary import calls, relative
-from .child import Line, in_background
 
 
 def host(
-    line: Line,
+    line: Messenger,
     script: str,
     arguments: list[str],
     options: Options,
@@ -34,7 +34,9 @@ def host(
 
 
 class _Reporter(Controller):
-    def __init__(self, line: Line, watches: dict[int, tuple[At, Watch]], timed: list[At]) -> None:
+    def __init__(
+        self, line: Messenger, watches: dict[int, tuple[At, Watch]], timed: list[At]
+    ) -> None:
         super().__init__(watches, timed)
         self.line = line
 

@@ -11,6 +11,8 @@ from typing import Any, Literal, TypedDict, Unpack
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import StepSummary
 from ...analyzer.secrets.masker import masker
+from ...runner.engines.local import warm_up
+from ...runner.process.child import Child, in_background
 from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.watching import Watch
 from ..addresses import At
@@ -18,7 +20,6 @@ from ..asking import Crash, Questions
 from ..guards import Guard
 from ..options import Options
 from ..prompt import Prompt
-from .child import Child, in_background
 from .hosting import host
 from .run import Path, Run
 from .stages import StageProgress
@@ -126,7 +127,9 @@ class Job:
             self.watch(at, guard)
         call = host, command[0], command[1:], options, self._first, timed
         with self._lock:
-            self._child = Child(*call, hear=self._hear, show=self._keep if capture else None)
+            self._child = Child(
+                *call, first=warm_up, hear=self._hear, show=self._keep if capture else None
+            )
             self._first = None
 
     def __repr__(self) -> str:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from ...analyzer.errors import Refusal
 from ...runner.dataframe.terms import Recording
+from ...runner.script import PROCESS
 from ...runner.store.folder import RunFolder
 from ...runner.store.record import ActionRecord
 from ..addresses import Addresses, At
 from ..dataflow.opening import is_frame
 from ..diagnosis.actions import judged_action
-from ..engines import modules_of, stored
-from ..launch import revisit
+from ..reopen import modules_of, revisit, stored
 from .flows.flow import Flow
 from .flows.frames import FrameFlow
 from .flows.mixed import Feed, MixedFlow
@@ -24,9 +24,6 @@ from .flows.stages import StageFlow
 if TYPE_CHECKING:
     from ...runner.dataframe.catalyst.tracer import FrameTracer
     from ...runner.dataframe.run import FrameRun
-
-# A script's directory, import path and `pyspark` belong to the whole process while they last.
-PROCESS = threading.RLock()
 
 
 class Opened:

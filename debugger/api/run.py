@@ -8,6 +8,7 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input, StepSummary
 from ...analyzer.oracles.expected import TOLERANCE
 from ...analyzer.search.records import Records
+from ...runner.script import PROCESS
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
 from ..addresses import At
@@ -16,7 +17,7 @@ from ..summary import command_of, outline
 from .breakpoint import Breakpoint
 from .flows.flow import Flow
 from .flows.frames import count_frames
-from .opened import PROCESS, Opened
+from .opened import Opened
 from .slowest import slowest
 from .stages import StageProgress, stages_of
 from .table import Table

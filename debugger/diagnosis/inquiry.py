@@ -25,20 +25,6 @@ if TYPE_CHECKING:
     from ...runner.stored import StoredRun
 
 Phase = Literal["inputs", "operations", "repairs", "verification"]
-Optimisation = Literal["lineage", "pushdown", "overlap", "influence", "memo"]
-
-
-@dataclass(frozen=True)
-class Settings:
-    at: int | None = None  # the line of the action to judge
-    formula: str = "tarantula"
-    budget: float = 60.0  # seconds for finding inputs and operations
-    mutation: bool = True  # try edits, to rank operations and find repairs
-    without: frozenset[Optimisation] = frozenset()
-    workers: int | None = None
-    options: Options = field(default_factory=Options)  # for running a repaired script
-    rerun: bool = True  # false if there is no script to run again, as under pytest
-    reproducer: str | None = None  # a folder to write
 
 
 @dataclass
@@ -79,7 +65,7 @@ class Inquiry:
     run: "StoredRun"
     report: Report
     oracles: Oracles = field(default_factory=Oracles)
-    settings: Settings = field(default_factory=Settings)
+    options: Options = field(default_factory=Options)
     budget: Budget = field(default_factory=Budget)
     dataflow: Dataflow | None = None  # the judged action, unless the script never finished one
     judgement: Judgement = field(default_factory=Judgement)

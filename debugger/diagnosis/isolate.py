@@ -30,7 +30,7 @@ def isolate(
     finding: Finding,
     overlap: Records | None = None,
 ) -> Case:
-    sifter = Sifter(dataflow, failure, inquiry.budget, inquiry.settings.without)
+    sifter = Sifter(dataflow, failure, inquiry.budget, inquiry.options.without)
     case = Case(finding, dataflow, failure, lineage, Records(), reproduced=False)
     if failure.general:
         sifter.sift(start, lineage, overlap)
@@ -141,7 +141,7 @@ def _duplicates(inquiry: Inquiry, case: Case) -> tuple[Records, Records]:
 def _is_last_round(inquiry: Inquiry, case: Case) -> bool:
     """Whether the judged action ran before, so that the driver may have fed its results back."""
     record = inquiry.run.record
-    judged = judged_action(record, inquiry.settings.at)
+    judged = judged_action(record, inquiry.options.at)
     if not judged or case.dataflow is not inquiry.dataflow:
         return False
     calls = (each.call for each in record.actions if each.kind != "internal")

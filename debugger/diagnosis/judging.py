@@ -21,13 +21,13 @@ LISTED = 5  # actions in a sentence
 
 
 def choose_dataflow(inquiry: Inquiry) -> None:
-    if action := judged_action(inquiry.run.record, inquiry.settings.at):
+    if action := judged_action(inquiry.run.record, inquiry.options.at):
         inquiry.dataflow = dataflow_of(inquiry.run, action.stage)
 
 
 def judge(inquiry: Inquiry) -> None:
-    """Judges the one action that the settings name."""
-    if not (action := judged_action(inquiry.run.record, inquiry.settings.at)):
+    """Judges the one action that the options name."""
+    if not (action := judged_action(inquiry.run.record, inquiry.options.at)):
         return
     with inquiry.timed("inputs"):
         try:
@@ -38,13 +38,13 @@ def judge(inquiry: Inquiry) -> None:
             from ..dataflow.dataframe.crashes import explain_latent_crash
 
             explain_latent_crash(inquiry, refusal)
-    inquiry.budget = Budget(inquiry.settings.budget)  # judging a large output can be a job itself
+    inquiry.budget = Budget(inquiry.options.budget)  # judging a large output can be a job itself
 
 
 def judge_all(inquiry: Inquiry) -> None:
     """Without `--at`, every action that the oracles fit is judged if the last one passes."""
     record = inquiry.run.record
-    if inquiry.settings.at is not None:
+    if inquiry.options.at is not None:
         judge(inquiry)
         return
     last, misfits = _judge_last_that_fits(inquiry)
@@ -53,12 +53,12 @@ def judge_all(inquiry: Inquiry) -> None:
         return
     with inquiry.timed("inputs"):
         _Others(inquiry, last, misfits).judge()
-    inquiry.budget = Budget(inquiry.settings.budget)
+    inquiry.budget = Budget(inquiry.options.budget)
 
 
 def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[ActionRecord]]:
     """Also returns the later actions, none of whose outputs the oracles can judge."""
-    record, settings = inquiry.run.record, inquiry.settings
+    record, options = inquiry.run.record, inquiry.options
     if not (last := judged_action(record, None)):
         return None, []
     others = (each for each in other_actions(record, last) if each.kind == "records")
@@ -68,7 +68,7 @@ def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[A
         if index and is_look(record, action, last):
             continue
         if index:
-            inquiry.settings = dataclasses.replace(settings, at=action.call.line)
+            inquiry.options = dataclasses.replace(options, at=action.call.line)
         try:
             judge(inquiry)
             return action, actions[:index]
@@ -161,8 +161,8 @@ class _Others:
             return True
         # A repaired script is judged at a line, which stands for the last action there.
         is_named = judged_action(inquiry.run.record, action.call.line) is action
-        rerun = inquiry.settings.rerun and is_named
-        inquiry.settings = dataclasses.replace(inquiry.settings, at=action.call.line, rerun=rerun)
+        rerun = inquiry.options.rerun and is_named
+        inquiry.options = dataclasses.replace(inquiry.options, at=action.call.line, rerun=rerun)
         inquiry.oracles = self._oracles
         _adopt(inquiry, dataflow, judgement)
         report.notes.append(f"These are the outputs of {_named(inquiry, action)}.")

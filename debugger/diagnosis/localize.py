@@ -74,7 +74,7 @@ class Localizer:
             return
         own = self.spectrum(case.dataflow, case.failing[0], case.hold)
         counted = self._tallies(case, case.failing)
-        formula = FORMULAS[self.inquiry.settings.formula]
+        formula = FORMULAS[self.inquiry.options.formula]
         astray = self._astray(case, own)
         outputs = _outputs(case)
         side = _failing_side(case, outputs)
@@ -99,7 +99,7 @@ class Localizer:
         notes += [note for note in self.inquiry.program.notes if note not in notes]
 
     def operation(self, site: Site, spectrum: Spectrum, tally: Tally) -> Operation:
-        score = round(FORMULAS[self.inquiry.settings.formula](tally), 4)
+        score = round(FORMULAS[self.inquiry.options.formula](tally), 4)
         evidence = (
             f"{_PATHS.get(site.kind, 'ran')} in {tally.failed} of {tally.failing} failing trials, "
             f"{tally.passed} of {tally.passing} passing"

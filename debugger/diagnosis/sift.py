@@ -1,7 +1,7 @@
 """Narrows the trace of a failure to the fewest inputs that reproduce it."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search, gallop
@@ -9,8 +9,8 @@ from ...analyzer.search.influence import extremes
 from ...analyzer.search.records import Records, Ref
 from ..dataflow.protocol import Dataflow, Lineage, Trial
 from ..dataflow.rdd.flow import RddDataflow
+from ..options import Optimisation
 from .failures import Failure
-from .inquiry import Optimisation
 
 FIRST_RUN = 256  # records: enough that ordinary ones do not fail together by chance
 SMALL = 1024  # records that are simply replayed together
@@ -44,7 +44,7 @@ class Sifter:
         dataflow: Dataflow,
         failure: Failure,
         budget: Budget,
-        without: frozenset[Optimisation] = frozenset(),
+        without: Collection[Optimisation] = (),
     ) -> None:
         self.dataflow = dataflow
         self.failure = self._original = failure

@@ -8,7 +8,8 @@ from ...analyzer.display import cut
 from ...analyzer.findings import Finding
 from ...analyzer.search.records import Records
 from ...runner.effects.guard import Blocked
-from ...runner.effects.guarding import for_replay, guarded
+from ...runner.effects.guarding import guarded
+from ...runner.process.confinement import for_replay
 from ..dataflow.opening import dataflow_of, is_frame
 from ..dataflow.protocol import Dataflow
 from ..safety import why_not_replayed

@@ -15,13 +15,14 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
 from ...runner import stand_ins
+from ...runner.process import confinement
 from ...runner.process.sandbox import Stopped
 from ...runner.store.record import RunRecord
 from ...runner.store.store import RunFolder, Store
-from .. import confinement
-from ..diagnosis.inquiry import Inquiry, Settings
+from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.judging import choose_dataflow, judge
-from ..launch import Options, launch
+from ..launch import launch
+from ..options import Options
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
 from .outcome import Outcome, survey
@@ -79,7 +80,7 @@ def answer(rerun: Rerun) -> Ran:
     """Call it in a sandbox only: it changes the process."""
     os.chdir(rerun.directory)
     store = _Unlisted(rerun.options.store, rerun.options.store_limit)
-    confinement.confine(store, rerun.scratch)
+    confinement.confine(*store.writable_folders, rerun.scratch)
     with tempfile.TemporaryDirectory(dir=rerun.scratch) as scratch, contextlib.ExitStack() as stack:
         files = {path: Path(scratch, f"{n}.py") for n, path in enumerate(rerun.sources)}
         for path, file in files.items():
@@ -87,12 +88,14 @@ def answer(rerun: Rerun) -> Ran:
         stand_ins.announce({**rerun.inputs, **{path: str(file) for path, file in files.items()}})
         # Spark keeps nothing for us to judge without it, and cannot give a frame's `rdd` again.
         lineage = bool(rerun.tests) or rerun.options.engine == "spark"
-        options = dataclasses.replace(rerun.options, on_crash="skip", lineage=lineage)
+        options = dataclasses.replace(
+            rerun.options, on_crash="skip", lineage=lineage, sandboxed=True
+        )
         try:
-            folder = launch(rerun.script, rerun.arguments, options, store=store, sandboxed=True)
+            folder = launch(rerun.script, rerun.arguments, options, store=store)
             stack.callback(store.remove, folder)
             run = stack.enter_context(reopen(folder, options.workers))
-            inquiry = Inquiry(run, Report(), rerun.oracles, Settings(at=rerun.at))
+            inquiry = Inquiry(run, Report(), rerun.oracles, Options(at=rerun.at))
             (judge if rerun.tests else choose_dataflow)(inquiry)
             outcome = whole_outcome(inquiry, rerun.wanted)
             cured = [test(inquiry) for test in rerun.tests]

@@ -42,9 +42,9 @@ def repair(inquiry: Inquiry) -> None:
     wanted = frozenset().union(*(goal.keys for goal in every))
     best = None
     with contextlib.closing(Reruns(inquiry, wanted)) as reruns:
-        if inquiry.settings.mutation and not inquiry.budget.interrupted:
+        if inquiry.options.mutation and not inquiry.budget.interrupted:
             best = _Repairer(inquiry, reruns).run(every[:SEARCHED])
-        if inquiry.settings.reproducer:
+        if inquiry.options.reproducer:
             write_reproducers(inquiry, reruns, every, best.edits if best else None)
 
 
@@ -52,7 +52,7 @@ class _Repairer:
     def __init__(self, inquiry: Inquiry, reruns: Reruns) -> None:
         self._inquiry, self._reruns, self._program = inquiry, reruns, inquiry.program
         self._verifier = Verifier(inquiry, reruns)
-        self._budget = Budget(inquiry.settings.budget / 2)
+        self._budget = Budget(inquiry.options.budget / 2)
 
     def run(self, every: list[Goal]) -> Candidate | None:
         """Returns the edits that pass on the whole input, if any do."""
@@ -106,7 +106,7 @@ class _Repairer:
     def _verify(self, mending: _Mending) -> None:
         cures = mending.result.cures
         for candidate in cures[:VERIFIED]:
-            if self._budget.interrupted or not self._inquiry.settings.rerun:
+            if self._budget.interrupted or not self._inquiry.options.rerun:
                 return
             with self._inquiry.timed("verification"):
                 verdict = self._verifier.verify(candidate.edits, [mending.goal])
@@ -131,7 +131,7 @@ class _Repairer:
         cures = [candidate for candidate, _ in ranked]
         if finding.kind != "hazard":
             self._rank(mending.goal, cures, result.hints)
-        if cures and mending.goal.case and (mending.best or not self._inquiry.settings.rerun):
+        if cures and mending.goal.case and (mending.best or not self._inquiry.options.rerun):
             _settle_blame(mending.goal, cures)
         if mending.best and mending.best[1].clean and not (best := mending.best[0]).discards:
             with self._inquiry.timed("inputs"), self._budget.attempt():

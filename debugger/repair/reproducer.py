@@ -15,9 +15,9 @@ from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...analyzer.secrets.masker import masker
 from ...rewriter.edits.edit import Edit
+from ...runner.encryption import encrypt_text
+from ...runner.process.confinement import outside
 from ...runner.process.sandbox import Stopped
-from ...runner.store.encryption import encrypt_text
-from ..confinement import outside
 from ..dataflow.rdd.flow import RddDataflow
 from ..diagnosis.inquiry import Inquiry
 from .excerpt import with_headers, write_excerpt
@@ -48,8 +48,8 @@ def write_reproducers(
     inquiry: Inquiry, reruns: Reruns, goals: list[Goal], fix: tuple[Edit, ...] | None
 ) -> None:
     """Each is run first: as the script is and, if there is a `fix` for everything, with that."""
-    assert inquiry.settings.reproducer
-    folder = Path(inquiry.settings.reproducer)
+    assert inquiry.options.reproducer
+    folder = Path(inquiry.options.reproducer)
     with tempfile.TemporaryDirectory() as staging:
         tests = []
         for number, goal in enumerate(goals, 1):
@@ -161,7 +161,7 @@ class _Writer:
             stand_ins and f"inputs={{{', '.join(inputs)}}}",
             tests and f"tests=[{', '.join(tests)}]",
             oracles.expected and f"expected={ours(oracles.expected.name)}",
-            inquiry.settings.at and f"at={inquiry.settings.at}",
+            inquiry.options.at and f"at={inquiry.options.at}",
             record.engine == "spark" and 'engine="spark"',
         ]
         return "".join(f"        {each},\n" for each in arguments if each)

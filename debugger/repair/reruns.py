@@ -13,7 +13,7 @@ import psutil
 
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.edits.edit import Edit
-from ...runner.effects import temporary
+from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.store.store import Store
 from ..dataflow.rdd.flow import RddDataflow
@@ -46,7 +46,7 @@ class Reruns:
         self._excerpts: dict[int, tuple[Mapping[str, str], Ran] | None] = {}
 
     def start(self) -> None:
-        if self._inquiry.settings.rerun:
+        if self._inquiry.options.rerun:
             self._sandbox.start()
 
     def close(self) -> None:
@@ -109,7 +109,7 @@ class Reruns:
             self._wanted,
             tests,
         )
-        cores = inquiry.settings.workers or os.cpu_count() or 1
+        cores = inquiry.options.workers or os.cpu_count() or 1
         seconds = STARTING[record.engine] + SLOWER * cores * record.seconds
         limits = Limits(seconds, int(MEMORY * psutil.virtual_memory().available))
         ran: Ran = self._sandbox.ask(rerun, limits)
@@ -119,17 +119,17 @@ class Reruns:
     def _options(self) -> Options:
         record, folder = self._record, self._inquiry.run.folder
         return dataclasses.replace(
-            self._inquiry.settings.options,
+            self._inquiry.options,
             engine="spark" if record.engine == "spark" else "local",
             master=record.master,
-            workers=self._inquiry.settings.workers,
+            workers=self._inquiry.options.workers,
             store=Store.holding(folder).place.path,
             linger=True,
         )
 
     def _line(self, edits: tuple[Edit, ...]) -> int | None:
         """Where the judged action stands once the edits are made."""
-        line = self._inquiry.settings.at
+        line = self._inquiry.options.at
         return line and self._inquiry.program.moved(self._record.script, line, edits)
 
     def _excerpt(self, goal: Goal) -> tuple[Mapping[str, str], Ran] | None:

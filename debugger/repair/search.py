@@ -241,7 +241,7 @@ class Search:
         return False
 
     def _rerun(self, candidate: Candidate) -> None:
-        if self._reran < MOST_RERUNS and self._goal.inquiry.settings.rerun:
+        if self._reran < MOST_RERUNS and self._goal.inquiry.options.rerun:
             self._reran += 1
             self._result.tried += 1
             started = time.perf_counter()

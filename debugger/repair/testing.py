@@ -10,10 +10,10 @@ from typing import Literal
 
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.program import Program
-from ...runner.effects import temporary
+from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.sources import imported_sources, read_source
-from ...runner.stand_ins import absolute
+from ...runner.urls import absolute
 from ..options import Options
 from . import patched_run
 

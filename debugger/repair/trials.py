@@ -10,7 +10,8 @@ from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
 from ...rewriter.variants import Variant
 from ...runner.effects.guard import Blocked
-from ...runner.effects.guarding import for_edits, guarded
+from ...runner.effects.guarding import guarded
+from ...runner.process.confinement import for_edits
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ..dataflow.rdd.flow import RddDataflow
 from .candidates import Candidate, Editable

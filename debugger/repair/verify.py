@@ -59,7 +59,7 @@ class Verifier:
     def _judged_action(self) -> int:
         """Its place among the run's. That of one which crashed is the last."""
         record = self._inquiry.run.record
-        action = judged_action(record, self._inquiry.settings.at)
+        action = judged_action(record, self._inquiry.options.at)
         return record.actions.index(action) if action else len(record.actions) - 1
 
 

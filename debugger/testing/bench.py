@@ -13,7 +13,7 @@ from typing import Any
 
 from ...analyzer.errors import Refusal
 from ...runner.driver import Driver
-from ...runner.engines.local import LocalEngine
+from ...runner.engines.local.engine import LocalEngine
 from ...runner.script import Surroundings
 from ...runner.sources import read_source
 from ...runner.stages.stage import TaskSettings

@@ -13,9 +13,9 @@ from pyspark.serializers import BatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame
 
 from ...analyzer.errors import Refusal
-from ..effects import temporary
 from ..effects.guard import Blocked, Policy
 from ..effects.guarding import guarded
+from ..process import temporary
 from ..stages.live.channel import ControlChannel
 from ..stages.live.watching import ORDERS, Watching
 from .catalyst.session import Catalyst

@@ -22,8 +22,8 @@ from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
 from ...analyzer.deliveries import Delivery
 from ...analyzer.logical.invocations import Kind
 from ..effects.sql import quoted, written_query
-from ..engines.spark.patches import Patches
 from ..engines.spark.surface.job import SparkJob
+from ..patches import Patches
 from ..store.record import ActionKind
 from ..surface.calls import serving, user_frame, where_named
 from . import results

@@ -27,10 +27,11 @@ from ..effects.overlay import escaped, original
 from ..effects.paths import preserved
 from ..effects.sql import quoted
 from ..engines.spark.surface.job import SparkJob
-from ..inputs.files import list_files, renamed, without_file_scheme
+from ..inputs.files import list_files, renamed
 from ..stages.stage import Crash, CrashedRecord
 from ..store.record import ActionKind, ActionRecord
 from ..surface.calls import positions_of, user_frame, where_named
+from ..urls import without_file_scheme
 from .catalyst import plans
 from .catalyst.session import Java
 from .catalyst.state import state_of, zones_of
@@ -336,15 +337,15 @@ class Recorder:
         ):  # it plans the query, which a stream's does not allow
             uris = frame.inputFiles()
         guard = current() if term.method == "table" else None
-        kept = preserved(guard, list(map(unquote, uris))) if guard else str
-        uris = uris if kept is str else [quote(kept(unquote(uri)), "/:=") for uri in uris]
+        kept = preserved(guard, list(map(unquote, uris))) if guard else None
+        uris = [quote(kept(unquote(uri)), "/:=") for uri in uris] if kept else uris
         files = {uri: self._file(uri, paths) for uri in uris}
         origin = Origin(frame._jdf.schema().json(), files)
         with self._sparing_the_job("how a source was read"):
             origin.alias = plans.alias_of(frame) if term.method == "table" else ""
             if (relation := plans.relation_of(frame)) is not None:
                 reader = plans.reader_of(relation)
-                reader = reader._replace(paths=list(map(kept, reader.paths)))
+                reader = reader._replace(paths=list(map(kept or str, reader.paths)))
                 origin.reader = _of_table(reader, files) if term.method == "table" else reader
                 assert term.state
                 if Layout(*reader[:2]).minds_malformed(frame.columns, term.state):

@@ -14,7 +14,7 @@ import numpy as np
 from pyspark.sql import DataFrame, Row
 
 from ...analyzer.deliveries import Delivery
-from ..inputs.files import without_file_scheme
+from ..urls import without_file_scheme
 from .catalyst.plans import rows_written
 
 DIGESTED = 100_000  # rows; of more, only the count and a sample are kept

@@ -14,8 +14,8 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input
 from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.search.records import Records, Ref
-from ..engines.spark.host import spark_of
-from ..engines.spark.patches import Patches
+from ..engines.spark.resuming import spark_of
+from ..patches import Patches
 from ..stored import StoredRun
 from .catalyst.lookups import remember_lookups
 from .catalyst.replay import Replay

@@ -13,14 +13,13 @@ _FRAMEWORKS = (_PACKAGE, "pyspark", "py4j")
 _TRUSTED = (
     *(
         f"{_PACKAGE}.runner.{name}"
-        for name in """inputs store lineage sources stand_ins reuse process stages.spill
-        stages.persisted
-        stages.live.channel stages.live.fatal._fate_of engines.local.engine engines.local.pool
-        engines.local.remote engines.local.supervisor engines.spark.frames engines.spark.shipping
-        engines.spark.executor._kept engines.spark.requirements surface.context.added
-        surface.rdd.saves surface.shipped.parts""".split()
+        for name in """inputs places encryption store lineage sources stand_ins reuse process
+        stages.spill stages.persisted stages.live.channel stages.live.fatal._fate_of
+        engines.local.engine engines.local.remote engines.local.supervisor engines.spark.frames
+        engines.spark.shipping engines.spark.executor._kept engines.spark.requirements
+        surface.added surface.rdd.saves surface.shipped.parts""".split()
     ),
-    *(f"{_PACKAGE}.debugger.{name}" for name in ("repair.excerpt", "api.child")),
+    f"{_PACKAGE}.debugger.repair.excerpt",
     *"""py4j pyspark.java_gateway pyspark.util.local_connect_and_auth pyspark.accumulators
     pyspark.context pyspark.core.context pyspark.broadcast pyspark.core.broadcast pyspark.shuffle
     pyspark.daemon pyspark.rdd._create_local_socket pyspark.util._create_local_socket""".split(),

@@ -108,7 +108,7 @@ class Catalog:
             for partition in map(partitions.apply, range(partitions.size())):
                 places[_partition_clause(partition.spec())] = partition.location()
         real = {at: self._url(uri) for at, uri in places.items() if not self._is_in_scratch(uri)}
-        if any(paths.is_remote(paths.local_path(url)) for url in real.values()):
+        if any(paths.stands_for_url(paths.local_path(url)) for url in real.values()):
             return False
         for partition, url in real.items():
             place = literal(self._hadoop.must_write(url, "append"))

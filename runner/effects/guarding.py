@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from . import audit, files, jvm, libraries, patching, temporary
+from . import audit, files, jvm, libraries, patching
 from .guard import Guard, Policy, current, thread
 from .imports import ScratchFinder
 from .landlock import restrict_writes
@@ -41,21 +41,8 @@ def enter(policy: Policy) -> Guard:
     return thread.guard
 
 
-def for_replay() -> Policy:
-    """The policy in force, or else the plainest, with writes that are thrown away."""
-    guard = current()
-    return (
-        dataclasses.replace(guard.policy, is_replay=True) if guard else Policy(temporary.folder())
-    )
-
-
-def for_edits() -> Policy:
-    """Like `for_replay`, for edited code, which --allow-effects never extends to."""
-    return dataclasses.replace(for_replay(), permit="")
-
-
-def confine(policy: Policy, *more: str) -> None:
-    """Has the kernel hold a process of ours to the policy's folders, from its main thread."""
+def restrict(policy: Policy, *more: str) -> None:
+    """Has the kernel refuse writes outside the policy's folders. Call it from the main thread."""
     global _is_confined
     if not _is_confined and not policy.is_permitted:
         _is_confined = True
@@ -95,7 +82,7 @@ def _enter_on_executor(policy: Policy) -> None:
     if not policy.is_shared:
         policy = dataclasses.replace(policy, scratch=f"{policy.temporary}/scratch")
     os.environ["TMPDIR"] = tempfile.tempdir = policy.temporary
-    confine(policy, *spill)
+    restrict(policy, *spill)
     enter(policy)
 
 

@@ -73,7 +73,7 @@ class Hadoop:
         overlay, path = self.guard.overlay, paths.local_path(urls[0])
         with unguarded():
             entry = overlay.find(path)
-            is_far = paths.is_remote(path) and not entry.is_replaced
+            is_far = paths.stands_for_url(path) and not entry.is_replaced
             if method == "delete" and (is_far or not self.guard.policy.is_shared):
                 overlay.remove(entry)
                 self.guard.dropped.discard(path)

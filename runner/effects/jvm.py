@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from ..urls import split_paths
 from . import hadoop, harmless
 from .callers import callers
 from .guard import Guard, raise_if_blocked, thread
@@ -112,7 +113,7 @@ def _for_pyspark(
         )
         return _with(arguments, texts[0], Hadoop(guard).must_write(arguments[texts[0]], mode))
     elif texts and _LOADS.fullmatch(method):
-        given = re.split(r",(?![^{]*\})", arguments[texts[0]])
+        given = split_paths(arguments[texts[0]])
         return _with(arguments, texts[0], ",".join(Hadoop(guard).to_read(given)))
     return arguments
 

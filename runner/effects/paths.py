@@ -4,26 +4,27 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
+from ..urls import without_file_scheme
 from .guard import Guard, unguarded
 from .overlay import Entry, escaped, is_snapshot, original
 
 _REMOTE = "/bigdebug-remote/"  # under which the overlay has the objects of other file systems
-_LOCAL = re.compile(r"^file:(//(localhost)?(?=/))?")
 
 
 def local_path(url: str) -> str:
     """The overlay's path for an absolute path or a URL."""
-    url = _LOCAL.sub("", url)
+    url = without_file_scheme(url)
     return os.path.normpath(original(url) if url[0] == "/" else _REMOTE + url.replace(":", "", 1))
 
 
 def as_given(place: str) -> str:
     """The path or URL that a place in scratch stands for."""
     path = original(place)
-    return path.removeprefix(_REMOTE).replace("/", "://", 1) if is_remote(path) else path
+    return path.removeprefix(_REMOTE).replace("/", "://", 1) if stands_for_url(path) else path
 
 
-def is_remote(path: str) -> bool:
+def stands_for_url(path: str) -> bool:
+    """Whether this path of the overlay's stands for an object of another file system."""
     return path.startswith(_REMOTE)
 
 
@@ -41,7 +42,7 @@ def to_read(
     with unguarded():
         prefix = guard.overlay.snapshot(paths, guard.policy.temporary, depth)
         roots = (guard.overlay.find(_before_wildcard(each)) for each in paths)
-        remote = [each for each in roots if is_remote(each.path)]
+        remote = [each for each in roots if stands_for_url(each.path)]
         if not prefix and any(each.is_replaced for each in remote):
             prefix = f"{guard.overlay.root}-nothing"
         mixed = [as_given(each.path) for each in remote if prefix and not each.is_replaced]
@@ -50,12 +51,12 @@ def to_read(
     return prefix
 
 
-def preserved(guard: Guard, urls: Sequence[str]) -> Callable[[str], str]:
-    """Keeps a table's files for replays, and gives the function that says where one is kept."""
-    if guard.policy.is_replay or not any(original(url) != url for url in urls):
-        return str
+def preserved(guard: Guard, urls: Sequence[str]) -> Callable[[str], str] | None:
+    """Keeps a table's files for replays. Returns the map to their new URLs, if they have moved."""
+    if guard.policy.is_replay or all(original(url) == url for url in urls):
+        return None
     prefix = to_read(guard, [escaped(local_path(url)) for url in urls], lambda _: False)
-    return (lambda url: f"file:{prefix}{local_path(url)}") if prefix else str
+    return (lambda url: f"file:{prefix}{local_path(url)}") if prefix else None
 
 
 def to_write(guard: Guard, url: str, mode: str) -> str | None:
@@ -72,7 +73,7 @@ def to_write(guard: Guard, url: str, mode: str) -> str | None:
     guard.has_written = True
     with unguarded():
         entry = overlay.find(path)
-        if is_remote(path) and mode == "append" and not entry.is_replaced:
+        if stands_for_url(path) and mode == "append" and not entry.is_replaced:
             os.makedirs(os.path.dirname(place := overlay.root + entry.path), exist_ok=True)
             return place
         if mode == "create" and _is_left_over(guard, entry):

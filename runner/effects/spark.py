@@ -13,7 +13,7 @@ from typing import Any
 import pyspark
 from pyspark import sql
 
-from ..engines.spark.patches import Patches
+from ..patches import Patches
 from . import paths, settings
 from .catalog import Catalog, literal
 from .guard import Blocked, Guard, current, despite, thread, vetted
@@ -272,7 +272,9 @@ def _place(guard: Guard, path: Path) -> str:
 
 def _table_place(guard: Guard, hadoop: Hadoop, url: str) -> str:
     """A table is given its files in scratch, where it will also see what the job writes there."""
-    if paths.is_remote(paths.local_path(hadoop.qualified(url))) and hadoop.to_read([url]) == [url]:
+    if paths.stands_for_url(paths.local_path(hadoop.qualified(url))) and hadoop.to_read([url]) == [
+        url
+    ]:
         guard.block(f"makes a table at {url}, which is not on this machine")
     return hadoop.must_write(url, "append")
 

@@ -12,7 +12,8 @@ from ...analyzer.steps import Split
 from ..effects.guard import current
 from ..effects.overlay import escaped, original
 from ..effects.paths import as_given, local_path, to_read
-from ..stand_ins import absolute, for_input
+from ..stand_ins import for_input
+from ..urls import absolute, is_remote, split_paths, without_file_scheme
 from .clients import Client
 
 BLOCK_SIZE = 32 << 20
@@ -20,7 +21,6 @@ SLOP = 1.1  # the last split of a file may be this much longer than the others
 HADOOP_CODECS = (".deflate", ".lz4", ".snappy", ".zst")
 
 _VERSION_KEYS = ("generation", "ETag", "etag")  # in GCS, in S3 and HTTP, and in Azure
-_SEPARATOR = re.compile(r",(?![^{]*\})")  # a comma outside braces
 _ALTERNATIVES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 _WILDCARD = re.compile(r"[*?\[{\\]")
 
@@ -42,7 +42,7 @@ def list_files(paths: str, directory: str | None = None) -> tuple[Split, ...]:
         raise Refusal(f"Spark takes a path as a string, not {paths!r}. Wrap it in str().")
     found: list[Split] = []
     directory = directory or os.getcwd()
-    for path in (p for each in _SEPARATOR.split(paths) for p in for_input(each, directory)):
+    for path in (p for each in split_paths(paths) for p in for_input(each, directory)):
         try:
             found += (
                 renamed(file, directory) for file in _files(as_written(path, directory), directory)
@@ -251,14 +251,6 @@ class _Remote:
 
     def _url(self, path: str) -> str:
         return f"{self._origin}/{path.lstrip('/').removeprefix(self._root.lstrip('/')).strip('/')}"
-
-
-def without_file_scheme(path: str) -> str:
-    return re.sub(r"^file:(//(localhost)?(?=/))?", "", path)
-
-
-def is_remote(path: str) -> bool:
-    return bool(re.match(r"(?!file:)\w[\w+.-]+://", path))
 
 
 def file_system(url: str) -> Any:

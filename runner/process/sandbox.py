@@ -15,10 +15,10 @@ from typing import Any, NoReturn, TypeVar
 import psutil
 
 from ...analyzer.errors import ChildError
-from ..effects import temporary
 from ..effects.guard import Blocked
-from ..effects.guarding import confine, for_edits, guarded
-from . import child
+from ..effects.guarding import guarded, restrict
+from . import spawning, temporary
+from .confinement import for_edits
 
 WATCH = 0.05  # seconds between checks on a process that has not yet answered
 IDLE = 8  # a process that waits may take this many times its CPU limit, and as many seconds more
@@ -49,7 +49,7 @@ class Sandbox:
         """A copy of this process as it is at the first request, confined and guarded for edits."""
 
         def answer_guarded(request: object) -> object:
-            confine(for_edits())
+            restrict(for_edits())
             with guarded(for_edits()):
                 return answer(request)
 
@@ -57,23 +57,23 @@ class Sandbox:
             ours.close()
             _serve(theirs, answer_guarded)
 
-        return cls(lambda ours, theirs: child.fork(partial(serve, ours, theirs)))
+        return cls(lambda ours, theirs: spawning.fork(partial(serve, ours, theirs)))
 
     @classmethod
     def spawned(cls, module: str, path: Sequence[str]) -> "Sandbox":
         """A new interpreter that calls the module's `answer`, which must confine it."""
 
-        def start(ours: Connection, theirs: Connection) -> int:
-            process = child.spawn(
+        def start(_: Connection, theirs: Connection) -> int:
+            process = spawning.spawn(
                 f"{__name__}:main",
                 theirs.fileno(),
+                arguments=[module],
                 path=path,
                 environment=os.environ | {temporary.VARIABLE: temporary.folder()},
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
             process.returncode = 0  # `close` waits for it, so Popen must not
-            ours.send(module)
             return process.pid
 
         return cls(start)
@@ -131,11 +131,10 @@ def within_limits(work: Callable[[], Result], limits: Limits) -> Result:
     return result
 
 
-def main(descriptor: int) -> NoReturn:
+def main(descriptor: int, module: str) -> NoReturn:
     """The start of a spawned sandbox."""
     try:
         connection = Connection(descriptor)
-        module = connection.recv()
         with contextlib.suppress(Exception):  # the first request raises it again, to the asker
             importlib.import_module(module)
         _serve(connection, lambda request: importlib.import_module(module).answer(request))
@@ -145,7 +144,7 @@ def main(descriptor: int) -> NoReturn:
 
 def _serve(connection: Connection, answer: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
-    child.when_orphaned(partial(os._exit, 1))
+    spawning.when_orphaned(partial(os._exit, 1))
     while True:
         try:
             if (request := connection.recv()) is None:

@@ -14,8 +14,9 @@ import xxhash
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
 from ..inputs import check_unchanged, read_bytes
-from ..inputs.files import extension, is_remote
+from ..inputs.files import extension
 from ..store.blocks import Damaged, discard
+from ..urls import is_remote
 from .versions import NEVER_HASHED, digest_of
 
 CHECKSUM = 16  # bytes, at the end of a copy

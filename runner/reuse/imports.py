@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from ...analyzer.reuse.fingerprints import Imported
 from ...analyzer.reuse.functions import Facts
-from ..engines.engine import Engine
+from ..engine import Engine
 from ..stages.stage import Observed
 from .inspection import are_found
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
 from ..inputs import check_unchanged
-from ..inputs.files import is_remote
+from ..urls import is_remote
 from .versions import Version, version_of
 
 

@@ -33,9 +33,9 @@ from ...analyzer.steps import (
     Stored,
     Text,
 )
-from ..engines.engine import Engine
-from ..engines.spark.masters import is_cluster
+from ..engine import Engine
 from ..inputs import files, lines
+from ..masters import is_cluster
 from ..stages.blocks import unpack_all
 from ..stages.stage import Observed, Stage, Summary, TaskReport
 from ..store.blocks import BlockStore, write_blocks

@@ -8,10 +8,10 @@ from ...analyzer.expressions import ADD
 from ...analyzer.reuse.classes import defines_classes
 from ...analyzer.reuse.outline import Known, Outline
 from ...analyzer.steps import Split
-from ..engines.spark.masters import is_cluster
+from ..masters import is_cluster
+from ..places import place
 from ..stages.persisted import PersistedBlocks
 from ..stages.stage import Patch, Stage
-from ..store.places import place
 from ..store.record import RunRecord
 from .catalogue import Earlier, KeptTask
 from .contents import Content

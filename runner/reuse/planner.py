@@ -14,8 +14,8 @@ from ...analyzer.reuse.functions import Facts
 from ...analyzer.reuse.outline import Outline
 from ...analyzer.reuse.pushing import Late, Pusher
 from ...analyzer.steps import Combine, Given, Node, Route, Step
-from ..engines.engine import Engine
-from ..engines.spark.masters import is_cluster
+from ..engine import Engine
+from ..masters import is_cluster
 from ..stages.persisted import PersistedBlocks
 from ..stages.stage import Patch, Stage
 from ..store.blocks import BlockStore, Damaged, intact_buckets

@@ -8,10 +8,11 @@ import contextlib
 import dataclasses
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from ..engines.spark.masters import is_cluster
+from ...analyzer.closures import Closure
+from ..driver import Driver, Function
 from ..lineage.files import lineage_path
+from ..masters import is_cluster
 from ..stages.stage import Stage, TaskReport
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
@@ -22,9 +23,6 @@ from .keeping import Keeper
 from .matching import Match
 from .planner import Host, Planner
 from .tasks import is_repeatable, stages_before
-
-if TYPE_CHECKING:
-    from ..driver import Driver
 
 
 class Reuser(Planner):
@@ -48,7 +46,13 @@ class Reuser(Planner):
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def prepare(self, top: Stage, driver: "Driver") -> Stage:
+    def freeze(self, functions: Sequence[Function]) -> Closure:
+        return self.keeper.freeze(functions)
+
+    def given(self, step: int, partitions: Sequence[list[bytes]]) -> None:
+        self.keeper.given(step, partitions)
+
+    def prepare(self, top: Stage, driver: Driver) -> Stage:
         self.keeper.before_action(top, driver.plan, driver.engine, bool(self.earlier))
         self._compare_baselines()
         return self.plan(top, Host(driver.engine, driver.shared.__getitem__))

@@ -8,7 +8,7 @@ import sys
 import time
 from typing import Any
 
-from ..engines.spark.masters import is_cluster
+from ..masters import is_cluster
 
 
 def workers_of(engine: Any) -> object:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...analyzer.closures import Adapter
-from ..effects.guarding import for_replay, guarded
+from ..effects.guarding import guarded
+from ..process.confinement import for_replay
 
 
 @dataclass

@@ -14,16 +14,14 @@ import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import lz4.block
 
 from ...analyzer.errors import Refusal
-from ...analyzer.steps import Given, Stored
-from ..stages.stage import Block, Stage
-from .encryption import Undecryptable, open_decrypted
+from ..encryption import Undecryptable, open_decrypted
+from ..stages.stage import Block
 
 MAGIC = b"bdblock2"
 TRAILER = struct.Struct("=QQ8s")  # where the index starts, its checksum, MAGIC
@@ -171,25 +169,3 @@ class BlockStore:
 
     def shared(self, key: int) -> bytes:
         return b"".join(read_blocks(self.shared_path(key)))
-
-
-@dataclass(frozen=True)
-class FolderSupply:
-    """Supplies a task in any process, once the tasks that it needs have finished."""
-
-    store: BlockStore
-    stage: Stage
-
-    def blocks(self, step: int, partition: int) -> Iterator[bytes]:
-        operator = self.stage.steps[step].operator
-        if isinstance(operator, Given):
-            yield from self.store.given(step, partition)
-        elif isinstance(operator, Stored):
-            yield from self.store.read(self.stage.feeds[step].id, partition)
-        else:
-            feed = self.stage.feeds[step]
-            for task in range(feed.partitions):
-                yield from self.store.read(feed.id, task, partition)
-
-    def shared(self, key: int) -> bytes:
-        return self.store.shared(key)

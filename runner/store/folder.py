@@ -16,9 +16,9 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import FORMAT as FINDINGS_FORMAT
 from ...analyzer.findings import Report
 from ...analyzer.secrets.masker import Secrets, masker
+from ..encryption import decrypt_text, encrypt_text
+from ..places import LocalPlace, Place
 from . import private
-from .encryption import decrypt_text, encrypt_text
-from .places import LocalPlace, Place
 from .protection import protect
 from .record import FORMAT, RunRecord
 

@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .encryption import Undecryptable, decrypt, encrypt, is_encrypted
-from .places import LocalPlace
+from ..encryption import Undecryptable, decrypt, encrypt, is_encrypted
+from ..places import LocalPlace
 
 
 class Untrusted(Exception):

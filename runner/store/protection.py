@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...analyzer.secrets.masker import masker
+from ..encryption import encrypt, is_encrypted
+from ..places import LocalPlace
 from .blocks import Damaged, read_blocks
-from .encryption import encrypt, is_encrypted
-from .places import LocalPlace
 
 # Only the driver reads these once the run is over. Executors could not decrypt the rest.
 _MESSAGES = ("channel/skipped/*", "channel/times/*", "channel/questions/*", "channel/tallies*/*")

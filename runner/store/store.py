@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import IO
 
 from ...analyzer.errors import Refusal
-from .encryption import state_folder
+from ..encryption import state_folder
+from ..places import LocalPlace, place
 from .folder import RunFolder, writing
 from .locks import lock
-from .places import LocalPlace, place
 from .record import RunRecord
 
 __all__ = ["RunFolder", "Store"]
@@ -43,6 +43,12 @@ class Store:
     @classmethod
     def holding(cls, folder: RunFolder) -> "Store":
         return cls(folder.place.path.rsplit("/", 2)[0])
+
+    @property
+    def writable_folders(self) -> tuple[str, ...]:
+        """The runs' folder and the key's. The store's own folder may hold the user's files too."""
+        paths = [*[self._runs.path] * isinstance(self.place, LocalPlace), str(state_folder())]
+        return tuple(dict.fromkeys([*map(os.path.abspath, paths), *map(os.path.realpath, paths)]))
 
     def begin(self) -> RunFolder:
         """A new run, which nobody else sees until `commit`."""

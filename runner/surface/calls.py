@@ -3,6 +3,7 @@
 import dis
 import functools
 import linecache
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -66,6 +67,14 @@ def user_frame() -> FrameType:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
         frame = frame.f_back
     return frame
+
+
+def at_user_line(message: str) -> str:
+    frame = user_frame()
+    file, line = frame.f_code.co_filename, frame.f_lineno
+    source = linecache.getline(file, line).strip()
+    located = f"{file.removeprefix(os.getcwd() + os.sep)}:{line}: {message}"
+    return f"{located}\n    {source}" if source else located
 
 
 def _noting(method: FunctionType) -> Callable[..., Any]:

@@ -11,11 +11,9 @@ from ...analyzer.errors import Refusal
 from ...analyzer.steps import Call, Operator, Step
 from ..driver import Driver, Function, JobCrashed
 from ..store.record import ActionKind
-from .calls import current_call
-from .context.added import AddedFiles
-from .context.settings import Setting, Use, first_unheeded, with_remote
-from .lacking import at_user_line, refuse
-from .rdd.recipe import Recipe
+from .added import AddedFiles
+from .calls import at_user_line, current_call
+from .settings import Setting, Use, first_unheeded, with_remote
 from .shipped.errors import AnalysisException, Py4JJavaError
 from .shipped.variables import Accumulator
 
@@ -29,7 +27,9 @@ class BadPath(Refusal, Py4JJavaError, AnalysisException):
 
 
 class Job:
-    def __init__(self, driver: Driver, make_rdd: Callable[[Recipe, Any], Any]) -> None:
+    refuses_settings = True  # those that our own readers and writers do not heed
+
+    def __init__(self, driver: Driver, make_rdd: Callable[[Any, Any], Any]) -> None:
         self.driver = driver
         self.make_rdd = make_rdd  # from a recipe and a context
         self.task_failure: type[JobCrashed] = TaskFailure
@@ -119,10 +119,6 @@ class Job:
     def unheeded(self, use: Use, paths: object) -> str | None:
         """A setting under which Spark may read or write those paths otherwise than we do."""
         return first_unheeded(self.settings(), with_remote(use, paths))
-
-    def check_settings(self, use: Use, paths: object) -> None:
-        if name := self.unheeded(use, paths):
-            refuse(f"the setting {name}")
 
     def refuse_path(self, message: str) -> Refusal:
         return self.bad_path(at_user_line(message))

@@ -1,13 +1,12 @@
 """Refuses, at the user's line, the parts of PySpark that the embedded engine lacks."""
 
 import difflib
-import linecache
-import os
 from typing import Any, NoReturn
 
 from ...analyzer.errors import Refusal
-from .active import jobs
-from .calls import user_frame
+from .active import current_job, jobs
+from .calls import at_user_line
+from .settings import Use
 
 
 class MissingAttribute(Refusal, AttributeError):
@@ -29,12 +28,11 @@ def refuse_attribute(owner: object, kind: str, name: str) -> NoReturn:
     raise MissingAttribute(message if name.startswith("_") else _noted(message))
 
 
-def at_user_line(message: str) -> str:
-    frame = user_frame()
-    file, line = frame.f_code.co_filename, frame.f_lineno
-    source = linecache.getline(file, line).strip()
-    located = f"{file.removeprefix(os.getcwd() + os.sep)}:{line}: {message}"
-    return f"{located}\n    {source}" if source else located
+def check_settings(use: Use, paths: object) -> None:
+    """Refuses a setting under which Spark would read or write these paths otherwise."""
+    job = current_job()
+    if job.refuses_settings and (name := job.unheeded(use, paths)):
+        refuse(f"the setting {name}")
 
 
 def _noted(message: str) -> str:

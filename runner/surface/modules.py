@@ -1,9 +1,12 @@
 """The modules that scripts import, and where each of their names comes from."""
 
+import contextlib
 import importlib
 import importlib.abc
 import importlib.machinery
+import sys
 import threading
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -93,3 +96,13 @@ class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 def is_served(module: str) -> bool:
     return module.partition(".")[0] in PACKAGES
+
+
+@contextlib.contextmanager
+def ignoring_findspark() -> Iterator[None]:
+    """Spark is found already, and the script's path to it may be another machine's."""
+    sys.modules["findspark"] = Served("findspark")
+    try:
+        yield
+    finally:
+        sys.modules.pop("findspark", None)

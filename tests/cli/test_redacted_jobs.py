@@ -8,7 +8,7 @@ from support.commands import assert_refused, bigdebug, write
 from support.spark import run_body
 
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 from bigdebug.reports import FORMATS, render
 
@@ -75,7 +75,7 @@ def test_every_kind_of_finding_is_redacted(in_tmp_path, kind, body, oracles):
     write(in_tmp_path, "annika.csv", "annika,918273\nbertil,2\ncecily,7\n")
     rows = "rows = sc.textFile('annika.csv').map(lambda line: tuple(line.split(',')))\n"
     folder, _ = run_body(in_tmp_path, rows + body, "cecily", engine="local", on_crash="skip")
-    report = diagnose(folder, Oracles.parse(**oracles), Settings(rerun=False))
+    report = diagnose(folder, Oracles.parse(**oracles), Options(rerun=False))
     assert report.findings[0].kind == kind
     assert_redacted(report)
 
@@ -92,7 +92,7 @@ def test_a_pivots_columns_and_sql_are_redacted(tmp_path, on_spark):
     for name, pay in {"annika": 918273, "bertil": 2, "cecily": 3}.items():
         write(tmp_path, f"in/name={name}/part-0.csv", f"1,{pay}\n")
     folder, _ = run_body(tmp_path, body, linger=True)
-    report = diagnose(folder, Oracles.parse(["gap > -annika / 2"]), Settings(mutation=False))
+    report = diagnose(folder, Oracles.parse(["gap > -annika / 2"]), Options(mutation=False))
     assert report.findings[0].inputs and report.findings[0].operations
     assert_redacted(report)
 

@@ -2,8 +2,10 @@ import pytest
 from support.commands import write
 
 from bigdebug.analyzer.errors import Refusal
-from bigdebug.debugger.launch import Options, launch, revisit
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
+from bigdebug.debugger.reopen import revisit
 from bigdebug.reports import render
 from bigdebug.runner.store.store import Store
 

@@ -10,7 +10,8 @@ from support.commands import write
 from support.folders import contents
 from support.spark import PRELUDE
 
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.safety import StoppedAtEffect
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("on_spark")]
@@ -33,7 +34,7 @@ def sandboxed(folder, body):
     before = contents(folder)
     try:
         with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
-            return launch("job.py", options=Options("spark"), sandboxed=True).record
+            return launch("job.py", options=Options("spark", sandboxed=True)).record
     finally:
         assert contents(folder) == before
 

@@ -11,9 +11,9 @@ from random import Random
 import pytest
 from support.folders import contents
 
-from bigdebug.runner.effects import temporary
 from bigdebug.runner.effects.guard import Policy
 from bigdebug.runner.effects.guarding import guarded
+from bigdebug.runner.process import temporary
 
 PATHS = [
     "a",

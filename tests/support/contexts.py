@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bigdebug.runner.driver import Driver
-from bigdebug.runner.engines.local import LocalEngine
+from bigdebug.runner.engines.local.engine import LocalEngine
 from bigdebug.runner.stages.stage import TaskSettings
 from bigdebug.runner.store.record import RunRecord
 from bigdebug.runner.surface.context.context import SparkContext

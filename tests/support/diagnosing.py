@@ -7,8 +7,8 @@ import textwrap
 from support.commands import write
 
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
 
 PRELUDE = 'from pyspark import SparkContext; sc = SparkContext("local[2]")\n'  # line 1
@@ -27,7 +27,7 @@ def stored(folder, body, on_crash="skip", **files):
 def findings(run, *tests, wrong=(), expected=None, **settings):
     """Those about wrong outputs and crashes."""
     oracles = Oracles.parse(tests, wrong, expected and str(expected))
-    report = diagnose(run, oracles, Settings(mutation=False, workers=1, **settings))
+    report = diagnose(run, oracles, Options(mutation=False, workers=1, **settings))
     assert not any(each.startswith(OUR_ERROR) for each in report.unchecked)
     return [each for each in report.findings if each.kind in ("wrong-output", "crash")]
 

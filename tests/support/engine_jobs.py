@@ -6,7 +6,7 @@ from collections import Counter
 from bigdebug.analyzer.closures import Closure
 from bigdebug.analyzer.steps import Call, Combine, Each, Fetch, Opaque, Route, Stored
 from bigdebug.runner.driver import Driver
-from bigdebug.runner.engines.local import LocalEngine
+from bigdebug.runner.engines.local.engine import LocalEngine
 from bigdebug.runner.engines.local.faults import Patience
 from bigdebug.runner.stages.stage import TaskSettings
 from bigdebug.runner.store.record import RunRecord

@@ -3,7 +3,7 @@
 from support.diagnosing import stored
 
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 
 
@@ -14,7 +14,7 @@ def report_on(folder, body, test=(), expected=None, missing=(), repair=False, **
     if expected:
         (folder / "expected.csv").write_text("\n".join(expected))
     oracles = Oracles.parse(test, (), expected and str(folder / "expected.csv"), missing)
-    return diagnose(run, oracles, Settings(mutation=repair, workers=1))
+    return diagnose(run, oracles, Options(mutation=repair, workers=1))
 
 
 def only(report, kind):

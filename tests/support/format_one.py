@@ -51,7 +51,8 @@ def _rename(store, old, new):
 
 
 def make():
-    from bigdebug.debugger.launch import Options, launch
+    from bigdebug.debugger.launch import launch
+    from bigdebug.debugger.options import Options
     from bigdebug.debugger.pipeline import describe
 
     with tempfile.TemporaryDirectory() as name, contextlib.chdir(folder := Path(name).resolve()):

@@ -5,8 +5,8 @@ import zipfile
 from pathlib import Path
 
 from bigdebug.analyzer.errors import Refusal
+from bigdebug.runner.encryption import is_encrypted
 from bigdebug.runner.store.blocks import read_blocks
-from bigdebug.runner.store.encryption import is_encrypted
 
 
 def contents(file):

@@ -1,14 +1,14 @@
 """Diagnoses a small job in this process, with repairs."""
 
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 
 
 def repaired(run, *tests, wrong=(), expected=None, **settings):
     """The findings about wrong outputs and crashes."""
     oracles = Oracles.parse(tests, wrong, expected and str(expected))
-    report = diagnose(run, oracles, Settings(workers=1, **settings))
+    report = diagnose(run, oracles, Options(workers=1, **settings))
     return [each for each in report.findings if each.kind in ("wrong-output", "crash")]
 
 

@@ -4,7 +4,8 @@ import contextlib
 import textwrap
 
 from bigdebug.analyzer.search.records import Records
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.reopen import reopen
 
 PRELUDE = (

@@ -5,7 +5,7 @@ import textwrap
 from support.spark import run_body
 
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
 
 REGIONS = ["north", "south", "east", "west"]
@@ -33,7 +33,7 @@ def debug(folder, body, *added, products=(), reading=TYPED, repair=False, verify
         (folder / name).write_text("".join(f"{line}\n" for line in lines))
     script = HEADER.format(reading=reading) + textwrap.dedent(body).lstrip("\n")
     run, _ = run_body(folder, script, on_crash="skip", linger=True)
-    settings = Settings(mutation=repair or verify, rerun=verify, budget=600)
+    settings = Options(mutation=repair or verify, rerun=verify, budget=600)
     report = diagnose(run, Oracles.parse(**oracles), settings)
     assert not any(each.startswith(OUR_ERROR) for each in report.unchecked)
     return report

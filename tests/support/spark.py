@@ -19,7 +19,8 @@ import pytest
 from support.commands import write
 from support.installation import JAVA_OPTIONS
 
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from corpus.running import stop_spark
 
 QUICK = ["--conf", "spark.ui.enabled=false"]  # short jobs start sooner without it

@@ -9,7 +9,7 @@ import pytest
 from support.commands import assert_refused, bigdebug
 from support.diagnosing import stored
 
-from bigdebug.runner.effects import temporary
+from bigdebug.runner.process import temporary
 from bigdebug.ui.routes import application
 from bigdebug.ui.server import listen, serving
 from bigdebug.ui.session import Session

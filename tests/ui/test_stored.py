@@ -10,7 +10,8 @@ from support.commands import ROOT
 from support.diagnosing import stored
 from support.pages import served
 
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from py4j.java_gateway import JavaClass, JavaMember, JavaPackage, JVMView
 
-from ...engines.spark.patches import Patches
+from ...patches import Patches
 
 Lookup = Callable[[Any, str], Any]
 

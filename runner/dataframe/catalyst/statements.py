@@ -9,7 +9,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from sqlglot.errors import TokenError
 
-from ...engines.spark.patches import Patches
+from ...patches import Patches
 from .session import Java, items, nodes_within
 
 Kind = Literal["query", "view", "source", "function", "variable", "other"]

@@ -14,13 +14,14 @@ from pathlib import Path
 
 from ....analyzer.errors import Refusal
 from ...effects.guard import current
+from ...engine import Item, Listener, Result
+from ...process.pool import FIXED_ENVIRONMENT
 from ...stages.blocks import pack, unpack
 from ...stages.stage import Block, Stage
-from ...store.blocks import BlockStore, FolderSupply, discard, read_blocks, write_blocks
-from ..engine import Item, Listener, Result
+from ...store.blocks import BlockStore, discard, read_blocks, write_blocks
+from . import warm_up
 from .faults import CLOSED, Patience, explained
 from .messages import Modules, Setup
-from .pool import FIXED_ENVIRONMENT, warm_up
 from .schedule import Job, Work
 from .supervisor import Supervisor
 
@@ -75,10 +76,6 @@ class LocalEngine:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         works = list(self._finished(Job(pack(function), [pack(item) for item in items])))
         return [unpack(work.result) for work in works if isinstance(work.result, bytes)]
-
-    def supply(self, stage: Stage) -> FolderSupply:
-        """For a task of the stage in this process, once what it needs has run."""
-        return FolderSupply(self.store, stage)
 
     def give(self, step: int, partitions: Sequence[list[bytes]]) -> None:
         blocks = ((number, data) for number, part in enumerate(partitions) for data in part)

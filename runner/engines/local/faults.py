@@ -5,12 +5,12 @@ import pickle
 from dataclasses import dataclass
 
 from ....analyzer.errors import Refusal
+from ...engine import TaskDied
 from ...stages.stage import Stage
 from .messages import Failure
 from .schedule import Work
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-HUNG = "stopped responding"
 CLOSED = "The job has stopped, so this action cannot finish."
 
 
@@ -21,15 +21,6 @@ class Patience:
     straggler: float = 3.0  # seconds before any task gets a backup attempt
     slowdown: float = 4.0  # and how many times its stage's median it must have taken
     attempts: int = 4  # as in Spark
-
-
-class TaskDied(Refusal):
-    """Every attempt at one task took its worker with it."""
-
-    def __init__(self, message: str, stage: Stage | None, partition: int) -> None:
-        super().__init__(message)
-        self.stage = stage
-        self.partition = partition
 
 
 def kept_dying(work: Work, fate: str) -> TaskDied:

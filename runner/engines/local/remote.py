@@ -9,8 +9,8 @@ from typing import Any
 
 from multiprocess.connection import Pipe
 
+from . import warm_up
 from .messages import PROGRAMS, Assignment, Forget, Order, Program, Setup
-from .pool import warm_up
 from .schedule import Work
 
 
@@ -31,7 +31,7 @@ class Remote:
         self.pool, self.policy = warm_up(), setup.policy
         self.connection, theirs = Pipe()
         with theirs:
-            self.pid = self.pool.fork(setup, theirs.fileno())
+            self.pid = self.pool.fork(setup, setup.scratch, theirs.fileno())
         _limit_waits(self.connection, timeout)
         self.attempt: Attempt | None = None
         self.preferred: deque[Work] = deque()  # ready tasks whose input it holds in memory

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 
 from ....analyzer.steps import Fetch, Node, Stored
+from ...engine import Listener
 from ...stages.stage import Stage
 from ...store.blocks import BlockStore
-from ..engine import Listener
 from .messages import Program, Source, TaskId
 
 WHOLE = -1  # in place of a partition: all of a stage, so that a shuffle has m + n edges, not m * n

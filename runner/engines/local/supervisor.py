@@ -19,13 +19,14 @@ from functools import partial
 from queue import SimpleQueue
 
 from ....analyzer.errors import Refusal
-from ...effects import temporary
 from ...effects.guard import Policy
+from ...effects.mentions import mentions_an_effect
+from ...engine import HUNG
+from ...process import temporary
 from ...stages.live.fatal import fate_of
 from ...stages.stage import Stage, TaskStopped
 from ...store.blocks import BlockStore, discard
-from .effects import has_effects
-from .faults import CLOSED, HUNG, Patience, error_of, explained, kept_dying
+from .faults import CLOSED, Patience, error_of, explained, kept_dying
 from .messages import (
     BLOCKED,
     WAITING,
@@ -310,6 +311,13 @@ class Supervisor:
                 discard(worker.attempt.target)
                 worker.attempt = None
         return [codes[worker.pid] for worker in workers]
+
+
+def has_effects(stage: Stage) -> bool:
+    """Whether running one of the stage's tasks twice at once could be noticed."""
+    if stage.consumer or stage.settings.on_crash == "ask":
+        return True
+    return any(mentions_an_effect(s.closure.pickled) for s in stage.steps.values() if s.closure)
 
 
 def _next(queue: deque[Work]) -> Work | None:

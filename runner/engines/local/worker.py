@@ -27,7 +27,7 @@ from ...stages.live.remedies import waiting
 from ...stages.stage import Block, Stage
 from ...stages.task import Task
 from ...store.blocks import BlockStore, write_blocks
-from ...surface.serve import stop_serving
+from ...surface.serve import serve_on_worker, stop_serving
 from .messages import (
     BLOCKED,
     WAITING,
@@ -163,7 +163,7 @@ class Worker:
 
     def follow(self, message: bytes) -> Reply | None:
         if self.guard:
-            guarding.confine(self.guard.policy)
+            guarding.restrict(self.guard.policy)
         order: Order | Forget = pickle.loads(message)
         if isinstance(order, Forget):
             self.memory.drop(task for task in self.memory.blocks if task[0] == order.stage)
@@ -209,6 +209,11 @@ def _failure(error: BaseException) -> Failure:
 
 def _unwind(*_: object) -> None:
     raise Ended
+
+
+def prepare() -> None:
+    """Runs once in the zygote, before any worker is forked."""
+    serve_on_worker()
 
 
 def main(setup: Setup, connection: int, errors: int) -> None:

@@ -17,16 +17,16 @@ from pyspark.serializers import CPickleSerializer
 
 from ....analyzer.errors import Refusal
 from ....analyzer.steps import Concat, Given
+from ...engine import Item, Listener, Result
+from ...masters import is_one_process
 from ...stages.blocks import pack, unpack
 from ...stages.stage import Stage, TaskReport, TaskStopped
 from ...store.blocks import BlockStore
-from ..engine import Item, Listener, Result
 from . import executor, frames, wiring
 from .broadcasts import Broadcasts
 from .failures import explained
 from .inbox import Inbox
 from .jvm import BYTES, JavaRDD, Jvm
-from .masters import is_one_process
 from .shipping import Shipper
 from .wiring import Source
 

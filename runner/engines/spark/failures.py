@@ -3,7 +3,7 @@
 import re
 
 from ....analyzer.errors import Refusal
-from ..local.faults import TaskDied
+from ...engine import TaskDied
 
 LONGEST = 400  # characters of Spark's own words
 

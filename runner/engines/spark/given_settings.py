@@ -12,7 +12,7 @@ from ...surface.context.defaults import (
     java_settings,
     submitted_settings,
 )
-from ...surface.context.settings import Setting, Use, first_unheeded, with_remote
+from ...surface.settings import Setting, Use, first_unheeded, with_remote
 from .needs import Need, last_name, trees
 
 _SETTERS = frozenset({"config", "set", "setAll", "setConf", "setIfMissing", "setSystemProperty"})

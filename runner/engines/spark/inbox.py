@@ -10,8 +10,8 @@ import pyspark
 from pyspark import accumulators
 
 from ....analyzer.steps import Stored
+from ...engine import Listener
 from ...stages.stage import Stage, TaskReport
-from ..engine import Listener
 from .executor import Mail
 
 

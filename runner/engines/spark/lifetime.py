@@ -15,8 +15,8 @@ from py4j.protocol import Py4JError
 
 from ....analyzer.errors import Refusal
 from ...effects.guard import current
+from ...masters import is_submitted, is_this_machine
 from .failures import explained
-from .masters import is_submitted, is_this_machine
 
 _init, stop = pyspark.SparkContext.__init__, pyspark.SparkContext.stop  # the real ones
 _LOG = Path(__file__).with_name("log4j2.properties")

@@ -3,9 +3,10 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
+from ...patches import Patches
+from ...surface.modules import ignoring_findspark
 from ...surface.shipped import tasks
 from ...surface.shipped.variables import forget_broadcasts
-from .patches import Patches
 
 
 def asks_its_task(sources: Iterable[str]) -> bool:
@@ -17,7 +18,7 @@ def real_modules(with_tasks: bool) -> Iterator[None]:
     """Without `with_tasks`, pyspark is imported only if a function refers to it."""
     with Patches() as patches:
         patches.callback(forget_broadcasts)
-        patches.disarm_findspark()
+        patches.enter_context(ignoring_findspark())
         if with_tasks:
             import pyspark
 

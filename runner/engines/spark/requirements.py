@@ -5,7 +5,7 @@ import os
 import shutil
 
 from ....analyzer.errors import Refusal
-from .masters import is_submitted
+from ...masters import is_submitted
 
 OLDEST = (3, 5)
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...masters import is_one_process
 from ...script import Surroundings
 from ...sources import BOM, read_source
 from ...stand_ins import announced
-from .masters import is_one_process
 
 _ROOT = Path(__file__).parents[3]
 _PACKAGE = __name__.partition(".")[0]

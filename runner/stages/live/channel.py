@@ -8,8 +8,8 @@ from typing import Any
 
 from ....analyzer.closures import dumps
 from ....analyzer.display import show
-from ...store.encryption import Undecryptable, decrypt, is_encrypted
-from ...store.places import place
+from ...encryption import Undecryptable, decrypt, is_encrypted
+from ...places import place
 
 LARGEST_SENT = 1 << 20  # bytes of a record
 _SIGNATURE = 32  # bytes

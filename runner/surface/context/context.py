@@ -11,13 +11,13 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, NoReturn, Self
 
-from ...stand_ins import absolute
+from ...urls import absolute
 from ..active import current_job, driver_only, jobs
 from ..lacking import refuse, refuse_attribute
+from ..settings import Use, first_unheeded
 from .conf import SparkConf
 from .defaults import JAVA_OPTIONS, default_settings, java_settings
 from .jvm import JavaName
-from .settings import Use, first_unheeded
 from .sources import Sources
 from .status import StatusTracker
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ....analyzer.errors import Refusal
-from .settings import HADOOP, Setting
+from ..settings import HADOOP, Setting
 
 SUBMIT_VARIABLE = "PYSPARK_SUBMIT_ARGS"
 FOLDER_VARIABLES = ("SPARK_CONF_DIR", "HADOOP_CONF_DIR", "YARN_CONF_DIR")

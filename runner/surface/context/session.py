@@ -10,12 +10,12 @@ from ... import inputs
 from ...inputs.files import extension
 from ..active import current_job, driver_only
 from ..calls import traced
-from ..lacking import refuse, refuse_attribute
+from ..lacking import check_settings, refuse, refuse_attribute
 from ..rdd.recipe import Recipe
+from ..settings import Use
 from ..shipped.rows import make_row
 from .conf import SparkConf
 from .context import VERSION, SparkContext
-from .settings import Use
 from .sources import OPEN_COST, listed, partition_size
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Reader:
         if any(arguments) or any(options.values()):
             refuse("the options of spark.read.text")
         job = current_job()
-        job.check_settings(Use.READ_TEXT, paths)
+        check_settings(Use.READ_TEXT, paths)
         packed = Recipe.of(job, text_lines(job, paths, self._context.defaultParallelism, job.call))
         rows = packed.then(Each("map", "f((x,))"), partial(make_row, ["value"]))
         return TextFrame(job.make_rdd(rows, self._context))

@@ -14,11 +14,12 @@ from ... import inputs
 from ..active import current_job
 from ..calls import traced
 from ..evidence import reading_noter
+from ..lacking import check_settings
 from ..rdd.core import Core, recipe_of
 from ..rdd.recipe import Recipe, union_placement, unite
+from ..settings import Use
 from ..shipped import parts
 from ..shipped.variables import Accumulator, AccumulatorParam, AddingAccumulatorParam, Broadcast
-from .settings import Use
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -70,7 +71,7 @@ class Sources:
     ) -> Any:
         job, count = current_job(), minPartitions or self.defaultMinPartitions
         call = job.call
-        job.check_settings(Use.READ, name)
+        check_settings(Use.READ, name)
 
         def source() -> Step:
             splits = listed(job, partial(inputs.splits, name, count))
@@ -158,7 +159,7 @@ class Sources:
         """An RDD whose first step holds files, which the workers then read."""
         job = current_job()
         call = job.call
-        job.check_settings(Use.READ, paths)
+        check_settings(Use.READ, paths)
 
         def source() -> Step:
             groups = listed(job, grouped)

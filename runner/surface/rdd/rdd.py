@@ -2,8 +2,8 @@
 
 from typing import NoReturn
 
-from ..context.settings import Use
-from ..lacking import refuse_attribute
+from ..lacking import check_settings, refuse_attribute
+from ..settings import Use
 from .numbers import Numbers
 from .saves import Saves
 
@@ -16,11 +16,11 @@ class RDD(PlannedRDD):
     """The embedded engine's RDD, which refuses any other method."""
 
     def saveAsTextFile(self, path: str, compressionCodecClass: str | None = None) -> None:
-        self._job.check_settings(Use.WRITE, path)
+        check_settings(Use.WRITE, path)
         super().saveAsTextFile(path, compressionCodecClass)
 
     def saveAsPickleFile(self, path: str, batchSize: int = 10) -> None:
-        self._job.check_settings(Use.WRITE, path)
+        check_settings(Use.WRITE, path)
         super().saveAsPickleFile(path, batchSize)
 
     def getResourceProfile(self) -> None:

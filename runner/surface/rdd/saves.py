@@ -8,7 +8,7 @@ from functools import partial
 from ...effects.guard import current
 from ...effects.paths import to_write
 from ...inputs.files import file_system
-from ...stand_ins import absolute
+from ...urls import absolute
 from ..calls import traced
 from ..lacking import refuse
 from ..shipped import partitions, parts

@@ -2,7 +2,8 @@ import pytest
 from support.commands import write
 
 from bigdebug.debugger.api.run import Run
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 
 ORDERS = """
     import sys

@@ -15,7 +15,7 @@ from support.versions import IS_SPARK_4, needs_spark_4
 
 from bigdebug import Refusal
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 from bigdebug.runner.dataframe.catalyst.statements import parse
 from bigdebug.runner.engines.spark import lifetime
@@ -131,7 +131,7 @@ def report_on(tmp_path_factory):
     first = (PRELUDE + HEADER + START).count("\n") + 1
 
     def report_on(name, *tests):
-        settings = Settings(at=first + list(JOBS).index(name), mutation=False, budget=600)
+        settings = Options(at=first + list(JOBS).index(name), mutation=False, budget=600)
         return diagnose(Store(folder / ".bigdebug").latest(), Oracles.parse(tests), settings)
 
     environment = dict(os.environ)
@@ -235,7 +235,7 @@ def test_a_large_source_keeps_a_row_that_is_malformed_in_an_unread_column(tmp_pa
         print([tuple(row) for row in totals.collect() if row.total < 0])
     """
     with frame_run(tmp_path, body) as (_, printed):
-        folder, settings = Store(tmp_path / ".bigdebug").latest(), Settings(mutation=False)
+        folder, settings = Store(tmp_path / ".bigdebug").latest(), Options(mutation=False)
         report = diagnose(folder, Oracles.parse(["total >= 0"]), settings)
     assert printed == "[('east', -7)]\n" and not report.unchecked
     assert lines(only(report, "wrong-output")) == [("sales.csv", 500)]
@@ -250,7 +250,7 @@ def test_the_other_frames_that_a_test_fits_are_judged(tmp_path):
         sales.select(F.abs("n").alias("n")).show()
     """
     with frame_run(tmp_path, body):
-        folder, settings = Store(tmp_path / ".bigdebug").latest(), Settings(mutation=False)
+        folder, settings = Store(tmp_path / ".bigdebug").latest(), Options(mutation=False)
         failed, passed = (
             diagnose(folder, Oracles.parse([t]), settings) for t in ("n > 0", "n != 0")
         )

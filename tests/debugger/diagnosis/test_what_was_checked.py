@@ -6,7 +6,7 @@ from support.diagnosing import stored, texts
 from bigdebug import Refusal
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.diagnosis import outputs
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 from bigdebug.reports import render
 
@@ -18,7 +18,7 @@ LINES = ["a,1", "b,-2", "c,3"]
 
 def report_on(folder, body, *tests, **settings):
     run = stored(folder, PAIRS + body, **{"in": LINES})
-    return diagnose(run, Oracles.parse(tests), Settings(mutation=False, workers=1, **settings))
+    return diagnose(run, Oracles.parse(tests), Options(mutation=False, workers=1, **settings))
 
 
 def heading(report):

@@ -9,8 +9,8 @@ from support.installation import installed
 
 import corpus
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
-from bigdebug.debugger.launch import Options, launch
+from bigdebug.debugger.launch import launch
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 
 pytestmark = pytest.mark.slow
@@ -34,7 +34,7 @@ def findings(folder, script, arguments, missing=()):
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         run = launch(script, arguments, Options(on_crash="skip", workers=1, engine="local"))
         return diagnose(
-            run, Oracles.parse(missing=missing), Settings(mutation=False, workers=1)
+            run, Oracles.parse(missing=missing), Options(mutation=False, workers=1)
         ).findings
 
 

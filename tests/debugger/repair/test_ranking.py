@@ -7,7 +7,7 @@ from support.diagnosing import blamed, stored, texts
 from support.repairing import added, expect, repaired
 
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 
 pytestmark = pytest.mark.slow
@@ -113,7 +113,7 @@ def test_a_top_n_is_not_reversed_to_hide_what_fails(tmp_path):
 def test_rows_that_the_same_repair_brings_back_are_no_second_finding(tmp_path):
     run = stored(tmp_path, PAIRS + "    pairs.takeOrdered(3, key=lambda p: p[1])", marks=LINES)
     right = expect(tmp_path, sorted(ROWS, key=lambda row: -row[1])[:3])
-    (finding,) = diagnose(run, Oracles.parse(expected=str(right)), Settings(workers=1)).findings
+    (finding,) = diagnose(run, Oracles.parse(expected=str(right)), Options(workers=1)).findings
     assert finding.repairs[0].verified
     assert any(note.startswith("The repair also mends") for note in finding.notes)
 

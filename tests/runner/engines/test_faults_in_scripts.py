@@ -7,7 +7,7 @@ from support.commands import ROOT, assert_refused, bigdebug, write
 from support.engine_jobs import Jobs
 from support.faults import culprit, is_gone
 
-from bigdebug.runner.engines.local.effects import has_effects
+from bigdebug.runner.engines.local.supervisor import has_effects
 from bigdebug.runner.surface.serve import serve
 
 pytestmark = pytest.mark.slow

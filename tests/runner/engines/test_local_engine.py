@@ -13,7 +13,6 @@ from bigdebug.analyzer.errors import Refusal
 from bigdebug.runner.driver import JobCrashed
 from bigdebug.runner.engines.local.messages import PROGRAMS
 from bigdebug.runner.stages.blocks import unpack_all
-from bigdebug.runner.stages.task import Task
 
 SUMS = [(0, 18), (1, 12), (2, 15)]
 
@@ -92,14 +91,6 @@ def test_a_file_damaged_during_the_run_is_refused(jobs):
     os.truncate(jobs.engine.store.task_path(0, 0), 30)
     with pytest.raises(Refusal, match="task-0-0 is missing or cut short"):
         jobs.collect(step)
-
-
-def test_the_folder_supplies_a_task_in_the_driver(jobs):
-    cached = jobs.cache(sums(jobs))
-    jobs.collect(cached)
-    tasks = [Task(stage, 2, jobs.engine.supply(stage)) for stage in jobs.driver.stages]
-    assert [bucket for bucket, _ in tasks[0].blocks()] == [0, 1, 2]
-    assert tasks[1].records() == tasks[2].records() == [SUMS[2]]
 
 
 def test_tasks_read_broadcast_values(jobs):

@@ -13,8 +13,8 @@ from support.engine_jobs import Jobs
 from support.faults import accumulate, culprit, first_time, is_gone, until
 
 from bigdebug.analyzer.errors import Refusal
+from bigdebug.runner.engine import TaskDied
 from bigdebug.runner.engines.local import warm_up
-from bigdebug.runner.engines.local.faults import TaskDied
 
 QUICK = {"tick": 0.02, "hung": 0.4, "straggler": 600}
 EAGER = {"tick": 0.02, "straggler": 0.06, "slowdown": 1}

@@ -13,13 +13,13 @@ from pyspark.sql import SparkSession
 from .....analyzer.errors import Refusal
 from .....analyzer.steps import Call, Given, Operator, Step
 from ....driver import Driver, Function, JobCrashed
-from ....inputs.files import _SEPARATOR
-from ....lineage.tracer import Tracer
 from ....store.record import ActionKind, ActionRecord
+from ....store.tracer import Tracer
 from ....surface.calls import where_named
-from ....surface.context.settings import HADOOP, Setting, Use
 from ....surface.job import Job
 from ....surface.rdd.recipe import Recipe
+from ....surface.settings import HADOOP, Setting, Use
+from ....urls import split_paths
 from ..engine import SparkEngine
 from ..jvm import JavaRDD
 
@@ -46,6 +46,8 @@ class BadPath(Refusal, _JavaError):
 
 
 class SparkJob(Job):
+    refuses_settings = False  # callers ask `leaves_to_spark`
+
     def __init__(
         self, driver: Driver, engine: SparkEngine, make_rdd: Callable[[Recipe, Any], Any]
     ) -> None:
@@ -107,9 +109,6 @@ class SparkJob(Job):
             found += [(name, "") for name in names.splitlines()]
         return [setting for setting in found if not setting[0].endswith("fs.defaultFS")]
 
-    def check_settings(self, use: Use, paths: object) -> None:
-        """Nothing is refused: the callers have asked `leaves_to_spark`."""
-
     def leaves_to_spark(self, use: Use, *paths: str) -> bool:
         """Whether a setting makes Spark the one to read or write these paths."""
         name = self.unheeded(use, [self.qualified(each) for each in paths])
@@ -126,7 +125,7 @@ class SparkJob(Job):
         system = hadoop.FileSystem.get(context._jsc.hadoopConfiguration())
         return ",".join(
             path if re.match(r"\w+:", path) else system.makeQualified(hadoop.Path(path)).toString()
-            for path in _SEPARATOR.split(paths)
+            for path in split_paths(paths)
         )
 
     def collect(

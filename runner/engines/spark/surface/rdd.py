@@ -7,13 +7,13 @@ from typing import Any, Self
 import pyspark
 from pyspark.serializers import AutoBatchedSerializer, CPickleSerializer
 
-from ....inputs.files import is_remote
 from ....surface.calls import traced
-from ....surface.context.settings import Use
 from ....surface.rdd.core import Core
 from ....surface.rdd.rdd import PlannedRDD
 from ....surface.rdd.recipe import Recipe
 from ....surface.rdd.saves import CODECS
+from ....surface.settings import Use
+from ....urls import is_remote
 from ..jvm import BYTES, JavaRDD
 from .job import SparkJob
 

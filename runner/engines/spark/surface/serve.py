@@ -17,13 +17,14 @@ from .....analyzer.errors import Refusal
 from .....analyzer.secrets.code import SETTERS
 from .....analyzer.secrets.masker import masker
 from ....driver import Driver
+from ....masters import DEFAULT, is_one_process, is_submitted
+from ....patches import Patches
 from ....surface.active import jobs
-from ....surface.lacking import at_user_line
+from ....surface.calls import at_user_line
+from ....surface.modules import ignoring_findspark
 from ....surface.shipped.variables import forget_broadcasts
 from .. import lifetime
 from ..engine import SparkEngine
-from ..masters import DEFAULT, is_one_process, is_submitted
-from ..patches import Patches
 from .job import SparkJob, is_making_a_frame
 from .rdd import BATCHES, Real, SparkRDD, adopt
 from .sources import context_methods, reader_methods
@@ -58,7 +59,7 @@ def serve(
         stack.callback(lambda: _leave(job, linger or bool(driver.record.crashes)))
         jobs.append(job)
         stack.callback(jobs.remove, job)
-        stack.disarm_findspark()
+        stack.enter_context(ignoring_findspark())
         logging.root.addFilter(_is_no_interrupt)
         stack.callback(logging.root.removeFilter, _is_no_interrupt)
         replace(pyspark.SparkContext, **context_methods())

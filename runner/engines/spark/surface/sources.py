@@ -15,14 +15,14 @@ from pyspark.sql.types import _create_row
 
 from .....analyzer.errors import Refusal
 from .....analyzer.steps import Each, Step
-from ....stand_ins import absolute
 from ....surface.active import current_job
 from ....surface.calls import traced
 from ....surface.context.session import text_lines
-from ....surface.context.settings import Use
 from ....surface.context.sources import Sources
 from ....surface.rdd.recipe import Recipe
+from ....surface.settings import Use
 from ....surface.shipped.variables import Accumulator, Broadcast
+from ....urls import absolute
 from ..inbox import register
 from .job import SparkJob, asked_by_pyspark
 from .variables import ReceivedAccumulator, ReceivedBroadcast

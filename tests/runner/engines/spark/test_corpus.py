@@ -5,7 +5,7 @@ from support.spark import launched
 
 import corpus
 from bigdebug.analyzer.oracles.oracles import Oracles
-from bigdebug.debugger.diagnosis.inquiry import Settings
+from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 
 SUBJECTS = [*corpus.subjects("rdd"), *corpus.subjects("iterative")]
@@ -29,7 +29,7 @@ def observed(variant, engine):
     parts = [path.read_text() for path in sorted(saved.glob("part-*"))]
     if parts:
         saved.rename(saved.with_name(engine))
-    report = diagnose(folder, oracles(variant), Settings(mutation=False, workers=1))
+    report = diagnose(folder, oracles(variant), Options(mutation=False, workers=1))
     findings = [
         (each.kind, each.summary, each.count, each.traced, each.inputs, each.operations)
         for each in report.findings
@@ -50,7 +50,7 @@ def test_outputs_counts_and_findings_are_the_same(subject, tmp_path, on_spark):
 def test_the_culprit_of_snowfall_is_found(engine, tmp_path):
     variant = corpus.write(corpus.subject("snowfall"), tmp_path, "inches")
     folder, _ = launched(tmp_path, variant.command, engine=engine, workers=1)
-    report = diagnose(folder, oracles(variant), Settings(mutation=False, workers=1))
+    report = diagnose(folder, oracles(variant), Options(mutation=False, workers=1))
     culprits = [each for each in report.findings[0].inputs if each.role == "culprit"]
     assert report.engine == engine
     assert [each.text for each in culprits] == list(variant.added.values())

@@ -9,10 +9,10 @@ from ...analyzer.errors import Refusal
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Node
 from ..inputs import check_unchanged, lines_before, read_lines
-from ..store.record import RunRecord, StageRecord
-from .files import DamagedLineage, Edge, TaskLineage
-from .links import BUCKET, NOWHERE, Positions, distinct
-from .walk import Found, Holder, Trace, as_found, load, merge, take, walk_task
+from ..lineage.files import DamagedLineage, Edge, TaskLineage
+from ..lineage.links import BUCKET, NOWHERE, Positions, distinct
+from ..lineage.walk import Found, Holder, Trace, as_found, load, merge, take, walk_task
+from .record import RunRecord, StageRecord
 
 Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]

@@ -1,4 +1,4 @@
-"""The driver's hold on the zygote, a clean process that forks the workers of all its engines.
+"""A pool of workers that are forked from a zygote, a clean process that has done their imports.
 
 A fork of the driver would inherit its hash seed, its threads and what the script did to its
 modules. A spawned worker would run the script again and pay for every import.
@@ -14,35 +14,36 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from ....analyzer.errors import Refusal
+from ...analyzer.errors import Refusal
+from . import spawning
 
 POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 FIXED_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",
+    **spawning.HASH_SEED,
     "VECLIB_MAXIMUM_THREADS": "1",
     **{f"{pool}_NUM_THREADS": "1" for pool in POOLS},
 }
 # glibc would otherwise give each batch's memory back to the system, and fault it in again.
 ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(16 << 20)}
-BOOT = f"import sys; sys.path += sys.argv[2:]; from {__package__}.zygote import main; main()"
 
 
 class WorkerPool:
-    def __init__(self) -> None:
+    """Its workers run `module`: the zygote calls its `prepare` once, and each worker its `main`."""
+
+    def __init__(self, module: str) -> None:
         self._lock = threading.Lock()
         self._used = False
         self._socket, theirs = socket.socketpair()
         with theirs:
             for end in (self._socket, theirs):
                 end.setblocking(True)  # whatever default timeout the script has set
-            # Its own session keeps Ctrl-C for the driver, and lets it outlive one that is killed.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", BOOT, str(theirs.fileno()), *map(str, sys.path)],
-                stdin=subprocess.DEVNULL,
+            self._process = spawning.spawn(
+                f"{__package__}.zygote:main",
+                theirs.fileno(),
+                path=sys.path,
+                environment=ALLOCATOR | os.environ | FIXED_ENVIRONMENT,
                 stdout=subprocess.DEVNULL,
-                env=ALLOCATOR | os.environ | FIXED_ENVIRONMENT,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
+                arguments=[module],
             )
         self.owner = os.getpid()
 
@@ -50,11 +51,14 @@ class WorkerPool:
     def alive(self) -> bool:
         return self.owner == os.getpid() and self._process.poll() is None
 
-    def fork(self, setup: object, connection: int) -> int:
-        """The id of a new worker that talks over `connection` and prints to our stderr."""
+    def fork(self, setup: object, scratch: str, connection: int) -> int:
+        """Returns the id of a new worker, which talks over `connection` and prints to our stderr.
+
+        The folder `scratch` is removed when this process ends, even if it is killed.
+        """
         self._used = True
         try:
-            pid: int = self._ask("fork", [setup], [connection, 2])
+            pid: int = self._ask("fork", [setup, scratch], [connection, 2])
         except (EOFError, OSError):
             status = self._process.wait()
             raise Refusal(
@@ -86,15 +90,18 @@ class WorkerPool:
             return pickle.load(answers)
 
 
-_current: WorkerPool | None = None
+_pools: dict[str, WorkerPool] = {}
 _starting = threading.Lock()
 
 
-def warm_up() -> WorkerPool:
-    """Starts the zygote if none runs. Called early, its imports overlap the driver's."""
-    global _current
+def pool_for(module: str) -> WorkerPool:
+    """Returns this process's pool of workers that run the module, and starts one if none runs."""
     with _starting:
-        if _current is None or not _current.alive:
-            _current = WorkerPool()
-            atexit.register(_current.close)
-        return _current
+        if module not in _pools or not _pools[module].alive:
+            _pools[module] = WorkerPool(module)
+            atexit.register(_pools[module].close)
+        return _pools[module]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..inputs.files import file_system, is_remote, without_file_scheme
+from .inputs.files import file_system
+from .urls import is_remote, without_file_scheme
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
-from ..stages.stage import Stage, TaskReport
+from ..analyzer.errors import Refusal
+from .stages.stage import Stage, TaskReport
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+HUNG = "stopped responding"
+
+
+class TaskDied(Refusal):
+    """Every attempt at one task took its worker with it."""
+
+    def __init__(self, message: str, stage: Stage | None, partition: int) -> None:
+        super().__init__(message)
+        self.stage = stage
+        self.partition = partition
 
 
 class Listener(Protocol):

@@ -6,12 +6,12 @@ import shutil
 import tempfile
 from typing import TYPE_CHECKING
 
-from ...effects import temporary
-from ...inputs.files import as_written, file_system
-from ..shipped.tasks import ADDED_FILES, SparkFiles
+from ..inputs.files import as_written, file_system
+from ..process import temporary
+from .shipped.tasks import ADDED_FILES, SparkFiles
 
 if TYPE_CHECKING:
-    from ...driver import Driver
+    from ..driver import Driver
 
 
 class AddedFiles:

@@ -1,30 +1,28 @@
 """Imports what tasks need once, forks workers on request, and clears up after a dead driver."""
 
 import gc
+import importlib
 import os
 import pickle
 import select
 import shutil
 import signal
 import socket
-import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import multiprocess
 
-from ...surface.serve import serve_on_worker
-from . import worker
-from .messages import Setup
+from .spawning import WATCH
 
 GRACE = 0.25  # seconds for a dead driver's workers to unwind
-WATCH = 0.5  # seconds between looks at whether the driver lives
 
 
 class Zygote:
-    def __init__(self, driver: socket.socket) -> None:
-        self.driver = driver
+    def __init__(self, driver: socket.socket, work: Callable[[object, int, int], object]) -> None:
+        self.driver, self.work = driver, work
         self.parent = os.getppid()
         self.workers: dict[int, Any] = {}
         self.scratch: set[str] = set()
@@ -39,18 +37,18 @@ class Zygote:
                 answer = getattr(self, verb)(*arguments, *descriptors)
                 self.driver.sendall(pickle.dumps(answer))
 
-    def fork(self, setup: Setup, connection: int, errors: int) -> int:
+    def fork(self, setup: object, scratch: str, connection: int, errors: int) -> int:
         def begin() -> None:
             os.setpgid(0, 0)
             self.driver.close()
-            worker.main(setup, connection, errors)
+            self.work(setup, connection, errors)
 
         process = multiprocess.get_context("fork").Process(target=begin)
         process.start()
         os.close(connection)
         os.close(errors)
         self.workers[process.pid] = process
-        self.scratch.add(setup.scratch)
+        self.scratch.add(scratch)
         return int(process.pid)
 
     def end(self, pids: list[int], grace: float) -> list[int | None]:
@@ -73,10 +71,10 @@ class Zygote:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def main() -> None:
-    zygote = Zygote(socket.socket(fileno=int(sys.argv[1])))
-    del sys.argv[1:]
-    serve_on_worker()
+def main(descriptor: int, module: str) -> None:
+    worker = importlib.import_module(module)
+    worker.prepare()
+    zygote = Zygote(socket.socket(fileno=descriptor), worker.main)
     gc.freeze()  # collections skip all of that, and so leave its pages shared
     try:
         with suppress(EOFError, ConnectionError):

@@ -1,10 +1,7 @@
-"""Changes to the real pyspark that last as long as a block."""
+"""Replaces attributes, such as those of PySpark's classes, for the length of a block."""
 
 import contextlib
-import sys
 from typing import Any
-
-from ...surface.modules import Served
 
 
 class Patches(contextlib.ExitStack):
@@ -15,8 +12,3 @@ class Patches(contextlib.ExitStack):
             else:
                 self.callback(delattr, owner, name)
             setattr(owner, name, member)
-
-    def disarm_findspark(self) -> None:
-        """Spark is found already, and the script's path to it may be another machine's."""
-        sys.modules["findspark"] = Served("findspark")
-        self.callback(sys.modules.pop, "findspark", None)

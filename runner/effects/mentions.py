@@ -1,11 +1,12 @@
-"""Whether running a task twice at once could be noticed."""
+"""Tells from the names in a function whether it may have effects, before it is called.
+
+The guard sees neither prints nor the calls of a compiled client that we do not know.
+"""
 
 import pickletools
 import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
-
-from ...stages.stage import Stage
 
 # Calls that add to something outside the process, as far as a name can tell.
 EFFECTS = frozenset(
@@ -21,11 +22,9 @@ LIBRARIES = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
 OURS = __name__.partition(".")[0]
 
 
-def has_effects(stage: Stage) -> bool:
-    if stage.consumer or stage.settings.on_crash == "ask":
-        return True
-    pickles = [step.closure.pickled for step in stage.steps.values() if step.closure]
-    return any(not EFFECTS.isdisjoint(_names(pickled)) for pickled in pickles)
+def mentions_an_effect(pickled: bytes) -> bool:
+    """Whether pickled functions, or the user's code that they reach, name one of `EFFECTS`."""
+    return not EFFECTS.isdisjoint(_names(pickled))
 
 
 def _names(pickled: bytes) -> set[str]:

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import BinaryIO
 
-from ...analyzer.errors import Refusal
+from ..analyzer.errors import Refusal
 from .places import LocalPlace
 
 MAGIC = b"bdcrypt1"

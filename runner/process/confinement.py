@@ -1,22 +1,22 @@
-"""Has the kernel hold a process of ours to the store and scratch, which cannot be undone."""
+"""Confines a process to the store and scratch, with the guard and the kernel. That is final."""
 
 import contextlib
+import dataclasses
 import os
 import queue
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..runner.effects import guarding, temporary
-from ..runner.effects.guard import Policy, unguarded
-from ..runner.effects.landlock import restrict_writes
-from ..runner.store.encryption import state_folder
-from ..runner.store.store import Store
-from .safety import writable_folders
+from ..effects import guarding
+from ..effects.guard import Policy, current, unguarded
+from ..effects.landlock import restrict_writes
+from ..encryption import state_folder
+from . import temporary
 
 Result = TypeVar("Result")
 
@@ -31,16 +31,29 @@ def _serve() -> None:
 _unconfined = threading.Thread(target=_serve, daemon=True)
 
 
-def confine(store: Store, *more: str) -> None:
-    """Confines and guards this thread, and all that it starts, for the rest of the process."""
+def for_replay() -> Policy:
+    """Returns the policy in force, or a default one, changed so that writes are thrown away."""
+    guard = current()
+    return (
+        dataclasses.replace(guard.policy, is_replay=True) if guard else Policy(temporary.folder())
+    )
+
+
+def for_edits() -> Policy:
+    """Like `for_replay`, for edited code, which --allow-effects never extends to."""
+    return dataclasses.replace(for_replay(), permit="")
+
+
+def confine(*folders: str) -> None:
+    """From now on this thread, and all that it starts, write only to these folders and scratch."""
     if _unconfined.is_alive():
         return
-    policy = Policy(temporary.folder(), ours=(*writable_folders(store), *more))
+    policy = Policy(temporary.folder(), ours=folders)
     with contextlib.suppress(OSError):  # without it, a cache serves this process alone
         state_folder().mkdir(0o700, parents=True, exist_ok=True)
     os.environ[temporary.VARIABLE] = os.environ["TMPDIR"] = tempfile.tempdir = policy.temporary
     _unconfined.start()
-    guarding.confine(policy, *map(str, Path.home().glob(".ivy2*")))  # for `spark.jars.packages`
+    guarding.restrict(policy, *map(str, Path.home().glob(".ivy2*")))  # for `spark.jars.packages`
     guarding.enter(policy)
 
 
@@ -54,12 +67,12 @@ def outside(function: Callable[..., Result], *arguments: Any) -> Result:
     return future.result()
 
 
-def confined(store: Store, function: Callable[..., Result], *arguments: Any) -> Result:
+def confined(folders: Sequence[str], function: Callable[..., Result], *arguments: Any) -> Result:
     """Calls a function in a confined thread, so that the job's exit handlers can still write."""
-    folders = temporary.folder(), *writable_folders(store)
+    writable = temporary.folder(), *folders
 
     def work() -> Result:
-        restrict_writes(folders)
+        restrict_writes(writable)
         return function(*arguments)
 
     future: Future[Result] = Future()

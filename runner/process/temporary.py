@@ -6,7 +6,7 @@ import os
 import subprocess
 import tempfile
 
-from .guard import unguarded
+from ..effects.guard import unguarded
 
 VARIABLE = "BIGDEBUG_TEMPORARY"  # by which our child processes find it
 

@@ -1,0 +1,60 @@
+"""Runs a script on the real PySpark, with its RDDs planned by us and its DataFrames recorded."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from ..analyzer.errors import Refusal
+from .dataframe.hooks import recording
+from .driver import Driver, JobCrashed
+from .engines.spark.engine import SparkEngine
+from .engines.spark.resuming import Cluster, last_engine
+from .engines.spark.shipping import Shipper
+from .engines.spark.surface.job import SparkJob
+from .engines.spark.surface.serve import serve
+from .script import Ending, Surroundings
+from .stages.stage import TaskReport
+from .store.folder import RunFolder
+
+# Spark sets these for each application itself.
+_PASSING = ("spark.app.i", "spark.app.s", "spark.driver.port", "spark.executor.id")
+
+
+class SparkHost:
+    def __init__(
+        self,
+        folder: RunFolder,
+        surroundings: Surroundings,
+        master: str | None,
+        linger: bool,
+        check: Callable[[str], None],
+    ) -> None:
+        self.engine = SparkEngine(folder.private, Shipper(surroundings))
+        self._folder, self._master, self._linger, self._check = folder, master, linger, check
+
+    @contextlib.contextmanager
+    def serve(self, driver: Driver) -> Iterator[SparkJob]:
+        last_engine.clear()
+        with (
+            serve(driver, self._master, self._linger, self._check) as self._job,
+            recording(self._job) as self._frames,
+        ):
+            yield self._job
+        last_engine[self._folder.id] = self.engine
+
+    def ended(self, ending: Ending) -> None:
+        ending.seconds -= self._job.starting
+        # One of our tasks may have failed under an operator of Spark's own, such as `toDF`'s.
+        cause = self.engine.salvage(ending.error) if ending.error else None
+        if isinstance(cause, Refusal):
+            raise cause
+        if isinstance(cause, TaskReport):
+            ending.error = JobCrashed(cause.crashes[-1])
+        elif ending.error and (crash := self._frames.crash_of(ending.error)):
+            ending.error = JobCrashed(crash)
+        if self._frames.recording.steps:
+            self._folder.save_private("frames", self._frames.recording)
+        if hasattr(self.engine, "jvm"):
+            context = self.engine.jvm.context
+            settings = [each for each in context._conf.getAll() if not each[0].startswith(_PASSING)]
+            cluster = Cluster(context.master, settings, context.pythonExec, self._job.additions)
+            self._folder.save_private("spark", cluster)
