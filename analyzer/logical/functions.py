@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .expressions import Alias, Expression, FunctionCall, Over, Reference, Star, UdfCall, When
+from .expressions import Alias, Case, Expression, FunctionCall, Over, Reference, Star, UdfCall, When
 
 Grain = Literal["row", "group"]
 
@@ -51,6 +51,12 @@ def generates(expression: Expression) -> bool:
 
 def is_direction(expression: Expression) -> bool:
     return isinstance(expression, FunctionCall) and expression.function in _DIRECTIONS
+
+
+def is_operation(expression: Expression) -> bool:
+    """Whether it computes something, as opposed to naming, ordering or holding a value."""
+    is_call = isinstance(expression, FunctionCall) and not is_direction(expression)
+    return is_call or isinstance(expression, UdfCall | Over | Case)
 
 
 def grains(root: Expression) -> dict[Expression, Grain]:

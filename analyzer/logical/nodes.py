@@ -148,7 +148,7 @@ class Limit(LogicalPlan):
     count: Expression
 
     @property
-    def expressions(self) -> tuple[Expression, ...]:
+    def deciding(self) -> tuple[Expression, ...]:
         return (self.count,)
 
 

@@ -32,7 +32,7 @@ class Extent(NamedTuple):
 
 class Locator:
     def __init__(self, program: Program) -> None:
-        self.program, self._places = program, Places(program)
+        self.program, self.places = program, Places(program)
         self.place = functools.cache(self._place)
         self.extent = functools.cache(self._extent)
 
@@ -72,7 +72,7 @@ class Locator:
         return f"{text} = {shown(values[expression])}" if expression in values else text
 
     def _place(self, call: Invocation) -> Place | None:
-        return self._places.at(call.call.file, call.span)
+        return self.places.at(call.call.file, call.span)
 
     def _extent(self, expression: Expression) -> Extent | None:
         """None where the call implies the expression, or the script computed its text."""

@@ -41,6 +41,10 @@ class Place(NamedTuple):
                 return module.site(node, kind or "call", span)
         return own if own and not kind else module.site(node, kind or "call")
 
+    def sites(self) -> list[Site]:
+        """Each by which it may be known."""
+        return [self.site(), self.step(), *filter(None, [self.module.operations.get(self.node)])]
+
     def plain_parts(self, places: Container["Place"]) -> Iterator[ast.expr]:
         """The Python expressions in it that are none of those calls, the operands first."""
         for child in ast.iter_child_nodes(self.node):

@@ -1,0 +1,27 @@
+"""Another column of the same type. One that the job never reads is the likeliest."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....analyzer.logical.expressions import (
+    Reference,
+)
+from ..mutations import Mutation, Target
+
+ALIKE = 4  # columns that are tried in place of one
+ORPHANED = 1.5  # on an edit after which nothing reads a column that the job computes
+
+
+def other_column(target: Target) -> Iterator[Mutation]:
+    column, _, clues = target
+    if not (isinstance(column, Reference) and (own := clues.types.get(column.name))):
+        return
+    name = column.name
+    alike = (
+        n for n, kind in clues.types.items() if kind == own or (kind.is_number and own.is_number)
+    )
+    others = sorted((each for each in alike if each != name), key=clues.neglect, reverse=True)
+    is_only_use = name in clues.computed and clues.mentions[name] <= 2  # beside its definition
+    for rank, other in enumerate(others[:ALIKE]):
+        size = 2.4 + 0.2 * rank - clues.neglect(other) + ORPHANED * is_only_use
+        yield Mutation("variable", size, column, replace(column, name=other))

@@ -1,0 +1,16 @@
+"""Another type of join."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....analyzer.logical.nodes import JoinOn, JoinType
+from ..mutations import Mutation, Target
+
+_LIKELIEST: tuple[JoinType, ...] = ("left", "inner", "right", "full")
+
+
+def other_join(target: Target) -> Iterator[Mutation]:
+    if isinstance(join := target.part, JoinOn):
+        for rank, how in enumerate(_LIKELIEST):
+            if how != join.how:
+                yield Mutation("join", 2 + 0.5 * rank, join, replace(join, how=how))

@@ -1,0 +1,44 @@
+"""A function or a method that is easily taken for this one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....analyzer.logical.expressions import (
+    FunctionCall,
+    Star,
+)
+from ....analyzer.logical.invocations import Invocation
+from ..mutations import Mutation, Target
+
+# Likeliest first.
+_FAMILIES = (
+    *("sum avg max min count", "lag lead", "asc desc", "floor ceil round"),
+    *("first last", "lower upper", "least greatest", "rank dense_rank row_number", "ltrim rtrim"),
+    *("year month dayofmonth dayofweek", "hour minute second", "date_add date_sub"),
+    *("collect_list collect_set", "stddev variance", "explode explode_outer", "log log10"),
+    *("isNull isNotNull", "startswith endswith contains", "union unionByName"),
+    *("count countDistinct", "rowsBetween rangeBetween"),
+)
+_OPPOSITES = [
+    set(each.split())
+    for each in ("lag lead", "asc desc", "least greatest", "date_add date_sub", "isNull isNotNull")
+]
+
+
+def sibling_function(target: Target) -> Iterator[Mutation]:
+    match part := target.part:
+        case FunctionCall(name) if not any(isinstance(each, Star) for each in part.operands):
+            for size, other in _siblings(name):
+                yield Mutation("sibling", size, part, replace(part, function=other))
+        case Invocation(call=call):
+            for size, other in _siblings(call.method):
+                yield Mutation(
+                    "sibling", size, part, replace(part, call=replace(call, method=other))
+                )
+
+
+def _siblings(name: str) -> Iterator[tuple[float, str]]:
+    name = "avg" if name == "mean" else name
+    families = (family for family in map(str.split, _FAMILIES) if name in family)
+    for rank, other in enumerate(each for family in families for each in family if each != name):
+        yield (0.9 if {name, other} in _OPPOSITES else 1.4 + 0.4 * rank), other

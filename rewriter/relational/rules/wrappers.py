@@ -1,0 +1,50 @@
+"""A function that was left out around a column, where its values call for one."""
+
+from collections.abc import Iterator
+
+from ....analyzer.fields import as_number
+from ....analyzer.logical.expressions import (
+    Alias,
+    Constant,
+    Expression,
+    Reference,
+    apply,
+)
+from ....analyzer.logical.nodes import Aggregate, Project
+from ...edits.operations import named_unit
+from ..clues import Clues
+from ..mutations import Mutation, Target
+from .descending import is_sort_key
+
+
+def lost_function(target: Target) -> Iterator[Mutation]:
+    column, _, clues = target
+    if isinstance(column, Reference) and not is_sort_key(target):
+        for size, new in _wrapped(column, clues):
+            yield Mutation(
+                "conversion", size + clues.around(column.name), column, under_its_name(target, new)
+            )
+
+
+def under_its_name(target: Target, new: Expression) -> Expression:
+    """A column that is selected or grouped by must keep its name for the steps after it."""
+    column, parent, _ = target
+    if isinstance(column, Reference) and isinstance(parent, Project | Aggregate):
+        return Alias(column.name.rpartition(".")[2], operands=(new,))
+    return new
+
+
+def _wrapped(column: Reference, clues: Clues) -> Iterator[tuple[float, Expression]]:
+    if clues.is_text(column.name):
+        texts = set(filter(None, clues.values(column.name)))
+        for function, tidy in (("trim", str.strip), ("lower", str.lower), ("upper", str.upper)):
+            tidied = set(map(tidy, texts))
+            if len(tidied) < len(texts) or (function == "trim" and tidied != texts):
+                yield 2.2, apply(function, column)
+    elif clues.is_amount(column.name):
+        if None in (values := clues.values(column.name)):
+            yield 2.6, apply("coalesce", column, Constant(0))
+        if any((as_number(each) or 0) < 0 for each in values):
+            yield 3.2, apply("abs", column)
+        if unit := named_unit(column.name):
+            yield 2.6, apply("/", column, Constant(unit))

@@ -1,0 +1,143 @@
+"""Writes a mutation into SQL text. What it leaves alone stays as the user spelt it."""
+
+import re
+
+from ...analyzer.logical.expressions import Alias, Constant, Expression, FunctionCall, Reference
+from ...analyzer.logical.functions import is_direction
+from ...analyzer.logical.nodes import Aggregate, JoinType, LogicalPlan
+from ..source import Splice
+from .locating import Extent, Locator
+from .mutations import Unwritable
+
+_LEVELS = (
+    "or",
+    "and",
+    "not",
+    "= != < <= > >= <=> is in between like",
+    "+ - ||",
+    "* / %",
+    "negative",
+)
+_PRECEDENCE = {name: level for level, names in enumerate(_LEVELS) for name in names.split()}
+_PRECEDENCE["is distinct from"] = _PRECEDENCE["is"]
+_UNKNOWN = {"bitwiseand", "bitwiseor", "bitwisexor", "intdiv", "regexplike", "ilike"}
+_ATOM = len(_LEVELS)
+_OPERATOR = re.compile(r"--[^\n]*|/\*.*?\*/|(?P<operator>[-+*/%<>=!|]+|[A-Za-z]+)", re.DOTALL)
+
+
+class _Keyword(Constant):
+    """Words that are written as they are."""
+
+
+def join_keyword(how: JoinType) -> Expression:
+    return _Keyword("JOIN" if how == "inner" else f"{how.upper()} JOIN")
+
+
+def expression(
+    locator: Locator, old: Expression, new: Expression, parent: Expression | LogicalPlan | None
+) -> list[Splice]:
+    if isinstance(parent, Aggregate) and old in parent.keys and isinstance(new, Alias):
+        new = new.operands[0]  # GROUP BY takes no names
+    writer = _Writer(locator, old)
+    text, (start, end) = writer.code(new), writer.own.span
+    around = writer.own.module.text
+    is_bracketed = around[:start].rstrip().endswith("(") and around[end:].lstrip().startswith(")")
+    if isinstance(parent, Expression) and not is_bracketed:
+        needed = _needed(parent, parent.operands.index(old))
+        text = f"({text})" if _precedence(new) < needed else text
+    return [Splice(start, end, f" {text}" if around[start - 1] == text[0] == "-" else text)]
+
+
+class _Writer:
+    def __init__(self, locator: Locator, old: Expression) -> None:
+        self._locator, self._old, self._written = locator, old, set(old.walk())
+        self.own = self._extent(old)
+
+    def code(self, new: Expression) -> str:
+        if new in self._written:
+            return self._extent(new).code
+        match new:
+            case _Keyword(words):
+                return str(words)
+            case Constant(str(text)):
+                literal = self.own.module.code(self.own.node)
+                quote = '"' if literal.endswith("'") and not literal.endswith("'''") else "'"
+                return f"{quote}{text}{quote}"
+            case Constant(value):
+                return repr(value)
+            case Reference(name) if isinstance(self._old, Reference) and new.location:
+                return name.join(self.own.code.rsplit(self._old.name, 1))  # under its qualifier
+            case Reference(name):
+                return name
+            case Alias(name):
+                return f"{self.code(new.operands[0])} AS {name}"
+            case FunctionCall():
+                return self._call(new)
+        raise Unwritable
+
+    def _call(self, new: FunctionCall) -> str:
+        name, old = new.function, self._old
+        if name != name.lower():  # only PySpark has it
+            raise Unwritable
+        is_renamed = isinstance(old, FunctionCall) and new.operands == old.operands
+        if is_renamed and (text := self._renamed(name)):
+            return text
+        parts = [self._operand(new, index) for index in range(len(new.operands))]
+        match name, parts, new.operands:
+            case "negative", [only], _:
+                return f"-{only}"
+            case "in", [first, *others], _:
+                return f"{first} IN ({', '.join(others)})"
+            case "cast", [first, _], [_, Constant(kind)]:
+                return f"CAST({first} AS {str(kind).upper()})"
+            case _, [only], _ if is_direction(new):
+                return f"{only} {name.upper()}"
+            case _, [left, right], _ if name in _PRECEDENCE:
+                return f"{left}{self._gap(new)}{right}"
+        return f"{name}({', '.join(parts)})"
+
+    def _renamed(self, name: str) -> str | None:
+        """A function keeps its brackets with all that is in them, such as DISTINCT or a type."""
+        assert isinstance(self._old, FunctionCall)
+        written, _, rest = self.own.code.partition("(")
+        if written.strip().lower() == self._old.function and self._old.function not in _PRECEDENCE:
+            return f"{name.upper() if written.isupper() else name}({rest}"
+        if _precedence(self._old) == _ATOM and not is_direction(self._old):
+            raise Unwritable  # as for `x::int`
+        return None
+
+    def _gap(self, new: FunctionCall) -> str:
+        """The operator, with the line breaks and comments that the old one had around it."""
+        operator, old = new.function.upper(), self._old
+        if len(old.operands) == 2 and set(old.operands) == set(new.operands):
+            left, right = map(self._extent, old.operands)
+            gap = self.own.module.text[left.span[1] : right.span[0]]
+            found = [each for each in _OPERATOR.finditer(gap) if each["operator"]]
+            if len(found) == 1 and "\n" in gap and not {"(", ")"} & set(gap):
+                return f"{gap[: found[0].start()]}{operator}{gap[found[0].end() :]}"
+        return f" {operator} "
+
+    def _operand(self, new: Expression, index: int) -> str:
+        code = self.code(operand := new.operands[index])
+        return f"({code})" if _precedence(operand) < _needed(new, index) else code
+
+    def _extent(self, written: Expression) -> Extent:
+        if not (found := self._locator.extent(written)):
+            raise Unwritable
+        return found
+
+
+def _precedence(expression: Expression) -> int:
+    name = expression.function if isinstance(expression, FunctionCall) else ""
+    return _PRECEDENCE["="] if name in _UNKNOWN else _PRECEDENCE.get(name, _ATOM)
+
+
+def _needed(parent: Expression, index: int) -> int:
+    """The precedence that an operand needs, to stand there without brackets."""
+    name = parent.function if isinstance(parent, FunctionCall) else ""
+    if name in _UNKNOWN or (name == "item" and not index):
+        return _ATOM
+    if name not in _PRECEDENCE or (name == "in" and index):
+        return 0
+    is_associative = name in ("and", "or", "not") or (not index and name in "+ - || * / %".split())
+    return _PRECEDENCE[name] + (not is_associative)

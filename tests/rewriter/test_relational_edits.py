@@ -1,0 +1,140 @@
+"""Edits of DataFrame calls and of SQL, as source before and after."""
+
+from collections import Counter
+
+import pytest
+from support.plans import FILE, lift
+
+from bigdebug.analyzer.logical.lineage import bearing_on
+from bigdebug.rewriter.relational.clues import Clues
+from bigdebug.rewriter.relational.locating import Locator
+from bigdebug.rewriter.relational.targets import Targets
+
+IMPORT = "from pyspark.sql import functions as F\n"
+VALUES = {"qty": [5, None], "price": [2, 3], "region": ["east", "East ", "west"], "id": [1, 2]}
+
+
+def edited(source, values=VALUES, read=("qty", "region"), columns=()):
+    """Each text that one edit makes of it, with the edit."""
+    lifted = lift(IMPORT + source)
+    program, plan, locator = lifted.program, lifted.plan, Locator(lifted.program)
+    written = (each for node in plan.walk() for root in node.expressions for each in root.walk())
+    targets = Targets(locator, plan, bearing_on(plan, columns).expressions)
+
+    def clues(node):
+        types = {each.name: each.type for each in node.visible}
+        return Clues(types, Counter(read), lambda name: values.get(name, ()))
+
+    sites = [*program.sites(), *filter(None, map(locator.site, written))]
+    edits = (edit for site in sites for edit in targets.edits(site, clues))
+    return {program.patched([each])[FILE].removeprefix(IMPORT).strip(): each for each in edits}
+
+
+def in_sql(text):
+    return f'spark.sql("""SELECT {text}{"" if "FROM s" in text else " FROM sales"}""")'
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("qty - price", "price - qty"),
+        ("SUM(sales.qty)", "SUM(sales.qty - price)"),
+        ("SUM(sales.qty)", "SUM(sales.price)"),
+        ("SUM(DISTINCT qty)", "MAX(DISTINCT qty)"),
+        ("AVG(qty)", "AVG(coalesce(qty, 0))"),
+        ("region", "trim(region) AS region"),
+        ("count(*) FROM sales GROUP BY region", "count(*) FROM sales GROUP BY trim(region)"),
+        ("region = 'wes'", "region = 'west'"),
+        ("region = 'east'", "region IN ('east', 'west')"),
+        ("region != 'east'", "region IS DISTINCT FROM 'east'"),
+        ("to_date(region, 'yyyy-mm-dd')", "to_date(region, 'yyyy-MM-dd')"),
+        ("datediff(trunc(region, 'MM'), id)", "datediff(id, trunc(region, 'MM'))"),
+        ("CAST(region AS INT)", "TRY_CAST(region AS INT)"),
+        ("id * 2.0", "id * 20.0"),
+        ("id FROM sales ORDER BY id", "id FROM sales ORDER BY id DESC"),
+        ("rank() OVER (ORDER BY id DESC)", "rank() OVER (ORDER BY id ASC)"),
+        (
+            "1 FROM sales JOIN products USING (product)",
+            "1 FROM sales LEFT JOIN products USING (product)",
+        ),
+        ("1 FROM sales LEFT OUTER JOIN products ON 1 = 1", "1 FROM sales JOIN products ON 1 = 1"),
+        ("id -- the first\n  + qty", "id -- the first\n  - qty"),
+    ],
+)
+def test_an_edit_of_sql(written, meant):
+    assert in_sql(meant) in edited(in_sql(written))
+
+
+@pytest.mark.parametrize(
+    ("written", "meant", "misread"),
+    [
+        ("id - qty * price", "qty * price - id", "qty - id * price"),
+        ("id - qty - price", "price - (id - qty)", "id - price - qty"),
+        ("id - qty * price", "id - (qty + price)", "id - qty + price"),
+        ("id * qty / price", "try_divide(id * qty, price)", "id * try_divide(qty, price)"),
+        (
+            "id > 1 AND qty > 2 AND price > 3",
+            "(id > 1 OR qty > 2) AND price > 3",
+            "id > 1 OR qty > 2 AND price > 3",
+        ),
+        ("qty -0", "qty - -1", "qty --1"),
+    ],
+)
+def test_an_edit_of_sql_keeps_to_precedence(written, meant, misread):
+    found = edited(in_sql(written))
+    assert in_sql(meant) in found
+    assert in_sql(misread) not in found
+
+
+def test_sql_is_edited_around_what_the_script_fills_in():
+    source = "day = \"DATE '2024-01-01'\"\nsales.selectExpr(f'datediff(region, {day}) + 1')"
+    assert source.replace("+ 1", "- 1") in edited(source)
+    assert "sales.where('region = \"west\"')" in edited("sales.where('region = \"wes\"')")
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('select(F.sum("qty"))', 'select(F.max("qty"))'),
+        ('select(F.sum("qty"))', 'select(F.sum("price"))'),
+        ('select(F.sum("qty"))', 'select(F.sum(F.col("qty") * F.col("price")))'),
+        ('select(sales["qty"] + 1)', 'select((sales["qty"] + 1) * F.col("price"))'),
+        ('select(F.col("qty") * 2)', 'select(F.coalesce(F.col("qty"), F.lit(0)) * 2)'),
+        ('select(F.col("id") / F.col("qty"))', 'select(F.try_divide(F.col("id"), F.col("qty")))'),
+        ('select(F.col("id").cast("int"))', 'select(F.col("id").try_cast("int"))'),
+        ('select(F.col("id").cast("int"))', 'select(F.col("id").cast("double"))'),
+        ('select(F.col("id").cast("int"))', 'select(F.col("id"))'),
+        ('groupBy("region").sum("qty")', 'groupBy(F.trim("region").alias("region")).sum("qty")'),
+        ('groupBy("region").sum("qty")', 'groupBy("region").avg("qty")'),
+        ('where(F.col("region") == "wes")', 'where(F.col("region") == "west")'),
+        ('where(F.col("region") == "east")', 'where(F.col("region").isin("east", "west"))'),
+        ('where(F.col("region") != "east")', 'where(~F.col("region").eqNullSafe("east"))'),
+        ('orderBy("id")', 'orderBy(F.desc("id"))'),
+        ('orderBy(F.col("id") + 1)', 'orderBy((F.col("id") + 1).desc())'),
+        ('join(products, "product")', 'join(products, "product", how="left")'),
+        ('join(products, "product", "left")', 'join(products, "product", "outer")'),
+        ('join(products, "product")', 'join(products.dropDuplicates(["product"]), "product")'),
+        ("union(sales)", "union(sales).distinct()"),
+        ("distinct().limit(2)", "limit(2)"),
+    ],
+)
+def test_an_edit_of_calls(written, meant):
+    assert f"sales.{meant}" in edited(f"sales.{written}")
+
+
+def test_an_operand_that_a_variable_holds_stays_that_variable():
+    source = 'paid = F.col("price") + 1\nsales.select(paid / F.col("qty"))'
+    assert source.replace('paid / F.col("qty")', 'F.try_divide(paid, F.col("qty"))') in edited(
+        source
+    )
+
+
+def test_nothing_is_added_without_evidence():
+    found = edited(in_sql("SUM(qty)"), {"qty": [5, 6]}, read=("qty", "price"))
+    assert {each.kind for each in found.values()} == {"sibling", "variable"}
+
+
+def test_only_what_bears_on_the_wrong_column_is_edited():
+    found = edited(in_sql("qty + 1 AS a, price * 2 AS b"), columns=["a"])
+    assert in_sql("qty - 1 AS a, price * 2 AS b") in found
+    assert {each.site.code for each in found.values()} == {"qty + 1"}
