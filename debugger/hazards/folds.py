@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ...analyzer.captures import functions_in
 from ...analyzer.display import show
 from ...analyzer.fields import as_number, leaves
-from .values import ROUNDING, Difference, canonical, copied, differences, parts
+from ...analyzer.values import ROUNDING, Difference, canonical, copied, differences, parts
 
 Binary = Callable[[Any, Any], Any]
 Law = Literal["associative", "commutative"]

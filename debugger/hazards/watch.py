@@ -9,8 +9,8 @@ from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from ...analyzer.display import show
+from ...analyzer.values import has_repr, is_constant, parts
 from ...rewriter.code import Instruction
-from .values import has_repr, is_constant, parts
 
 DEPTH = 4
 WIDTH = 50  # items looked at in each container

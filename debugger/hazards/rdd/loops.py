@@ -9,13 +9,13 @@ from types import FunctionType
 from ....analyzer.captures import functions_in, rebind, variables
 from ....analyzer.display import show
 from ....analyzer.steps import Step
+from ....analyzer.values import canonical
 from ....rewriter import code
 from ....rewriter.code import Code
 from ....rewriter.scopes import Comprehension
 from ....runner.stages.scope import TRAPPED
 from ....runner.store.record import Rebinding
 from ..hazard import Hazard
-from ..values import canonical
 from .flow import Functions, flow, flows, thawed
 from .survey import Survey, spot
 

@@ -12,11 +12,11 @@ from ....analyzer.verdict import Evidence
 from ....rewriter import code
 from ....rewriter.probes.recorder import Recorder
 from ....runner.store.record import RunRecord
+from ...dataflow.driver_tables import Lookup, lookups
 from ...dataflow.rdd.flow import RddDataflow
 from ...diagnosis.inquiry import Case, Inquiry
 from ...summary import relative
 from ..hazard import lead_with
-from ..tables import Lookup, lookups
 
 NEARLY_UNIQUE = 0.9  # keys for each record of a lookup table
 REPLAYED = 200  # inputs of a finding

@@ -11,13 +11,13 @@ from typing import Any
 from ....analyzer.fields import leaves
 from ....analyzer.search.records import Records
 from ....analyzer.steps import Combine, Each, Group, Join, Sort, Step
+from ....analyzer.values import copied
 from ....rewriter import code
 from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit, Writer
 from ....runner.stages.scope import TRAPPED
 from ..hazard import Hazard
 from ..spies import NUMERAL, Comparisons, Log, Spy, plain
-from ..values import copied
 from .flow import flow, flows, thawed
 from .survey import Survey
 

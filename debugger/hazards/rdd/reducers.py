@@ -13,12 +13,12 @@ from ....analyzer.display import show
 from ....analyzer.expressions import body_of
 from ....analyzer.search.records import Ref
 from ....analyzer.steps import Combine, Each, Opaque, Step
+from ....analyzer.values import canonical, copied
 from ....rewriter import code
 from ....runner.stages.scope import TRAPPED
 from ....runner.surface.shipped import partitions
 from ..folds import Breach, Fold, Law, breach
 from ..hazard import Hazard
-from ..values import canonical, copied
 from .flow import flow, thawed
 from .survey import Survey
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ....analyzer.captures import functions_in, variables
 from ....analyzer.display import show
 from ....analyzer.steps import Each, Step
+from ....analyzer.values import canonical, copied
 from ....rewriter import code
 from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit, put
@@ -19,7 +20,6 @@ from ....runner.store.record import ActionRecord, Reading
 from ....runner.surface.shipped.variables import Accumulator
 from ..chance import draws
 from ..hazard import Hazard
-from ..values import canonical, copied
 from .flow import additions, flow, flows, thawed
 from .survey import Survey
 

@@ -14,13 +14,13 @@ from typing import Any
 from ....analyzer.captures import functions_in, variables
 from ....analyzer.display import show
 from ....analyzer.steps import Combine, Each, Step
+from ....analyzer.values import canonical, copied
 from ....rewriter import code
 from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit
 from ....runner.stages.scope import TRAPPED
 from ....runner.surface.shipped.variables import Accumulator, Broadcast, forget_broadcasts
 from ..hazard import Hazard
-from ..values import canonical, copied
 from ..watch import Mutation, Watch
 from .flow import Functions, flow, flows, thawed
 from .survey import Survey

@@ -12,11 +12,11 @@ from typing import Any
 
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Call, Combine, Group, Join, Step
+from ....analyzer.values import copied
 from ....rewriter import code
 from ....rewriter.program import Program
 from ....runner.replay.replay import Replay
 from ....runner.stored import StoredRun
-from ..values import copied
 from ..watch import may_change
 from .flow import flows
 

@@ -14,7 +14,7 @@ from ....rewriter import code
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
 from ....rewriter.sites import BRANCHES
-from ...hazards.tables import entries
+from ...dataflow.driver_tables import entries
 from ..conditions import deciding, near_misses, operation_at
 from ..loss import Loss
 from . import probing, scans

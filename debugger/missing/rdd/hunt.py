@@ -14,9 +14,9 @@ from ....analyzer.mismatches import normal
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Each, Group, Join, Step
+from ....analyzer.values import copied
 from ....runner.lineage.walk import Trace, as_records
 from ....runner.stored import StoredRun
-from ...hazards.values import copied
 from ..goals import Goal
 from . import scans
 from .relaxed import Experiment, StandIns, Start, can_relax, relaxed, seek

@@ -6,10 +6,10 @@ from typing import Any
 from ....analyzer.closures import Adapter
 from ....analyzer.search.records import Records
 from ....analyzer.steps import Step
+from ....analyzer.values import copied
 from ....rewriter.probes.recorder import Recorder
 from ....rewriter.probes.spectrum import Spectrum
 from ....rewriter.program import Program
-from ...hazards.values import copied
 from .hunt import Hunt
 from .relaxed import Experiment, relaxed
 

@@ -19,7 +19,7 @@ COMPARED = 2000  # values of a table
 
 
 @dataclass(frozen=True)
-class Entry:
+class DriverValue:
     """The place where a value from the driver enters the job."""
 
     name: str
@@ -35,15 +35,15 @@ class Entry:
 
 @dataclass(frozen=True)
 class Lookup:
-    entry: Entry
+    entry: DriverValue
     words: str  # such as "rates['EUR'] is 108.0"
     doubt: str  # why that looks wrong, if it does
 
 
-def entries(program: Program, spectrum: Spectrum) -> Iterator[Entry]:
+def entries(program: Program, spectrum: Spectrum) -> Iterator[DriverValue]:
     for site in spectrum.ran:
         if site.kind == "captured" and (name := re.match(r"\w+", site.code)):
-            yield Entry(name[0], site)
+            yield DriverValue(name[0], site)
 
 
 def lookups(program: Program, spectrum: Spectrum) -> Iterator[Lookup]:
@@ -64,7 +64,7 @@ def lookups(program: Program, spectrum: Spectrum) -> Iterator[Lookup]:
                     yield from _lookup(entry, values[table], values[key])
 
 
-def _lookup(entry: Entry, table: Any, key: Any) -> Iterator[Lookup]:
+def _lookup(entry: DriverValue, table: Any, key: Any) -> Iterator[Lookup]:
     if isinstance(table, list | tuple) and isinstance(key, int) and key in range(len(table)):
         table = dict(enumerate(table))
     if not isinstance(table, Mapping | set | frozenset | list):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
-from ...analyzer.fields import DEPTH, as_number
+from .fields import DEPTH, as_number
 
 ROUNDING = 1e-6
 _ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
