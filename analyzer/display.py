@@ -5,6 +5,8 @@ import re
 import reprlib
 from typing import Any
 
+from .secrets.masker import masker
+
 WIDTH = 400
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>$")
 
@@ -45,3 +47,11 @@ def show(value: object, width: int = WIDTH) -> str:
         return cut(_shortener.repr(value), width)
     except Exception:
         return f"<{type(value).__name__} that cannot be shown>"
+
+
+def printable(text: str, kept: str = "\n") -> str:
+    """Masks secrets, and escapes the characters that would act on a terminal, except `kept`."""
+    text = masker.mask(text)
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)

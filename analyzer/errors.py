@@ -1,9 +1,15 @@
-"""Our two kinds of error: a request that we refuse, and a bug of ours."""
+"""Our two kinds of error, a request that we refuse and a bug of ours, and the log of the latter."""
 
+import contextlib
 import logging
+import os
+import sys
 import traceback
+from collections.abc import Iterator
 
 TRACEBACK = "BIGDEBUG_TRACEBACK"  # the variable that asks for the tracebacks of our errors
+OUR_ERROR = "An error in bigdebug stopped"
+HOW_TO_REPORT = f"To report it, run again with {TRACEBACK}=1, which prints where it was raised."
 
 # Without a handler, `logging` would print tracebacks, and they can quote records and secrets.
 logger = logging.getLogger("bigdebug")
@@ -14,7 +20,7 @@ class Refusal(Exception):
     """Its message names the cause and the remedy. Commands print it and exit with 2."""
 
 
-class ChildError(Exception):
+class ChildError(RuntimeError):
     """An exception that was raised in a child process. A note holds its traceback there."""
 
     frames = ""  # that traceback without the exceptions' messages
@@ -33,8 +39,36 @@ def our_error(error: BaseException, activity: str) -> str:
 
     `activity` is what the error stopped, such as "the search for repairs".
     """
-    logger.error("An error in bigdebug stopped %s.", activity, exc_info=error, stacklevel=2)
-    return f"An error in bigdebug stopped {activity}. It is no fault of the job's: {summary(error)}"
+    logger.error("%s %s.", OUR_ERROR, activity, exc_info=error, stacklevel=2)
+    return f"{OUR_ERROR} {activity}. It is no fault of the job's: {summary(error)}"
+
+
+@contextlib.contextmanager
+def own_log() -> Iterator[None]:
+    """For a process of ours: keeps our log from the script's handlers, and prints it on request."""
+    printer = _Printer()
+    logger.propagate = False
+    if os.environ.get(TRACEBACK):
+        logger.setLevel(logging.DEBUG)
+        logger.addHandler(printer)
+    try:
+        yield
+    finally:
+        logger.propagate = True
+        logger.setLevel(logging.NOTSET)
+        logger.removeHandler(printer)
+
+
+class _Printer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from .display import printable
+
+        text = f"{record.name}: {record.getMessage()}\n"
+        if error := record.exc_info and record.exc_info[1]:
+            is_full = os.environ.get(TRACEBACK) == "full"
+            text += "".join(traceback.format_exception(error)) if is_full else frames_of(error)
+        with contextlib.suppress(OSError, ValueError):
+            print(printable(text), end="", file=sys.stderr)
 
 
 def summary(error: BaseException) -> str:

@@ -2,10 +2,10 @@
 
 import click
 
+from ..analyzer.display import printable
 from ..analyzer.display import show as shown
 from .browsing import browsing_options, choose, show
 from .completion import step_names
-from .entry import printable
 from .start import confine
 
 

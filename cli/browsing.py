@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..analyzer.display import printable
 from ..analyzer.errors import Refusal
-from .entry import printable, say
+from .console import say
 from .options import run_option, store_option, together
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..analyzer.errors import Refusal
-from .group import configured
+from .defaults import read_defaults
 
 if TYPE_CHECKING:
     from ..runner.store.store import Store
@@ -21,7 +21,7 @@ def _completing(words: Words) -> Callable[[click.Context, click.Parameter, str],
         try:
             store = context.params["store"]
             if context.get_parameter_source("store") is not click.core.ParameterSource.COMMANDLINE:
-                store = configured().get("store", store)
+                store = read_defaults(context).get("store", store)
             found = words(Store(store), context.params.get("run_id"))
             return [word for word in dict.fromkeys(found) if word and word.startswith(typed)]
         except Refusal:  # the command itself will say what is wrong

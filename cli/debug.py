@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import os
 import signal
-import subprocess
 import sys
 import tempfile
 from collections import deque
@@ -13,9 +12,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..analyzer.display import printable
 from ..analyzer.errors import Refusal
 from ..debugger.options import Options
-from .entry import REFUSED, printable, say
+from .console import REFUSED, say
 from .options import (
     SCRIPT_SETTINGS,
     launch_options,
@@ -192,13 +192,14 @@ def _offering_effects(environment: dict[str, str]) -> Iterator[Callable[[str], N
     """If the user agrees, the command starts afresh, as this process can no longer write."""
     from ..debugger.safety import StoppedAtEffect
     from ..runner.process.confinement import outside
+    from ..runner.process.restart import run_python
 
     def offer(effect: str) -> None:
         if effect and _ask(f"{effect}. Run the job again, and let all its effects really happen?"):
             words = sys.orig_argv[1:]
             words.insert(len(words) - len(sys.argv[1:]) + 1, "--allow-effects")
             signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for that command
-            sys.exit(outside(lambda: subprocess.call([sys.executable, *words], env=environment)))
+            sys.exit(outside(run_python, words, environment))
 
     try:
         yield offer
@@ -219,17 +220,10 @@ def _launch(
         options, on_crash="skip" if sandboxed else "stop", linger=True, sandboxed=sandboxed
     )
     with _kept_printing(show) as printed:
-        folder = launch(script, arguments, options, prepare=_mute_query_logs)
+        folder = launch(script, arguments, options)
     if folder.record.status and not folder.record.crashes:
         sys.stderr.write(printable("".join(printed)))
     return folder
-
-
-def _mute_query_logs(_: object) -> None:
-    """PySpark 4 logs a failed query as a page of JSON, which the finding replaces."""
-    if loggers := sys.modules.get("pyspark.logger"):
-        for kind in "DataFrame", "SQL":
-            loggers.PySparkLogger.getLogger(f"{kind}QueryContextLogger").disabled = True
 
 
 @contextlib.contextmanager

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +19,17 @@ PATHS = dict.fromkeys(("store", "expected"), _LOCAL) | dict.fromkeys(
 )
 
 
-def read_defaults(commands: Callable[[], list[click.Command]]) -> dict[str, Any]:
-    """Values by parameter name. A key is the long name of an option of one of the commands."""
+def read_defaults(context: click.Context) -> dict[str, Any]:
+    """Returns the values by parameter name. A key is a long option of `run` or `debug`."""
     candidates = (folder / "pyproject.toml" for folder in (Path.cwd(), *Path.cwd().parents))
     file = next(filter(Path.is_file, candidates), None)
     if not file or not (table := _table(file)):
         return {}
+    group = context.find_root().command
+    assert isinstance(group, click.Group)
     options = {
         flag[2:]: option
-        for command in commands()
+        for command in filter(None, (group.get_command(context, name) for name in ("run", "debug")))
         for option in command.params
         for flag in option.opts
         if isinstance(option, click.Option) and flag[:2] == "--" and flag[2:] not in NEVER_DEFAULTS

@@ -3,7 +3,6 @@
 import importlib
 import os
 import sys
-from typing import Any
 
 import click
 
@@ -28,10 +27,6 @@ For completion in bash (or zsh_source, fish_source):
 def load(name: str) -> click.Command:
     command: click.Command = getattr(importlib.import_module(f".{name}", __package__), name)
     return command
-
-
-def configured() -> dict[str, Any]:
-    return read_defaults(lambda: [load("run"), load("debug")])
 
 
 class _Commands(click.Group):
@@ -75,11 +70,14 @@ def group(context: click.Context) -> None:
     \b
       bigdebug debug --test 'value >= 0' job.py flights.csv
     """
-    context.default_map = dict.fromkeys(COMMANDS, configured())
+    context.default_map = dict.fromkeys(COMMANDS, read_defaults(context))
 
 
-def invoke(name: str | None, program: str) -> int:
-    """Runs one command, or else the group, on this process's arguments."""
+def invoke(name: str | None, program: str, owns_process: bool = False) -> int:
+    """Runs one command, or else the group, on this process's arguments.
+
+    Only a command that owns its process may confine it, since that cannot be undone.
+    """
     command = load(name) if name else group
     variable = f"_{program.replace('-', '_').upper()}_COMPLETE"
     if instruction := os.environ.get(variable):
@@ -88,8 +86,10 @@ def invoke(name: str | None, program: str) -> int:
         return shell_complete(command, {}, program, variable, instruction)
     # Not `command.main`, which would exit with 1, "a fault was found", on Ctrl-C or a closed pipe.
     try:
-        with command.make_context(program, sys.argv[1:], help_option_names=["-h", "--help"]) as ctx:
-            status = command.invoke(ctx)
+        with command.make_context(
+            program, sys.argv[1:], obj=owns_process, help_option_names=["-h", "--help"]
+        ) as context:
+            status = command.invoke(context)
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.Abort:

@@ -5,7 +5,7 @@ import os
 import click
 
 from ..analyzer.errors import Refusal
-from .entry import say
+from .console import say
 
 
 @click.command(short_help="Write a script that stores a run when Python runs it.")

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..analyzer.errors import Refusal
-from .entry import fix_hash_seed, guarded, say
+from ..runner.process.restart import fix_hash_seed
+from .console import exiting, say
 
 
 def start(name: str, file: str, *, originals: Sequence[str], digest: str) -> None:
@@ -24,7 +25,8 @@ def start(name: str, file: str, *, originals: Sequence[str], digest: str) -> Non
     places = [os.path.normpath(os.path.join(folder, each)) for each in originals]
     beside = os.path.join(folder, os.path.basename(places[0]))
     path = next(filter(os.path.isfile, places), beside)
-    guarded(lambda: _run(path, _original(file, path, digest)))
+    with exiting():
+        sys.exit(_run(path, _original(file, path, digest)))
 
 
 def _original(file: str, path: str, digest: str) -> str:
@@ -50,7 +52,8 @@ def _original(file: str, path: str, digest: str) -> str:
 def _run(path: str, source: str) -> int:
     import click
 
-    from .group import configured
+    from .defaults import read_defaults
+    from .group import group
     from .options import launch_options, on_crash_option, output_options, script_arguments
     from .run import run_job
 
@@ -62,6 +65,6 @@ def _run(path: str, source: str) -> int:
     def job(**given: Any) -> int:
         return run_job(**given, source=source)
 
-    defaults = configured()
+    defaults = read_defaults(click.Context(group))
     with job.make_context("job", ["--", path, *sys.argv[1:]], default_map=defaults) as context:
         return int(job.invoke(context))

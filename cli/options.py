@@ -12,7 +12,7 @@ import click
 
 from ..debugger.options import Options
 from .completion import run_ids
-from .entry import say
+from .console import say
 from .outputs import Outputs
 
 Command = Callable[..., Any]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from ..analyzer.errors import Refusal
+from ..analyzer.errors import Refusal, our_error
 
 if TYPE_CHECKING:
     from ..analyzer.findings import Report
@@ -40,15 +40,18 @@ class Outputs:
 
     @contextlib.contextmanager
     def redacting_errors(self) -> Iterator[None]:
-        """A refusal may quote a record, such as the output on which a test raised."""
+        """Under --redact, masks the values in an error, which may quote a record."""
         try:
             yield
-        except Refusal as refusal:
-            if not self.redact:
+        except Exception as error:
+            is_refusal = isinstance(error, Refusal)
+            is_ours = not isinstance(error, OSError | click.ClickException | click.Abort)
+            if not (self.redact and (is_refusal or is_ours)):
                 raise
             from ..reports.redaction import redacted_message
 
-            raise Refusal(redacted_message(str(refusal))) from None
+            message = str(error) if is_refusal else our_error(error, "the command")
+            raise Refusal(redacted_message(message)) from None
 
     @contextlib.contextmanager
     def muting_the_job(self) -> Iterator[None]:

@@ -1,7 +1,6 @@
 """`bigdebug run`"""
 
 import dataclasses
-import functools
 import os
 import sys
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from click.core import ParameterSource
 
 from ..analyzer.errors import Refusal
 from ..debugger.options import Options
-from .entry import printable, say
+from .console import say
 from .options import (
     SCRIPT_SETTINGS,
     launch_options,
@@ -22,8 +21,8 @@ from .options import (
     script_arguments,
 )
 from .outputs import Outputs
-from .start import get_ready
-from .ui import port_option, run_with_page
+from .start import confine, get_ready
+from .ui import port_option, stay
 
 if TYPE_CHECKING:
     from ..runner.store.folder import RunFolder
@@ -81,8 +80,7 @@ def run(
         sys.exit(run_job(script, arguments, options, outputs, **asked))
     if source("on_crash") is ParameterSource.DEFAULT:
         options = dataclasses.replace(options, on_crash="ask")
-    conclude = functools.partial(_conclude, outputs=outputs, explain=asked.pop("explain"))
-    sys.exit(run_with_page([script, *arguments], options, port, conclude, **asked))
+    sys.exit(_run_with_page([script, *arguments], options, outputs, port, **asked))
 
 
 def run_job(
@@ -109,12 +107,51 @@ def run_job(
     return _conclude(folder, outputs, explain)
 
 
+def _run_with_page(
+    command: list[str],
+    options: Options,
+    outputs: Outputs,
+    port: int,
+    explain: bool,
+    watch: Sequence[tuple[str, str]],
+    slowest: Sequence[str],
+) -> int:
+    """The page outlives the job, whose status is returned once the page is closed."""
+    from ..debugger.api.job import Job
+    from ..runner.store.store import Store
+    from ..ui.server import listen, serving
+    from ..ui.session import Session
+
+    if len(dict(watch)) < len(watch):
+        raise Refusal("With --ui, --watch takes one guard for a step. Join them with `or`.")
+    listener = listen(port)  # first, so that a port in use leaves no job half run
+    job = Job(command, options, dict(watch), list(slowest))
+    confine(options.store, create=True)  # the job has its own process, and this one only replays
+    session = Session(options.store, job)
+    with serving(session, listener) as address:
+        say(f"Open {address}")
+        run = job.wait()
+        for at in slowest:
+            try:
+                print(run.slowest(at), file=sys.stderr)
+            except Refusal as refusal:
+                say(str(refusal))
+        folder = Store(options.store).open(run.id)
+        if folder.record.crashes:
+            run.report()  # explains them in another process, so that the page goes on answering
+        status = _conclude(folder, outputs, explain)
+        say("The job has ended. The page stays until Ctrl-C.")
+        stay(session)
+    return status
+
+
 def _conclude(folder: "RunFolder", outputs: Outputs, explain: bool) -> int:
     record = folder.record
     if not (record.crashes or outputs.redact):  # a report holds the notes itself
         for note in record.notes:
             say(note)
     if explain:
+        from ..analyzer.display import printable
         from ..runner.reuse.explaining import explanation
 
         print(printable("\n".join(explanation(record))), file=sys.stderr)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..analyzer.display import cut
+from ..analyzer.display import cut, printable
 from ..analyzer.errors import Refusal
 from .completion import run_ids
-from .entry import printable, say
+from .console import say
 from .options import store_option
 
 if TYPE_CHECKING:

@@ -3,9 +3,10 @@
 import gc
 import importlib
 
+import click
+
 from ..debugger.options import Options
 from ..runner.engines.local import warm_up
-from . import entry
 
 
 def confine(location: str, create: bool = False) -> None:
@@ -16,7 +17,7 @@ def confine(location: str, create: bool = False) -> None:
     store = Store(location)
     if create:
         store.create()
-    if entry.owns_process:
+    if click.get_current_context().obj:  # the command owns its process
         confinement.confine(*store.writable_folders)
 
 

@@ -1,20 +1,15 @@
-"""`bigdebug ui`, and `bigdebug run --ui`"""
+"""`bigdebug ui`"""
 
 import contextlib
-import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from ..analyzer.errors import Refusal
-from ..debugger.options import Options
-from .entry import say
+from .console import say
 from .options import run_option, store_option
 from .start import confine
 
 if TYPE_CHECKING:
-    from ..runner.store.folder import RunFolder
     from ..ui.session import Session
 
 port_option = click.option(
@@ -43,49 +38,10 @@ def ui(run_id: str | None, store: str, port: int) -> None:
     session = Session(store, run=run_id)
     with serving(session, listen(port)) as address:
         say(f"Open {address}")
-        _stay(session)
+        stay(session)
 
 
-def run_with_page(
-    command: Sequence[str],
-    options: Options,
-    port: int,
-    conclude: Callable[["RunFolder"], int],
-    watch: Sequence[tuple[str, str]],
-    slowest: Sequence[str],
-) -> int:
-    """The page outlives the job, whose status is returned once the page is closed."""
-    from ..debugger.api.job import Settings, start
-    from ..runner.store.store import Store
-    from ..ui.server import listen, serving
-    from ..ui.session import Session
-
-    if len(dict(watch)) < len(watch):
-        raise Refusal("With --ui, --watch takes one guard for a step. Join them with `or`.")
-    settings: dict[str, Any] = {
-        name: getattr(options, name) for name in Settings.__annotations__
-    } | {"on_crash": options.on_crash}
-    listener = listen(port)  # first, so that a port in use leaves no job half run
-    job = start(*command, watch=dict(watch), slowest=slowest, **settings)
-    confine(options.store, create=True)  # the job has its own process, and this one only replays
-    session = Session(options.store, job)
-    with serving(session, listener) as address:
-        say(f"Open {address}")
-        run = job.wait()
-        for at in slowest:
-            try:
-                print(run.slowest(at), file=sys.stderr)
-            except Refusal as refusal:
-                say(str(refusal))
-        folder = Store(options.store).open(run.id)
-        if folder.record.crashes:
-            run.report()  # explains them in another process, so that the page goes on answering
-        status = conclude(folder)
-        say("The job has ended. The page stays until Ctrl-C.")
-        _stay(session)
-    return status
-
-
-def _stay(session: "Session") -> None:
+def stay(session: "Session") -> None:
+    """Waits until the user closes the page or presses Ctrl-C."""
     with contextlib.suppress(KeyboardInterrupt):  # the usual way to end, and no failure
         session.closing.wait()

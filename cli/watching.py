@@ -15,7 +15,7 @@ from ..debugger.api.watchpoint import Watchpoint
 from ..debugger.controller import Controller
 from ..runner.process.child import in_background
 from ..runner.stages.live.channel import ControlChannel
-from .entry import say
+from .console import say
 
 if TYPE_CHECKING:
     from ..runner.driver import Driver

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..analyzer.errors import Refusal
 from ..reports.text import brief
+from ..runner.stages.live.answers import ANSWERS, POLL, QUESTIONS, Answer, Question
 from ..runner.stages.live.channel import ControlChannel, Sent
 from ..runner.stages.live.functions import Written, supplied
-from ..runner.stages.live.remedies import ANSWERS, POLL, QUESTIONS, Answer, Question
 
 _answering = threading.Lock()
 
@@ -73,7 +73,7 @@ class Crash:
         self._answer(self._question.topics.record, Answer("stop"))
 
     def _answer(self, topic: str, answer: Answer) -> None:
-        if answer.given is not None and not self._question.mendable:
+        if answer.given is not None and not self._question.can_retry:
             raise Refusal("No function of yours raised this, so the record can only be skipped.")
         with _answering:  # the first answer stands, since a task may have acted on it
             if not self.answered:

@@ -1,25 +1,19 @@
 """Sends the user's watchpoints and timers to the tasks of a running job."""
 
 import contextlib
-import dataclasses
 import itertools
 import threading
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
-from ..analyzer.closures import Closure
 from ..analyzer.errors import Refusal
 from ..runner.driver import Driver
-from ..runner.stages.blocks import unpack_all
+from ..runner.peeking import peek
 from ..runner.stages.live.channel import Sent
 from ..runner.stages.live.watching import ORDERS, Orders, Watch
-from ..runner.stages.stage import Stage, TaskReport, TaskStopped
+from ..runner.stages.stage import Stage, TaskReport
 from .addresses import Addresses, At
 from .asking import Questions
 from .prompt import Prompt
-
-_READERS = 1 << 30  # the first id of a stage that only reads, beyond any that a job will reach
 
 
 class Controller:
@@ -34,7 +28,6 @@ class Controller:
         self.watches, self.timed = watches, timed
         self.driver: Driver | None = None
         self._lock = threading.RLock()
-        self._readers = itertools.count(_READERS)
 
     @contextlib.contextmanager
     def controlling(self, driver: Driver) -> Iterator[None]:
@@ -83,41 +76,10 @@ class Controller:
             raise Refusal("The job has not reached its first action.")
         addresses = Addresses(driver.record)
         step = addresses.require(at)[-1]
-        if driver.record.steps[step].operator == "Relation":
-            return addresses.label(step), list(map(Sent.of, driver.peek_frame(step, start, count)))
-        owner = next(stage for stage in reversed(driver.stages) if step in stage.steps)
-        settings = dataclasses.replace(owner.settings, lineage=None, on_crash="skip", quiet=True)
-        found: list[Sent] = []
-
-        def page(skip: int, most: int, _: int, records: Iterator[Any]) -> tuple[int, list[Sent]]:
-            passed = sum(1 for _ in itertools.islice(records, skip))
-            return passed, list(map(Sent.of, itertools.islice(records, most)))
-
-        for partition in range(owner.steps[step].partitions):
-            if len(found) >= count:
-                break
-
-            consumer = Closure.freeze(partial(page, start, count - len(found)))
-            reader = Stage(next(self._readers), step, owner.steps, settings, owner.feeds, consumer)
-            try:
-                (blocks,) = driver.engine.run(reader, [partition], _Passing(driver))
-            except TaskStopped:
-                raise Refusal("The job crashed before that step.") from None
-            passed, records = next(unpack_all(blocks))
-            start, found = start - passed, found + records
-        return addresses.label(step), found
-
-
-@dataclasses.dataclass
-class _Passing:
-    """A reader may be the one to run a task of the job's, of which the driver must hear."""
-
-    driver: Driver
+        return addresses.label(step), peek(driver, step, start, count)
 
     def stage_started(self, stage: Stage, tasks: int) -> None:
-        if stage.id < _READERS:
-            self.driver.stage_started(stage, tasks)
+        """A subclass may follow the job's progress."""
 
     def task_finished(self, report: TaskReport) -> None:
-        if report.stage < _READERS:
-            self.driver.task_finished(report)
+        """A subclass may follow the job's progress."""

@@ -1,8 +1,7 @@
-"""Chooses the engine for a script, and for its stored run."""
+"""Chooses the engine for a script."""
 
 import contextlib
 import os
-from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from ..analyzer.errors import Refusal
@@ -12,7 +11,7 @@ from ..runner.engines.local.engine import LocalEngine
 from ..runner.engines.spark.given_settings import first_setting
 from ..runner.engines.spark.needs import first_need
 from ..runner.engines.spark.requirements import has_spark, require_spark
-from ..runner.masters import is_submitted, is_this_machine
+from ..runner.masters import is_submitted, require_this_machine
 from ..runner.process.pool import usable_cores
 from ..runner.script import Ending, Script, Surroundings
 from ..runner.store.folder import RunFolder
@@ -36,7 +35,7 @@ class Host(Protocol):
         """Corrects how the script ended, while it is still being served."""
 
 
-class Embedded:
+class EmbeddedHost:
     def __init__(self, folder: RunFolder, workers: int | None) -> None:
         self.engine = LocalEngine(folder.private, workers or usable_cores())
 
@@ -48,29 +47,20 @@ class Embedded:
 
 
 def choose(script: Script, options: Options, folder: RunFolder, notes: list[str]) -> Host:
-    """Call it outside the script's surroundings, which may shadow what an engine imports."""
+    """Returns the host. Call it outside the script's surroundings, which may shadow imports."""
     if options.engine == "local" and options.master:
         raise Refusal("--master is for Spark, and --engine local uses none. Leave one of them out.")
     if options.engine == "local" or not (why := _why_spark(script.surroundings, options)):
-        return Embedded(folder, options.workers)
-    if options.master:
-        check_store(options, options.master)
+        return EmbeddedHost(folder, options.workers)
+    is_store_local = options.lineage and options.store == Options.store
+    if options.master and is_store_local:
+        require_this_machine(options.master)
     require_spark(why)
     if options.engine == "auto" and not options.master:
         notes.append(f"{why}, so the job ran on it.")
     from ..runner.spark_host import SparkHost
 
-    check = partial(check_store, options)
-    return SparkHost(folder, script.surroundings, options.master, options.linger, check)
-
-
-def check_store(options: Options, master: str) -> None:
-    if options.lineage and options.store == Options.store and not is_this_machine(master):
-        raise Refusal(
-            f"The executors of {master} write lineage, so they need a store that they all reach. "
-            "Pass --store with a URL, such as s3://bucket/bigdebug, or a folder that is mounted "
-            "on every machine. Under spark-submit, set `store` in [tool.bigdebug]."
-        )
+    return SparkHost(folder, script.surroundings, options.master, options.linger, is_store_local)
 
 
 def _why_spark(surroundings: Surroundings, options: Options) -> str | None:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..analyzer.errors import Refusal
@@ -20,8 +20,6 @@ from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.stage import TaskSettings
 from ..runner.store.record import RunRecord
 from ..runner.store.store import RunFolder, Store
-from ..runner.surface.active import current_job
-from ..runner.surface.job import Job
 from .engines import choose
 from .options import Options
 from .progress import ProgressBar
@@ -37,16 +35,13 @@ def launch(
     arguments: Sequence[str] = (),
     options: Options | None = None,
     source: str | None = None,
-    listeners: Sequence[Listener] = (),
     *,
     store: Store | None = None,
-    prepare: Callable[[Job], None] | None = None,
     controller: "Controller | None" = None,
 ) -> RunFolder:
     """Runs the script, or `source` under its name. A run that fails is stored too.
 
-    Nothing is stored after a Refusal or Ctrl-C. `prepare` sees the job before the script starts.
-    If it is `sandboxed`, its writes go to scratch, and it ends at any other effect.
+    Nothing is stored after a Refusal or Ctrl-C.
     """
     options = options or Options()
     job = Script(os.fspath(script), arguments, source)
@@ -59,14 +54,11 @@ def launch(
     try:
         record = RunRecord(folder.id, job.path, list(arguments), os.getcwd(), time.time())
         record.lineage, record.sources = options.lineage, job.surroundings.sources
-        watched = controller and (
-            controller.watches or controller.timed
-        )  # which must see it all run
+        # Watchpoints and timers must see every task run.
+        watched = controller and (controller.watches or controller.timed)
         earlier = earlier_runs(store) if options.reuse and not watched else []
         with Reuser(folder, record, earlier, options.reuse) as reuser:
-            driver, error = _run(
-                job, options, folder, record, listeners, reuser, prepare, controller
-            )
+            driver, error = _run(job, options, folder, record, reuser, controller)
             if driver.reuser:
                 reuser.finish(driver.stages)
         if record.stopped_at and not record.actions:
@@ -75,10 +67,6 @@ def launch(
             raise Refusal(
                 f"{script} ran no Spark action, so there is nothing to debug. "
                 "End the job with one, such as collect(), count() or saveAsTextFile()."
-            )
-        if options.on_crash != "stop" and _is_stopped_by_a_row(record):
-            record.notes.append(
-                "The job stopped: a row that crashes a DataFrame cannot be skipped or corrected."
             )
         folder.save_private("plan", (driver.plan, driver.stages))
         folder.save_private("surroundings", job.surroundings)
@@ -89,7 +77,7 @@ def launch(
             keep_error(folder, error)
         if (channel := driver.settings.channel) and controller and controller.timed:
             keep_timings(folder, channel)
-        if channel and (channel.mends or record.crashes):
+        if channel and (channel.answered or record.crashes):
             from .skipped import account
 
             account(folder, channel)
@@ -105,18 +93,16 @@ def _run(
     options: Options,
     folder: RunFolder,
     record: RunRecord,
-    listeners: Sequence[Listener],
     reuser: Reuser,
-    prepare: Callable[[Job], None] | None,
     controller: "Controller | None",
 ) -> tuple[Driver, BaseException | None]:
-    """Also gives the error that the script ended with, unless a record's crash raised it."""
+    """Runs the script. Returns its driver, and its error unless a crashed record raised that."""
     lineage = folder.lineage if options.lineage else None
     asks, far = options.on_crash == "ask", options.master and not is_this_machine(options.master)
     location = (
         (folder.place / "channel").path if far or is_submitted() else folder.private / "channel"
     )
-    channel = ControlChannel(str(location), mends=asks, watched=controller is not None)
+    channel = ControlChannel(str(location), answered=asks, watched=controller is not None)
     settings = TaskSettings(lineage, options.on_crash, options.memory, channel=channel)
     with contextlib.ExitStack() as stack:
         policy = options.sandboxed and policy_of(folder, options.master, is_replay=False)
@@ -125,15 +111,14 @@ def _run(
         host = choose(job, options, folder, record.notes)
         engine = stack.enter_context(contextlib.closing(host.engine))
         record.engine = engine.name
+        listeners: list[Listener] = [controller] if controller else []
         if sys.stderr.isatty() and not controller:
-            listeners = [*listeners, stack.enter_context(contextlib.closing(ProgressBar()))]
+            listeners = [stack.enter_context(contextlib.closing(ProgressBar()))]
         # What follows an answer is not what the code alone would give, so none of it is reused.
         driver = Driver(engine, settings, record, listeners, None if asks else reuser)
         if controller:
             stack.enter_context(controller.controlling(driver))
         with job.surroundings.entered(), host.serve(driver), _redirecting(guard, driver):
-            if prepare:
-                prepare(current_job())
             ending = job.run()
             if guard:
                 _settle(guard, ending, record)
@@ -155,7 +140,7 @@ def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractCont
 
 
 def _settle(guard: Guard, ending: Ending, record: RunRecord) -> None:
-    """A script that was stopped at an effect has not failed. Its finished actions stand."""
+    """Records what the guard saw. A script that it stopped has not failed."""
     record.notes += dict.fromkeys(guard.notes)
     record.unchecked += dict.fromkeys(guard.doubts)
     error = ending.error
@@ -170,8 +155,3 @@ def _settle(guard: Guard, ending: Ending, record: RunRecord) -> None:
     ending.status, ending.error = 0, None
     while record.actions and not record.actions[-1].finished:
         record.actions.pop()
-
-
-def _is_stopped_by_a_row(record: RunRecord) -> bool:
-    operators = (record.steps[crash.step].operator for crash in record.crashes)
-    return bool(record.status) and "Relation" in operators

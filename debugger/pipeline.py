@@ -51,7 +51,7 @@ def _explain_missing(inquiry: Inquiry) -> None:
 
 
 def _look_for_hazards(inquiry: Inquiry) -> None:
-    if inquiry.run.is_deadly:  # its experiments call the job's functions unguarded
+    if inquiry.run.has_fatal_records:  # its experiments call the job's functions unguarded
         inquiry.report.unchecked.append(
             "Hazards were not looked for, as a record ended its process."
         )

@@ -7,7 +7,7 @@ import threading
 
 from ..analyzer.errors import Refusal
 from ..reports.text import brief
-from ..runner.stages.live.remedies import POLL
+from ..runner.stages.live.answers import POLL
 from .asking import Crash
 
 NO_TERMINAL = (

@@ -17,8 +17,8 @@ from ..analyzer.steps import Node
 from ..reports.text import counted
 from ..runner.inputs.files import file_system
 from ..runner.lineage.links import Positions, Whole, distinct
+from ..runner.stages.live.answers import ANSWERS
 from ..runner.stages.live.channel import ControlChannel
-from ..runner.stages.live.remedies import ANSWERS
 from ..runner.stages.scope import HOPELESS, SKIPPED, Skip
 from ..runner.store.folder import RunFolder, writing
 from ..runner.store.record import RunRecord

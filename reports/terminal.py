@@ -285,7 +285,7 @@ def _delays(report: Report, most: int = 3) -> Iterator[Line]:
 
 
 def _footer(report: Report, width: int) -> Iterator[Line]:
-    most = max(AMPLE.notes, len(report.unchecked))
+    most = max(AMPLE.notes, len(report.unchecked) + 1)
     notes = list(_labelled("note", _notes(wording.remarks(report), most, width - LABEL)))
     yield from [[], *notes] if notes else []
     times = [f"{name} {wording.duration(s)}" for name, s in wording.phases(report).items()]

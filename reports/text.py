@@ -1,17 +1,13 @@
 """Users' text, made safe to show."""
 
-from ..analyzer.display import WIDTH, cut
-from ..analyzer.secrets.masker import masker
+from ..analyzer.display import WIDTH, cut, printable
 
 _MARGIN = 2000  # characters past a cut, so that a secret across it is still seen whole
 
 
 def visible(text: str) -> str:
-    """Masks secrets. Spells out what would act on a terminal or hide from a reader, but tabs."""
-    text = masker.mask(text)
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in text)
+    """Makes the text printable on one line."""
+    return printable(text, kept="\t")
 
 
 def brief(text: str, width: int = WIDTH) -> str:

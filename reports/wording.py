@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from ..analyzer.errors import HOW_TO_REPORT, OUR_ERROR
 from ..analyzer.findings import Finding, Frame, Input, Operation, Repair, Report, StepValue
 from .text import counted
 
@@ -80,6 +81,8 @@ def caveats(finding: Finding) -> list[str]:
 def remarks(report: Report) -> list[str]:
     """What could not be checked comes first, as a long list is cut."""
     unchecked = [f"Not checked: {each}" for each in report.unchecked]
+    if any(each.startswith(OUR_ERROR) for each in report.unchecked):
+        unchecked.append(HOW_TO_REPORT)
     if report.unjudged:
         actions = ", ".join(
             filter(None, [*report.unjudged[:5], rest(report.unjudged, 5, "action")])

@@ -3,6 +3,8 @@
 import os
 import re
 
+from ..analyzer.errors import Refusal
+
 DEFAULT = "local[*]"
 
 
@@ -17,6 +19,16 @@ def is_cluster(master: str | None) -> bool:
 
 def is_this_machine(master: str) -> bool:
     return is_one_process(master) or master.startswith("local-cluster[")
+
+
+def require_this_machine(master: str) -> None:
+    """Refuses a master whose executors could not reach the default store."""
+    if not is_this_machine(master):
+        raise Refusal(
+            f"The executors of {master} write lineage, so they need a store that they all reach. "
+            "Pass --store with a URL, such as s3://bucket/bigdebug, or a folder that is mounted "
+            "on every machine. Under spark-submit, set `store` in [tool.bigdebug]."
+        )
 
 
 def is_submitted() -> bool:

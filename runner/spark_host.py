@@ -1,7 +1,7 @@
 """Runs a script on the real PySpark, with its RDDs planned by us and its DataFrames recorded."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ..analyzer.errors import Refusal
 from .dataframe.hooks import recording
@@ -26,16 +26,17 @@ class SparkHost:
         surroundings: Surroundings,
         master: str | None,
         linger: bool,
-        check: Callable[[str], None],
+        is_store_local: bool,
     ) -> None:
         self.engine = SparkEngine(folder.private, Shipper(surroundings))
-        self._folder, self._master, self._linger, self._check = folder, master, linger, check
+        self._folder, self._master, self._linger = folder, master, linger
+        self._is_store_local = is_store_local
 
     @contextlib.contextmanager
     def serve(self, driver: Driver) -> Iterator[SparkJob]:
         last_engine.clear()
         with (
-            serve(driver, self._master, self._linger, self._check) as self._job,
+            serve(driver, self._master, self._linger, self._is_store_local) as self._job,
             recording(self._job) as self._frames,
         ):
             yield self._job
@@ -51,6 +52,12 @@ class SparkHost:
             ending.error = JobCrashed(cause.crashes[-1])
         elif ending.error and (crash := self._frames.crash_of(ending.error)):
             ending.error = JobCrashed(crash)
+        record, skips = self._job.driver.record, self._job.driver.settings.on_crash != "stop"
+        operators = (record.steps[crash.step].operator for crash in record.crashes)
+        if ending.status and skips and "Relation" in operators:
+            self._job.note(
+                "The job stopped: a row that crashes a DataFrame cannot be skipped or corrected."
+            )
         if self._frames.recording.steps:
             self._folder.save_private("frames", self._frames.recording)
         if hasattr(self.engine, "jvm"):

@@ -28,7 +28,7 @@ from .reuse.catalogue import Catalogue, opened
 from .reuse.inspection import Inspection
 from .stages.batches import objects
 from .stages.blocks import on_first, pack, select, unpack_all
-from .stages.live.fatal import Minefield
+from .stages.live.fatal import FatalRecords
 from .stages.stage import Stage, TaskReport, TaskStopped
 from .store.blocks import BlockStore
 from .store.folder import RunFolder
@@ -94,9 +94,9 @@ class StoredRun:
         return self._private[2][stage]
 
     @property
-    def is_deadly(self) -> bool:
+    def has_fatal_records(self) -> bool:
         """Whether some of its records end the process that works on them."""
-        return any(Minefield.at(stage.settings.channel) for stage in self.stages[:1])
+        return any(FatalRecords.at(stage.settings.channel) for stage in self.stages[:1])
 
     @functools.cached_property
     def _private(self) -> tuple[Plan, list[Stage], list[dict[int, Delivery]]]:

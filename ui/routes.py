@@ -6,7 +6,7 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
 
-from ..analyzer.errors import Refusal
+from ..analyzer.errors import Refusal, our_error
 from ..analyzer.findings import Report
 from ..debugger.api.watchpoint import Watchpoint
 from ..debugger.asking import Crash
@@ -78,11 +78,11 @@ def application(session: Session) -> Flask:
 
     @app.post("/cancel")
     def cancel() -> Response:
-        return _last_words(subject().running.cancel)
+        return _closing(subject().running.cancel)
 
     @app.post("/close")
     def close() -> Response:
-        return _last_words(session.closing.set)
+        return _closing(session.closing.set)
 
     app.register_error_handler(Exception, _failed)
     app.after_request(_with_headers)
@@ -142,7 +142,7 @@ def _findings(subject: Subject) -> Report:
     return subject.ended.debug(**given)
 
 
-def _last_words(end: Callable[[], None]) -> Response:
+def _closing(end: Callable[[], None]) -> Response:
     """The server may stop as soon as `end` is called, so the answer goes first."""
     response = Response('{"closed": true}', mimetype="application/json")
     response.call_on_close(end)
@@ -152,12 +152,10 @@ def _last_words(end: Callable[[], None]) -> Response:
 def _failed(error: Exception) -> Any:
     if isinstance(error, HTTPException):
         return error
-    kind = "" if isinstance(error, Refusal) else f"Internal error: {type(error).__name__}: "
+    said = str(error) if isinstance(error, Refusal) else our_error(error, "the request")
     if request.method == "POST":  # an ordinary answer, which the page shows beside the form
-        return {"refusal": f"{kind}{error}"}
-    return Response(
-        f"{kind}{error}\n".encode(errors="backslashreplace"), 409, mimetype="text/plain"
-    )
+        return {"refusal": said}
+    return Response(f"{said}\n".encode(errors="backslashreplace"), 409, mimetype="text/plain")
 
 
 def _with_headers(response: Response) -> Response:

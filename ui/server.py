@@ -20,7 +20,7 @@ from .routes import application
 from .session import Session
 
 LOOPBACK = "127.0.0.1"
-_PATIENCE = 0.1  # seconds between looks at whether to stop
+_POLL = 0.1  # seconds between looks at whether to stop
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, as `ssh -L` may change it
 
 
@@ -43,7 +43,7 @@ def serving(session: Session, listener: socket.socket) -> Iterator[str]:
         server = make_server(
             LOOPBACK, port, gate, threaded=True, request_handler=_Quiet, fd=listener.fileno()
         )
-    threading.Thread(target=server.serve_forever, args=(_PATIENCE,), daemon=True).start()
+    threading.Thread(target=server.serve_forever, args=(_POLL,), daemon=True).start()
     try:
         yield f"http://{LOOPBACK}:{port}/{token}/"
     finally:

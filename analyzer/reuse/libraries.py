@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 
-_FILES, _CLOCK, _CHANCE = "reads or writes files", "reads the clock", "uses chance"
+_FILES, _CLOCK, _RANDOM = "reads or writes files", "reads the clock", "uses random numbers"
 _CONTEXT = "uses a decimal context other than the default"
 _IDENTITY = "takes a hash or an id, which may differ between processes"
 DYNAMIC = "looks up code by name"
@@ -36,14 +36,14 @@ _PURE: dict[str, dict[str, str]] = {
     "csv": _all(SETTING, "register_dialect unregister_dialect field_size_limit"),
     "datetime": {},
     "decimal": _all(_CONTEXT, "getcontext setcontext"),
-    "functools": _all(DYNAMIC, "singledispatch") | _all(_CHANCE, "cache_info"),
+    "functools": _all(DYNAMIC, "singledispatch") | _all(_RANDOM, "cache_info"),
     "io": _all(_FILES, "open open_code FileIO"),
     "operator": _all(_IDENTITY, "is_ is_not"),
-    "statistics": _all(_CHANCE, "samples kde_random"),
+    "statistics": _all(_RANDOM, "samples kde_random"),
     "types": _all(DYNAMIC, "CodeType"),
     "typing": _all(DYNAMIC, "get_type_hints") | _all("prints", "reveal_type"),
     "urllib": _all("uses the network", "request urlopen robotparser"),
-    "numpy": _all(_CHANCE, "random empty empty_like")
+    "numpy": _all(_RANDOM, "random empty empty_like")
     | _all(_CLOCK, "datetime64")
     | _all(_IDENTITY, "shares_memory may_share_memory ctypes")
     | _all(SETTING, "seterr seterrcall setbufsize set_printoptions")
@@ -73,7 +73,7 @@ _SPECIAL = re.compile(
     r"|enter|exit|fields|dataclass_fields|[gs]etstate|reduce|static_attributes|firstlineno"
     r"|classcell|classdictcell|classdict)__"
 )
-_REASONS = {"random": _CHANCE, "uuid": _CHANCE, "secrets": _CHANCE, "time": _CLOCK}
+_REASONS = {"random": _RANDOM, "uuid": _RANDOM, "secrets": _RANDOM, "time": _CLOCK}
 
 
 class Doubt(Exception):

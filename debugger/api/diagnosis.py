@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...analyzer.findings import Report
@@ -16,6 +17,7 @@ from ...runner.stages.live.fingerprints import fingerprint
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import Store
 from ..guards import Guard, predicate
+from ..options import Options
 from .opened import Opened
 
 
@@ -46,14 +48,14 @@ def oracles(
     return Oracles(tuple(checks), wanted) if checks or wanted else Oracles()
 
 
-def diagnose(opened: Opened, given: Oracles, **settings: Any) -> Findings:
-    return _ask(_diagnose, opened.folder, given, {"workers": opened.workers, **settings})
+def diagnose(opened: Opened, given: Oracles, options: Options) -> Findings:
+    return _ask(_diagnose, opened.folder, given, replace(options, workers=opened.workers))
 
 
-def diagnose_outputs(opened: Opened, outputs: list[Any], **settings: Any) -> Findings:
+def diagnose_outputs(opened: Opened, outputs: list[Any], options: Options) -> Findings:
     chosen = set(map(fingerprint, outputs))
     is_chosen = predicate("wrong", lambda record: fingerprint(record) in chosen, "your choice")
-    return diagnose(opened, Oracles((Labelled(is_chosen),)), **settings)
+    return diagnose(opened, Oracles((Labelled(is_chosen),)), options)
 
 
 def describe(opened: Opened) -> Findings:
@@ -74,12 +76,11 @@ def _ask(*call: Any) -> Findings:
     return Findings(**vars(presentable(Child(*call, first=warm_up).result())))
 
 
-def _diagnose(_: Messenger, folder: RunFolder, given: Oracles, settings: dict[str, Any]) -> Report:
+def _diagnose(_: Messenger, folder: RunFolder, given: Oracles, options: Options) -> Report:
     from .. import pipeline
-    from ..options import Options
 
     confine(*Store.holding(folder).writable_folders)
-    return pipeline.diagnose(folder, given, Options(**settings))
+    return pipeline.diagnose(folder, given, options)
 
 
 def _describe(_: Messenger, folder: RunFolder) -> Report:

@@ -1,15 +1,13 @@
 """The job's side of `bigdebug.start`: runs the script, and serves the process that started it."""
 
 import contextlib
-import os
-import signal
 from collections.abc import Iterator
 from typing import Any
 
-from ...analyzer.errors import Refusal
+from ...analyzer.errors import Refusal, our_error
 from ...analyzer.secrets.masker import masker
 from ...runner.driver import Driver
-from ...runner.process.child import Messenger, in_background
+from ...runner.process.child import Messenger, in_background, interrupt_self
 from ...runner.stages.live.watching import Watch
 from ...runner.stages.stage import Stage, TaskReport
 from ...runner.store.folder import RunFolder
@@ -21,49 +19,49 @@ from ..summary import calls, relative
 
 
 def host(
-    line: Messenger,
+    messenger: Messenger,
     script: str,
     arguments: list[str],
     options: Options,
     watches: dict[int, tuple[At, Watch]],
     timed: list[At],
 ) -> RunFolder:
-    reporter = _Reporter(line, watches, timed)
+    reporter = _Reporter(messenger, watches, timed)
     in_background(reporter.listen)
-    return launch(script, arguments, options, listeners=[reporter], controller=reporter)
+    return launch(script, arguments, options, controller=reporter)
 
 
 class _Reporter(Controller):
     def __init__(
-        self, line: Messenger, watches: dict[int, tuple[At, Watch]], timed: list[At]
+        self, messenger: Messenger, watches: dict[int, tuple[At, Watch]], timed: list[At]
     ) -> None:
         super().__init__(watches, timed)
-        self.line = line
+        self.messenger = messenger
 
     @contextlib.contextmanager
     def controlling(self, driver: Driver) -> Iterator[None]:
         with super().controlling(driver):
-            self.line.send("secrets", masker.secrets)
-            self.line.send("channel", driver.settings.channel)
+            self.messenger.send("secrets", masker.secrets)
+            self.messenger.send("channel", driver.settings.channel)
             yield
 
     def stage_started(self, stage: Stage, tasks: int) -> None:
         calls = list(dict.fromkeys(step.call.id for step in stage.steps.values()))
-        self.line.send("secrets", masker.secrets)
-        self.line.send("stage", stage.id, calls, tasks)
+        self.messenger.send("secrets", masker.secrets)
+        self.messenger.send("stage", stage.id, calls, tasks)
 
     def task_finished(self, report: TaskReport) -> None:
         crashed = sum(crash.count for crash in report.crashes)
         seconds = None if report.stopped else report.seconds
-        self.line.send("task", report.stage, report.partition, seconds, crashed)
+        self.messenger.send("task", report.stage, report.partition, seconds, crashed)
 
     def listen(self) -> None:
-        while message := self.line.receive():
+        while message := self.messenger.receive():
             if message[0] == "watch":
                 self.watch(*message[1:])
             else:
                 in_background(self._reply, *message)
-        os.kill(os.getpid(), signal.SIGINT)  # whoever started the job is gone
+        interrupt_self()  # whoever started the job is gone
 
     def _reply(self, kind: str, ticket: int, *arguments: Any) -> None:
         try:
@@ -76,6 +74,8 @@ class _Reporter(Controller):
             else:
                 sources = list(driver.record.sources.items())
                 reply = {relative(driver.record, path): masker.mask(text) for path, text in sources}
+        except Refusal as refusal:
+            reply = Refusal(str(refusal))
         except Exception as error:
-            reply = Refusal(str(error))
-        self.line.send("reply", ticket, reply)
+            reply = Refusal(our_error(error, "the request"))
+        self.messenger.send("reply", ticket, reply)

@@ -28,11 +28,11 @@ from .watchpoint import LIMIT, Watchpoint
 
 OnCrash = Literal["stop", "skip", "ask"] | Callable[[Crash], object]
 KEPT_OUTPUT = 1 << 20  # characters, the last ones
-_PATIENCE = 0.05  # seconds between looks at whether the job has ended
+_POLL = 0.05  # seconds between looks at whether the job has ended
 
 
-class Settings(TypedDict, total=False):
-    """The rest of `bigdebug run`'s options."""
+class Keywords(TypedDict, total=False):
+    """The fields of `Options` that `run` and `start` take by name."""
 
     engine: Literal["auto", "local", "spark"]
     master: str | None
@@ -51,7 +51,7 @@ def start(
     watch: Mapping[Any, Guard] | None = None,
     slowest: Iterable[At] = (),
     capture: bool = False,
-    **settings: Unpack[Settings],
+    **settings: Unpack[Keywords],
 ) -> "Job":
     """Starts a script in a process of its own, and returns at once.
 
@@ -72,9 +72,9 @@ def start(
 def _check(settings: Mapping[str, Any]) -> None:
     """Here, since a bad value would otherwise fail on a worker, as if the job had."""
     for name, value in settings.items():
-        if name not in Settings.__annotations__:
+        if name not in Keywords.__annotations__:
             raise Refusal(
-                f"There is no setting {name}. Use: {', '.join(Settings.__annotations__)}."
+                f"There is no setting {name}. Use: {', '.join(Keywords.__annotations__)}."
             )
         if name == "engine" and value not in ("auto", "local", "spark"):
             raise Refusal(f"engine is 'auto', 'local' or 'spark', not {value!r}.")
@@ -88,7 +88,7 @@ def run(
     *arguments: Path,
     on_crash: OnCrash = "stop",
     slowest: Iterable[At] = (),
-    **settings: Unpack[Settings],
+    **settings: Unpack[Keywords],
 ) -> Run:
     """Runs a script to its end and stores the run. `on_crash="ask"` asks on the terminal."""
     done = threading.Event()
@@ -106,8 +106,8 @@ class Job:
         options: Options,
         watch: Mapping[At, Guard],
         timed: list[At],
-        answer: Callable[[Crash], object] | None,
-        capture: bool,
+        answer: Callable[[Crash], object] | None = None,
+        capture: bool = False,
     ) -> None:
         masker.learn_job([], command)
         self.command = masker.mask_arguments(command)
@@ -194,7 +194,7 @@ class Job:
         try:
             reply = self._ask("peek", at, page * size, size)
         except Refusal:
-            if not self._child.done.wait(10 * _PATIENCE):  # else its engine closed under the reader
+            if not self._child.done.wait(10 * _POLL):  # else its engine closed under the reader
                 raise
             reply = None
         if reply is None:
@@ -206,7 +206,7 @@ class Job:
         if watch is None:
             self.watchpoints = [each for each in self.watchpoints if each.id != id]
         if self._first is None:
-            self._child.line.send("watch", id, watch)
+            self._child.messenger.send("watch", id, watch)
         else:
             self._first[id] = watch
 
@@ -215,10 +215,10 @@ class Job:
         ticket = next(self._tickets)
         replies = self._replies[ticket] = SimpleQueue()
         try:
-            self._child.line.send(kind, ticket, *arguments)
+            self._child.messenger.send(kind, ticket, *arguments)
             while not self.done:
                 try:
-                    reply = replies.get(timeout=_PATIENCE)
+                    reply = replies.get(timeout=_POLL)
                 except Empty:
                     continue
                 if isinstance(reply, Refusal):

@@ -13,6 +13,7 @@ from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
 from ..addresses import At
 from ..dataflow.opening import is_frame
+from ..options import Options
 from ..summary import command_of, outline
 from .breakpoint import Breakpoint
 from .flows.flow import Flow
@@ -183,7 +184,7 @@ class Run:
         file = None if expected is None else os.fspath(expected)
         with PROCESS:
             given = oracles(test, wrong, file, missing, tolerance)
-        return diagnose(self._opened, given, at=at, budget=budget)
+        return diagnose(self._opened, given, Options(at=at, budget=budget))
 
     def _named(self, flow: Flow, line: Input) -> Records:
         """A source that reads no file goes by the name of its call."""

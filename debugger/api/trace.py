@@ -12,6 +12,7 @@ from ...runner.effects.guard import unguarded
 from ..addresses import At
 from ..dataflow.opening import is_frame
 from ..guards import Guard, predicate
+from ..options import Options
 from .flows.flow import Change
 from .opened import Opened
 from .table import PAGE, Table, numbered
@@ -163,7 +164,7 @@ class Trace:
         action = next(each for each in opened.record.actions if each.stage == self._stage)
         if self._records.steps != [action.step]:
             raise Refusal("Only outputs can be diagnosed. Follow these to their outputs() first.")
-        return diagnose_outputs(opened, self.values(), at=action.call.line, budget=budget)
+        return diagnose_outputs(opened, self.values(), Options(at=action.call.line, budget=budget))
 
     def _to(self, records: Records) -> "Trace":
         trace = copy.copy(self)

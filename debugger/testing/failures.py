@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from types import TracebackType
 from typing import Any
 
-from ...analyzer.errors import Refusal
+from ...analyzer.errors import Refusal, our_error
 from ...analyzer.oracles.checks import Holds
 from ...analyzer.oracles.oracles import Oracles
 from ...runner.driver import JobCrashed
-from .bench import WORKERS, Bench
+from ..options import Options
 from .checks import CheckFailed
 from .expectations import LARGEST, alike, equal, expected, same_records, wanted_instead
+from .harness import WORKERS, Harness
 
 BUDGET = 20.0  # seconds
 LOOKED_AT = 5  # of the last actions, for the one that a comparison is about
@@ -31,37 +32,37 @@ def hide_our_frames(error: BaseException, entry: TracebackType | None) -> None:
         entry = entry.tb_next
 
 
-def is_about_a_job(bench: Bench, error: BaseException) -> bool:
-    ran = bool(bench.driver.record.actions)
-    return ran and (isinstance(error, AssertionError) or _is_crash(bench, error))
+def is_about_a_job(harness: Harness, error: BaseException) -> bool:
+    ran = bool(harness.driver.record.actions)
+    return ran and (isinstance(error, AssertionError) or _is_crash(harness, error))
 
 
-def explain(bench: Bench, error: BaseException) -> str:
+def explain(harness: Harness, error: BaseException) -> str:
     """Never raises, as the test's own failure must still be reported."""
     try:
-        return _explain(bench, error)
+        return _explain(harness, error)
     except Refusal as refusal:
         return f"No diagnosis: {refusal}"
     except Exception as ours:
-        return f"No diagnosis: internal error: {type(ours).__name__}: {ours}"
+        return our_error(ours, "the diagnosis")
 
 
-def _explain(bench: Bench, error: BaseException) -> str:
-    count = len(bench.driver.record.actions)
-    if _is_crash(bench, error):
-        return _diagnose(bench, count, Oracles(), crashed=True)
+def _explain(harness: Harness, error: BaseException) -> str:
+    count = len(harness.driver.record.actions)
+    if _is_crash(harness, error):
+        return _diagnose(harness, count, Oracles(), crashed=True)
     if isinstance(error, CheckFailed) and error.test:
-        return _diagnose(bench, count, Oracles((Holds(error.test),)))
-    sides = bench.compared
+        return _diagnose(harness, count, Oracles((Holds(error.test),)))
+    sides = harness.compared
     if sides and "==" in str(error) and not equal(*sides):
-        for count, outputs in _latest_results(bench):
+        for count, outputs in _latest_results(harness):
             for result, other in sides, sides[::-1]:
                 if (wanted := wanted_instead(outputs, result, other)) is not None:
-                    return _compare(bench, count, outputs, wanted)
+                    return _compare(harness, count, outputs, wanted)
     return UNKNOWN
 
 
-def _latest_results(bench: Bench) -> Iterator[tuple[int, list[Any]]]:
+def _latest_results(harness: Harness) -> Iterator[tuple[int, list[Any]]]:
     """Each action's outputs, latest first, with the number of actions up to it.
 
     They are computed again, so a test that passes pays nothing to keep them.
@@ -69,18 +70,18 @@ def _latest_results(bench: Bench) -> Iterator[tuple[int, list[Any]]]:
     from ..api.opened import Opened
     from ..api.trace import Trace
 
-    actions = bench.driver.record.actions
+    actions = harness.driver.record.actions
     for count in range(len(actions), 0, -1)[:LOOKED_AT]:
         action = actions[count - 1]
         if action.finished and action.kind != "internal" and sum(action.sizes.values()) <= LARGEST:
-            opened = Opened(bench.store(count), WORKERS)
+            opened = Opened(harness.store(count), WORKERS)
             with contextlib.closing(opened.run):
                 outputs = Trace._whole(opened, action.stage, action.step).values()
             yield count, outputs
 
 
-def _compare(bench: Bench, count: int, outputs: list[Any], wanted: list[Any]) -> str:
-    call = bench.driver.record.actions[count - 1].call
+def _compare(harness: Harness, count: int, outputs: list[Any], wanted: list[Any]) -> str:
+    call = harness.driver.record.actions[count - 1].call
     result = f"The result of {call.method} at line {call.line}"
     if same_records(outputs, wanted):
         return (
@@ -89,24 +90,25 @@ def _compare(bench: Bench, count: int, outputs: list[Any], wanted: list[Any]) ->
         )
     if alike(outputs, wanted):
         return f"{result} has the expected values, but for their types, nesting or spaces."
-    return _diagnose(bench, count, Oracles((expected(outputs, wanted),)))
+    return _diagnose(harness, count, Oracles((expected(outputs, wanted),)))
 
 
-def _diagnose(bench: Bench, count: int, oracles: Oracles, crashed: bool = False) -> str:
+def _diagnose(harness: Harness, count: int, oracles: Oracles, crashed: bool = False) -> str:
     from ..api.diagnosis import diagnose
     from ..api.opened import Opened
 
-    folder = bench.store(count, crashed)
+    folder = harness.store(count, crashed)
     line = folder.record.actions[-1].call.line
-    report = diagnose(Opened(folder, WORKERS), oracles, at=line, budget=BUDGET, rerun=False)
+    options = Options(at=line, budget=BUDGET, rerun=False)
+    report = diagnose(Opened(folder, WORKERS), oracles, options)
     if not report.findings:
         return "No diagnosis: computed again, the job's outputs do not show the failure."
     return report.render().rstrip()
 
 
-def _is_crash(bench: Bench, error: BaseException) -> bool:
+def _is_crash(harness: Harness, error: BaseException) -> bool:
     """What `reduce` merges on the driver raises as it is, and all else as a `JobCrashed`."""
-    record = bench.driver.record
+    record = harness.driver.record
     if not record.crashes or record.actions[-1].finished:
         return False
     return any(

@@ -16,7 +16,7 @@ import pytest
 if TYPE_CHECKING:
     from pluggy import Result
 
-    from .bench import Bench
+    from .harness import Harness
 
 HEADING = "bigdebug"
 DIAGNOSES = 5
@@ -50,7 +50,7 @@ class _ShortName:
 
 class _Diagnoses:
     def __init__(self) -> None:
-        self.bench: Bench | None = None  # of the test under way
+        self.harness: Harness | None = None  # of the test under way
         self.count = 0
 
     @pytest.fixture
@@ -58,25 +58,25 @@ class _Diagnoses:
         self, request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
     ) -> Iterator[Any]:
         """A SparkContext that needs no Java. If the test fails, its report gets a diagnosis."""
-        from .bench import bench
+        from .harness import harness
 
         folder = tmp_path_factory.mktemp("bigdebug")
-        with bench(folder, request.config.rootpath, request.module) as self.bench:
+        with harness(folder, request.config.rootpath, request.module) as self.harness:
             try:
-                yield self.bench.context
+                yield self.harness.context
             finally:
-                self.bench = None
+                self.harness = None
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
-        if self.bench:
-            self.bench.compared = (left, right) if op == "==" else None
+        if self.harness:
+            self.harness.compared = (left, right) if op == "==" else None
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Result[pytest.TestReport], None]:
-        bench, failure = self.bench, call.excinfo
-        if not bench or not failure:
+        harness, failure = self.harness, call.excinfo
+        if not harness or not failure:
             yield
             return
         from .failures import explain, hide_our_frames, is_about_a_job
@@ -85,9 +85,9 @@ class _Diagnoses:
         report = (yield).get_result()
         is_wanted = report.failed and self.count < item.config.getoption("bigdebug_diagnoses")
         add_section = getattr(report.longrepr, "addsection", None)
-        if is_wanted and add_section and is_about_a_job(bench, failure.value):
+        if is_wanted and add_section and is_about_a_job(harness, failure.value):
             self.count += 1
-            add_section(HEADING, explain(bench, failure.value))
+            add_section(HEADING, explain(harness, failure.value))
 
 
 class _MissingPySpark:

@@ -1,11 +1,18 @@
-"""Python's audit events, which stop whatever is about to reach outside the job unredirected."""
+"""Our one hook for Python's audit events.
 
+Under a guard, it stops whatever is about to reach outside the job unredirected. It also tells a
+listener, such as reuse, of all that the user's code does outside its process.
+"""
+
+import contextlib
 import errno
+import functools
 import os
 import sys
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
-from .callers import callers, is_library, is_ours
+from .callers import callers, is_library, is_ours, origin
 from .files import STREAMS, WRITING, located
 from .guard import (
     CHANGES_A_FILE,
@@ -43,11 +50,66 @@ _PROBES = (
     "matplotlib.font_manager",
     "joblib.externals.loky.backend.context",
 )
+# These events do not leave the process.
+_INTERNAL = frozenset(
+    """builtins.id object.__getattr__ object.__setattr__ object.__delattr__ sys._getframe
+    sys._getframemodulename compile exec import marshal.dumps marshal.load marshal.loads
+    code.__new__ function.__new__ array.__new__ pickle.find_class sys.unraisablehook""".split()
+)
 
 
-def audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in _WATCHED or not (guard := current()):
-        return
+class Effect(NamedTuple):
+    name: str
+    path: str | None  # of a file that is opened, or a folder that is listed
+    writes: bool  # that file
+    importing: bool  # one of the user's modules does it while it is imported
+
+    @property
+    def words(self) -> str:
+        """Completes "it ..."."""
+        if self.name == "open":
+            return "writes a file" if self.writes else "reads a file"
+        return f"has an effect ({self.name})"
+
+
+_listeners: list[tuple[Callable[[Effect], None], str]] = []
+
+
+@contextlib.contextmanager
+def listening(listener: Callable[[Effect], None], script: str) -> Iterator[None]:
+    """Calls the listener before each effect, in any thread. If it raises, that is prevented."""
+    install()
+    _listeners.append(entry := (listener, os.path.dirname(os.path.realpath(script))))
+    try:
+        yield
+    finally:
+        _listeners.remove(entry)
+
+
+@functools.cache
+def install() -> None:
+    sys.addaudithook(_audit)
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _WATCHED and (guard := current()):
+        _check(guard, event, arguments)
+    if _listeners and event not in _INTERNAL:
+        _tell(*_listeners[-1], event, arguments)
+
+
+def _tell(
+    listener: Callable[[Effect], None], folder: str, event: str, arguments: tuple[Any, ...]
+) -> None:
+    is_users_doing, importing = origin(folder)
+    if is_users_doing:
+        path = None
+        if event in ("open", "os.listdir", "os.scandir") and not isinstance(arguments[0], int):
+            path = os.path.abspath(os.fsdecode(arguments[0] or "."))
+        listener(Effect(event, path, event == "open" and bool(arguments[2] & WRITING), importing))
+
+
+def _check(guard: Guard, event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open":
         _open(guard, arguments[0], arguments[2])
     elif event in _CHANGES:

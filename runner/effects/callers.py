@@ -7,6 +7,8 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from types import FrameType
 
+from ..sources import is_users
+
 _PACKAGE = __name__.partition(".")[0]
 _FRAMEWORKS = (_PACKAGE, "pyspark", "py4j")
 # The code that does the debugger's and Spark's own input and output. It calls no user's function.
@@ -14,7 +16,7 @@ _TRUSTED = (
     *(
         f"{_PACKAGE}.runner.{name}"
         for name in """inputs places encryption store lineage sources stand_ins reuse process
-        stages.spill stages.persisted stages.live.channel stages.live.fatal._fate_of
+        stages.spill stages.persisted stages.live.channel
         engines.local.engine engines.local.remote engines.local.supervisor engines.spark.frames
         engines.spark.shipping engines.spark.executor._kept engines.spark.requirements
         surface.added surface.rdd.saves surface.shipped.parts""".split()
@@ -38,6 +40,24 @@ def is_ours() -> bool:
         if code.co_name == "<module>" or not is_library(frame):
             return False
     return False
+
+
+def origin(folder: str) -> tuple[bool, bool]:
+    """Whether the user's code made the call, through any libraries, and whether on import.
+
+    `folder` is the script's.
+    """
+    is_users_doing = False
+    for frame in callers():
+        module, file = frame.f_globals.get("__name__"), frame.f_code.co_filename
+        if file.startswith("<frozen importlib"):
+            return is_users_doing, True
+        if file.startswith(f"<{_PACKAGE} "):  # a generated loop, which calls the user's functions
+            return True, False
+        if is_framework(frame) or module == "linecache":  # they read files for their own sake
+            break
+        is_users_doing = is_users_doing or module == "__main__" or is_users(file, folder)
+    return is_users_doing, False
 
 
 def is_framework(frame: FrameType) -> bool:

@@ -96,4 +96,4 @@ def _install() -> None:
         libraries.HANDLERS | jvm.HANDLERS | dict.fromkeys(_SENDING, _send_along)
     )
     sys.meta_path.insert(0, ScratchFinder)
-    sys.addaudithook(audit.audit)
+    audit.install()

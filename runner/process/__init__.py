@@ -1,1 +1,1 @@
-"""Starts, limits and confines child processes. No other package forks or starts a program."""
+"""Starts, limits and confines child processes. No other package starts or signals one."""

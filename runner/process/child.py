@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 from ...analyzer.closures import dumps
-from ...analyzer.errors import ChildError, Refusal
+from ...analyzer.errors import ChildError, Refusal, own_log
 from ..script import PROCESS
 from . import spawning
 
@@ -76,7 +76,7 @@ class Child:
         self._hear = hear
         self._outcome: tuple[str, Any] | None = None
         ours, theirs = Pipe()
-        self.line = Messenger(ours)
+        self.messenger = Messenger(ours)
         with PROCESS, theirs:
             call = dumps((function, arguments))
             self._process = spawning.spawn(
@@ -90,7 +90,7 @@ class Child:
             )
         streams = {"stdout": self._process.stdout, "stderr": self._process.stderr}
         self._pumps = [in_background(_pump, pipe, name, show) for name, pipe in streams.items()]
-        self.line.send(first, call)
+        self.messenger.send(first, call)
         atexit.register(self.interrupt)
         in_background(self._listen)
 
@@ -115,7 +115,7 @@ class Child:
 
     def _listen(self) -> None:
         try:
-            while not self._outcome and (message := self.line.receive()):
+            while not self._outcome and (message := self.messenger.receive()):
                 if message[0] in ("returned", "raised"):
                     self._outcome = message
                 else:
@@ -124,7 +124,7 @@ class Child:
             self._outcome = "raised", error
             self._process.send_signal(signal.SIGINT)
         finally:
-            self.line.close()
+            self.messenger.close()
             self._process.wait()
             for pump in self._pumps:
                 pump.join(DRAINING)
@@ -138,6 +138,11 @@ def in_background(function: Callable[..., Any], *arguments: Any) -> threading.Th
     return thread
 
 
+def interrupt_self() -> None:
+    """Has the child unwind as it does at Ctrl-C. Any of its threads may call this."""
+    os.kill(os.getpid(), signal.SIGINT)
+
+
 def _pump(pipe: Any, stream: str, show: Callable[[str], object] | None) -> None:
     with pipe:
         for text in codecs.iterdecode(iter(pipe.read1, b""), "utf-8", "replace"):
@@ -147,12 +152,13 @@ def _pump(pipe: Any, stream: str, show: Callable[[str], object] | None) -> None:
 
 def main(descriptor: int) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background parent ignores it
-    line = Messenger(Connection(descriptor))
+    messenger = Messenger(Connection(descriptor))
     try:
-        first, call = line.receive()
+        first, call = messenger.receive()
         first()
         function, arguments = pickle.loads(call)
-        outcome = "returned", function(line, *arguments)
+        with own_log():
+            outcome = "returned", function(messenger, *arguments)
     except KeyboardInterrupt:
         outcome = "raised", Refusal("The job was cancelled, and nothing of it is stored.")
     except Refusal as refusal:
@@ -160,4 +166,4 @@ def main(descriptor: int) -> None:
     except Exception as error:
         outcome = "raised", ChildError.of(error)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    line.send(*outcome)
+    messenger.send(*outcome)

@@ -16,10 +16,11 @@ from typing import Any
 
 from ...analyzer.errors import Refusal
 from . import spawning
+from .restart import HASH_SEED
 
 POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 FIXED_ENVIRONMENT = {
-    **spawning.HASH_SEED,
+    **HASH_SEED,
     "VECLIB_MAXIMUM_THREADS": "1",
     **{f"{pool}_NUM_THREADS": "1" for pool in POOLS},
 }

@@ -1,7 +1,11 @@
 """The two ways to start a child, a new interpreter and a fork, and how a child ends."""
 
+import contextlib
+import faulthandler
 import gc
+import mmap
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -10,7 +14,11 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-HASH_SEED = {"PYTHONHASHSEED": "0"}  # that of Spark's workers, which decides partitions
+from .restart import HASH_SEED
+
+if sys.platform != "win32":
+    import resource
+
 WATCH = 0.5  # seconds between checks that the parent is alive
 
 
@@ -52,18 +60,45 @@ def fork(work: Callable[[], object]) -> int:
     if not pid:
         try:
             gc.freeze()  # so that no finaliser here removes what the parent still uses
-            silence()
+            faulthandler.disable()
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for stream in range(3):
+                os.dup2(nowhere, stream)
             work()
         finally:
             os._exit(0)
     return pid
 
 
-def silence() -> None:
-    """Points the standard streams of this process at the null device."""
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in range(3):
-        os.dup2(nowhere, stream)
+def death_in_fork(work: Callable[[], object]) -> str | None:
+    """Does the work in a fork. Returns how that died, or None if the work returned or raised."""
+    with mmap.mmap(-1, 1) as survived:
+
+        def attempt() -> None:
+            try:
+                work()
+            finally:
+                survived[0] = 1
+
+        pid = fork(attempt)
+        try:
+            status = os.waitpid(pid, 0)[1]
+        except BaseException:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+            raise
+        return None if survived[0] else describe_exit(os.waitstatus_to_exitcode(status))
+
+
+def describe_exit(code: int | None) -> str:
+    """Says how a process with that exit code ended. The result completes "it ..."."""
+    if code is None:
+        return "vanished"
+    if code >= 0:
+        return f"exited with status {code}"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"was killed by {names.get(-code, f'signal {-code}')}"
 
 
 def when_orphaned(end: Callable[[], object]) -> None:
@@ -76,3 +111,20 @@ def when_orphaned(end: Callable[[], object]) -> None:
         end()
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def kill_group(leader: int = 0) -> None:
+    """Kills a worker, by default this one, and all that its tasks have started, as `pipe` does."""
+    with contextlib.suppress(OSError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def cpu_seconds(pid: int) -> float | None:
+    """Returns the processor time that a process has used, or None if it is gone."""
+    import psutil
+
+    try:
+        times = psutil.Process(pid).cpu_times()
+    except psutil.Error:
+        return None
+    return times.user + times.system

@@ -6,7 +6,6 @@ import os
 import pickle
 import select
 import shutil
-import signal
 import socket
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from typing import Any
 
 import multiprocess
 
-from .spawning import WATCH
+from .spawning import WATCH, kill_group
 
 GRACE = 0.25  # seconds for a dead driver's workers to unwind
 
@@ -60,8 +59,7 @@ class Zygote:
         for process in processes:
             process.join(max(deadline - time.monotonic(), 0))
             process.kill()
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)  # what its tasks started, as `pipe` does
+            kill_group(process.pid)
             process.join()
         return [process.exitcode for process in processes]
 

@@ -34,7 +34,7 @@ from ..lineage.links import Positions, Slice
 from ..lineage.walk import Trace, as_found, walk
 from ..stages.batches import Batch, pick
 from ..stages.live.channel import ControlChannel
-from ..stages.live.fatal import Minefield
+from ..stages.live.fatal import FatalRecords
 from ..stages.operators import OPERATORS
 from ..stages.operators.fused import fused, run_ending_at
 from ..stages.operators.shuffle import Parcel, fetch, route
@@ -74,10 +74,10 @@ class Replay(Scope):
         self._observer = observer
         self._entering: dict[Node, list[Any]] = {}
         later = [step for step in steps if step.parents and step.id not in self._started]
-        self.minefield = Minefield.at(channel)
+        self.fatal_records = FatalRecords.at(channel)
         with working(Running(-1, 0, shared, adapt=adapt)), dry_run():
-            if self.minefield:
-                self.minefield.clear_for_replay(lambda: self._run(later))
+            if self.fatal_records:
+                self.fatal_records.find_for_replay(lambda: self._run(later))
             self._run(later)
 
     @property

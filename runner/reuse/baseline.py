@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from ...analyzer.errors import Refusal
 from ...analyzer.reuse.fingerprints import digest
 from ...analyzer.reuse.modules import unexplained_edits
+from ..effects.audit import Effect
 from ..sources import BOM, read_source
 from ..stages.stage import Observed
-from .audit import Event
 from .loaded import installed_files, users_modules
 from .versions import SPECIAL, Version, is_current, version_of
 
@@ -80,7 +80,7 @@ class Observer:
             for path, version in (baseline.installed | baseline.files).items():
                 self._known[path].append(version)
 
-    def hear(self, event: Event) -> None:
+    def hear(self, event: Effect) -> None:
         """Of the driver. It notes a file's version before the file is read."""
         path = event.path
         if not path or path in self._written or path.startswith(self._ignored):

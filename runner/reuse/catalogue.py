@@ -15,7 +15,7 @@ from ..store.blocks import BlockStore, read_blocks, write_blocks
 from ..store.store import RunFolder, Store
 from .baseline import Baseline
 from .contents import Content
-from .mending import StoredPartition
+from .late_edits import StoredPartition
 from .versions import Version
 
 NAME = "reuse"

@@ -5,6 +5,7 @@ They import those afresh: with other arguments, and without what the script did 
 
 import dataclasses
 import functools
+import logging
 from collections.abc import Callable, Sequence
 
 from ...analyzer.reuse.fingerprints import Imported
@@ -31,6 +32,7 @@ class Imports:
                     functools.partial(are_found, self.script), [asked]
                 )
             except Exception:  # the job will meet it too, and say why
+                logging.getLogger(__name__).debug("A worker's imports failed.", exc_info=True)
                 answers, observed = [False] * len(asked), Observed()
             self.note(observed)
             self._agreed.update(zip(asked, answers, strict=True))

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from ...analyzer.closures import Closure
 from ...analyzer.errors import Refusal
 from ...analyzer.reuse.fingerprints import Imported
+from ..effects.audit import Effect, listening
 from ..stages.stage import Observed
-from .audit import Event, listening
 from .examining import fingerprinter_for, state_fingerprinter_for
 from .loaded import users_modules
 
@@ -37,9 +37,9 @@ class Inspection:
     def __call__(self, observed: Observed) -> Iterator[None]:
         """Raises Refusal if it prevented an effect."""
 
-        def hear(event: Event) -> None:
+        def hear(event: Effect) -> None:
             if not event.importing:
-                observed.effect = observed.effect or event.effect
+                observed.effect = observed.effect or event.words
                 if self.is_extra:
                     raise _Prevented
             elif event.path and not event.writes:

@@ -40,7 +40,7 @@ class TaskMatcher:
                 skeleton = run.catalogue.outline[task.steps[-1]].skeleton
                 self._alike.setdefault((skeleton, task.report.partition), []).append((run, task))
         self._same: dict[int, dict[int, Match]] = {}
-        self._forebears = functools.cache(self._find_forebears)
+        self._earlier_contents = functools.cache(self._find_earlier_contents)
         self._intact = functools.cache(self._is_intact)
 
     def same(self, stage: Stage) -> dict[int, Match]:
@@ -56,7 +56,7 @@ class TaskMatcher:
         if not (run := lines_folded(self.outline, stage.root)):
             return None
         [split] = splits_of(stage, partition)
-        for content in self._forebears(split):
+        for content in self._earlier_contents(split):
             key = task_key(self.outline, stage, partition, self._inputs(content), routed=False)
             if match := self._folds.get(key):
                 blocks = match[1].fold_path(match[0].blocks)
@@ -96,13 +96,13 @@ class TaskMatcher:
         splits = splits_of(stage, partition)
         if (match := reading(self.outline.inputs(splits))) or len(splits) != 1:
             return match
-        whole = (old for old in self._forebears(splits[0]) if old.is_all_of(splits[0]))
+        whole = (old for old in self._earlier_contents(splits[0]) if old.is_all_of(splits[0]))
         return next(filter(None, (reading(self._inputs(old)) for old in whole)), None)
 
     def _inputs(self, content: Content) -> list[object]:
         return self.outline.inputs([content.split], content.version)
 
-    def _find_forebears(self, split: Split) -> list[Content]:
+    def _find_earlier_contents(self, split: Split) -> list[Content]:
         """What this split began with when its file was different, longest first."""
         found, version = [], self.outline.versions[split.url]
         for content in self._old_contents:

@@ -4,6 +4,7 @@ A changed stage yields exactly the blocks that the original would.
 """
 
 import dataclasses
+import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 
@@ -25,13 +26,13 @@ from .catalogue import Earlier, KeptResult
 from .deltas import Guarded
 from .explaining import edit_in_words, plans_in_words
 from .inspection import Inspection
+from .late_edits import LateEdit, Target
 from .matching import Match, TaskMatcher
-from .mending import Mending, Target
 from .refolding import DAMAGED, WORTHWHILE
 from .tasks import stages_before
 
-MENDING = 7e-7  # seconds to read, mend and write a stored record
-MOST_MENDED = 5_000_000  # records, which pass through the driver
+EDITING = 7e-7  # seconds to read, edit and write a stored record
+MOST_EDITED = 5_000_000  # records, which pass through the driver
 NEGLIGIBLE = 0.25  # seconds of tasks that are not worth giving up their lineage for
 
 
@@ -147,12 +148,12 @@ class Planner:
         if self.is_all_linked(stage):
             self.spared(stage, host)
             return self.equipped(stage)
-        if mended := self._mended(stage, host):
+        if edited := self._from_stored(stage, host):
             self.spared(stage, host)
-            return mended
+            return edited
         return self.equipped(stage if is_cluster(self.record.master) else self._with_patches(stage))
 
-    def _mended(self, stage: Stage, host: Host) -> Stage | None:
+    def _from_stored(self, stage: Stage, host: Host) -> Stage | None:
         """The stage, starting from the latest stored result that can be made to fit."""
         # Lineage is captured later by running it again, which must give the same.
         if not self.outline[stage.root].deep:
@@ -162,16 +163,20 @@ class Planner:
                 continue
             for run, result in self._results.get(self.outline[step.id].skeleton, ()):
                 late = self._pushers[run].late(step.id, result.step)
-                if late and late.applies and self._mend(stage, step.id, run, result, late, host):
+                if (
+                    late
+                    and late.applies
+                    and self._apply_late(stage, step.id, run, result, late, host)
+                ):
                     return _starting_at(stage, step)
         return None
 
-    def _mend(
+    def _apply_late(
         self, stage: Stage, step: int, run: Earlier, result: KeptResult, late: Late, host: Host
     ) -> bool:
         if late.way and result.stage is not None:
             return False
-        cost, saved = result.records * MENDING, result.seconds + result.seconds_before
+        cost, saved = result.records * EDITING, result.seconds + result.seconds_before
         feeds = stage.feeds.values()
         fed = bool(feeds) and all(len(self.matcher.same(f)) == f.partitions for f in feeds)
         if fed:  # the feeds are to be had as they are, with their lineage
@@ -179,7 +184,7 @@ class Planner:
         kind: ReuseKind = "same" if late.changes_nothing else "late"
         decision = Decision(stage.id, step, kind, run.folder.id, rules=list(late.rules))
         decision.estimates = {"reuse": cost, "recompute": saved}
-        if cost > saved or result.records > MOST_MENDED:
+        if cost > saved or result.records > MOST_EDITED:
             if fed:
                 return False
             decision.why = (
@@ -187,8 +192,8 @@ class Planner:
             )
         else:
             try:
-                mending = self._mending(stage, step, late, host)
-                [(parts, rules)] = host.engine.map(mending, [list(run.read(result))])
+                edit = self._late_edit(stage, step, late, host)
+                [(parts, rules)] = host.engine.map(edit, [list(run.read(result))])
                 host.engine.give(step, parts)
                 for each in (stage, *stages_before(stage)):
                     self._note_imports(each)
@@ -199,6 +204,7 @@ class Planner:
             except Refusal as refusal:
                 decision.why = str(refusal)
             except Exception as error:  # the job will meet it too, and name the record
+                logging.getLogger(__name__).debug("A late edit failed.", exc_info=True)
                 decision.why = f"the edit raised {type(error).__name__} on a stored record"
         old, new = run.catalogue.outline.upto(result.step), self.outline.upto(step)
         decision.edit = edit_in_words(late, new)
@@ -206,7 +212,7 @@ class Planner:
         self.decisions.append(decision)
         return bool(decision.tasks)
 
-    def _mending(self, stage: Stage, step: int, late: Late, host: Host) -> Mending:
+    def _late_edit(self, stage: Stage, step: int, late: Late, host: Host) -> LateEdit:
         """Raises Refusal if the edit cannot run apart from the steps around it."""
         if shared := self.outline.shared_state(stage.root):
             raise Refusal(f"one step may change {min(shared)}, which another reads")
@@ -222,7 +228,7 @@ class Planner:
         target = Target(known.partitions, isinstance(known.operator, Combine), known.reduction)
         broadcasts = {key: host.shared(key) for facts in before for key in facts.broadcasts}
         inspection = Inspection(self.record.script, _modules(before), is_extra=True)
-        return Mending(late, target, read, broadcasts, inspection)
+        return LateEdit(late, target, read, broadcasts, inspection)
 
     def _note_imports(self, stage: Stage) -> None:
         facts = (self.outline[step].facts for step in stage.steps if step in self.outline.graph)

@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 
 from ...analyzer.closures import Closure
 from ..driver import Driver, Function
+from ..effects.audit import listening
 from ..lineage.files import lineage_path
 from ..masters import is_cluster
 from ..stages.stage import Stage, TaskReport
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
-from .audit import listening
 from .catalogue import Earlier
 from .explaining import place, summary
 from .keeping import Keeper

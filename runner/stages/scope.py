@@ -17,10 +17,10 @@ from ..effects.guard import raise_if_blocked
 from ..lineage.files import Edge
 from ..lineage.links import NOWHERE, Link, Numbers, narrow
 from .batches import KeyTable
+from .live.answers import Answers, Origin, Question, Topics
 from .live.channel import Sent
-from .live.fatal import Minefield, WorkerDied
+from .live.fatal import FatalRecords, WorkerDied
 from .live.fingerprints import fingerprint
-from .live.remedies import Answers, Origin, Question, Topics
 from .live.watching import Timer, Watcher
 from .stage import LARGEST_KEYS, Crash, CrashedRecord, TaskReport, TaskSettings
 
@@ -40,7 +40,7 @@ class Halt(BaseException):
 
 
 class Retry(NamedTuple):
-    """How an operator does a record's work again, once the user has mended something."""
+    """How an operator does a record's work again, after a correction or a fix."""
 
     attempt: Callable[[Any, Any], Any]  # takes the record, and a fixed function or None
     role: str = ""  # which function it is, where a call has several
@@ -70,14 +70,14 @@ class Scope:
         self.fold: Callable[[], tuple[list[Any], list[Any]]]  # the latest's keys and values so far
         self._links: list[tuple[Node, Node, Link | Callable[[], Link]]] = []
         self._crashes: dict[object, Crash] = {}
-        self.minefield: Minefield | None = None
+        self.fatal_records: FatalRecords | None = None
         channel = settings.channel
-        self._answers = Answers(channel) if channel and channel.mends else None
+        self._answers = Answers(channel) if channel and channel.answered else None
         self._skips: list[tuple[Crash, Skip]] = []
         self._filings = itertools.count()
 
     @property
-    def mends(self) -> bool:
+    def may_retry(self) -> bool:
         """Whether a record that crashed may be tried again."""
         return self._answers is not None
 
@@ -85,7 +85,7 @@ class Scope:
         if not step.closure:
             return (None,)
         functions = step.closure.thaw(self.namespaces.get(step.id), self.adapt)
-        return self.minefield.guarded(step, functions) if self.minefield else functions
+        return self.fatal_records.guarded(step, functions) if self.fatal_records else functions
 
     def expression(self, step: Step) -> str | None:
         """The step's last function as source that may stand in for it."""
@@ -147,8 +147,10 @@ class Scope:
         stops = self.settings.on_crash == "stop" or isinstance(error, Refusal) or hopeless
         if stops or position is None:
             self.stop(step, node, position, value, error)
-        if self._answers and (mended := self._mend(step, node, position, value, error, retry)):
-            return mended
+        if self._answers and (
+            retried := self._follow_answers(step, node, position, value, error, retry)
+        ):
+            return retried
         crash = self.cause(step, error)
         keeps = self.settings.channel and not self.settings.quiet
         if keeps and not node[1] and position >= HOPELESS - 1:
@@ -188,7 +190,7 @@ class Scope:
             self.settings.channel.write(SKIPPED, name, [tuple(skip) for _, skip in self._skips])
             self._skips = []
 
-    def _mend(
+    def _follow_answers(
         self,
         step: Step,
         node: Node,

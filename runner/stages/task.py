@@ -17,8 +17,8 @@ from ..lineage.files import Lines, TaskLineage
 from ..lineage.links import Slice
 from .batches import Batch, Pairs, as_list
 from .blocks import pack, unpack
-from .live.fatal import Minefield
-from .live.remedies import Origin
+from .live.answers import Origin
+from .live.fatal import FatalRecords
 from .live.watching import Timer, Watcher, Watching
 from .operators import OPERATORS
 from .operators.fused import fused, run_ending_at
@@ -53,8 +53,8 @@ class Task(Scope):
 
     def blocks(self) -> Iterator[Block]:
         """Runs the task. The report is complete once this ends."""
-        if not self.minefield and (minefield := Minefield.at(self.settings.channel)):
-            self._scout(minefield)
+        if not self.fatal_records and (fatal_records := FatalRecords.at(self.settings.channel)):
+            self._find_fatal_records(fatal_records)
         root, context = self.stage.steps[self.stage.root], Running(*self._name, self.supply.shared)
         quiet = dry_run if self.settings.quiet else contextlib.nullcontext
         with working(context), quiet(), self._reporting(), self._inspected():
@@ -97,23 +97,23 @@ class Task(Scope):
         line = lines_before(split) + int(positions[0]) + 1
         return Origin(split.name, line, next(read_lines(split, offsets, counts, positions)))
 
-    def _scout(self, minefield: Minefield) -> None:
-        if minefield.suspects.isdisjoint(step.call.id for step in self.stage.steps.values()):
+    def _find_fatal_records(self, fatal_records: FatalRecords) -> None:
+        if fatal_records.suspects.isdisjoint(step.call.id for step in self.stage.steps.values()):
             return
         # An engine may hand its blocks over only once.
         blocks = {
             node: list(self.supply.blocks(*node)) for node in self.stage.needs(self.partition)
         }
-        self.supply, self.minefield = _Held(blocks, self.supply.shared), minefield
+        self.supply, self.fatal_records = _Held(blocks, self.supply.shared), fatal_records
         settings = dataclasses.replace(self.settings, lineage=None, quiet=True)
         stage = dataclasses.replace(self.stage, settings=settings, consumer=None)
 
         def try_task() -> None:
-            scout = Task(stage, self.partition, self.supply)
-            scout.minefield = minefield
-            deque(scout.blocks(), 0)
+            probe = Task(stage, self.partition, self.supply)
+            probe.fatal_records = fatal_records
+            deque(probe.blocks(), 0)
 
-        minefield.clear_for_task(try_task)
+        fatal_records.find_for_task(try_task)
 
     @property
     def _name(self) -> tuple[int, int]:

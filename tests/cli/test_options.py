@@ -1,11 +1,12 @@
 """The command line up to the point where a job would start."""
 
+import logging
 import sys
 
 import pytest
 from support.commands import bigdebug, write
 
-from bigdebug.cli import defaults, entry, group
+from bigdebug.cli import console, defaults, group
 from bigdebug.cli import run as run_command
 from bigdebug.debugger.launch import launch
 from bigdebug.debugger.options import Options
@@ -25,8 +26,8 @@ def jobs(monkeypatch):
 def command(monkeypatch, capsys, jobs):
     def call(*arguments):
         monkeypatch.setattr(sys, "argv", ["bigdebug", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            entry.guarded(lambda: group.invoke(None, "bigdebug"))
+        with pytest.raises(SystemExit) as stop, console.exiting():
+            sys.exit(group.invoke(None, "bigdebug"))
         return stop.value.code or 0, "".join(capsys.readouterr())
 
     return call
@@ -113,19 +114,38 @@ def test_a_bad_command_line_is_refused_before_the_job_starts(command, jobs, argu
     assert message in said
 
 
-@pytest.mark.parametrize("traceback", ["", "1"])
+@pytest.mark.parametrize("traceback", ["", "1", "full"])
 def test_a_fault_of_ours_shows_a_traceback_only_on_request(monkeypatch, capsys, traceback):
     monkeypatch.setenv("BIGDEBUG_TRACEBACK", traceback)
-    with pytest.raises(SystemExit) as stop:
-        entry.guarded(lambda: {}["key"])
+    record = "a record of the job's"
+    with pytest.raises(SystemExit) as stop, console.exiting():
+        raise KeyError("key") from ValueError(record)
     said = capsys.readouterr().err
     assert stop.value.code == 2
-    assert "internal error: KeyError" in said
-    assert ("Traceback" in said) == bool(traceback)
+    assert "An error in bigdebug stopped the command" in said and "KeyError" in said
+    assert ("Traceback" in said and "ValueError" in said) == bool(traceback)
+    assert (record in said) == (traceback == "full")
+
+
+def test_our_log_does_not_reach_the_handlers_of_the_script(monkeypatch):
+    heard = []
+    handler = logging.Handler()
+    handler.emit = heard.append
+    monkeypatch.setattr(logging.root, "handlers", [handler])
+    with pytest.raises(SystemExit), console.exiting():
+        logging.getLogger("job").error("theirs")
+        raise KeyError("ours")
+    assert [record.msg for record in heard] == ["theirs"]
+
+
+def test_a_fault_of_ours_quotes_no_record_under_redact(command, monkeypatch):
+    monkeypatch.setattr(run_command, "run_job", lambda *_, **__: float("annika"))
+    status, said = command("run", "--redact", "job.py")
+    assert status == 2 and "An error in bigdebug" in said and "annika" not in said
 
 
 def test_a_message_cannot_drive_the_terminal(capsys):
-    entry.say("café\x1b[2J")
+    console.say("café\x1b[2J")
     assert capsys.readouterr().err == "bigdebug: café\\x1b[2J\n"
 
 

@@ -46,7 +46,9 @@ def python(*arguments, cwd, **how):
 def assert_refused(result, *phrases):
     """Exit 2 with a short message that holds the phrases, and no traceback."""
     assert result.returncode == 2, result.stdout + result.stderr
-    assert "Traceback" not in result.stderr and "internal error" not in result.stderr, result.stderr
+    assert "Traceback" not in result.stderr and "An error in bigdebug" not in result.stderr, (
+        result.stderr
+    )
     assert len(result.stderr.splitlines()) <= 8, result.stderr
     for phrase in phrases:
         assert phrase in result.stderr

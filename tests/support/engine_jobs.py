@@ -7,7 +7,7 @@ from bigdebug.analyzer.closures import Closure
 from bigdebug.analyzer.steps import Call, Combine, Each, Fetch, Opaque, Route, Stored
 from bigdebug.runner.driver import Driver
 from bigdebug.runner.engines.local.engine import LocalEngine
-from bigdebug.runner.engines.local.faults import Patience
+from bigdebug.runner.engines.local.faults import Timeouts
 from bigdebug.runner.stages.stage import TaskSettings
 from bigdebug.runner.store.record import RunRecord
 
@@ -15,9 +15,9 @@ from bigdebug.runner.store.record import RunRecord
 class Jobs:
     """A driver over a new engine, and the listener of its tasks."""
 
-    def __init__(self, folder, workers=2, patience=None, **settings):
+    def __init__(self, folder, workers=2, timeouts=None, **settings):
         self.folder = folder
-        self.engine = LocalEngine(folder, workers, Patience(**patience or {}))
+        self.engine = LocalEngine(folder, workers, Timeouts(**timeouts or {}))
         record = RunRecord("test", "job.py", [], str(folder), 0.0)
         self.driver = Driver(self.engine, TaskSettings(**settings), record, [self])
         self.started = []

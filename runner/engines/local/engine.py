@@ -20,7 +20,7 @@ from ...stages.blocks import pack, unpack
 from ...stages.stage import Block, Stage
 from ...store.blocks import BlockStore, discard, read_blocks, write_blocks
 from . import warm_up
-from .faults import CLOSED, Patience, explained
+from .faults import CLOSED, Timeouts, explained
 from .messages import Modules, Setup
 from .schedule import Job, Work
 from .supervisor import Supervisor
@@ -40,13 +40,13 @@ class LocalEngine:
         self,
         folder: Path,
         workers: int,
-        patience: Patience | None = None,
+        timeouts: Timeouts | None = None,
         modules: Modules | None = None,
     ) -> None:
         if workers < 1:
             raise Refusal(f"A job needs at least one worker, not {workers}.")
         warm_up()
-        patience = patience or Patience()
+        timeouts = timeouts or Timeouts()
         self.store = BlockStore(folder)
         os.makedirs(self.store.folder, 0o700, exist_ok=True)
         self._scratch = tempfile.mkdtemp(prefix="unfinished-", dir=self.store.folder)
@@ -57,9 +57,9 @@ class LocalEngine:
         self._closed = False
         policy = guard.policy if (guard := current()) else None
         self._setup = Setup(
-            self.store.folder, self._scratch, self._directory, {}, patience.tick, modules, policy
+            self.store.folder, self._scratch, self._directory, {}, timeouts.tick, modules, policy
         )
-        self._supervisor = Supervisor(self.store, self._worker_setup, workers, patience)
+        self._supervisor = Supervisor(self.store, self._worker_setup, workers, timeouts)
         atexit.register(self.close)
 
     def run(

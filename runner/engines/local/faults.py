@@ -15,7 +15,7 @@ CLOSED = "The job has stopped, so this action cannot finish."
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     tick: float = 0.25  # seconds between heartbeats, and between the supervisor's rounds
     hung: float = 10.0  # seconds without a heartbeat or any use of the processor
     straggler: float = 3.0  # seconds before any task gets a backup attempt
@@ -23,7 +23,7 @@ class Patience:
     attempts: int = 4  # as in Spark
 
 
-def kept_dying(work: Work, fate: str) -> TaskDied:
+def kept_dying(work: Work, death: str) -> TaskDied:
     """The job's error. It names the task, from which a search for the fatal record can start."""
     stage = work.program if isinstance(work.program, Stage) else None
     task = "A replay"
@@ -31,9 +31,9 @@ def kept_dying(work: Work, fate: str) -> TaskDied:
         call = stage.steps[stage.root].call
         task = f"Partition {work.partition} of the {call.method} at {call.file}:{call.line}"
     advice = "Look in its functions for a crash in native code or a call that ends the process."
-    if fate.endswith("SIGKILL"):
+    if death.endswith("SIGKILL"):
         advice = "It may have run out of memory: use more partitions or fewer --workers."
-    message = f"{task} lost its worker {work.deaths} times; the last one {fate}. {advice}"
+    message = f"{task} lost its worker {work.deaths} times; the last one {death}. {advice}"
     return TaskDied(message, stage, work.partition)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from multiprocess.connection import Pipe
 
+from ...process.spawning import cpu_seconds
 from . import warm_up
 from .messages import PROGRAMS, Assignment, Forget, Order, Program, Setup
 from .schedule import Work
@@ -56,18 +57,9 @@ class Remote:
         attempt = self.attempt
         if attempt is None or attempt.silence < limit / 2:
             return False
-        if (cpu := self._cpu()) != attempt.cpu:
+        if (cpu := cpu_seconds(self.pid)) != attempt.cpu:
             attempt.cpu, attempt.silence = cpu, limit / 2
         return attempt.silence >= limit
-
-    def _cpu(self) -> float | None:
-        import psutil
-
-        try:
-            times = psutil.Process(self.pid).cpu_times()
-        except psutil.Error:
-            return None
-        return times.user + times.system
 
 
 def _limit_waits(connection: Any, seconds: float) -> None:

@@ -18,15 +18,15 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from queue import SimpleQueue
 
-from ....analyzer.errors import Refusal
+from ....analyzer.errors import Refusal, our_error
 from ...effects.guard import Policy
 from ...effects.mentions import mentions_an_effect
 from ...engine import HUNG
 from ...process import temporary
-from ...stages.live.fatal import fate_of
+from ...process.spawning import describe_exit
 from ...stages.stage import Stage, TaskStopped
 from ...store.blocks import BlockStore, discard
-from .faults import CLOSED, Patience, error_of, explained, kept_dying
+from .faults import CLOSED, Timeouts, error_of, explained, kept_dying
 from .messages import (
     BLOCKED,
     WAITING,
@@ -48,12 +48,12 @@ MOST_WAITING = 8  # tasks that wait for the user, and whose cores go to others
 
 class Supervisor:
     def __init__(
-        self, store: BlockStore, setup: Callable[[], Setup], size: int, patience: Patience
+        self, store: BlockStore, setup: Callable[[], Setup], size: int, timeouts: Timeouts
     ) -> None:
         self.store = store
         self.setup = setup
         self.size = size
-        self.patience = patience
+        self.timeouts = timeouts
         self.path: list[str] = []  # where workers import from
         self.notices: deque[Callable[[], None]] = deque()  # listeners' calls, for jobs to make
         self.schedule = Schedule(store, self._enqueue)
@@ -67,18 +67,18 @@ class Supervisor:
         self.open = True
         self._numbers = itertools.count()
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._bell, self._rope = map(io.FileIO, os.pipe(), "rw")
-        self._ringing = threading.RLock()  # so that the pipe is not closed under a writer
+        self._wake_reader, self._wake_writer = map(io.FileIO, os.pipe(), "rw")
+        self._waking = threading.RLock()  # so that the pipe is not closed under a writer
         self._selector = selectors.DefaultSelector()
-        self._selector.register(self._bell, selectors.EVENT_READ)
+        self._selector.register(self._wake_reader, selectors.EVENT_READ)
         self.thread = threading.Thread(target=self._serve, name="bigdebug supervisor", daemon=True)
         self.thread.start()
 
     def post(self, call: Callable[[], None]) -> None:
         """The one method for other threads."""
         self._calls.put(call)
-        with self._ringing, suppress(ValueError):  # closed
-            self._rope.write(b"!")
+        with self._waking, suppress(ValueError):  # closed
+            self._wake_writer.write(b"!")
 
     def submit(self, job: Job, path: list[str]) -> None:
         self.path = path
@@ -105,34 +105,36 @@ class Supervisor:
     def _serve(self) -> None:
         last_round = time.monotonic()
         while self.open:
-            with self._guard():
-                for key, _ in self._selector.select(self.patience.tick if self.jobs else None):
+            with self._failing_jobs():
+                for key, _ in self._selector.select(self.timeouts.tick if self.jobs else None):
                     if key.data is None:
-                        self._answer_bell()
+                        self._run_posted_calls()
                     elif key.data in self.workers:
                         self._hear(key.data)
                 self._dispatch()
-                if time.monotonic() - last_round >= self.patience.tick:
+                if time.monotonic() - last_round >= self.timeouts.tick:
                     last_round = time.monotonic()
                     self._do_round()
         self._end(list(self.workers))
         self._fail(list(self.jobs), Refusal(CLOSED))
-        with self._ringing:
-            for resource in (self._selector, self._bell, self._rope):
+        with self._waking:
+            for resource in (self._selector, self._wake_reader, self._wake_writer):
                 resource.close()
 
     @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def _failing_jobs(self) -> Iterator[None]:
         """Hands this thread's errors to the jobs, which would otherwise wait for ever."""
         try:
             yield
-        except Exception as error:
+        except (Refusal, OSError) as error:
             self._fail(list(self.jobs), explained(error, self.store.folder))
+        except Exception as error:  # as a Refusal, it is not taken for the script's own
+            self._fail(list(self.jobs), Refusal(our_error(error, "the job")))
 
-    def _answer_bell(self) -> None:
-        self._bell.read(4096)
+    def _run_posted_calls(self) -> None:
+        self._wake_reader.read(4096)
         while not self._calls.empty():
-            with self._guard():
+            with self._failing_jobs():
                 self._calls.get()()
 
     def _enqueue(self, work: Work) -> None:
@@ -171,7 +173,7 @@ class Supervisor:
         for worker in self.workers:
             if not worker.attempt and worker.policy == policy:
                 return worker
-        worker = Remote(self.setup()._replace(policy=policy), self.patience.hung)
+        worker = Remote(self.setup()._replace(policy=policy), self.timeouts.hung)
         self.workers.append(worker)
         self._selector.register(worker.connection, selectors.EVENT_READ, worker)
         return worker
@@ -245,10 +247,10 @@ class Supervisor:
     def _do_round(self) -> None:
         for worker in list(self.workers):
             if attempt := worker.attempt:
-                attempt.age += self.patience.tick
-                attempt.silence += self.patience.tick
-                attempt.stillness += self.patience.tick
-                if worker.is_hung(self.patience.hung):
+                attempt.age += self.timeouts.tick
+                attempt.silence += self.timeouts.tick
+                attempt.stillness += self.timeouts.tick
+                if worker.is_hung(self.timeouts.hung):
                     self._lose(worker, hung=True)
                     self._dispatch()
                 elif (self._lags(attempt) or self._is_stuck(attempt)) and self._may_repeat(attempt):
@@ -257,14 +259,14 @@ class Supervisor:
 
     def _lags(self, attempt: Attempt) -> bool:
         stage = attempt.work.program
-        if attempt.age < self.patience.straggler or not self._has_room():
+        if attempt.age < self.timeouts.straggler or not self._has_room():
             return False
         others = sorted(self.seconds[stage.id]) if isinstance(stage, Stage) else []
-        return bool(others) and attempt.age > self.patience.slowdown * others[len(others) // 2]
+        return bool(others) and attempt.age > self.timeouts.slowdown * others[len(others) // 2]
 
     def _is_stuck(self, attempt: Attempt) -> bool:
         """Alive, but blocked in one call. It leaves its core free, so a backup needs no room."""
-        return attempt.stillness - attempt.silence >= self.patience.hung
+        return attempt.stillness - attempt.silence >= self.timeouts.hung
 
     def _may_repeat(self, attempt: Attempt) -> bool:
         stage = attempt.work.program
@@ -284,8 +286,8 @@ class Supervisor:
         if attempt:
             work = attempt.work
             work.deaths += 1
-            if work.deaths >= self.patience.attempts:
-                self._fail(list(work.jobs), kept_dying(work, HUNG if hung else fate_of(code)))
+            if work.deaths >= self.timeouts.attempts:
+                self._fail(list(work.jobs), kept_dying(work, HUNG if hung else describe_exit(code)))
             elif not self._attempting(work):
                 self.ready.appendleft(work)
 

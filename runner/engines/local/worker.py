@@ -21,9 +21,10 @@ from ....analyzer.steps import Node
 from ... import stand_ins
 from ...effects import guarding
 from ...effects.guard import Guard
+from ...process.spawning import kill_group
 from ...stages import spill
 from ...stages.blocks import pack, unpack
-from ...stages.live.remedies import waiting
+from ...stages.live.answers import waiting
 from ...stages.stage import Block, Stage
 from ...stages.task import Task
 from ...store.blocks import BlockStore, write_blocks
@@ -145,7 +146,7 @@ class Worker:
             with self.sending, suppress(OSError):
                 if self.busy:
                     self.connection.send_bytes(beat)
-        os.killpg(0, signal.SIGKILL)  # nobody is left to end this worker
+        kill_group()  # nobody is left to end this worker
 
     def answer(self, message: bytes) -> Reply | None:
         try:

@@ -145,7 +145,7 @@ class SparkEngine:
         """What made one of our tasks fail, if that is what this error of Spark's is about."""
         if not isinstance(error, Py4JError | PySparkException):
             return None
-        cause = self.inbox.mail.cause(str(error))
+        cause = self.inbox.outbox.cause(str(error))
         if isinstance(cause, TaskReport):
             self.inbox.take(cause)
         return cause
@@ -266,7 +266,7 @@ class SparkEngine:
             self.broadcasts.used_by(stage),
             self._keep(stage) if done or (_is_reusable(stage) and output == "frames") else None,
             done,
-            self.inbox.mail,
+            self.inbox.outbox,
             output,
         )
         self.inbox.expect(stage, listener)

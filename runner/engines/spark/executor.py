@@ -33,27 +33,27 @@ class TaskFailed(Exception):
 
 
 @dataclass(frozen=True)
-class Mail:
+class Outbox:
     """A task's ways to the driver."""
 
     accumulator: int
-    seal: str  # a secret, so that no record quoted in an error can pass for a report
+    delimiter: str  # a secret, so that no record quoted in an error can pass for a report
 
     def send(self, report: TaskReport, exported: bool) -> None:
         """Spark passes this on if the task succeeds."""
         from pyspark import Accumulator, TaskContext
 
         task = TaskContext.get()
-        letter = pickle.dumps((report, task.stageId() if task and exported else None))
-        Accumulator(self.accumulator, letter, None)  # type: ignore[arg-type]
+        message = pickle.dumps((report, task.stageId() if task and exported else None))
+        Accumulator(self.accumulator, message, None)  # type: ignore[arg-type]
 
     def failure(self, summary: str, cause: TaskReport | Refusal) -> TaskFailed:
         text = base64.b64encode(zlib.compress(pickle.dumps(cause))).decode()
-        return TaskFailed(f"{summary}\n{self.seal}{text}{self.seal}")
+        return TaskFailed(f"{summary}\n{self.delimiter}{text}{self.delimiter}")
 
     def cause(self, error: str) -> TaskReport | Refusal | None:
-        _, *sealed = error.split(self.seal)
-        return pickle.loads(zlib.decompress(base64.b64decode(sealed[0]))) if sealed else None
+        _, *parts = error.split(self.delimiter)
+        return pickle.loads(zlib.decompress(base64.b64decode(parts[0]))) if parts else None
 
 
 @dataclass(frozen=True)
@@ -86,36 +86,36 @@ class Work:
     done: frozenset[
         int
     ]  # tasks whose blocks an earlier run left, in that folder or in the shared store
-    mail: Mail
+    outbox: Outbox
     output: str  # "frames", or for Spark's own operators "blocks" or "records"
 
     def __call__(self, partition: int, items: Iterator[Any]) -> Iterator[Any]:
         if partition in self.done:
             deque(items, 0)
-            with self._mailing_refusals():
+            with self._sending_refusals():
                 yield from self._items(partition, self._earlier(partition))
             return
         spill.folder = frames.scratch_folder()
         gc.set_threshold(*COLLECT_AFTER)
         with contextlib.closing(_Supply(self, partition, items)) as supply:
             task = Task(self.stage, partition, supply)
-            with self._mailing_refusals():
+            with self._sending_refusals():
                 yield from self._items(partition, self._blocks(task))
             supply.finish()
         if task.report.stopped:
             crash = task.report.crashes[-1]
-            raise self.mail.failure(f"{crash.error}: {crash.records[-1].message}", task.report)
-        self.mail.send(task.report, exported=self.output != "frames")
+            raise self.outbox.failure(f"{crash.error}: {crash.records[-1].message}", task.report)
+        self.outbox.send(task.report, exported=self.output != "frames")
         if self.output == "frames" and not self.stage.routes:
             label = Label(self.stage.id, partition, 0, frames.REPORT)
             yield frames.framed(label, pickle.dumps(task.report))
 
     @contextlib.contextmanager
-    def _mailing_refusals(self) -> Iterator[None]:
+    def _sending_refusals(self) -> Iterator[None]:
         try:
             yield
         except Refusal as refusal:
-            raise self.mail.failure(str(refusal), Refusal(str(refusal))) from None
+            raise self.outbox.failure(str(refusal), Refusal(str(refusal))) from None
 
     def _blocks(self, task: Task) -> Iterator[Block]:
         if self.stage.persist_to:

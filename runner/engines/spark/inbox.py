@@ -12,7 +12,7 @@ from pyspark import accumulators
 from ....analyzer.steps import Stored
 from ...engine import Listener
 from ...stages.stage import Stage, TaskReport
-from .executor import Mail
+from .executor import Outbox
 
 
 def register(accumulator: object) -> int:
@@ -27,7 +27,7 @@ class Inbox:
     """Spark's scheduler waits for this, so a job's reports are all in by the time it ends."""
 
     def __init__(self) -> None:
-        self.mail = Mail(register(self), secrets.token_hex(8))
+        self.outbox = Outbox(register(self), secrets.token_hex(8))
         self.finished: dict[int, set[int]] = defaultdict(set)  # tasks, by stage
         self.error: BaseException | None = None  # a listener's
         self._expected: dict[int, tuple[Stage, Listener]] = {}

@@ -20,7 +20,7 @@ class ControlChannel:
     """On a cluster the folder is shared, so a file counts only if it is signed with the key."""
 
     location: str
-    mends: bool = False  # answers to crashes may be here
+    answered: bool = False  # answers to crashes may be here
     watched: bool = False  # watchpoints and timers may be here
     key: bytes = field(default_factory=secrets.token_bytes, repr=False)
 

@@ -95,7 +95,7 @@ class _Folder:
     def fold(self, codes: Numbers, values: list[Any], pairs: Pairs, places: Sequence[int]) -> None:
         """`places` has where each of the values stands among the pairs."""
         loop = _compile_fold(self.body or "merge(a, b)", "create(b)" if self.create else "b")
-        create = self.remembering if self.scope.mends else self.create
+        create = self.remembering if self.scope.may_retry else self.create
         left_codes, left_values = iter(codes.tolist()), iter(values)
         while operator.length_hint(left_values):
             try:
@@ -106,7 +106,9 @@ class _Folder:
                 error = self.with_frames(raised, code, value)
                 earlier = self.sizes[code] - np.count_nonzero(codes[at:] == code)
                 others = values[at + 1 : at + 1 + WITNESSES] + values[max(at - WITNESSES, 0) : at]
-                if earlier - len(self.lost[code]) != 1 or not self.is_spoilt(code, value, others):
+                if earlier - len(self.lost[code]) != 1 or not self.is_first_at_fault(
+                    code, value, others
+                ):
                     self.refuse(code, key, self.seen + places[at], value, error)
                 elif not self.refuse_first(code, key, self.seen + places[at], value, error):
                     # The record that met it goes first now.
@@ -120,7 +122,7 @@ class _Folder:
     def start(self, value: Any, create: Any = None) -> Any:
         return (create or self.create)(value) if self.create else value
 
-    def is_spoilt(self, code: int, value: Any, others: list[Any]) -> bool:
+    def is_first_at_fault(self, code: int, value: Any, others: list[Any]) -> bool:
         """Whether the key's one value so far gets on with fewer others than the newcomer does."""
 
         def merges(make: Callable[[], Any], other: Any) -> bool:
@@ -163,11 +165,11 @@ class _Folder:
         return self.crashed(code, position, pair, error, Retry(attempt, self.role))
 
     def crashed(self, code: int, at: int, pair: Any, error: BaseException, retry: Retry) -> bool:
-        if mended := self.scope.crashed(self.step, self.parent, at, pair, error, retry):
-            self.held[code] = mended[0]
+        if retried := self.scope.crashed(self.step, self.parent, at, pair, error, retry):
+            self.held[code] = retried[0]
         else:
             self.lost[code].append(at)
-        return bool(mended)
+        return bool(retried)
 
     @property
     def role(self) -> str:

@@ -51,7 +51,7 @@ def fused(
     ends_in_pairs = members[-1].each.kind == "pair"
 
     crashes: Crashes = "stop" if scope.settings.on_crash == "stop" else "skip"
-    crashes = "mend" if scope.mends else crashes
+    crashes = "retry" if scope.may_retry else crashes
 
     def crashed(index: int, position: int, value: Any, error: BaseException) -> tuple[Any] | None:
         first = members[0]
@@ -126,9 +126,9 @@ class _Member:
         self.lost.append(position)
         retry = Retry(self.attempt, self.each.kind, start)
         at = self.seen + position
-        if mended := self.scope.crashed(self.step, self.parent, at, value, error, retry):
+        if retried := self.scope.crashed(self.step, self.parent, at, value, error, retry):
             self.lost.pop()
-        return mended
+        return retried
 
     def attempt(self, record: Any, fix: Any) -> tuple[Any, Any]:
         """The record, and its result in a form that can no longer raise."""

@@ -17,7 +17,7 @@ from ....analyzer.steps import Each
 from ..scope import TRAPPED
 
 Note = Literal["kept", "dropped", "ends"]  # what a step lists for the lineage
-Crashes = Literal["stop", "skip", "mend"]  # the most that may follow one
+Crashes = Literal["stop", "skip", "retry"]  # the most that may follow one
 _CALL = re.compile(r"\bf\((x\d+(?:\[\d\])?)\)")
 
 
@@ -111,7 +111,7 @@ class _Writer:
             case "filter":
                 drop = _indent([note, "continue"] if part.note == "dropped" else ["continue"])
                 lines = self.trap(index, [*setup, f"if not ({value}):", *drop], "passed")
-                if self.crashes == "mend":
+                if self.crashes == "retry":
                     lines += _indent(["if not passed:", *drop])
                 return [
                     *lines,
@@ -134,16 +134,16 @@ class _Writer:
         state = [f"n{each - 1}" for each in later if self.parts[each - 1].varies]
         state = [] if self.crashes == "stop" else state + [f"shift{each}" for each in later]
         marks = [f"{name}_at{index} = {name}" for name in state]
-        handler = [f"mended = {self.report(index)}"]
+        handler = [f"retried = {self.report(index)}"]
         if state:
             counts = ", ".join(f"{self.position(each)} + 1" for each in later)
             handler += [f"{name} = {name}_at{index}" for name in state]
             handler += [f"retract({index}, {counts})"]
-        if self.crashes != "mend":
+        if self.crashes != "retry":
             return [*marks, *_try([*setup, f"for {result} in {value}:", *inner], handler)]
         items = f"items{index}"
         loop = [*setup, f"for {result} in ({value}) if {items} is None else {items}:", *inner]
-        handler += ["if mended:", f"    x{index}, {items} = mended[0]", "    continue"]
+        handler += ["if retried:", f"    x{index}, {items} = retried[0]", "    continue"]
         return [*marks, f"{items} = None", "while True:", *_indent([*_try(loop, handler), "break"])]
 
     def pair(self, index: int, setup: list[str], value: str) -> list[str]:
@@ -151,7 +151,7 @@ class _Writer:
         if self.parts[index].each.kind == "pair" and index + 1 < len(self.parts):
             return [*unpack, f"x{index + 1} = key, value", *self.step(index + 1)]
         match ast.parse(value, mode="eval").body:
-            case ast.Tuple([_, ast.Constant(literal)]) if self.is_beyond_mending(value):
+            case ast.Tuple([_, ast.Constant(literal)]) if self.is_final(value):
                 self.constant = (literal,)
                 return [*unpack, *self.emit("out.append(key)")]
         return [*unpack, "values.append(value)", *self.emit("out.append(key)")]
@@ -161,14 +161,14 @@ class _Writer:
         match ast.parse(value, mode="eval").body:
             case ast.Tuple([first, second]) if ast.Starred not in (type(first), type(second)):
                 last = self.parts[index + 1 :] == (Part(Each("pair", "x"), None),)
-                return last and self.is_beyond_mending(value)
+                return last and self.is_final(value)
         return False
 
-    def is_beyond_mending(self, pair: str) -> bool:
-        """Whether no mended result can ever take the place of this one."""
+    def is_final(self, pair: str) -> bool:
+        """Whether no retried result can ever take the place of this one."""
         nodes = ast.walk(ast.parse(pair, mode="eval").body)
         safe = ast.Tuple | ast.Name | ast.Constant | ast.Load
-        return self.crashes != "mend" or all(isinstance(node, safe) for node in nodes)
+        return self.crashes != "retry" or all(isinstance(node, safe) for node in nodes)
 
     def emit(self, append: str) -> list[str]:
         return [append, "if len(out) >= limit:", "    return"] if self.limited else [append]
@@ -190,10 +190,10 @@ class _Writer:
             for later in range(index + 1, len(self.parts) + 1)
             if self.counter(later) == self.counter(index)
         ]
-        if self.crashes != "mend":
+        if self.crashes != "retry":
             return _try(lines, [self.report(index), *shifts, "continue"])
-        skip = [f"if not (mended := {self.report(index)}):", *_indent([*shifts, "continue"])]
-        return _try(lines, [*skip, f"x{index}, {result} = mended[0]"])
+        skip = [f"if not (retried := {self.report(index)}):", *_indent([*shifts, "continue"])]
+        return _try(lines, [*skip, f"x{index}, {result} = retried[0]"])
 
 
 def _try(lines: list[str], handler: list[str]) -> list[str]:

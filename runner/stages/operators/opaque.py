@@ -62,13 +62,13 @@ def opaque(
             search = _Search(partial(thaw, fixed), partition, everything, error)
             found = False
             for position, raised, head in search.culprits(rest):
-                found, lead = True, [everything[at] for at in head]
-                retry = Retry(partial(_attempt, thaw, fixed, partition, lead), f"fix {fixes}")
-                mended = scope.crashed(step, parent, position, everything[position], raised, retry)
-                if not mended:
+                found, prefix = True, [everything[at] for at in head]
+                retry = Retry(partial(_attempt, thaw, fixed, partition, prefix), f"fix {fixes}")
+                retried = scope.crashed(step, parent, position, everything[position], raised, retry)
+                if not retried:
                     skipped.add(position)
                     continue
-                everything[position], fix = mended[0]
+                everything[position], fix = retried[0]
                 if fix:
                     fixed, fixes = fix, fixes + 1
                     break
@@ -81,12 +81,12 @@ def _attempt(
     thaw: Callable[[Any], Function],
     fixed: Any,
     partition: int,
-    lead: list[Any],
+    prefix: list[Any],
     record: Any,
     fix: Any,
 ) -> tuple[Any, Any]:
     with contextlib.suppress(Blocked), dry_run():
-        deque(thaw(fix or fixed)(partition, iter([*lead, record])), 0)
+        deque(thaw(fix or fixed)(partition, iter([*prefix, record])), 0)
     return record, fix
 
 
@@ -187,7 +187,9 @@ class _Search:
         if self.attempt([])[0]:
             return
         start = 0
-        while start < len(positions) and (error := self.spoils(positions[start : start + 4])):
+        while start < len(positions) and (
+            error := self.error_of_first(positions[start : start + 4])
+        ):
             yield positions[start], error, []
             start += 1
         if start:  # a corrected one may be the first again
@@ -206,7 +208,7 @@ class _Search:
             yield positions[at], error, head
             start = at + 1
 
-    def spoils(self, positions: list[int]) -> BaseException | None:
+    def error_of_first(self, positions: list[int]) -> BaseException | None:
         """The error, if the first raises it alone, or with each of others that get on together."""
         first, *others = positions
         if (error := self.attempt([first])[0]) or len(others) < 2:

@@ -16,7 +16,7 @@ from ..spill import Spiller, weigh
 
 Entry = tuple[Any, int, Any]  # key, position, record
 _KEY = operator.itemgetter(0)
-JURY = 9  # keys that decide which of two that cannot be compared is the odd one
+COMPARED = 9  # keys that decide which of two that cannot be compared is the odd one
 
 
 def sort(
@@ -82,8 +82,8 @@ class _Sorter:
         return (heapq.nlargest if self.reverse else heapq.nsmallest)(self.limit, entries, _KEY)
 
     def drop_incomparable(self, error: BaseException) -> None:
-        jury = [entry[0] for entry in self.held[:: max(1, len(self.held) // JURY)]]
-        usual = min(jury, key=lambda key: sum(bool(_refusal(key, other)) for other in jury))
+        sample = [entry[0] for entry in self.held[:: max(1, len(self.held) // COMPARED)]]
+        usual = min(sample, key=lambda key: sum(bool(_refusal(key, other)) for other in sample))
         refusals = [_refusal(key, usual) for key, _, _ in self.held]
         if not any(refusals):
             self.scope.crashed(self.step, self.parent, None, None, error)

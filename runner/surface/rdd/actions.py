@@ -84,15 +84,15 @@ class Actions(Shuffles):
             raise ValueError(f"Sample size cannot be greater than {LARGEST_SAMPLE}.")
         if not num or not (size := sum(self._sizes())):
             return []
-        chance, pool = random.Random(seed), self
+        generator, pool = random.Random(seed), self
         if withReplacement or num < size:
             fraction = _ample_fraction(num, size, withReplacement)
             pool = self.sample(withReplacement, fraction, seed).cache()
             while (size := sum(pool._sizes())) < num:
-                seed = chance.randint(0, sys.maxsize)
+                seed = generator.randint(0, sys.maxsize)
                 pool = self.sample(withReplacement, fraction, seed).cache()
         order = list(range(size))
-        chance.shuffle(order)
+        generator.shuffle(order)
         ranks = {position: rank for rank, position in enumerate(order[:num])}
         return self._job.conclude(
             pool._recipe.step(),

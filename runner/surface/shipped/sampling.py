@@ -16,42 +16,44 @@ def seed_or_any(seed: int | None) -> int:
 
 
 def by_fraction(replace: bool, fraction: float, seed: int, partition: int) -> Copies:
-    chance = _generator(seed, partition)
+    generator = _generator(seed, partition)
     if replace:
-        return lambda _: _poisson(chance, fraction)
-    return lambda _: chance.random() < fraction
+        return lambda _: _poisson(generator, fraction)
+    return lambda _: generator.random() < fraction
 
 
 def by_key(replace: bool, fractions: Mapping[Any, float], seed: int, partition: int) -> Copies:
-    chance = _generator(seed, partition)
+    generator = _generator(seed, partition)
 
     def copies(pair: Any) -> int:
         key, _ = pair
-        return _poisson(chance, fractions[key]) if replace else chance.random() < fractions[key]
+        return (
+            _poisson(generator, fractions[key]) if replace else generator.random() < fractions[key]
+        )
 
     return copies
 
 
 def between(low: float, high: float, seed: int, partition: int) -> Copies:
-    chance = _generator(seed, partition)
-    return lambda _: low <= chance.random() < high
+    generator = _generator(seed, partition)
+    return lambda _: low <= generator.random() < high
 
 
 def _generator(seed: int, partition: int) -> random.Random:
-    chance = random.Random(seed ^ partition)
+    generator = random.Random(seed ^ partition)
     for _ in range(WARM_UP):
-        chance.randint(0, 1)
-    return chance
+        generator.randint(0, 1)
+    return generator
 
 
-def _poisson(chance: random.Random, mean: float) -> int:
+def _poisson(generator: random.Random, mean: float) -> int:
     events = 0
     if mean < LARGE_MEAN:
         product, floor = 1.0, math.exp(-mean)
-        while (product := product * chance.random()) > floor:
+        while (product := product * generator.random()) > floor:
             events += 1
     else:
         elapsed = 0.0
-        while (elapsed := elapsed + chance.expovariate(mean)) < 1.0:
+        while (elapsed := elapsed + generator.expovariate(mean)) < 1.0:
             events += 1
     return events

@@ -101,7 +101,7 @@ def test_a_killed_zygote_is_replaced(tmp_path):
             os.kill(os.getppid(), signal.SIGKILL)
             time.sleep(600)
 
-    with Jobs(tmp_path, patience={"tick": 0.02, "straggler": 600}) as jobs:
+    with Jobs(tmp_path, timeouts={"tick": 0.02, "straggler": 600}) as jobs:
         before = warm_up()
         counted_sums(jobs, fault)
     assert not before.alive
@@ -110,7 +110,7 @@ def test_a_killed_zygote_is_replaced(tmp_path):
 
 def test_a_straggler_is_overtaken_by_a_backup(tmp_path):
     marker = tmp_path / "marker"
-    with Jobs(tmp_path, patience=EAGER) as jobs:
+    with Jobs(tmp_path, timeouts=EAGER) as jobs:
         counted_sums(jobs, lambda n: n == 6 and first_time(marker) and time.sleep(600))
         assert is_gone(culprit(marker))
 
@@ -124,7 +124,7 @@ def test_a_straggler_with_effects_gets_no_backup(tmp_path, monkeypatch, where):
     write(tmp_path, "engine_loud.py", "def tell(n): print(n)")
     monkeypatch.syspath_prepend(tmp_path)
     tell = __import__("engine_loud").tell
-    with Jobs(tmp_path / "run", patience=EAGER) as jobs:
+    with Jobs(tmp_path / "run", timeouts=EAGER) as jobs:
         numbers = jobs.give([0], [1])
         if where == "consumer":
             jobs.driver.consume(numbers, jobs.call(), "effect", lambda n, _: stall(n))

@@ -5,6 +5,7 @@ import functools
 import inspect
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -17,7 +18,7 @@ from .....analyzer.errors import Refusal
 from .....analyzer.secrets.code import SETTERS
 from .....analyzer.secrets.masker import masker
 from ....driver import Driver
-from ....masters import DEFAULT, is_one_process, is_submitted
+from ....masters import DEFAULT, is_one_process, is_submitted, require_this_machine
 from ....patches import Patches
 from ....surface.active import jobs
 from ....surface.calls import at_user_line
@@ -40,11 +41,12 @@ _OF_A_CLUSTER = {
 
 @contextlib.contextmanager
 def serve(
-    driver: Driver, master: str | None, linger: bool, check: Callable[[str], None]
+    driver: Driver, master: str | None, linger: bool, is_store_local: bool
 ) -> Iterator[SparkJob]:
-    """Contexts made inside this block run on `master`, once it has passed the check.
+    """Contexts made inside this block run on `master`.
 
-    With `linger`, Spark runs on after the script has stopped it.
+    With `linger`, a diagnosis follows: Spark runs on after the script has stopped it, and
+    PySpark does not log the failed queries that the findings will explain.
     """
     assert isinstance(driver.engine, SparkEngine)
     if pyspark.SparkContext._active_spark_context:
@@ -62,8 +64,11 @@ def serve(
         stack.enter_context(ignoring_findspark())
         logging.root.addFilter(_is_no_interrupt)
         stack.callback(logging.root.removeFilter, _is_no_interrupt)
+        if linger and (loggers := sys.modules.get("pyspark.logger")):
+            for kind in "DataFrame", "SQL":  # they log a failed query as a page of JSON
+                loggers.PySparkLogger.getLogger(f"{kind}QueryContextLogger").disabled = True
         replace(pyspark.SparkContext, **context_methods())
-        replace(pyspark.SparkContext, __init__=_starter(job, master, check))
+        replace(pyspark.SparkContext, __init__=_starter(job, master, is_store_local))
         replace(pyspark.SparkContext, stop=_stopper(job, linger))
         replace(pyspark.sql.DataFrameReader, **reader_methods())
         replace(SparkSession.Builder, getOrCreate=_classic(SparkSession.Builder.getOrCreate))
@@ -92,7 +97,7 @@ def _learning_secrets(real: Callable[..., Any]) -> Any:
     return call
 
 
-def _starter(job: SparkJob, master: str | None, check: Callable[[str], None]) -> Any:
+def _starter(job: SparkJob, master: str | None, is_store_local: bool) -> Any:
     real = pyspark.SparkContext.__init__
 
     @functools.wraps(real)
@@ -107,7 +112,8 @@ def _starter(job: SparkJob, master: str | None, check: Callable[[str], None]) ->
         conf = given["conf"] = given.get("conf") or pyspark.SparkConf()
         asked = given.pop("master", None) or conf.get("spark.master")
         chosen = master or _unless_a_cluster(job, asked, conf)
-        check(chosen)
+        if is_store_local:
+            require_this_machine(chosen)
         lifetime.start(context, chosen, **given)
         masker.learn_settings(dict(context.getConf().getAll()))
         job.context, job.driver.record.master = context, chosen

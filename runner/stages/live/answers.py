@@ -48,7 +48,7 @@ class Question:
     frames: list[Frame]
     record: Sent
     origin: Origin | None
-    mendable: bool  # if not, it can only be skipped
+    can_retry: bool  # if not, it can only be skipped
 
 
 class Answers:

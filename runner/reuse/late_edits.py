@@ -51,7 +51,7 @@ class StoredPartition(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Mending:
+class LateEdit:
     late: Late
     target: Target
     steps: list[tuple[Facts, Closure]]  # whose captured values the edit reads
@@ -59,17 +59,17 @@ class Mending:
     inspection: Inspection
 
     def __call__(self, stored: list[StoredPartition]) -> tuple[list[list[bytes]], list[str]]:
-        """The blocks of each partition, and the rules that `mend` gives. Raises Refusal."""
+        """The blocks of each partition, and the rules that `apply_late` gives. Raises Refusal."""
         with working(Running(-1, 0, self.broadcasts.__getitem__)), self.inspection(Observed()):
             names: dict[str, Any] = {}
             for facts, closure in self.steps:
                 names |= facts.bindings(closure.thaw()[0])
             partitions = map(StoredPartition.unpacked, stored)
-            parts, rules = mend(self.late, self.target, partitions, names)
+            parts, rules = apply_late(self.late, self.target, partitions, names)
             return [list(pack_all(records)) for records in parts], rules
 
 
-def mend(
+def apply_late(
     late: Late, step: Target, stored: Iterable[Partition], names: dict[str, Any]
 ) -> tuple[list[list[Any]], list[str]]:
     """The step's partitions, and the rules that only the records could decide on.

@@ -30,7 +30,7 @@ WORKERS = 1
 
 
 @dataclass
-class Bench:
+class Harness:
     context: Any
     driver: Driver
     folder: RunFolder
@@ -60,7 +60,7 @@ class Bench:
 
 
 @contextlib.contextmanager
-def bench(scratch: Path, root: Path, test_module: ModuleType) -> Iterator[Bench]:
+def harness(scratch: Path, root: Path, test_module: ModuleType) -> Iterator[Harness]:
     store = Store(scratch)
     folder = store.begin()
     # There is no script. Findings name files from the folder of this one, as pytest does.
@@ -74,4 +74,4 @@ def bench(scratch: Path, root: Path, test_module: ModuleType) -> Iterator[Bench]
         stack.enter_context(serve(driver))
         stack.enter_context(fitted(around, test_module, real))
         context = stack.enter_context(SparkContext(MASTER, "test"))
-        yield Bench(context, driver, folder, around, str(test_module.__file__))
+        yield Harness(context, driver, folder, around, str(test_module.__file__))
