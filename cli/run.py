@@ -98,9 +98,9 @@ def run_job(
 
     watcher = None
     if watch or slowest:
-        from .watching import Watcher
+        from .watching import WatchPrinter
 
-        watcher = Watcher(watch, slowest, options.on_crash == "ask")
+        watcher = WatchPrinter(watch, slowest, options.on_crash == "ask")
     folder = launch(script, arguments, options, source, controller=watcher)
     if watcher:
         watcher.conclude(folder)

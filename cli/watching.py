@@ -25,7 +25,7 @@ SHOWN = 20
 INTERVAL = 0.5  # seconds
 
 
-class Watcher(Controller):
+class WatchPrinter(Controller):
     """Prints matches as they come. A guard in a file is read again whenever that is saved."""
 
     def __init__(

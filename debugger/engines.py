@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from ..analyzer.errors import Refusal
 from ..runner.driver import Driver
@@ -19,9 +19,6 @@ from ..runner.surface.rdd import rdd  # noqa: F401 - now, as siblings may shadow
 from ..runner.surface.serve import serve
 from .options import Options
 
-if TYPE_CHECKING:
-    from ..runner.surface.job import Job
-
 
 class Host(Protocol):
     """An engine, and the `pyspark` that goes with it."""
@@ -29,7 +26,7 @@ class Host(Protocol):
     @property
     def engine(self) -> Engine: ...
 
-    def serve(self, driver: Driver) -> "contextlib.AbstractContextManager[Job]": ...
+    def serve(self, driver: Driver) -> contextlib.AbstractContextManager[object]: ...
 
     def ended(self, ending: Ending) -> None:
         """Corrects how the script ended, while it is still being served."""
@@ -39,7 +36,7 @@ class EmbeddedHost:
     def __init__(self, folder: RunFolder, workers: int | None) -> None:
         self.engine = LocalEngine(folder.private, workers or usable_cores())
 
-    def serve(self, driver: Driver) -> "contextlib.AbstractContextManager[Job]":
+    def serve(self, driver: Driver) -> contextlib.AbstractContextManager[object]:
         return serve(driver)
 
     def ended(self, ending: Ending) -> None:

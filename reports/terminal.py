@@ -25,7 +25,7 @@ MORE = "`bigdebug report -o report.html` shows more"
 
 
 @dataclass(frozen=True)
-class Room:
+class ScreenLimits:
     """How many of each thing a finding may show."""
 
     outputs: int
@@ -38,8 +38,12 @@ class Room:
     notes: int
 
 
-AMPLE = Room(outputs=3, inputs=6, paths=2, frames=4, values=2, runners_up=2, changes=8, notes=5)
-TIGHT = Room(outputs=0, inputs=3, paths=1, frames=2, values=1, runners_up=0, changes=4, notes=3)
+AMPLE = ScreenLimits(
+    outputs=3, inputs=6, paths=2, frames=4, values=2, runners_up=2, changes=8, notes=5
+)
+TIGHT = ScreenLimits(
+    outputs=0, inputs=3, paths=1, frames=2, values=1, runners_up=0, changes=4, notes=3
+)
 
 
 def render(report: Report) -> str:
@@ -84,7 +88,7 @@ def _screen(report: Report, columns: int) -> list[Line]:
     return [*lines, *_others(report.findings[shown:], report), *footer]
 
 
-def _finding(finding: Finding, report: Report, room: Room, columns: int) -> Iterator[Line]:
+def _finding(finding: Finding, report: Report, room: ScreenLimits, columns: int) -> Iterator[Line]:
     yield _headline(finding, report)
     prose = min(columns, WIDTH) - LABEL
     sections = {
@@ -121,7 +125,7 @@ def _aside(text: str) -> list[Line]:
     return [[(text, "dim")]] if text else []
 
 
-def _outputs(finding: Finding, room: Room) -> Iterator[Line]:
+def _outputs(finding: Finding, room: ScreenLimits) -> Iterator[Line]:
     shown = finding.outputs[: room.outputs]
     if not shown or (finding.count == 1 and shown[0] in finding.summary):
         return
@@ -129,7 +133,7 @@ def _outputs(finding: Finding, room: Room) -> Iterator[Line]:
     yield from _aside(wording.outputs_left(finding, room.outputs))
 
 
-def _inputs(finding: Finding, room: Room, width: int) -> Iterator[Line]:
+def _inputs(finding: Finding, room: ScreenLimits, width: int) -> Iterator[Line]:
     records = wording.culprits_first(finding)[: room.inputs]
     places = [f"{brief(record.source)}:{record.line}" for record in records]
     column = max(map(cell_len, places), default=0)
@@ -169,7 +173,7 @@ def _path(record: Input, width: int) -> Iterator[Line]:
         yield [(f"  -> {method:{column if value else 0}}", "dim"), (f"  {value}".rstrip(), "")]
 
 
-def _stack(finding: Finding, report: Report, room: Room) -> Iterator[Line]:
+def _stack(finding: Finding, report: Report, room: ScreenLimits) -> Iterator[Line]:
     frames = snippets.callers(finding)
     if len(frames) > room.frames:
         yield from _aside(counted(len(frames) - room.frames, "outer frame") + " left out")
@@ -183,7 +187,9 @@ def _source(line: snippets.Marked, columns: int = COLUMNS) -> Line:
     return list(zip(line.parts(columns), ("", "bold", ""), strict=True))
 
 
-def _code(finding: Finding, report: Report, room: Room, width: int, columns: int) -> Iterator[Line]:
+def _code(
+    finding: Finding, report: Report, room: ScreenLimits, width: int, columns: int
+) -> Iterator[Line]:
     if not finding.operations:
         return
     first, *others = finding.operations
@@ -210,7 +216,7 @@ def _code(finding: Finding, report: Report, room: Room, width: int, columns: int
         ]
 
 
-def _repair(finding: Finding, room: Room, width: int, columns: int) -> Iterator[Line]:
+def _repair(finding: Finding, room: ScreenLimits, width: int, columns: int) -> Iterator[Line]:
     if not finding.repairs:
         return
     best = finding.repairs[0]

@@ -17,13 +17,14 @@ from ..analyzer.reuse.functions import examine
 from ..analyzer.reuse.outline import Outline
 from ..analyzer.search.records import Records
 from ..analyzer.steps import Fetch, Number, Sample, Step, Stored
+from .engine import CrashListener
 from .masters import is_cluster
 from .reuse.catalogue import earlier_runs
 from .reuse.examining import fingerprinter_for
 from .reuse.imports import Imports
-from .reuse.planner import Host, Planner
+from .reuse.planner import ReusePlanner, Workers
 from .stages.blocks import unpack_all
-from .stages.stage import Crash, Stage, TaskReport, TaskStopped
+from .stages.stage import Stage, TaskCrash, TaskStopped
 from .store.blocks import BlockStore, discard
 from .store.store import Store
 from .stored import StoredRun
@@ -31,7 +32,7 @@ from .stored import StoredRun
 
 class Branch(NamedTuple):
     outputs: list[Any]
-    crashes: list[Crash]  # whose records were left out
+    crashes: list[TaskCrash]  # whose records were left out
 
 
 def with_functions(run: StoredRun, stage: int, closures: Mapping[int, Closure]) -> Branch:
@@ -130,32 +131,20 @@ def _planned(run: StoredRun, top: Stage, closures: Mapping[int, Closure]) -> Sta
             outline.add(dataclasses.replace(step, closure=closure), facts)
         else:
             outline.add(step, catalogue.outline[step.id].facts)
-    planner = Planner(run.folder, run.record, outline, earlier)
+    planner = ReusePlanner(run.folder, run.record, outline, earlier)
     planner.prepared = dict(enumerate(run.stages))  # those that no change reaches
-    return planner.plan(top, Host(run.engine, run.shared))
+    return planner.plan(top, Workers(run.engine, run.shared))
 
 
 def _run(run: StoredRun, last: Stage, fresh: list[Stage]) -> Branch:
-    heard = _Crashes()
+    heard = CrashListener()
     try:
         results = run.engine.run(last, range(last.partitions), heard)
         return Branch([each for blocks in results for each in unpack_all(blocks)], heard.crashes)
     except TaskStopped:
-        crash = heard.crashes[-1]
-        raise Refusal(f"The job crashed: {crash.error}: {crash.records[-1].message}") from None
+        raise Refusal(f"The job crashed: {heard.last}") from None
     finally:
         for each in fresh:
             run.engine.forget(each)
             for partition in range(each.partitions):
                 discard(BlockStore(run.folder.private).task_path(each.id, partition))
-
-
-class _Crashes:
-    def __init__(self) -> None:
-        self.crashes: list[Crash] = []
-
-    def stage_started(self, stage: Stage, tasks: int) -> None:
-        pass
-
-    def task_finished(self, report: TaskReport) -> None:
-        self.crashes += report.crashes

@@ -15,7 +15,7 @@ from .engine import HUNG, Engine, Listener, TaskDied
 from .stages.blocks import pack_all, unpack_all
 from .stages.live.fatal import SUSPECTS
 from .stages.scope import is_hopeless
-from .stages.stage import Crash, Stage, TaskReport, TaskSettings, TaskStopped
+from .stages.stage import Stage, TaskCrash, TaskReport, TaskSettings, TaskStopped
 from .store.record import ActionKind, ActionRecord, RunRecord, StageRecord, StepRecord
 
 Function = Callable[..., Any] | None
@@ -25,7 +25,7 @@ TAKE_GROWTH = 4  # as in Spark
 class JobCrashed(Exception):
     """What an action raises in the script when a task's function raised."""
 
-    def __init__(self, crash: Crash) -> None:
+    def __init__(self, crash: TaskCrash) -> None:
         super().__init__(f"{crash.error}: {crash.records[0].message}")
         self.crash = crash
 

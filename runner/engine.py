@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from ..analyzer.errors import Refusal
-from .stages.stage import Stage, TaskReport
+from .stages.stage import Stage, TaskCrash, TaskReport
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,6 +26,23 @@ class Listener(Protocol):
 
     def task_finished(self, report: TaskReport) -> None:
         """Called once for a task, however many attempts it took."""
+
+
+class CrashListener:
+    """Gathers the crashes that tasks report."""
+
+    def __init__(self) -> None:
+        self.crashes: list[TaskCrash] = []
+
+    @property
+    def last(self) -> str:
+        return f"{self.crashes[-1].error}: {self.crashes[-1].records[-1].message}"
+
+    def stage_started(self, stage: Stage, tasks: int) -> None:
+        pass
+
+    def task_finished(self, report: TaskReport) -> None:
+        self.crashes += report.crashes
 
 
 class Engine(Protocol):

@@ -24,8 +24,8 @@ def announce(stand_ins: Mapping[str, str]) -> None:
 
 def install() -> None:
     """Makes this process import the stand-ins, under the paths of the originals."""
-    if VARIABLE in os.environ and _Finder not in sys.meta_path:
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)
+    if VARIABLE in os.environ and _StandInFinder not in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _StandInFinder)
 
 
 def for_module(path: str) -> str:
@@ -49,18 +49,18 @@ def announced() -> dict[str, str]:
     return dict(json.loads(os.environ.get(VARIABLE, "{}")))
 
 
-class _Finder:
+class _StandInFinder:
     @staticmethod
     def find_spec(
         name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
         if spec and spec.origin and for_module(spec.origin) != spec.origin:
-            spec.loader = _Loader(name, spec.origin)
+            spec.loader = _StandInLoader(name, spec.origin)
         return spec
 
 
-class _Loader(SourceFileLoader):
+class _StandInLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         """Bytecode on disk is the original's, and stays so."""
         return self.source_to_code(self.get_data(for_module(self.path)), self.path)

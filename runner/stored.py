@@ -19,7 +19,7 @@ from ..analyzer.errors import Refusal
 from ..analyzer.plan import Plan
 from ..analyzer.search.records import Records, Ref
 from ..analyzer.steps import Given, Node, Step, Stored, Text
-from .engine import Engine
+from .engine import CrashListener, Engine
 from .inputs import check_unchanged
 from .lineage.links import NOWHERE, Positions
 from .lineage.walk import as_found
@@ -138,7 +138,7 @@ class StoredRun:
             )
             reader = Stage(0, kept.id, {kept.id: kept}, owner.settings, {kept.id: owner})
         reader = dataclasses.replace(reader, id=next(self._ids), consumer=Closure.freeze(consumer))
-        listener = _Crashes()
+        listener = CrashListener()
         try:
             blocks = list(self.engine.run(reader, partitions, listener))
         except TaskStopped:
@@ -290,14 +290,3 @@ class _Captures:
     def task_finished(self, report: TaskReport) -> None:
         if report.stage == self.stage:
             self.record.note_task(dataclasses.replace(report, crashes=[]))
-
-
-class _Crashes:
-    last = ""
-
-    def stage_started(self, stage: Stage, tasks: int) -> None:
-        pass
-
-    def task_finished(self, report: TaskReport) -> None:
-        if report.stopped:
-            self.last = f"{report.crashes[-1].error}: {report.crashes[-1].records[-1].message}"

@@ -24,7 +24,7 @@ from .trail import Trail, View
 
 TEMPLATES = Path(__file__).parent / "templates"
 SOURCE_LINES = 2000
-ROOM = report_page.Room(findings=10, items=10, source_lines=0)
+ROOM = report_page.PageLimits(findings=10, items=10, source_lines=0)
 
 
 def page(subject: Subject) -> str:

@@ -11,7 +11,7 @@ from ..display import show
 from ..errors import Refusal
 from ..fields import columns
 from .cells import Cell, Cells, cells
-from .tables import Row, read_rows
+from .tables import ExpectedRow, read_rows
 
 TOLERANCE = 1e-8
 HEADINGS = 10  # rows of titles and column names that may come before the data
@@ -22,7 +22,7 @@ _FORMATTED = re.compile(r"\W*\d[\d\W]*([A-Z]{3})?")  # 1,234 or $5 or 12 %
 class Expected:
     general = False
 
-    def __init__(self, name: str, rows: list[Row], tolerance: float = TOLERANCE) -> None:
+    def __init__(self, name: str, rows: list[ExpectedRow], tolerance: float = TOLERANCE) -> None:
         self.words = f"matches {name}"
         self.name = name
         self.tolerance = tolerance
@@ -110,7 +110,7 @@ class Expected:
             f"{show(output)}. Lay it out as the outputs are."
         )
 
-    def distance(self, record: Any, row: Row) -> float:
+    def distance(self, record: Any, row: ExpectedRow) -> float:
         """How far the output's numbers are from the row's. Any other difference is infinite."""
         pairs = itertools.zip_longest(self._cells(record), row.cells, fillvalue="")
         return sum(
@@ -176,7 +176,7 @@ class Absent:
     index: int
 
     @property
-    def row(self) -> Row:
+    def row(self) -> ExpectedRow:
         return self.expected.rows[self.index]
 
     @property
@@ -189,7 +189,7 @@ class Absent:
         return found[:1] == self.row.cells[:1]
 
 
-def describe(row: Row) -> str:
+def describe(row: ExpectedRow) -> str:
     return show(row.cells[0] if len(row.cells) == 1 else row.cells)
 
 
@@ -211,7 +211,7 @@ def _outline(found: Cells) -> Cells:
     )
 
 
-def _without_headings(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+def _without_headings(rows: list[ExpectedRow]) -> tuple[list[ExpectedRow], list[ExpectedRow]]:
     """In a table of numbers, leading rows without one are titles and column names."""
     if rows and not rows[0].tabular:
         return [], rows

@@ -23,7 +23,7 @@ _GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
 
 
 @dataclass(frozen=True)
-class Row:
+class ExpectedRow:
     source: str
     line: int
     cells: Cells
@@ -40,7 +40,7 @@ class Row:
         return f"{self.source}:{self.line}"
 
 
-def read_rows(name: str) -> list[Row]:
+def read_rows(name: str) -> list[ExpectedRow]:
     """Every row that is not blank, headings included."""
     path = Path(name)
     try:
@@ -62,7 +62,7 @@ def _parts(folder: Path) -> list[Path]:
     return files
 
 
-def _rows(file: Path) -> Iterator[Row]:
+def _rows(file: Path) -> Iterator[ExpectedRow]:
     try:
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -78,11 +78,11 @@ def _rows(file: Path) -> Iterator[Row]:
     if suffix not in (".csv", ".tsv") and (
         file.name.startswith("part-") or literal(first) != first
     ):
-        return (Row(str(file), number, cells(line)) for number, line in enumerate(lines, 1))
+        return (ExpectedRow(str(file), number, cells(line)) for number, line in enumerate(lines, 1))
     return _csv_rows(str(file), text)
 
 
-def _json_rows(source: str, text: str) -> Iterator[Row]:
+def _json_rows(source: str, text: str) -> Iterator[ExpectedRow]:
     text = text.rstrip()
     try:
         values = list(_json_values(text, 0, _NEXT_LINE))
@@ -101,7 +101,9 @@ def _json_rows(source: str, text: str) -> Iterator[Row]:
         if isinstance(value, dict):
             names = names or tuple(value)
             value = [value[name] for name in names] if value.keys() == set(names) else value
-        yield Row(source, line, cells(value), names, is_array=isinstance(value, list) and not names)
+        yield ExpectedRow(
+            source, line, cells(value), names, is_array=isinstance(value, list) and not names
+        )
 
 
 def _json_values(text: str, at: int, gap: re.Pattern[str]) -> Iterator[tuple[int, Any]]:
@@ -122,7 +124,7 @@ def _is_array_of_rows(source: str, value: Any, text: str) -> bool:
     return "\n" in text or (is_nested and not source.lower().endswith((".jsonl", ".ndjson")))
 
 
-def _csv_rows(source: str, text: str) -> Iterator[Row]:
+def _csv_rows(source: str, text: str) -> Iterator[ExpectedRow]:
     delimiter = _delimiter(text)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -138,7 +140,7 @@ def _csv_rows(source: str, text: str) -> Iterator[Row]:
     for line, row in rows:
         if decimal_commas:
             row = [c.replace(",", ".") if _DECIMAL_COMMA.fullmatch(c) else c for c in row]
-        yield Row(source, line, cells(row), tabular=True)
+        yield ExpectedRow(source, line, cells(row), tabular=True)
 
 
 def _delimiter(text: str) -> str:

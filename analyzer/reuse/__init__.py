@@ -1,1 +1,1 @@
-"""Which results of an earlier run hold after an edit, and how to mend those that nearly do."""
+"""Which results of an earlier run hold after an edit, and how to update the others."""

@@ -62,7 +62,7 @@ def globals_in(pickled: bytes) -> list[Any]:
     """The classes and functions that a pickle of data names. Raises Doubt if it carries any."""
     found: list[Any] = []
 
-    class Reader(pickle.Unpickler):
+    class GlobalsFinder(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
             if module.startswith("cloudpickle"):
                 raise Doubt("takes the script's own classes or functions as data")
@@ -70,5 +70,5 @@ def globals_in(pickled: bytes) -> list[Any]:
             return _Inert
 
     if pickle.STACK_GLOBAL in pickled:
-        Reader(io.BytesIO(pickled)).load()
+        GlobalsFinder(io.BytesIO(pickled)).load()
     return found

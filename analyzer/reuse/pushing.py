@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # a cluster's executors apply a `Late`, and may lack networkx
 KEY, VALUE = "x[0]", "x[1]"
 DEEPEST = 40  # steps other than element-wise ones that an edit is pushed past
 LONGEST_RUN = 24  # element-wise steps in a row. The time to compare two runs grows steeply
-# The ways from a changed key or value to a result that can be mended in one piece.
+# The ways from a changed key or value to a result that can be updated in one piece.
 _WAYS = [
     (Combine, Route, Fetch, Combine),
     (Route, Fetch, Group),

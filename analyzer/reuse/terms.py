@@ -51,17 +51,17 @@ def without_f_strings(statement: ast.stmt) -> ast.stmt:
                 case ast.Constant(str(text)):
                     yield text.replace("{", "{{").replace("}", "}}")
                 case ast.FormattedValue(value, conversion, spec):
-                    values.append(Calls().visit(value))
+                    values.append(Unformat().visit(value))
                     yield "{" + (f"!{conversion:c}" if conversion > 0 else "")
                     yield "".join([":", *template(spec, values), "}"]) if spec else "}"
 
-    class Calls(ast.NodeTransformer):
+    class Unformat(ast.NodeTransformer):
         def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
             values: list[ast.expr] = []
             text = "".join(template(node, values))
             return ast.Call(ast.Name("formatted"), [ast.Constant(text), *values], [])
 
-    rewritten: ast.stmt = Calls().visit(copy.deepcopy(statement))
+    rewritten: ast.stmt = Unformat().visit(copy.deepcopy(statement))
     return rewritten
 
 
@@ -69,12 +69,12 @@ def without_f_strings(statement: ast.stmt) -> ast.stmt:
 def instantiate(template: str, function: str, record: str, item: str = "y") -> str:
     """An `Each` template for that record, with `f` standing for the term `function` of `a`."""
 
-    class Calls(ast.NodeTransformer):
+    class Instantiate(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> ast.expr:
             self.generic_visit(node)
             return substitute(parse(function), {"a": node.args[0]})
 
-    applied = Calls().visit(parse(template))
+    applied = Instantiate().visit(parse(template))
     return ast.unparse(substitute(applied, {"x": parse(record), "y": parse(item)}))
 
 
@@ -122,7 +122,7 @@ def mark_fields(term: str) -> str:
 def plain(term: str) -> str:
     """As the script would put it, without the helpers."""
 
-    class Plain(ast.NodeTransformer):
+    class WithoutHelpers(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> ast.AST:
             match self.generic_visit(node):
                 case ast.Call(ast.Name("field" | "unpacked"), [value, *_]):
@@ -131,7 +131,7 @@ def plain(term: str) -> str:
                     return ast.Call(ast.Attribute(template, "format"), values, [])
             return node
 
-    return ast.unparse(Plain().visit(parse(term)))
+    return ast.unparse(WithoutHelpers().visit(parse(term)))
 
 
 def conjuncts(term: str) -> list[str]:

@@ -10,7 +10,7 @@ from ...analyzer.steps import Node
 from ...reports.text import counted
 from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.functions import NAMED, Written
-from ...runner.stages.live.watching import TALLIES, Tally, Watch
+from ...runner.stages.live.watching import TALLIES, Watch, WatchCounts
 from ..addresses import At
 from ..guards import Guard, predicate
 from .table import Table
@@ -85,19 +85,19 @@ class Watchpoint:
     def _repr_html_(self) -> str:
         return self.matches()._repr_html_()
 
-    def _tallies(self) -> list[Tally]:
+    def _tallies(self) -> list[WatchCounts]:
         """Several actions may compute one partition; the one that got furthest counts."""
         if not (channel := self._channel()):
             return []
         topic = f"{TALLIES}-{self._name}"
         read = filter(None, (channel.read(topic, name) for name in channel.names(topic)))
-        fullest: dict[Node, Tally] = {
+        fullest: dict[Node, WatchCounts] = {
             tally.node: tally for tally in sorted(read, key=lambda t: (t.count, t.failures))
         }
         return [fullest[node] for node in sorted(fullest)]
 
 
-def _errors(tallies: list[Tally]) -> str:
+def _errors(tallies: list[WatchCounts]) -> str:
     failures = sum(tally.failures for tally in tallies)
     first = next((tally.failure for tally in tallies if tally.failure), "")
     return first and f"The guard raised on {counted(failures, 'record')}, first {first}"

@@ -15,7 +15,7 @@ from ...analyzer.steps import Node
 from ...runner.dataframe.handed import Handed
 from ...runner.dataframe.udfs import Raised
 from ...runner.replay.replay import Replay
-from ...runner.stages.stage import Crash
+from ...runner.stages.stage import TaskCrash
 from .dataframe.flow import TOGETHER, FrameDataflow
 from .dataframe.mutants import Mutant, within_limits
 from .dataframe.trial import as_crash
@@ -223,7 +223,7 @@ class MixedTrial:
         return self._last.outputs
 
     @property
-    def crashes(self) -> list[Crash]:
+    def crashes(self) -> list[TaskCrash]:
         return [crash for part in self._parts for crash in part.crashes]
 
     def contributions(self) -> list[dict[Ref, Any]]:
@@ -294,7 +294,7 @@ class Stopped(MixedTrial):
         return {}
 
     @property
-    def crashes(self) -> list[Crash]:
+    def crashes(self) -> list[TaskCrash]:
         return [self._crash]
 
     def contributions(self) -> list[dict[Ref, Any]]:

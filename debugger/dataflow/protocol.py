@@ -12,7 +12,7 @@ from ...analyzer.closures import Adapter
 from ...analyzer.findings import Input, StepValue
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Node
-from ...runner.stages.stage import Crash
+from ...runner.stages.stage import TaskCrash
 
 Result = TypeVar("Result")
 
@@ -40,7 +40,7 @@ class Trial(Protocol):
     def outputs(self) -> dict[Ref, Any]: ...
 
     @property
-    def crashes(self) -> list[Crash]: ...
+    def crashes(self) -> list[TaskCrash]: ...
 
     def contributions(self) -> list[dict[Ref, Any]]:
         """For each step that merges records, the values that went into it."""

@@ -10,7 +10,7 @@ from ...analyzer.findings import Finding, Frame, Operation
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Call
 from ...analyzer.verdict import Evidence
-from ...runner.stages.stage import Crash
+from ...runner.stages.stage import TaskCrash
 from ...runner.store.record import RunRecord
 from ..dataflow.opening import dataflow_of, is_frame
 from ..dataflow.protocol import Dataflow
@@ -50,20 +50,20 @@ def explain_crashes(inquiry: Inquiry) -> None:
         )
 
 
-def grouped(record: RunRecord, with_frames: bool = False) -> list[list[Crash]]:
+def grouped(record: RunRecord, with_frames: bool = False) -> list[list[TaskCrash]]:
     """The run's crashes by cause, the commonest first."""
-    causes: dict[Cause, list[Crash]] = defaultdict(list)
+    causes: dict[Cause, list[TaskCrash]] = defaultdict(list)
     for crash in own_crashes(record):
         if with_frames or not is_frame(record, crash.step):
             causes[cause_of(crash)].append(crash)
     return sorted((_once(record, each) for each in causes.values()), key=_count, reverse=True)
 
 
-def _count(crashes: list[Crash]) -> int:
+def _count(crashes: list[TaskCrash]) -> int:
     return sum(crash.count for crash in crashes)
 
 
-def _once(record: RunRecord, crashes: list[Crash]) -> list[Crash]:
+def _once(record: RunRecord, crashes: list[TaskCrash]) -> list[TaskCrash]:
     """A call that several stages computed crashed on the same records in each."""
     counts: dict[int, Counter[int]] = defaultdict(Counter)
     for crash in crashes:
@@ -73,7 +73,7 @@ def _once(record: RunRecord, crashes: list[Crash]) -> list[Crash]:
     return sorted(chosen, key=lambda crash: (crash.stage, crash.step, crash.partition))
 
 
-def crash_finding(record: RunRecord, crashes: list[Crash]) -> Finding:
+def crash_finding(record: RunRecord, crashes: list[TaskCrash]) -> Finding:
     first = crashes[0]
     message = first.records[0].message
     summary = cut(f"{first.error}: {message}" if message else first.error)
@@ -85,7 +85,7 @@ def crash_finding(record: RunRecord, crashes: list[Crash]) -> Finding:
     return finding
 
 
-def _trace(inquiry: Inquiry, crashes: list[Crash], finding: Finding) -> Case:
+def _trace(inquiry: Inquiry, crashes: list[TaskCrash], finding: Finding) -> Case:
     first, record = crashes[0], inquiry.run.record
     dataflow = dataflow_of(inquiry.run, first.stage, first.step)
     alike = [each for each in crashes if (each.stage, each.step) == (first.stage, first.step)]

@@ -9,7 +9,7 @@ from ...analyzer.findings import Frame
 from ...analyzer.oracles.checks import Check
 from ...analyzer.oracles.verdicts import Output, key_of
 from ...analyzer.search.records import Ref
-from ...runner.stages.stage import Crash
+from ...runner.stages.stage import TaskCrash
 from ...runner.store.record import RunRecord
 from ..dataflow.protocol import Trial
 
@@ -17,7 +17,7 @@ Cause = tuple[object, ...]
 Orphans = frozenset[Hashable] | None
 
 
-def own_crashes(record: RunRecord, crashes: Iterable[Crash] | None = None) -> list[Crash]:
+def own_crashes(record: RunRecord, crashes: Iterable[TaskCrash] | None = None) -> list[TaskCrash]:
     """The run's crashes, or those given, with only the frames of the user's own code."""
     return [
         replace(crash, frames=[frame for frame in crash.frames if frame.file in record.sources])
@@ -25,7 +25,7 @@ def own_crashes(record: RunRecord, crashes: Iterable[Crash] | None = None) -> li
     ]
 
 
-def cause_of(crash: Crash) -> Cause:
+def cause_of(crash: TaskCrash) -> Cause:
     """An exception type at an operation, or at a step if no function of the user's raised it."""
     frame: Frame | None = crash.frames[-1] if crash.frames else None
     if frame is None:

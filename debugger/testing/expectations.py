@@ -9,7 +9,7 @@ import pytest
 
 from ...analyzer.oracles.cells import cells
 from ...analyzer.oracles.expected import Expected
-from ...analyzer.oracles.tables import Row
+from ...analyzer.oracles.tables import ExpectedRow
 
 NAME = "expected"
 LARGEST = 2000  # records; they are paired with `==`, each against each
@@ -39,7 +39,7 @@ def expected(outputs: list[Any], wanted: list[Any]) -> Expected:
     records = [outputs[pairs[at]] if at in pairs else each for at, each in enumerate(wanted)]
     approximate: list[object] = []
     rows = [
-        Row(NAME, number, cells(_plain(record, approximate)) or ("",))
+        ExpectedRow(NAME, number, cells(_plain(record, approximate)) or ("",))
         for number, record in enumerate(records, 1)
     ]
     return Expected(NAME, rows, APPROXIMATELY if approximate else 0.0)

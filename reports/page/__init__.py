@@ -19,14 +19,19 @@ TEMPLATES = Path(__file__).parent.parent / "templates"
 
 
 @dataclass(frozen=True)
-class Room:
+class PageLimits:
     findings: int
     items: int  # of each list within a finding
     source_lines: int
 
 
 # The page takes the first that fits. The last is too small for any report to fill MAX_BYTES.
-_ROOMS = (Room(20, 20, 2000), Room(10, 6, 500), Room(4, 3, 100), Room(1, 2, 15))
+_ROOMS = (
+    PageLimits(20, 20, 2000),
+    PageLimits(10, 6, 500),
+    PageLimits(4, 3, 100),
+    PageLimits(1, 2, 15),
+)
 
 
 def render(report: Report) -> str:

@@ -28,7 +28,7 @@ from ..effects.paths import preserved
 from ..effects.sql import quoted
 from ..engines.spark.surface.job import SparkJob
 from ..inputs.files import list_files, renamed
-from ..stages.stage import Crash, CrashedRecord
+from ..stages.stage import CrashedRecord, TaskCrash
 from ..store.record import ActionKind, ActionRecord
 from ..surface.calls import positions_of, user_frame, where_named
 from ..urls import without_file_scheme
@@ -72,7 +72,7 @@ class Recorder:
     def __init__(self, job: SparkJob) -> None:
         self.job = job
         self.recording = Recording()
-        self._crashes: list[tuple[BaseException, Crash]] = []
+        self._crashes: list[tuple[BaseException, TaskCrash]] = []
         self._views: dict[str, int] = {}
         self._functions: dict[str, int] = {}
         self._words: dict[int, frozenset[str]] = {}  # in the SQL of a column or a view, by term
@@ -213,7 +213,7 @@ class Recorder:
         if complaint_of(error):
             self._note_failure(self._begin(frame, method, "value"), error)
 
-    def crash_of(self, error: BaseException) -> Crash | None:
+    def crash_of(self, error: BaseException) -> TaskCrash | None:
         return next((crash for raised, crash in self._crashes if raised is error), None)
 
     def _begin(self, frame: DataFrame, method: str, kind: ActionKind) -> ActionRecord:
@@ -234,7 +234,7 @@ class Recorder:
         self.recording.complaints[action.stage] = complaint
         frames = complaint.user_frames(self.job.driver.record.sources)
         unknown = CrashedRecord((action.step, 0), None, "a row", complaint.message)
-        crash = Crash(action.stage, 0, action.step, complaint.error, frames, 1, [unknown])
+        crash = TaskCrash(action.stage, 0, action.step, complaint.error, frames, 1, [unknown])
         self.job.driver.record.crashes.append(crash)
         self._crashes.append((error, crash))
 

@@ -6,7 +6,7 @@ from typing import Any
 from . import paths
 from .guard import Guard, unguarded
 from .hadoop import Hadoop
-from .sql import FILE_FORMATS, Change, quoted
+from .sql import FILE_FORMATS, CatalogChange, quoted
 
 OWN_METASTORE = "spark.bigdebug.ownMetastore"  # set if Hive's is a copy in scratch
 
@@ -28,12 +28,12 @@ class Catalog:
     def _is_temporary(self, name: Sequence[str]) -> bool:
         return bool(self._tables.isTempView(self._jvm.PythonUtils.toSeq(list(name))))
 
-    def _exists(self, change: Change) -> bool:
+    def _exists(self, change: CatalogChange) -> bool:
         catalog, name = self._session.catalog(), _quoted(change.name)
         ask = {"DATABASE": catalog.databaseExists, "FUNCTION": catalog.functionExists}
         return bool(ask.get(change.kind, catalog.tableExists)(name))
 
-    def prepare(self, change: Change) -> bool:
+    def prepare(self, change: CatalogChange) -> bool:
         """Makes it safe to have Spark carry out the change. False if nothing can."""
         is_relation = change.kind in ("TABLE", "VIEW")
         if is_relation and self._is_temporary(change.name):
@@ -47,7 +47,7 @@ class Catalog:
             return change.verb != "DROP" or self._move_database(name[0])
         return change.kind != "TABLE" or self._move_table(*name)
 
-    def _own(self, change: Change) -> tuple[str, ...]:
+    def _own(self, change: CatalogChange) -> tuple[str, ...]:
         """The full name in Spark's own catalog, unless others share that or it is elsewhere."""
         name, length = change.name, 1 if change.kind == "DATABASE" else 2
         if len(name) > 1 and name[0].lower() == "spark_catalog":

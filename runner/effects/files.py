@@ -11,7 +11,7 @@ from typing import Any
 
 from .callers import is_ours
 from .guard import CHANGES_A_FILE, Guard, unguarded, vetted
-from .listing import Listed, Listing
+from .listing import DirEntry, ScandirIterator
 from .overlay import Entry, fail, is_snapshot, original
 from .patching import Function, Handler
 
@@ -231,7 +231,7 @@ def _scandir(guard: Guard, real: Function, /, path: Any = None) -> Any:
         return found
     folder = guard.folders[given] if isinstance(given, int) else os.fspath(given)
     names = map(os.fsencode, found) if isinstance(folder, bytes) else found
-    return Listing(Listed(name, os.path.join(folder, name)) for name in names)
+    return ScandirIterator(DirEntry(name, os.path.join(folder, name)) for name in names)
 
 
 def _rename(guard: Guard, real: Function, /, src: Any, dst: Any, **more: Any) -> None:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 
-class Listing(contextlib.AbstractContextManager["Listing"]):
-    def __init__(self, entries: Iterator["Listed"]) -> None:
+class ScandirIterator(contextlib.AbstractContextManager["ScandirIterator"]):
+    def __init__(self, entries: Iterator["DirEntry"]) -> None:
         self._entries = entries
 
-    def __iter__(self) -> "Listing":
+    def __iter__(self) -> "ScandirIterator":
         return self
 
-    def __next__(self) -> "Listed":
+    def __next__(self) -> "DirEntry":
         return next(self._entries)
 
     def __exit__(self, *_: object) -> None:
@@ -24,7 +24,7 @@ class Listing(contextlib.AbstractContextManager["Listing"]):
         self._entries = iter(())
 
 
-class Listed:
+class DirEntry:
     """What `os.DirEntry` is for a real folder."""
 
     def __init__(self, name: Any, path: Any) -> None:

@@ -20,7 +20,7 @@ _UNTOUCHED = {"posix", "_io", "_frozen_importlib", "_frozen_importlib_external"}
 _KEEPING = {"tempfile", "glob", "pathlib"}
 
 
-class Wrapper:
+class FunctionWrapper:
     """Like the built-in functions that it stands for, it does not bind, and pickles by name."""
 
     def __init__(self, name: str, real: Function, handler: Handler) -> None:
@@ -36,7 +36,7 @@ class Wrapper:
         return pkgutil.resolve_name, (self._name,)
 
 
-class ClassWrapper(Wrapper):
+class ClassWrapper(FunctionWrapper):
     """Stands for a compiled class, whose `__init__` cannot be replaced."""
 
     def __getattr__(self, name: str) -> Any:
@@ -49,32 +49,38 @@ class ClassWrapper(Wrapper):
         return (self._real,)
 
 
-class MethodWrapper(Wrapper):
+class MethodWrapper(FunctionWrapper):
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
 
-def wrap(handlers: Mapping[str, Handler]) -> dict[Function, Wrapper]:
+def wrap(handlers: Mapping[str, Handler]) -> dict[Function, FunctionWrapper]:
     """Wraps each `module:function` or `module:Class.method` that exists, in imported modules.
 
     A function is also replaced wherever a module has imported it by name.
     """
-    wrappers: dict[Function, Wrapper] = {}
+    wrappers: dict[Function, FunctionWrapper] = {}
     for name, handler in handlers.items():
         module, _, path = name.partition(":")
         *owners, member = path.split(".")
         owner = getattr(sys.modules[module], owners[0], None) if owners else sys.modules[module]
-        if (real := getattr(owner, member, None)) and not isinstance(real, Wrapper):
-            kind = MethodWrapper if owners else ClassWrapper if isinstance(real, type) else Wrapper
+        if (real := getattr(owner, member, None)) and not isinstance(real, FunctionWrapper):
+            kind = (
+                MethodWrapper
+                if owners
+                else ClassWrapper
+                if isinstance(real, type)
+                else FunctionWrapper
+            )
             wrapper = kind(name, real, handler)
             setattr(owner, member, wrapper)
-            wrappers |= {real: wrapper} if kind is Wrapper else {}
+            wrappers |= {real: wrapper} if kind is FunctionWrapper else {}
     if wrappers:
         _rebind(wrappers)
     return wrappers
 
 
-def _rebind(wrappers: dict[Function, Wrapper]) -> None:
+def _rebind(wrappers: dict[Function, FunctionWrapper]) -> None:
     by_identity = {id(real): wrapper for real, wrapper in wrappers.items()}
     modules = {k: v for k, v in list(sys.modules.items()) if type(v) is ModuleType}
     for name in modules.keys() - _UNTOUCHED:
@@ -100,10 +106,10 @@ def wrap_on_import(handlers: Mapping[str, Handler]) -> None:
     for name, handler in handlers.items():
         by_module.setdefault(name.partition(":")[0], {})[name] = handler
     wrap({k: v for m, some in by_module.items() if m in sys.modules for k, v in some.items()})
-    sys.meta_path.insert(0, _Finder(by_module))
+    sys.meta_path.insert(0, _WrappingFinder(by_module))
 
 
-class _Finder:
+class _WrappingFinder:
     def __init__(self, handlers: dict[str, dict[str, Handler]]) -> None:
         self._handlers = handlers
         self._finding: set[str] = set()
@@ -119,11 +125,11 @@ class _Finder:
         finally:
             self._finding.remove(name)
         if spec and spec.loader:
-            spec.loader = _Loader(spec.loader, self._handlers[name])  # type: ignore[assignment]
+            spec.loader = _WrappingLoader(spec.loader, self._handlers[name])  # type: ignore[assignment]
         return spec
 
 
-class _Loader:
+class _WrappingLoader:
     def __init__(self, loader: Any, handlers: dict[str, Handler]) -> None:
         self._loader, self._handlers = loader, handlers
 

@@ -18,7 +18,7 @@ from . import paths, settings
 from .catalog import Catalog, literal
 from .guard import Blocked, Guard, current, despite, thread, vetted
 from .hadoop import Hadoop
-from .sql import FILE_FORMATS, Change, Path, analyse, quoted
+from .sql import FILE_FORMATS, CatalogChange, Path, analyse, quoted
 
 Call = inspect.BoundArguments
 Handler = Callable[[Guard, Callable[[], Any], str, Call], Any]
@@ -222,7 +222,7 @@ def _write_table(guard: Guard, proceed: Callable[[], Any], name: str, call: Call
     frame = writer._df
     table = given.get("table") or call.args[1]
     catalog, verb = Catalog(guard, frame.sparkSession), _TO_TABLES[name]
-    change = Change(verb, "TABLE", catalog.parse(table))
+    change = CatalogChange(verb, "TABLE", catalog.parse(table))
     is_files = verb == "INSERT" or _format(name, given, frame.sparkSession) in FILE_FORMATS
     if not is_files or not catalog.prepare(change):
         guard.dropped.add(change.name[-1].lower())
@@ -279,7 +279,7 @@ def _table_place(guard: Guard, hadoop: Hadoop, url: str) -> str:
     return hadoop.must_write(url, "append")
 
 
-def _prepare(guard: Guard, session: Any, change: Change) -> None:
+def _prepare(guard: Guard, session: Any, change: CatalogChange) -> None:
     if not Catalog(guard, session).prepare(change):
         named = f"{change.kind.lower()} {'.'.join(change.name)}"
         guard.block(f"changes the {named}, and that cannot be done in scratch")
@@ -289,7 +289,7 @@ def _call_catalog(guard: Guard, proceed: Callable[[], Any], name: str, call: Cal
     session, given = call.args[0]._sparkSession, _given(call)
     is_conditional = bool(given.get("ifexists") or given.get("ifnotexists"))
     parts = Catalog(guard, session).parse(call.args[1])
-    _prepare(guard, session, Change(*_CATALOG_CALLS[name], parts, is_conditional))
+    _prepare(guard, session, CatalogChange(*_CATALOG_CALLS[name], parts, is_conditional))
     if "location" in given:
         guard.block(f"makes a database at {given['location']}")
     if "path" in given:

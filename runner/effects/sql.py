@@ -65,7 +65,7 @@ class Path(NamedTuple):
     is_local: bool = False
 
 
-class Change(NamedTuple):
+class CatalogChange(NamedTuple):
     verb: str
     kind: str  # TABLE, VIEW, FUNCTION or DATABASE
     name: tuple[str, ...]
@@ -73,9 +73,9 @@ class Change(NamedTuple):
 
 
 @dataclass
-class Statement:
+class StatementEffects:
     unknown: str = ""  # an effect that cannot be redirected; completes "it ..."
-    changes: list[Change] = field(default_factory=list)
+    changes: list[CatalogChange] = field(default_factory=list)
     paths: list[Path] = field(default_factory=list)
     names: set[str] = field(default_factory=set)  # all its words, in lower case
 
@@ -99,16 +99,18 @@ class _Words:
         return tuple(word.text for word in self.within(match, "name")[::2])
 
 
-def analyse(text: str) -> Statement:
+def analyse(text: str) -> StatementEffects:
     try:
         words = _Words(list(_words(text)))
     except TokenError:
-        return Statement("runs SQL that could not be read")
+        return StatementEffects("runs SQL that could not be read")
     body = _after_with(words)
     definition = _DEFINITION.match(body.line)
     inserts = [] if body.line.startswith("EXPLAIN") else list(_INSERT.finditer(words.line))
     changes = [_defined(body, definition)] if definition else []
-    changes += [Change("INSERT", "TABLE", words.name(each)) for each in inserts if each["name"]]
+    changes += [
+        CatalogChange("INSERT", "TABLE", words.name(each)) for each in inserts if each["name"]
+    ]
     to_directory = any(each["directory"] for each in inserts)
     is_writing = bool(definition) or to_directory
     use: Use = "overwrite" if to_directory else "table" if definition else "read"
@@ -126,12 +128,14 @@ def analyse(text: str) -> Statement:
     else:
         unknown = _in_expressions(words)
     paths = [*_tables_of_files(words), *filter(None, located)]
-    return Statement(unknown, changes, paths, {word.text.lower() for word in words.words})
+    return StatementEffects(unknown, changes, paths, {word.text.lower() for word in words.words})
 
 
-def _defined(body: _Words, definition: re.Match[str]) -> Change:
+def _defined(body: _Words, definition: re.Match[str]) -> CatalogChange:
     kind = "DATABASE" if definition["kind"] in ("SCHEMA", "NAMESPACE") else definition["kind"]
-    return Change(definition["verb"], kind, body.name(definition), bool(definition["conditional"]))
+    return CatalogChange(
+        definition["verb"], kind, body.name(definition), bool(definition["conditional"])
+    )
 
 
 def written_query(text: str) -> str | None:

@@ -23,7 +23,7 @@ load = lru_cache(maxsize=64)(TaskLineage.load)
 
 
 @dataclass
-class Trace:
+class Reached:
     """Records at every step on the way. Those of a `Route` are no positions in its input."""
 
     found: Found = field(default_factory=dict)
@@ -45,13 +45,13 @@ class Trace:
     def at(self, *steps: int) -> "Records":
         return as_records(self.found, [node for node in self.found if node[0] in steps])
 
-    def add(self, other: "Trace") -> None:
+    def add(self, other: "Reached") -> None:
         merge(self.found, other.found)
         self.coarse |= other.coarse
 
 
-def walk(edges: Iterable[Edge], seeds: Found, forward: bool) -> Trace:
-    trace = Trace(dict(seeds))
+def walk(edges: Iterable[Edge], seeds: Found, forward: bool) -> Reached:
+    trace = Reached(dict(seeds))
     # Parents have lower ids, so all that reaches a step is known before any edge leaves it.
     by_step: dict[int, list[Edge]] = defaultdict(list)
     for edge in edges:
@@ -72,7 +72,7 @@ def walk(edges: Iterable[Edge], seeds: Found, forward: bool) -> Trace:
 
 def walk_task(
     folder: str, stage: int, forward: bool, holder: Holder, task: tuple[int, Found]
-) -> Trace:
+) -> Reached:
     trace = walk(load(folder, stage, task[0]).edges, task[1], forward)
     trace.found = holder(trace.found)
     return trace

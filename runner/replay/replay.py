@@ -31,7 +31,7 @@ from ...analyzer.steps import (
 )
 from ..lineage.files import Edge
 from ..lineage.links import Positions, Slice
-from ..lineage.walk import Trace, as_found, walk
+from ..lineage.walk import Reached, as_found, walk
 from ..stages.batches import Batch, pick
 from ..stages.live.channel import ControlChannel
 from ..stages.live.fatal import FatalRecords
@@ -39,15 +39,15 @@ from ..stages.operators import OPERATORS
 from ..stages.operators.fused import fused, run_ending_at
 from ..stages.operators.shuffle import Parcel, fetch, route
 from ..stages.running import Running, dry_run, working
-from ..stages.scope import Halt, Scope
-from ..stages.stage import Crash, TaskReport, TaskSettings, parent_nodes
+from ..stages.scope import Halt, TaskScope
+from ..stages.stage import TaskCrash, TaskReport, TaskSettings, parent_nodes
 from .origins import UNKNOWN, Origins, Within
 
 Observer = Callable[[Step, Ref, Any], None]  # a step, and the record that is about to enter it
 _SETTINGS = TaskSettings(on_crash="skip", memory=1 << 62, quiet=True)
 
 
-class Replay(Scope):
+class Replay(TaskScope):
     def __init__(
         self,
         steps: Sequence[Step],
@@ -85,7 +85,7 @@ class Replay(Scope):
         return self.at(self.root)
 
     @property
-    def crashes(self) -> list[Crash]:
+    def crashes(self) -> list[TaskCrash]:
         """Their positions are the replay's."""
         return self.report.crashes
 
@@ -99,10 +99,10 @@ class Replay(Scope):
     def __getitem__(self, ref: Ref) -> Any:
         return self.values[ref[:2]][ref[2]]
 
-    def backward(self, records: Records) -> Trace:
+    def backward(self, records: Records) -> Reached:
         return self._walk(records, forward=False)
 
-    def forward(self, records: Records) -> Trace:
+    def forward(self, records: Records) -> Reached:
         return self._walk(records, forward=True)
 
     def in_run(self, records: Records) -> Records:
@@ -144,7 +144,7 @@ class Replay(Scope):
     def copies_in_run(self, sample: Node, parent: Node) -> Iterator[int]:
         return iter(self._origins.copies(sample, parent, len(self.values[parent])))
 
-    def _walk(self, records: Records, forward: bool) -> Trace:
+    def _walk(self, records: Records, forward: bool) -> Reached:
         trace = walk(self._edges, as_found(records), forward)
         trace.sources = self._started
         return trace

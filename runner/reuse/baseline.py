@@ -18,7 +18,7 @@ from ...analyzer.reuse.fingerprints import digest
 from ...analyzer.reuse.modules import unexplained_edits
 from ..effects.audit import Effect
 from ..sources import BOM, read_source
-from ..stages.stage import Observed
+from ..stages.stage import TaskEffects
 from .loaded import installed_files, users_modules
 from .versions import SPECIAL, Version, is_current, version_of
 
@@ -33,7 +33,7 @@ _ZONE = "/etc/localtime"  # which the C library reads unseen
 _NO_FILES = ("/proc/", "/sys/")
 
 
-class Module(NamedTuple):
+class UserModule(NamedTuple):
     file: str
     source: str
 
@@ -41,7 +41,7 @@ class Module(NamedTuple):
 @dataclass
 class Baseline:
     settings: dict[str, str] = field(default_factory=dict)  # digests, by what a message calls them
-    modules: dict[str, Module] = field(default_factory=dict)  # the user's, by name
+    modules: dict[str, UserModule] = field(default_factory=dict)  # the user's, by name
     files: dict[str, Version] = field(default_factory=dict)  # that the user's code read
     read_on_import: set[str] = field(default_factory=set)  # those of them that workers read too
     installed: dict[str, Version] = field(default_factory=dict)  # the files of other modules
@@ -93,7 +93,7 @@ class Observer:
             self.baseline.read_on_import.update([path] * event.importing)
             self._read += [(path, version)] * (version != SPECIAL)
 
-    def note(self, observed: Observed) -> None:
+    def note(self, observed: TaskEffects) -> None:
         """What a worker imported and read."""
         for name in observed.modules.keys() - self.baseline.modules.keys():
             self.baseline.modules[name] = _read(name, observed.modules[name])
@@ -126,7 +126,7 @@ class Observer:
         self.change, self._read = self.change or next(iter(changes), None), []
         modules = users_modules(self.script)
         self._imported.update(modules)
-        self.note(Observed(modules=modules))
+        self.note(TaskEffects(modules=modules))
 
     def difference(self, old: Baseline) -> str | None:
         """The first that is found. If there is none, this run depends on all that the old did."""
@@ -181,12 +181,12 @@ def _distributions() -> list[str]:
     return sorted(name for name in names if name.endswith((".dist-info", ".pth")))
 
 
-def _read(name: str, file: str) -> Module:
+def _read(name: str, file: str) -> UserModule:
     try:
-        return Module(file, read_source(file).removeprefix(BOM))
+        return UserModule(file, read_source(file).removeprefix(BOM))
     except Refusal:  # it is gone, or in an archive
         loader: Any = getattr(sys.modules.get(name), "__loader__", None)
-        return Module(file, loader.get_source(name) if hasattr(loader, "archive") else "")
+        return UserModule(file, loader.get_source(name) if hasattr(loader, "archive") else "")
 
 
 def _shown(path: str) -> str:

@@ -19,7 +19,7 @@ from .late_edits import StoredPartition
 from .versions import Version
 
 NAME = "reuse"
-VERSION = 8  # of whatever decides a stage's results or the layout of its blocks
+VERSION = 9  # of whatever decides a stage's results or the layout of its blocks
 RECENT = 8  # runs that are searched, besides those that they drew on
 
 

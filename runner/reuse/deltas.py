@@ -25,13 +25,13 @@ from ..stages.batches import Pairs, pick
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.running import working
-from ..stages.stage import Observed, Patch, Patched, Stage
+from ..stages.stage import DeltaPatch, Patched, Stage, TaskEffects
 from ..store.blocks import Damaged, read_blocks
 from .contents import read_copy
 from .copies import UNLIKE, equal_their_copies, survive_copying
 from .inspection import Inspection, are_found
 from .pairs import routed_pairs
-from .refolding import DAMAGED, TOO_MANY, WORTHWHILE, Base, Delta, Scratch, refolded
+from .refolding import DAMAGED, TOO_MANY, WORTHWHILE, Base, Delta, PartialTask, refolded
 
 TIMED = 0.02  # seconds below which a task's time is noise, and only the share of records counts
 MOST_COMPARED = 1 << 13  # lines at a time
@@ -43,12 +43,12 @@ REACH = 1 / 16  # of a split: how far its lines may have moved
 class Guarded:
     """Gives a patch up before any function has an effect, or if what it needs is damaged."""
 
-    patch: Patch
+    patch: DeltaPatch
     script: str
 
     def __call__(self, stage: Stage, node: Node) -> Patched:
         try:
-            with Inspection(self.script, is_extra=True)(Observed()):
+            with Inspection(self.script, is_extra=True)(TaskEffects()):
                 return self.patch(stage, node)
         except (Damaged, DamagedLineage):
             raise Refusal(DAMAGED) from None
@@ -65,7 +65,7 @@ class Appended:
         split, run, fold = _parts(stage, node)
         rest = dataclasses.replace(split, start=self.offset - 1)
         lines = (batch for _, batch in read_split(rest)) if self.offset <= split.end else ()
-        scope, before = Scratch(), routed_pairs(read_blocks(self.blocks))
+        scope, before = PartialTask(), routed_pairs(read_blocks(self.blocks))
         if not (equal_their_copies(before.keys) and survive_copying(before.values)):
             raise Refusal(UNLIKE)
         create, merge = scope.functions(fold)
@@ -92,7 +92,7 @@ class Rewritten:
             was.within(found[:, 0], found[:, 1]),
             now.within(found[:, 2], found[:, 3]),
             now.at,
-            lambda positions: Scratch().pairs(run, was.at(positions))[0],
+            lambda positions: PartialTask().pairs(run, was.at(positions))[0],
         )
         return refolded(self.base, self.base.traced(), delta, run, fold)
 
@@ -135,19 +135,19 @@ class Edited:
             return list(map(texts.__getitem__, positions.tolist()))
 
         def yielded(positions: Positions) -> Pairs:
-            scope = Scratch()
+            scope = PartialTask()
             records = self._as_before(scope, scope.apply(run[: self.shared], read(positions))[0])[0]
             return scope.pairs(run[self.shared + self.new :], records)[0]
 
         return refolded(self.base, lineage, Delta(changed, changed, read, yielded), run, fold)
 
-    def _as_before(self, scope: Scratch, records: list[Any]) -> tuple[list[Any], Positions]:
+    def _as_before(self, scope: PartialTask, records: list[Any]) -> tuple[list[Any], Positions]:
         with working(None):  # so that an old broadcast cannot be taken for one of this run
             return scope.apply(self.old, records)
 
     def _changed_lines(self, split: Split, run: list[Step]) -> dict[int, str]:
         """By position. Gives up as soon as they are plainly too many, or too dear to find."""
-        scope = Scratch()
+        scope = PartialTask()
         head, middle = run[: self.shared], run[self.shared : self.shared + self.new]
         alters = any(not _is_filter(step) for step in (*self.old, *middle))
         changed: dict[int, str] = {}

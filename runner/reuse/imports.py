@@ -11,12 +11,12 @@ from collections.abc import Callable, Sequence
 from ...analyzer.reuse.fingerprints import Imported
 from ...analyzer.reuse.functions import Facts
 from ..engine import Engine
-from ..stages.stage import Observed
+from ..stages.stage import TaskEffects
 from .inspection import are_found
 
 
 class Imports:
-    def __init__(self, script: str, note: Callable[[Observed], None] = lambda _: None) -> None:
+    def __init__(self, script: str, note: Callable[[TaskEffects], None] = lambda _: None) -> None:
         """`note` hears what the worker imported and read."""
         self.script, self.note = script, note
         self._agreed: dict[Imported, bool] = {}
@@ -33,7 +33,7 @@ class Imports:
                 )
             except Exception:  # the job will meet it too, and say why
                 logging.getLogger(__name__).debug("A worker's imports failed.", exc_info=True)
-                answers, observed = [False] * len(asked), Observed()
+                answers, observed = [False] * len(asked), TaskEffects()
             self.note(observed)
             self._agreed.update(zip(asked, answers, strict=True))
         return list(map(self._confirmed, facts))

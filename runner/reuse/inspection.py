@@ -13,7 +13,7 @@ from ...analyzer.closures import Closure
 from ...analyzer.errors import Refusal
 from ...analyzer.reuse.fingerprints import Imported
 from ..effects.audit import Effect, listening
-from ..stages.stage import Observed
+from ..stages.stage import TaskEffects
 from .examining import fingerprinter_for, state_fingerprinter_for
 from .loaded import users_modules
 
@@ -34,7 +34,7 @@ class Inspection:
     is_extra: bool = False  # a fresh run would not make these calls, so no effect may happen
 
     @contextlib.contextmanager
-    def __call__(self, observed: Observed) -> Iterator[None]:
+    def __call__(self, observed: TaskEffects) -> Iterator[None]:
         """Raises Refusal if it prevented an effect."""
 
         def hear(event: Effect) -> None:
@@ -75,9 +75,9 @@ def _functions(closure: Closure) -> object:
         return None
 
 
-def are_found(script: str, wanted: list[Imported]) -> tuple[list[bool], Observed]:
+def are_found(script: str, wanted: list[Imported]) -> tuple[list[bool], TaskEffects]:
     """Whether the modules are so in this process, once it has imported them all."""
-    fingerprinter, observed = fingerprinter_for(script, reads_source=False), Observed()
+    fingerprinter, observed = fingerprinter_for(script, reads_source=False), TaskEffects()
     with Inspection(script)(observed):
         for each in wanted:
             each.load()

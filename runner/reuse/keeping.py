@@ -37,7 +37,7 @@ from ..engine import Engine
 from ..inputs import files, lines
 from ..masters import is_cluster
 from ..stages.blocks import unpack_all
-from ..stages.stage import Observed, Stage, Summary, TaskReport
+from ..stages.stage import Stage, Summary, TaskEffects, TaskReport
 from ..store.blocks import BlockStore, write_blocks
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
@@ -157,7 +157,7 @@ class Keeper:
             return
         task = stage.id, report.partition
         self._reports[task] = dataclasses.replace(
-            report, summaries={}, checkpoint=None, observed=Observed()
+            report, summaries={}, checkpoint=None, observed=TaskEffects()
         )
         self._note_observed(report.observed, stage)
         if not report.crashes:
@@ -230,7 +230,7 @@ class Keeper:
                 self._note_result(catalogue, step_id, stage, None)
         self.folder.save_private(NAME, catalogue)
 
-    def _note_observed(self, observed: Observed, stage: Stage) -> None:
+    def _note_observed(self, observed: TaskEffects, stage: Stage) -> None:
         self.observer.note(observed)
         if observed.left_state:
             self.state.changed_by(stage)

@@ -23,7 +23,7 @@ from ..stages.blocks import pack_all, unpack, unpack_all
 from ..stages.hashing import portable_hashes
 from ..stages.operators.shuffle import positions_by_home
 from ..stages.running import Running, working
-from ..stages.stage import Observed
+from ..stages.stage import TaskEffects
 from .copies import UNLIKE, equal_their_copies, is_exact, survive_copying
 from .inspection import Inspection
 from .pairs import routed_pairs
@@ -60,7 +60,7 @@ class LateEdit:
 
     def __call__(self, stored: list[StoredPartition]) -> tuple[list[list[bytes]], list[str]]:
         """The blocks of each partition, and the rules that `apply_late` gives. Raises Refusal."""
-        with working(Running(-1, 0, self.broadcasts.__getitem__)), self.inspection(Observed()):
+        with working(Running(-1, 0, self.broadcasts.__getitem__)), self.inspection(TaskEffects()):
             names: dict[str, Any] = {}
             for facts, closure in self.steps:
                 names |= facts.bindings(closure.thaw()[0])

@@ -11,7 +11,7 @@ from ...analyzer.steps import Split
 from ..masters import is_cluster
 from ..places import place
 from ..stages.persisted import PersistedBlocks
-from ..stages.stage import Patch, Stage
+from ..stages.stage import DeltaPatch, Stage
 from ..store.record import RunRecord
 from .catalogue import Earlier, KeptTask
 from .contents import Content
@@ -51,7 +51,7 @@ class TaskMatcher:
             self._same[stage.id] = {at: match for at, match in found.items() if match}
         return self._same[stage.id]
 
-    def patch(self, stage: Stage, partition: int) -> tuple[Match, str, Patch] | None:
+    def patch(self, stage: Stage, partition: int) -> tuple[Match, str, DeltaPatch] | None:
         """The earlier task, the rule, and the patch for the step before the stage's last."""
         if not (run := lines_folded(self.outline, stage.root)):
             return None

@@ -18,7 +18,7 @@ from ...analyzer.steps import Combine, Given, Node, Route, Step
 from ..engine import Engine
 from ..masters import is_cluster
 from ..stages.persisted import PersistedBlocks
-from ..stages.stage import Patch, Stage
+from ..stages.stage import DeltaPatch, Stage
 from ..store.blocks import BlockStore, Damaged, intact_buckets
 from ..store.folder import RunFolder
 from ..store.record import Decision, ReuseKind, RunRecord
@@ -37,14 +37,14 @@ NEGLIGIBLE = 0.25  # seconds of tasks that are not worth giving up their lineage
 
 
 @dataclasses.dataclass(frozen=True)
-class Host:
+class Workers:
     """Where the stages will run."""
 
     engine: Engine
     shared: Callable[[int], bytes]  # a broadcast value
 
 
-class Planner:
+class ReusePlanner:
     """Plans stages whose blocks go in `folder`, and whose steps are in `outline`."""
 
     def __init__(
@@ -72,13 +72,13 @@ class Planner:
                 skeleton = run.catalogue.outline[result.step].skeleton
                 self._results.setdefault(skeleton, []).append((run, result))
 
-    def plan(self, top: Stage, host: Host) -> Stage:
+    def plan(self, top: Stage, workers: Workers) -> Stage:
         changed: dict[int, Stage] = {}
         pending = [top]
         while pending:
             stage = pending.pop()
             if stage.id not in self.prepared and stage.id not in changed:
-                changed[stage.id] = self._decide(stage, host)
+                changed[stage.id] = self._decide(stage, workers)
                 if not self.is_all_linked(stage):
                     pending += changed[stage.id].feeds.values()
         for stage_id, stage in sorted(changed.items()):
@@ -92,7 +92,7 @@ class Planner:
     def may_reuse(self, stage: Stage) -> bool:
         return bool(self.earlier)
 
-    def spared(self, stage: Stage, host: Host) -> None:
+    def spared(self, stage: Stage, workers: Workers) -> None:
         """Hears that the stage's first steps, and all the stages before it, will not run."""
 
     def inspected(self, stage: Stage) -> Stage:
@@ -103,14 +103,14 @@ class Planner:
         """A stage that starts where it did, as it is to go to the engine."""
         return stage
 
-    def link(self, stage: Stage, host: Host) -> None:
+    def link(self, stage: Stage, workers: Workers) -> None:
         """Gives the stage the blocks of those of its tasks that ran before."""
         if stage.id in self.linked:
             return
         linked = self.linked[stage.id] = {}
         same = self.matcher.same(stage)
         for (partition, (run, task)), is_intact in zip(
-            same.items(), _intact(same, host), strict=True
+            same.items(), _intact(same, workers), strict=True
         ):
             if not is_intact:
                 self.decision(stage, "same", run).why = DAMAGED
@@ -141,19 +141,19 @@ class Planner:
             self.decisions.append(fresh)
         return self._latest[stage.id, kind, run]
 
-    def _decide(self, stage: Stage, host: Host) -> Stage:
+    def _decide(self, stage: Stage, workers: Workers) -> Stage:
         if not self.may_reuse(stage):
             return self.equipped(stage)
-        self.link(stage, host)
+        self.link(stage, workers)
         if self.is_all_linked(stage):
-            self.spared(stage, host)
+            self.spared(stage, workers)
             return self.equipped(stage)
-        if edited := self._from_stored(stage, host):
-            self.spared(stage, host)
+        if edited := self._from_stored(stage, workers):
+            self.spared(stage, workers)
             return edited
         return self.equipped(stage if is_cluster(self.record.master) else self._with_patches(stage))
 
-    def _from_stored(self, stage: Stage, host: Host) -> Stage | None:
+    def _from_stored(self, stage: Stage, workers: Workers) -> Stage | None:
         """The stage, starting from the latest stored result that can be made to fit."""
         # Lineage is captured later by running it again, which must give the same.
         if not self.outline[stage.root].deep:
@@ -166,13 +166,19 @@ class Planner:
                 if (
                     late
                     and late.applies
-                    and self._apply_late(stage, step.id, run, result, late, host)
+                    and self._apply_late(stage, step.id, run, result, late, workers)
                 ):
                     return _starting_at(stage, step)
         return None
 
     def _apply_late(
-        self, stage: Stage, step: int, run: Earlier, result: KeptResult, late: Late, host: Host
+        self,
+        stage: Stage,
+        step: int,
+        run: Earlier,
+        result: KeptResult,
+        late: Late,
+        workers: Workers,
     ) -> bool:
         if late.way and result.stage is not None:
             return False
@@ -192,9 +198,9 @@ class Planner:
             )
         else:
             try:
-                edit = self._late_edit(stage, step, late, host)
-                [(parts, rules)] = host.engine.map(edit, [list(run.read(result))])
-                host.engine.give(step, parts)
+                edit = self._late_edit(stage, step, late, workers)
+                [(parts, rules)] = workers.engine.map(edit, [list(run.read(result))])
+                workers.engine.give(step, parts)
                 for each in (stage, *stages_before(stage)):
                     self._note_imports(each)
                 decision.rules += rules
@@ -212,7 +218,7 @@ class Planner:
         self.decisions.append(decision)
         return bool(decision.tasks)
 
-    def _late_edit(self, stage: Stage, step: int, late: Late, host: Host) -> LateEdit:
+    def _late_edit(self, stage: Stage, step: int, late: Late, workers: Workers) -> LateEdit:
         """Raises Refusal if the edit cannot run apart from the steps around it."""
         if shared := self.outline.shared_state(stage.root):
             raise Refusal(f"one step may change {min(shared)}, which another reads")
@@ -226,7 +232,7 @@ class Planner:
                 read.append((facts, each.closure))
         known, before = self.outline[step], [each.facts for each in self.outline.upto(step)]
         target = Target(known.partitions, isinstance(known.operator, Combine), known.reduction)
-        broadcasts = {key: host.shared(key) for facts in before for key in facts.broadcasts}
+        broadcasts = {key: workers.shared(key) for facts in before for key in facts.broadcasts}
         inspection = Inspection(self.record.script, _modules(before), is_extra=True)
         return LateEdit(late, target, read, broadcasts, inspection)
 
@@ -235,7 +241,7 @@ class Planner:
         self.imported.update(dict.fromkeys(_modules(facts)))
 
     def _with_patches(self, stage: Stage) -> Stage:
-        patches: dict[Node, Patch] = {}
+        patches: dict[Node, DeltaPatch] = {}
         for partition in set(range(stage.partitions)) - self.linked[stage.id].keys():
             if found := self.matcher.patch(stage, partition):
                 (run, task), rule, patch = found
@@ -251,12 +257,12 @@ class Planner:
         return dataclasses.replace(stage, patches=patches)
 
 
-def _intact(matches: dict[int, Match], host: Host) -> list[bool]:
+def _intact(matches: dict[int, Match], workers: Workers) -> list[bool]:
     """A cluster's results are read by its executors."""
     if persisted := [
         task.report.persisted for _, task in matches.values() if task.report.persisted
     ]:
-        return host.engine.map(PersistedBlocks.is_intact, persisted)
+        return workers.engine.map(PersistedBlocks.is_intact, persisted)
     paths = (run.blocks.task_path(task.report.stage, at) for at, (run, task) in matches.items())
     return [intact_buckets(path) is not None for path in paths]
 

@@ -19,7 +19,7 @@ from ..lineage.links import Codes, Fan, Numbers, Positions, distinct
 from ..stages.batches import Batch, Pairs, pick
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
-from ..stages.scope import Scope
+from ..stages.scope import TaskScope
 from ..stages.stage import Patched, TaskReport, TaskSettings
 from ..store.blocks import read_blocks
 from .copies import UNLIKE, equal_their_copies, survive_copying
@@ -53,7 +53,7 @@ class Delta(NamedTuple):
     yielded: Callable[[Positions], Pairs]  # what some removed lines gave
 
 
-class Scratch(Scope):
+class PartialTask(TaskScope):
     """Runs steps on a few records, and tells which record each result came from."""
 
     def __init__(self) -> None:
@@ -94,7 +94,7 @@ def refolded(
         raise Refusal(TOO_MANY)
     if (moved[_skipped_lines(base.report, count, lineage.edges)] >= 0).any():
         raise Refusal("a line that was skipped is still there, and must be reported again")
-    before, scope = routed_pairs(read_blocks(base.blocks)), Scratch()
+    before, scope = routed_pairs(read_blocks(base.blocks)), PartialTask()
     if not survive_copying(before.values):
         raise Refusal(UNLIKE)
     owners = _owners(count, lineage.edges)

@@ -21,11 +21,11 @@ from .catalogue import Earlier
 from .explaining import place, summary
 from .keeping import Keeper
 from .matching import Match
-from .planner import Host, Planner
+from .planner import ReusePlanner, Workers
 from .tasks import is_repeatable, stages_before
 
 
-class Reuser(Planner):
+class Reuser(ReusePlanner):
     """Listens to the driver, and is asked by it before any stage runs."""
 
     def __init__(
@@ -55,7 +55,7 @@ class Reuser(Planner):
     def prepare(self, top: Stage, driver: Driver) -> Stage:
         self.keeper.before_action(top, driver.plan, driver.engine, bool(self.earlier))
         self._compare_baselines()
-        return self.plan(top, Host(driver.engine, driver.shared.__getitem__))
+        return self.plan(top, Workers(driver.engine, driver.shared.__getitem__))
 
     def inspected(self, stage: Stage) -> Stage:
         inspection = self.keeper.state.inspection(stage)
@@ -94,9 +94,9 @@ class Reuser(Planner):
     def may_reuse(self, stage: Stage) -> bool:
         return bool(self.earlier) and self.keeper.is_sound(stage)
 
-    def spared(self, stage: Stage, host: Host) -> None:
+    def spared(self, stage: Stage, workers: Workers) -> None:
         for each in (stage, *stages_before(stage)):
-            self.link(each, host)
+            self.link(each, workers)
             if not self.is_all_linked(each):
                 self.record.stages[each.id].deferred = True
 

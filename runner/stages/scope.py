@@ -17,12 +17,12 @@ from ..effects.guard import raise_if_blocked
 from ..lineage.files import Edge
 from ..lineage.links import NOWHERE, Link, Numbers, narrow
 from .batches import KeyTable
-from .live.answers import Answers, Origin, Question, Topics
+from .live.answers import Answers, Question, RecordOrigin, Topics
 from .live.channel import Sent
 from .live.fatal import FatalRecords, WorkerDied
 from .live.fingerprints import fingerprint
 from .live.watching import Timer, Watcher
-from .stage import LARGEST_KEYS, Crash, CrashedRecord, TaskReport, TaskSettings
+from .stage import LARGEST_KEYS, CrashedRecord, TaskCrash, TaskReport, TaskSettings
 
 TRAPPED = (Exception, SystemExit)
 CRASH_SAMPLES = 5
@@ -56,7 +56,7 @@ class Skip(NamedTuple):
     message: str
 
 
-class Scope:
+class TaskScope:
     def __init__(
         self, settings: TaskSettings, report: TaskReport, adapt: Adapter | None = None
     ) -> None:
@@ -69,11 +69,11 @@ class Scope:
         self.tables: dict[Node, KeyTable] = {}
         self.fold: Callable[[], tuple[list[Any], list[Any]]]  # the latest's keys and values so far
         self._links: list[tuple[Node, Node, Link | Callable[[], Link]]] = []
-        self._crashes: dict[object, Crash] = {}
+        self._crashes: dict[object, TaskCrash] = {}
         self.fatal_records: FatalRecords | None = None
         channel = settings.channel
         self._answers = Answers(channel) if channel and channel.answered else None
-        self._skips: list[tuple[Crash, Skip]] = []
+        self._skips: list[tuple[TaskCrash, Skip]] = []
         self._filings = itertools.count()
 
     @property
@@ -113,7 +113,7 @@ class Scope:
     def timer(self, step: Step, parent: Node) -> Timer | None:
         return None
 
-    def origin(self, node: Node, position: int) -> Origin | None:
+    def origin(self, node: Node, position: int) -> RecordOrigin | None:
         """The one input line behind a record, if that can be told at once."""
         return None
 
@@ -244,11 +244,11 @@ class Scope:
         crash.records.append(halt.record)
         self.report.stopped = True
 
-    def cause(self, step: Step, error: BaseException) -> Crash:
+    def cause(self, step: Step, error: BaseException) -> TaskCrash:
         identity = (step.id, *crash_site(error))
         if identity not in self._crashes:
             report, name = self.report, type(error).__name__
-            crash = Crash(report.stage, report.partition, step.id, name, _frames(error))
+            crash = TaskCrash(report.stage, report.partition, step.id, name, _frames(error))
             self._crashes[identity] = crash
             report.crashes.append(crash)
         return self._crashes[identity]
@@ -257,7 +257,7 @@ class Scope:
 class Notes:
     """An array gathered a batch at a time, if lineage is on."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: TaskScope) -> None:
         self._wanted = scope.tracing
         self._parts: list[Numbers] = []
 

@@ -43,14 +43,16 @@ class Stage:
     limit: int | None = None  # stop each task after this many records
     # Steps whose records go into the report if they are few, each with the step that keyed them.
     summaries: dict[int, int] = field(default_factory=dict)
-    patches: dict[Node, "Patch"] = field(default_factory=dict)
+    patches: dict[Node, "DeltaPatch"] = field(default_factory=dict)
     # By partition of a text that is folded: where in it the fold so far goes into the report.
     checkpoints: dict[int, int] = field(default_factory=dict)
     persist_to: str | None = None  # where a cluster's tasks leave copies of their blocks
     persisted: dict[int, PersistedBlocks] = field(
         default_factory=dict
     )  # tasks that an earlier run did
-    inspection: Callable[["Observed"], AbstractContextManager[None]] | None = None  # of each task
+    inspection: Callable[["TaskEffects"], AbstractContextManager[None]] | None = (
+        None  # of each task
+    )
     delivered: dict[int, Delivery] | None = None  # by partition, once its action has ended
 
     def __getstate__(self) -> dict[str, Any]:
@@ -101,7 +103,7 @@ class Patched(NamedTuple):
     entered: int | None = None  # the records of the step before, if it knows
 
 
-class Patch(Protocol):
+class DeltaPatch(Protocol):
     """A quicker way to a partition's records than computing them. It leaves no lineage."""
 
     def __call__(self, stage: Stage, node: Node) -> Patched:
@@ -138,7 +140,7 @@ class CrashedRecord:
 
 
 @dataclass
-class Crash:
+class TaskCrash:
     """The records of one task that failed for one cause: an exception type at an operation."""
 
     stage: int
@@ -151,7 +153,7 @@ class Crash:
 
 
 @dataclass
-class Observed:
+class TaskEffects:
     """What a task did besides computing its records."""
 
     effect: str = ""  # completes "it ..."
@@ -168,11 +170,11 @@ class TaskReport:
     counts: dict[Node, int] = field(default_factory=dict)
     complete: set[Node] = field(default_factory=set)  # read to their end, which a `take` may not
     largest_keys: dict[Node, list[tuple[str, int]]] = field(default_factory=dict)
-    crashes: list[Crash] = field(default_factory=list)
+    crashes: list[TaskCrash] = field(default_factory=list)
     summaries: dict[Node, Summary] = field(default_factory=dict)
     checkpoint: tuple[int, bytes] | None = None  # an offset, and the fold of the lines before it
     persisted: PersistedBlocks | None = None
-    observed: Observed = field(default_factory=Observed)
+    observed: TaskEffects = field(default_factory=TaskEffects)
     patched: bool = False
     unpatched: str = ""  # why its patch was of no use
     traced: bool = False  # it wrote a lineage file, which a task without records does not

@@ -17,7 +17,7 @@ from ..lineage.files import Lines, TaskLineage
 from ..lineage.links import Slice
 from .batches import Batch, Pairs, as_list
 from .blocks import pack, unpack
-from .live.answers import Origin
+from .live.answers import RecordOrigin
 from .live.fatal import FatalRecords
 from .live.watching import Timer, Watcher, Watching
 from .operators import OPERATORS
@@ -25,14 +25,14 @@ from .operators.fused import fused, run_ending_at
 from .operators.opaque import Cursor
 from .operators.shuffle import fetch, route
 from .running import Running, dry_run, working
-from .scope import TRAPPED, Halt, Scope
+from .scope import TRAPPED, Halt, TaskScope
 from .spill import weigh
 from .stage import Block, Stage, Summary, Supply, TaskReport, parent_nodes
 
 SUMMARY_BYTES = 64 << 20  # for all the partitions of a step, as they weigh in memory
 
 
-class Task(Scope):
+class Task(TaskScope):
     def __init__(
         self,
         stage: Stage,
@@ -85,7 +85,7 @@ class Task(Scope):
     def timer(self, step: Step, parent: Node) -> Timer | None:
         return self._watching.timer(step.id, parent) if self._watching else None
 
-    def origin(self, node: Node, position: int) -> Origin | None:
+    def origin(self, node: Node, position: int) -> RecordOrigin | None:
         positions = np.array([position])
         while not isinstance(text := self.stage.steps[node[0]].operator, Text):
             links = [(p, k() if callable(k) else k) for c, p, k in self._links if c == node]
@@ -95,7 +95,7 @@ class Task(Scope):
             node, positions = found[0]
         split, (offsets, counts) = text.splits[node[1]], np.array(self._lines[node]).T
         line = lines_before(split) + int(positions[0]) + 1
-        return Origin(split.name, line, next(read_lines(split, offsets, counts, positions)))
+        return RecordOrigin(split.name, line, next(read_lines(split, offsets, counts, positions)))
 
     def _find_fatal_records(self, fatal_records: FatalRecords) -> None:
         if fatal_records.suspects.isdisjoint(step.call.id for step in self.stage.steps.values()):

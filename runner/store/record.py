@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ...analyzer.steps import Call, Split, Step, Text
-from ..stages.stage import LARGEST_KEYS, Crash, TaskReport
+from ..stages.stage import LARGEST_KEYS, TaskCrash, TaskReport
 
 FORMAT = 1
 
@@ -114,7 +114,7 @@ class RunRecord:
     steps: list[StepRecord] = field(default_factory=list)  # by id
     stages: list[StageRecord] = field(default_factory=list)  # by id; feeds come first
     actions: list[ActionRecord] = field(default_factory=list)
-    crashes: list[Crash] = field(default_factory=list)
+    crashes: list[TaskCrash] = field(default_factory=list)
     counters: dict[int, str] = field(default_factory=dict)  # accumulators' last values
     readings: list[Reading] = field(default_factory=list)
     rebindings: list[Rebinding] = field(default_factory=list)

@@ -11,7 +11,7 @@ from ...analyzer.steps import Node
 from ..inputs import check_unchanged, lines_before, read_lines
 from ..lineage.files import DamagedLineage, Edge, TaskLineage
 from ..lineage.links import BUCKET, NOWHERE, Positions, distinct
-from ..lineage.walk import Found, Holder, Trace, as_found, load, merge, take, walk_task
+from ..lineage.walk import Found, Holder, Reached, as_found, load, merge, take, walk_task
 from .record import RunRecord, StageRecord
 
 Result = TypeVar("Result")
@@ -44,10 +44,10 @@ class Tracer:
         self.holder: Holder = dict  # a cluster's traces are kept `Compact`
         self.sources = frozenset(step.id for step in record.steps if not step.parents)
 
-    def backward(self, stage: int, records: Records) -> Trace:
+    def backward(self, stage: int, records: Records) -> Reached:
         """What these records, of that stage or of one that feeds it, came from."""
         self.capture(stage)
-        trace, pending = Trace(self.holder({}), self.sources), self.holder(as_found(records))
+        trace, pending = Reached(self.holder({}), self.sources), self.holder(as_found(records))
         for each in reversed(self.upto(stage)):
             seeds = take(pending, set(each.steps), self.holder)
             for node in seeds:
@@ -58,10 +58,10 @@ class Tracer:
             trace.add(reached)
         return trace
 
-    def forward(self, stage: int, records: Records) -> Trace:
+    def forward(self, stage: int, records: Records) -> Reached:
         """What these records went into, as far as that stage's outputs."""
         self.capture(stage)
-        trace, start = Trace(self.holder({}), self.sources), as_found(records)
+        trace, start = Reached(self.holder({}), self.sources), as_found(records)
         outputs: dict[int, Found] = {}
         for each in self.upto(stage):
             seeds = take(start, set(each.steps), self.holder)
@@ -123,12 +123,12 @@ class Tracer:
                 for task in self._tasks(each, {node: NOWHERE}):
                     yield self._repairing(functools.partial(load, self.folder, each.id, task))
 
-    def _walk(self, stage: StageRecord, seeds: Found, forward: bool) -> Trace:
+    def _walk(self, stage: StageRecord, seeds: Found, forward: bool) -> Reached:
         tasks = self._tasks(stage, seeds)
         walker = functools.partial(walk_task, self.folder, stage.id, forward, self.holder)
 
-        def walk_all() -> Trace:
-            trace = Trace(self.holder(seeds))
+        def walk_all() -> Reached:
+            trace = Reached(self.holder(seeds))
             for reached in self.mapper(walker, list(tasks.items())) if tasks else ():
                 trace.add(reached)
             return trace

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from .shipped.errors import PySparkRuntimeError
 
 if TYPE_CHECKING:
-    from .job import Job
+    from .job import ServedJob
 
-jobs: "list[Job]" = []  # the last is the current one
+jobs: "list[ServedJob]" = []  # the last is the current one
 
 
-def current_job() -> "Job":
+def current_job() -> "ServedJob":
     if not jobs:
         raise driver_only()
     return jobs[-1]

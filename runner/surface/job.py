@@ -18,22 +18,17 @@ from .shipped.errors import AnalysisException, Py4JJavaError
 from .shipped.variables import Accumulator
 
 
-class TaskFailure(JobCrashed, Py4JJavaError):
-    """A crash, as the script's `except Py4JJavaError` expects it."""
-
-
-class BadPath(Refusal, Py4JJavaError, AnalysisException):
-    """A missing input or an existing output, which a script may catch as it does on Spark."""
-
-
-class Job:
+class ServedJob:
     refuses_settings = True  # those that our own readers and writers do not heed
+    java_error: type[Exception] = Py4JJavaError
+    path_errors: tuple[type[Exception], ...] = Py4JJavaError, AnalysisException
 
     def __init__(self, driver: Driver, make_rdd: Callable[[Any, Any], Any]) -> None:
         self.driver = driver
         self.make_rdd = make_rdd  # from a recipe and a context
-        self.task_failure: type[JobCrashed] = TaskFailure
-        self.bad_path: type[Refusal] = BadPath
+        # A crash, and a missing input or an existing output, as the script would catch them.
+        self.task_failure = type("TaskFailure", (JobCrashed, self.java_error), {})
+        self.bad_path = type("BadPath", (Refusal, *self.path_errors), {})
         self.context: Any = None  # until it is stopped
         self.session: Any = None
         self.system_properties: dict[str, str] = {}
@@ -121,7 +116,8 @@ class Job:
         return first_unheeded(self.settings(), with_remote(use, paths))
 
     def refuse_path(self, message: str) -> Refusal:
-        return self.bad_path(at_user_line(message))
+        refusal: Refusal = self.bad_path(at_user_line(message))
+        return refusal
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[None]:

@@ -12,16 +12,16 @@ from .shipped.variables import forget_broadcasts
 
 if TYPE_CHECKING:
     from ..driver import Driver
-    from .job import Job
+    from .job import ServedJob
 
 
 @contextlib.contextmanager
-def serve(driver: "Driver") -> Iterator["Job"]:
+def serve(driver: "Driver") -> Iterator["ServedJob"]:
     """Contexts made inside this block run their jobs on `driver`."""
-    from .job import Job
+    from .job import ServedJob
     from .rdd.rdd import RDD
 
-    with served_modules(), contextlib.closing(Job(driver, RDD)) as job:
+    with served_modules(), contextlib.closing(ServedJob(driver, RDD)) as job:
         jobs.append(job)
         try:
             yield job

@@ -80,7 +80,7 @@ MENU = "[q]uit? "
     ],
     ids=["skipped", "corrected", "fixed"],
 )
-def test_the_poll_s_bad_line_is_named_and_mended_without_restarting(poll, answers, extra):
+def test_the_poll_s_bad_line_is_named_and_corrected_without_restarting(poll, answers, extra):
     variant, place, votes = poll
     terminal = Terminal("run", "--on-crash", "ask", *variant.command, cwd=variant.folder)
     seen = [terminal.answer(*each) for each in answers]

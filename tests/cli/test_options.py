@@ -3,6 +3,7 @@
 import logging
 import sys
 
+import click
 import pytest
 from support.commands import bigdebug, write
 
@@ -62,7 +63,7 @@ def test_defaults_come_from_the_nearest_pyproject(command, jobs, tmp_path, monke
 def test_an_oracles_file_is_found_beside_the_pyproject(tmp_path, monkeypatch):
     write(".", "pyproject.toml", "[tool.bigdebug]\ntest = ['checks.py:good', 'key[:2] != key']")
     monkeypatch.chdir(write("jobs", "job.py", "").parent)
-    read = defaults.read_defaults(lambda: [group.load("debug")])
+    read = defaults.read_defaults(click.Context(group.group))
     assert read == {"test": [f"{tmp_path}/checks.py:good", "key[:2] != key"]}
 
 

@@ -29,7 +29,7 @@ class StageFlow:
         self._stage, self.root = stage, opened.record.stages[stage].root
         self.steps = {step for each in self._run.tracer.upto(stage) for step in each.steps}
         self.sources = self.steps & self._run.tracer.sources
-        self._walked: tuple[Records, bool, walk.Trace] | None = None  # the last
+        self._walked: tuple[Records, bool, walk.Reached] | None = None  # the last
 
     def all_at(self, step: int) -> Records:
         """As far as the action went."""

@@ -24,7 +24,7 @@ from ....runner.dataframe.sources import Source, numbers_of
 from ....runner.dataframe.terms import Complaint
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import vetted
-from ....runner.stages.stage import Crash
+from ....runner.stages.stage import TaskCrash
 from ...diagnosis.crashes import CAUSES, NEARLY_ALL, RECORDS, crash_finding, explain_crash
 from ...diagnosis.failures import Crashing, cause_of
 from ...diagnosis.inquiry import Case, Inquiry
@@ -51,13 +51,13 @@ GUARDED = (
 @dataclass
 class Cause:
     dataflow: FrameDataflow  # ends at the step that raises
-    crash: Crash
+    crash: TaskCrash
     rows: Records
     complaint: Complaint | None
     passes: Callable[[Ref], bool]  # whether an input gets through that step beside other rows
 
 
-def explain_frame_crashes(inquiry: Inquiry, crashes: list[Crash]) -> None:
+def explain_frame_crashes(inquiry: Inquiry, crashes: list[TaskCrash]) -> None:
     seen = set()
     for crash in crashes:
         frames = frames_of(inquiry.run, crash.step, crash.stage)
@@ -81,7 +81,7 @@ def explain_latent_crash(inquiry: Inquiry, refusal: Refusal) -> None:
 
 class _Hunt:
     def __init__(
-        self, inquiry: Inquiry, frames: FrameRun, crash: Crash, complaint: Complaint
+        self, inquiry: Inquiry, frames: FrameRun, crash: TaskCrash, complaint: Complaint
     ) -> None:
         self.inquiry, self.frames, self.crash, self.complaint = inquiry, frames, crash, complaint
         self.job = FrameDataflow(frames, frames.recording.term_of(crash.step))

@@ -17,7 +17,7 @@ from ....runner.dataframe.complaints import SparkError, complaint_of
 from ....runner.dataframe.run import Build
 from ....runner.dataframe.terms import Complaint, Term
 from ....runner.dataframe.udfs import Raised
-from ....runner.stages.stage import Crash, CrashedRecord
+from ....runner.stages.stage import CrashedRecord, TaskCrash
 from ...summary import relative
 from ..rdd.trial import NEARLY_UNIQUE, SIBLINGS
 from . import batch
@@ -77,7 +77,7 @@ class FrameTrial:
         return error and complaint_of(error)
 
     @functools.cached_property
-    def crashes(self) -> list[Crash]:
+    def crashes(self) -> list[TaskCrash]:
         """A udf is called here, since that is quicker than Spark and gives the exact operation."""
         if self._raised:
             return [as_crash(self._raised, self.dataflow.step, 1)]
@@ -201,7 +201,7 @@ class FrameTrial:
         return {(-len(self._named), 0, at): value for at, value in enumerate(values)}
 
     @functools.cached_property
-    def _udf_crashes(self) -> list[Crash]:
+    def _udf_crashes(self) -> list[TaskCrash]:
         sources, changes = list(self.dataflow.run.record.sources), self.batch.changes
         if changes and changes.functions:
             return []
@@ -261,9 +261,9 @@ class FrameTrial:
         return {}
 
 
-def as_crash(raised: Raised, step: int, count: int) -> Crash:
+def as_crash(raised: Raised, step: int, count: int) -> TaskCrash:
     record = CrashedRecord((step, 0), None, "a row", raised.message)
-    return Crash(0, 0, step, raised.error, raised.frames, count, [record])
+    return TaskCrash(0, 0, step, raised.error, raised.frames, count, [record])
 
 
 def _new_in(row: Any, earlier: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from ....analyzer.findings import Input
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Fetch, Node, Opaque, Step, Stored
-from ....runner.lineage.walk import Trace
+from ....runner.lineage.walk import Reached
 from ....runner.stored import StoredRun
 from .. import scans
 from ..protocol import Lineage, Result, Variant
@@ -42,7 +42,7 @@ class RddDataflow:
     def parts(self, records: Records, lineage: Lineage) -> Records:
         last = self._nearest(records, lambda s: merges(s) or isinstance(s.operator, Opaque))
         found = {parent for step in last for parent in step.parents or [step.id]}
-        trace: Trace = lineage.way
+        trace: Reached = lineage.way
         sources = found & trace.sources
         return trace.at(*map(self._kept_as, found - sources)) | lineage.inputs.at(*sources)
 
@@ -51,7 +51,7 @@ class RddDataflow:
 
     def outliers(self, records: Records, lineage: Lineage, count: int) -> Records:
         """Those of the records that descend from the oddest stored ones, as the workers find."""
-        trace: Trace = lineage.way
+        trace: Reached = lineage.way
         scores: dict[Ref, float] = {}
         for step in filter(_is_stored, self._nearest(records, _is_stored)):
             traced = {node[1]: trace.found[node] for node in trace.found if node[0] == step.id}

@@ -11,7 +11,7 @@ from ....analyzer.findings import StepValue
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Combine, Each, Group, Join, Opaque, Route, Sort, Step, Stored
 from ....runner.replay.replay import Replay
-from ....runner.stages.stage import Crash
+from ....runner.stages.stage import TaskCrash
 from ....runner.store.record import RunRecord
 from ...diagnosis.failures import own_crashes
 from ...summary import relative
@@ -49,7 +49,7 @@ class RddTrial:
         return self.replay.outputs
 
     @functools.cached_property
-    def crashes(self) -> list[Crash]:
+    def crashes(self) -> list[TaskCrash]:
         return own_crashes(self.record, self.replay.crashes)
 
     def contributions(self) -> list[dict[Ref, Any]]:

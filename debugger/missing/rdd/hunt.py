@@ -15,7 +15,7 @@ from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Each, Group, Join, Step
 from ....analyzer.values import copied
-from ....runner.lineage.walk import Trace, as_records
+from ....runner.lineage.walk import Reached, as_records
 from ....runner.stored import StoredRun
 from ..goals import Goal
 from . import scans
@@ -81,7 +81,7 @@ class Hunt:
         return Records().union(*found) & self.whole(*self.sources)
 
     @functools.cached_property
-    def trace(self) -> Trace:
+    def trace(self) -> Reached:
         """Where those went in the run."""
         return self.run.tracer.forward(self.stage, self.mentions)
 
@@ -96,7 +96,7 @@ class Hunt:
         self.budget.check()
         return self.run.scan(self.stage, look, step)
 
-    def lost(self, step: Step, trace: Trace | None) -> Records:
+    def lost(self, step: Step, trace: Reached | None) -> Records:
         """The records, of the trace or of all, that entered the step and left nothing."""
         found = {}
         for partition in range(step.partitions):
@@ -162,7 +162,7 @@ class Hunt:
             self.thorough &= all(finished for _, finished in results.values())
         return found & self.whole(*self.sources)
 
-    def _among(self, trace: Trace | None) -> list[Drop]:
+    def _among(self, trace: Reached | None) -> list[Drop]:
         drops = [
             drop
             for step in filter(can_relax, self.steps)
@@ -178,7 +178,7 @@ class Hunt:
 
         return sorted(drops, key=doubt)
 
-    def _let_through(self, step: Step, lost: Records, trace: Trace | None) -> Drop | None:
+    def _let_through(self, step: Step, lost: Records, trace: Reached | None) -> Drop | None:
         """Some records that did leave the step go along, as the goal may be a total of both."""
         beside = trace.at(step.id) if trace else self.whole(step.id)
         beside = beside if len(beside) <= FEW else Records()

@@ -22,7 +22,7 @@ from ...store.blocks import BlockStore, discard, read_blocks, write_blocks
 from . import warm_up
 from .faults import CLOSED, Timeouts, explained
 from .messages import Modules, Setup
-from .schedule import Job, Work
+from .schedule import Submission, Work
 from .supervisor import Supervisor
 
 WITHDRAWAL = 2.0  # seconds to wait for an abandoned job's tasks to end
@@ -65,7 +65,7 @@ class LocalEngine:
     def run(
         self, stage: Stage, partitions: Sequence[int], listener: Listener
     ) -> Iterator[list[bytes]]:
-        with closing(self._finished(Job(stage, list(partitions), listener))) as works:
+        with closing(self._finished(Submission(stage, list(partitions), listener))) as works:
             for work in works:
                 assert isinstance(work.result, str)
                 blocks = list(read_blocks(work.result))
@@ -74,7 +74,7 @@ class LocalEngine:
                 yield blocks
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        works = list(self._finished(Job(pack(function), [pack(item) for item in items])))
+        works = list(self._finished(Submission(pack(function), [pack(item) for item in items])))
         return [unpack(work.result) for work in works if isinstance(work.result, bytes)]
 
     def give(self, step: int, partitions: Sequence[list[bytes]]) -> None:
@@ -103,7 +103,7 @@ class LocalEngine:
         self._supervisor.thread.join()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _finished(self, job: Job) -> Generator[Work, None, None]:
+    def _finished(self, job: Submission) -> Generator[Work, None, None]:
         if os.getpid() != self._owner:
             raise Refusal("An action can run only in the process that started the job, not a fork.")
         supervisor = self._supervisor
@@ -119,7 +119,7 @@ class LocalEngine:
             if not finished and not self._closed:
                 self._await_withdrawal()
 
-    def _await(self, job: Job, index: int) -> None:
+    def _await(self, job: Submission, index: int) -> None:
         while True:
             # Read before telling: a task's report is queued before its result or its error.
             error = job.error

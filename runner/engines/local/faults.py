@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ....analyzer.errors import Refusal
 from ...engine import TaskDied
 from ...stages.stage import Stage
-from .messages import Failure
+from .messages import WorkerError
 from .schedule import Work
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -37,7 +37,7 @@ def kept_dying(work: Work, death: str) -> TaskDied:
     return TaskDied(message, stage, work.partition)
 
 
-def error_of(failure: Failure, folder: str) -> BaseException:
+def error_of(failure: WorkerError, folder: str) -> BaseException:
     """What a worker raised, to be raised again in the driver."""
     try:
         error: BaseException = pickle.loads(failure.error)

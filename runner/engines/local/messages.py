@@ -27,7 +27,7 @@ class Setup(NamedTuple):
     policy: Policy | None = None  # under which it runs every task
 
 
-class Source(NamedTuple):
+class BlockSource(NamedTuple):
     """Where the blocks of one partition of a `Fetch` or a `Stored` are."""
 
     stage: int
@@ -40,7 +40,7 @@ class Assignment(NamedTuple):
     """Makes a worker run a task of a stage."""
 
     partition: int
-    sources: dict[Node, Source]
+    sources: dict[Node, BlockSource]
     target: str  # the file for its blocks, which the supervisor commits
     keep: bool
 
@@ -56,15 +56,15 @@ class Forget(NamedTuple):
     stage: int
 
 
-class Outcome(NamedTuple):
+class TaskResult(NamedTuple):
     report: TaskReport
     buckets: list[int]
     kept: list[TaskId]  # whose blocks the worker now holds in memory
 
 
-class Failure(NamedTuple):
+class WorkerError(NamedTuple):
     error: bytes  # pickled apart, since the driver may be unable to load it
     text: str
 
 
-Reply = Outcome | Failure | bytes  # bytes: a function's pickled result
+Reply = TaskResult | WorkerError | bytes  # bytes: a function's pickled result

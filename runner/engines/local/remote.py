@@ -27,7 +27,7 @@ class Attempt:
     cpu: float | None = None  # seconds that the worker had used when it fell silent
 
 
-class Remote:
+class WorkerHandle:
     def __init__(self, setup: Setup, timeout: float) -> None:
         self.pool, self.policy = warm_up(), setup.policy
         self.connection, theirs = Pipe()

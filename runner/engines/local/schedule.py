@@ -12,13 +12,13 @@ from ....analyzer.steps import Fetch, Node, Stored
 from ...engine import Listener
 from ...stages.stage import Stage
 from ...store.blocks import BlockStore
-from .messages import Program, Source, TaskId
+from .messages import BlockSource, Program, TaskId
 
 WHOLE = -1  # in place of a partition: all of a stage, so that a shuffle has m + n edges, not m * n
 
 
 @dataclass(eq=False)
-class Job:
+class Submission:
     """One call of `run` or `map`."""
 
     program: Program
@@ -41,7 +41,7 @@ class Work:
     reusable: bool = False
     cached: bool = False  # it feeds a `Stored`
     needs: list[Node] = field(default_factory=list)
-    jobs: list[Job] = field(default_factory=list)  # none once it is finished or cancelled
+    jobs: list[Submission] = field(default_factory=list)  # none once it is finished or cancelled
     waiting: int = 0
     dependents: list["Work"] = field(default_factory=list)
     deaths: int = 0
@@ -56,7 +56,7 @@ class Schedule:
         self.finished: set[TaskId] = set()
         self.writers: dict[tuple[int, int], list[int]] = defaultdict(list)  # by stage and bucket
 
-    def add(self, job: Job) -> None:
+    def add(self, job: Submission) -> None:
         targets = [self._target(job.program, argument) for argument in job.arguments]
         pending = targets[::-1]
         while pending:  # not a recursion: a job may be thousands of stages deep
@@ -85,7 +85,7 @@ class Schedule:
                 self._release(dependent)
         work.dependents = []
 
-    def remove(self, job: Job) -> None:
+    def remove(self, job: Submission) -> None:
         """Cancels the tasks that only this job wanted."""
         for work in job.works:
             if job in work.jobs:
@@ -99,14 +99,16 @@ class Schedule:
             if isinstance(boundary, Stored):
                 yield feed.id, partition
 
-    def sources(self, work: Work, is_held: Callable[[TaskId], bool]) -> dict[Node, Source]:
+    def sources(self, work: Work, is_held: Callable[[TaskId], bool]) -> dict[Node, BlockSource]:
         sources = {}
         for node, (boundary, feed, partition) in zip(work.needs, _feeds(work), strict=True):
             if isinstance(boundary, Stored):
-                sources[node] = Source(feed.id, 0, [partition], not is_held((feed.id, partition)))
+                sources[node] = BlockSource(
+                    feed.id, 0, [partition], not is_held((feed.id, partition))
+                )
             else:
                 tasks = sorted(self.writers.get((feed.id, partition), ()))
-                sources[node] = Source(feed.id, partition, tasks, False)
+                sources[node] = BlockSource(feed.id, partition, tasks, False)
         return sources
 
     def _target(self, program: Program, argument: int | bytes) -> Work:
@@ -140,7 +142,7 @@ class Schedule:
                 needed.cached |= isinstance(boundary, Stored)
                 yield needed
 
-    def _link(self, work: Work, prerequisites: list[Work], job: Job) -> None:
+    def _link(self, work: Work, prerequisites: list[Work], job: Submission) -> None:
         work.waiting = len(prerequisites)
         for prerequisite in prerequisites:
             prerequisite.dependents.append(work)

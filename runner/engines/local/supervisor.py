@@ -1,7 +1,7 @@
 """The thread that hands tasks to workers, commits what they make and replaces those that fail.
 
-All its state is its own: other threads `post` calls to it, and it answers through `Job.changed`
-and `notices`. So Ctrl-C, which only the main thread feels, never leaves that state half changed.
+Other threads `post` calls to it, and it answers through `Submission.changed` and `notices`. So
+Ctrl-C, which only the main thread feels, never leaves its state half changed.
 """
 
 import dataclasses
@@ -32,15 +32,15 @@ from .messages import (
     WAITING,
     WORKING,
     Assignment,
-    Failure,
     Forget,
-    Outcome,
     Reply,
     Setup,
     TaskId,
+    TaskResult,
+    WorkerError,
 )
-from .remote import Attempt, Remote
-from .schedule import Job, Schedule, Work
+from .remote import Attempt, WorkerHandle
+from .schedule import Schedule, Submission, Work
 
 GRACE = 0.25  # seconds for a worker to unwind, removing what it was writing
 MOST_WAITING = 8  # tasks that wait for the user, and whose cores go to others
@@ -57,10 +57,10 @@ class Supervisor:
         self.path: list[str] = []  # where workers import from
         self.notices: deque[Callable[[], None]] = deque()  # listeners' calls, for jobs to make
         self.schedule = Schedule(store, self._enqueue)
-        self.jobs: set[Job] = set()
-        self.workers: list[Remote] = []
+        self.jobs: set[Submission] = set()
+        self.workers: list[WorkerHandle] = []
         self.ready: deque[Work] = deque()
-        self.homes: dict[TaskId, Remote] = {}  # of cached partitions
+        self.homes: dict[TaskId, WorkerHandle] = {}  # of cached partitions
         self.seconds: defaultdict[int, list[float]] = defaultdict(list)  # of tasks, by stage
         self.effects: dict[int, bool] = {}  # by stage
         self.scratch, self.policy = setup().scratch, setup().policy
@@ -80,13 +80,13 @@ class Supervisor:
         with self._waking, suppress(ValueError):  # closed
             self._wake_writer.write(b"!")
 
-    def submit(self, job: Job, path: list[str]) -> None:
+    def submit(self, job: Submission, path: list[str]) -> None:
         self.path = path
         self.jobs.add(job)
         self.schedule.add(job)
         job.changed.put(None)
 
-    def withdraw(self, job: Job, error: BaseException | None = None) -> None:
+    def withdraw(self, job: Submission, error: BaseException | None = None) -> None:
         self.jobs.discard(job)
         self.schedule.remove(job)
         self._end_unwanted()
@@ -169,16 +169,16 @@ class Supervisor:
             self.policy or plain, is_replay=True, is_pure=is_backup, permit=""
         )
 
-    def _idle_worker(self, policy: Policy | None) -> Remote:
+    def _idle_worker(self, policy: Policy | None) -> WorkerHandle:
         for worker in self.workers:
             if not worker.attempt and worker.policy == policy:
                 return worker
-        worker = Remote(self.setup()._replace(policy=policy), self.timeouts.hung)
+        worker = WorkerHandle(self.setup()._replace(policy=policy), self.timeouts.hung)
         self.workers.append(worker)
         self._selector.register(worker.connection, selectors.EVENT_READ, worker)
         return worker
 
-    def _start(self, worker: Remote | None, work: Work, is_backup: bool = False) -> None:
+    def _start(self, worker: WorkerHandle | None, work: Work, is_backup: bool = False) -> None:
         policy = self._policy_for(work, is_backup)
         worker = worker if worker and worker.policy == policy else self._idle_worker(policy)
         worker.attempt = Attempt(work, f"{self.scratch}/{next(self._numbers)}")
@@ -195,7 +195,7 @@ class Supervisor:
         except OSError as error:
             self._lose(worker, hung=isinstance(error, BlockingIOError))
 
-    def _hear(self, worker: Remote) -> None:
+    def _hear(self, worker: WorkerHandle) -> None:
         try:
             message = worker.connection.recv_bytes()
         except (EOFError, OSError) as error:
@@ -211,16 +211,16 @@ class Supervisor:
                 worker.attempt = None
                 self._conclude(worker, attempt, pickle.loads(message))
 
-    def _conclude(self, worker: Remote, attempt: Attempt, reply: Reply) -> None:
+    def _conclude(self, worker: WorkerHandle, attempt: Attempt, reply: Reply) -> None:
         work = attempt.work
-        if isinstance(reply, Failure) and worker.policy and worker.policy.is_pure:
+        if isinstance(reply, WorkerError) and worker.policy and worker.policy.is_pure:
             if isinstance(work.program, Stage):  # a backup, which has come to an effect
                 self.effects[work.program.id] = True
             if not self._attempting(work):
                 self.ready.appendleft(work)
-        elif isinstance(reply, Failure):
+        elif isinstance(reply, WorkerError):
             self._fail(list(work.jobs), error_of(reply, self.store.folder))
-        elif not isinstance(reply, Outcome):
+        elif not isinstance(reply, TaskResult):
             self.schedule.finish(work, reply)
         elif reply.report.stopped:
             discard(attempt.target)
@@ -231,7 +231,7 @@ class Supervisor:
         else:
             self._commit(worker, attempt, reply)
 
-    def _commit(self, worker: Remote, attempt: Attempt, outcome: Outcome) -> None:
+    def _commit(self, worker: WorkerHandle, attempt: Attempt, outcome: TaskResult) -> None:
         work, report = attempt.work, outcome.report
         self._end(self._attempting(work), gently=False)  # before one can write lineage of its own
         path = attempt.target
@@ -277,10 +277,10 @@ class Supervisor:
             self.effects[stage.id] = has_effects(stage)
         return not self.effects[stage.id]
 
-    def _attempting(self, work: Work) -> list[Remote]:
+    def _attempting(self, work: Work) -> list[WorkerHandle]:
         return [worker for worker in self.workers if worker.attempt and worker.attempt.work is work]
 
-    def _lose(self, worker: Remote, hung: bool) -> None:
+    def _lose(self, worker: WorkerHandle, hung: bool) -> None:
         attempt = worker.attempt
         (code,) = self._end([worker])
         if attempt:
@@ -291,14 +291,14 @@ class Supervisor:
             elif not self._attempting(work):
                 self.ready.appendleft(work)
 
-    def _fail(self, jobs: list[Job], error: BaseException) -> None:
+    def _fail(self, jobs: list[Submission], error: BaseException) -> None:
         for job in jobs:
             self.withdraw(job, error)
 
     def _end_unwanted(self) -> None:
         self._end([each for each in self.workers if each.attempt and not each.attempt.work.jobs])
 
-    def _end(self, workers: list[Remote], gently: bool = True) -> list[int | None]:
+    def _end(self, workers: list[WorkerHandle], gently: bool = True) -> list[int | None]:
         codes: dict[int, int | None] = {}
         for pool in {worker.pool for worker in workers}:
             pids = [worker.pid for worker in workers if worker.pool is pool]

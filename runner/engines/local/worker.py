@@ -34,15 +34,15 @@ from .messages import (
     WAITING,
     WORKING,
     Assignment,
-    Failure,
+    BlockSource,
     Forget,
     Order,
-    Outcome,
     Program,
     Reply,
     Setup,
-    Source,
     TaskId,
+    TaskResult,
+    WorkerError,
 )
 
 # Records seldom form cycles, and the default has the collector walk every batch many times.
@@ -84,7 +84,7 @@ class Memory:
 
 class WorkerSupply:
     def __init__(
-        self, store: BlockStore, memory: Memory, sources: dict[Node, Source], budget: int
+        self, store: BlockStore, memory: Memory, sources: dict[Node, BlockSource], budget: int
     ) -> None:
         self.store = store
         self.memory = memory
@@ -181,7 +181,7 @@ class Worker:
                 return pack(unpack(function)(unpack(item)))
         raise TypeError(order)
 
-    def run_task(self, stage: Stage, assignment: Assignment) -> Outcome:
+    def run_task(self, stage: Stage, assignment: Assignment) -> TaskResult:
         partition, sources, target, keep = assignment
         budget = stage.settings.memory
         task = Task(stage, partition, WorkerSupply(self.store, self.memory, sources, budget))
@@ -193,19 +193,19 @@ class Worker:
         if task.report.stopped:
             self.memory.drop(kept)
             kept = []
-        return Outcome(task.report, buckets, kept)
+        return TaskResult(task.report, buckets, kept)
 
 
 def _others_cpu() -> float:
     return time.process_time() - time.thread_time()
 
 
-def _failure(error: BaseException) -> Failure:
+def _failure(error: BaseException) -> WorkerError:
     text = "".join(traceback.format_exception(error))
     try:
-        return Failure(pack(error), text)
+        return WorkerError(pack(error), text)
     except Exception:
-        return Failure(b"", text)
+        return WorkerError(b"", text)
 
 
 def _unwind(*_: object) -> None:

@@ -28,7 +28,7 @@ from .failures import explained
 from .inbox import Inbox
 from .jvm import BYTES, JavaRDD, Jvm
 from .shipping import Shipper
-from .wiring import Source
+from .wiring import FramedRDD
 
 DEEPEST = 24  # cached stages in a row: a task carries them all, and Java serialises recursively
 TASKS_A_CORE = 4  # for `map`
@@ -47,7 +47,7 @@ class SparkEngine:
         self.broadcasts = Broadcasts(self.store)
         self.jvm: Jvm
         self._foreign: dict[int, tuple[JavaRDD, Any]] = {}
-        self._sources: dict[int, Source] = {}  # by origin, as in a frame's label
+        self._sources: dict[int, FramedRDD] = {}  # by origin, as in a frame's label
         self._persisted: dict[int, JavaRDD] = {}
         self._task_counts: dict[int, int] = {}  # of feeds
         self._lock = threading.RLock()
@@ -210,36 +210,38 @@ class SparkEngine:
             self._sources[feed.id] = (self._fetched if feed.routes else self._cached)(feed, source)
             self._task_counts[feed.id] = feed.partitions
 
-    def _fetched(self, feed: Stage, source: Source) -> Source:
+    def _fetched(self, feed: Stage, source: FramedRDD) -> FramedRDD:
         buckets: int = feed.steps[feed.root].operator.buckets  # type: ignore[union-attr]
-        return Source(self.jvm.shuffled(source.rdd, buckets), buckets, placed=True, ordered=False)
+        return FramedRDD(
+            self.jvm.shuffled(source.rdd, buckets), buckets, placed=True, ordered=False
+        )
 
-    def _cached(self, feed: Stage, source: Source) -> Source:
+    def _cached(self, feed: Stage, source: FramedRDD) -> FramedRDD:
         self.jvm.persist(source.rdd)
         self._persisted[feed.id] = source.rdd
         return wiring.cut(self.jvm, source) if source.depth >= DEEPEST else source
 
-    def _kept_results(self, feed: Stage) -> Source | None:
+    def _kept_results(self, feed: Stage) -> FramedRDD | None:
         """What the run brought to the driver need not be computed again."""
         tasks = range(feed.partitions)
         if feed.settings.quiet and all(self.store.buckets(feed.id, at) is not None for at in tasks):
             return self._dealt(feed.id, [list(self.store.read(feed.id, at)) for at in tasks])
         return None
 
-    def _dealt(self, origin: int, partitions: list[list[bytes]]) -> Source:
+    def _dealt(self, origin: int, partitions: list[list[bytes]]) -> FramedRDD:
         if not partitions:
-            return Source(self.jvm.blank(0), 0)
+            return FramedRDD(self.jvm.blank(0), 0)
         width = max(map(len, partitions))  # Spark deals evenly, so the shorter ones are padded
         padded = (
             [*frames.numbered(origin, at, blocks), *[b""] * (width - len(blocks))]
             for at, blocks in enumerate(partitions)
         )
         rdd = self.jvm.dealt(itertools.chain.from_iterable(padded), len(partitions))
-        return Source(rdd, len(partitions))
+        return FramedRDD(rdd, len(partitions))
 
     def _tasks(
         self, stage: Stage, listener: Listener, output: str = "frames", writer: Any = BYTES
-    ) -> Source:
+    ) -> FramedRDD:
         origins = {
             step: stage.feeds[step].id if step in stage.feeds else ~step
             for step in stage.steps
@@ -254,11 +256,11 @@ class SparkEngine:
             given = wiring.wire(self.jvm, stage, {})
         elif linear and (direct := origins.keys() & self._foreign.keys()):
             rdd, foreign, reader = self._import(stage, direct.pop())
-            given = Source(rdd, stage.partitions)
+            given = FramedRDD(rdd, stage.partitions)
         else:
             sources = {step: self._source(stage, step, origin) for step, origin in origins.items()}
             given = wiring.wire(self.jvm, stage, sources)
-        work = executor.Work(
+        work = executor.StageFunction(
             stage,
             origins,
             linear and given.ordered,
@@ -275,12 +277,14 @@ class SparkEngine:
         rdd = self.jvm.mapped(given.rdd, work, reader, writer, placed)
         return dataclasses.replace(given, rdd=rdd, ordered=True, depth=given.depth + 1)
 
-    def _source(self, stage: Stage, step: int, origin: int) -> Source:
+    def _source(self, stage: Stage, step: int, origin: int) -> FramedRDD:
         if origin not in self._sources:
             operator, count = stage.steps[step].operator, stage.steps[step].partitions
             assert isinstance(operator, Given)
             if step in self._foreign:
-                self._sources[origin] = Source(self.jvm.mapped(*self._import(stage, step)), count)
+                self._sources[origin] = FramedRDD(
+                    self.jvm.mapped(*self._import(stage, step)), count
+                )
             elif os.path.exists(self.store.given_path(step)):
                 given = [list(self.store.given(step, at)) for at in range(count)]
                 self._sources[origin] = self._dealt(origin, given)

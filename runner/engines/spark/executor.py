@@ -76,7 +76,7 @@ class Foreign:
 
 
 @dataclass(frozen=True)
-class Work:
+class StageFunction:
     stage: Stage
     origins: dict[int, int]  # by fed step
     streams: bool  # its one input comes in order and is read once
@@ -153,7 +153,7 @@ class Work:
 
 
 class _Supply:
-    def __init__(self, work: Work, partition: int, items: Iterator[Any]) -> None:
+    def __init__(self, work: StageFunction, partition: int, items: Iterator[Any]) -> None:
         self._work = work
         self._sorted = None if work.streams else frames.Sorted(items)
         if work.foreign:

@@ -25,7 +25,7 @@ _UNKNOWN = ("", "")  # a setting whose name is computed
 
 def first_setting(sources: Mapping[str, str], arguments: Sequence[str]) -> Need | None:
     """One that could change what the job does with files. Its file is "" if it is a default."""
-    modules = {file: _Module(tree) for file, tree in trees(sources)}
+    modules = {file: _SettingsScan(tree) for file, tree in trees(sources)}
     use = Use.RUN
     for module in modules.values():
         use |= module.use()
@@ -46,7 +46,7 @@ def _first(settings: list[Setting], use: Use) -> str | None:
     return first_unheeded([*settings, *java_settings(dict(settings).get(JAVA_OPTIONS, ""))], use)
 
 
-class _Module:
+class _SettingsScan:
     def __init__(self, tree: ast.Module) -> None:
         self.nodes = list(ast.walk(tree))
         self.values: dict[str, list[ast.AST]] = defaultdict(list)  # all that each name is given

@@ -31,7 +31,7 @@ class Need(NamedTuple):
 
 def first_need(sources: Mapping[str, str]) -> Need | None:
     for file, tree in trees(sources):
-        if found := sorted(_Module(tree).needs()):
+        if found := sorted(_NeedsScan(tree).needs()):
             return Need(file, found[0][0], found[0][2])
     return None
 
@@ -46,7 +46,7 @@ def trees(sources: Mapping[str, str]) -> Iterator[tuple[str, ast.Module]]:
         yield file, tree
 
 
-class _Module:
+class _NeedsScan:
     def __init__(self, tree: ast.Module) -> None:
         self.nodes = list(ast.walk(tree))
         self.parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}

@@ -12,7 +12,7 @@ from .jvm import JavaRDD, Jvm
 
 
 @dataclass(frozen=True)
-class Source:
+class FramedRDD:
     """An RDD of frames."""
 
     rdd: JavaRDD
@@ -22,12 +22,12 @@ class Source:
     depth: int = 0  # stages since the last shuffle
 
 
-def wire(jvm: Jvm, stage: Stage, sources: dict[int, Source]) -> Source:
+def wire(jvm: Jvm, stage: Stage, sources: dict[int, FramedRDD]) -> FramedRDD:
     """An RDD whose partitions hold what the stage's tasks need of `sources`, given by fed step."""
     count = stage.partitions
     sources = {step: source for step, source in sources.items() if source.partitions}
     if not sources or not count:
-        return Source(jvm.blank(count), count, placed=True)
+        return FramedRDD(jvm.blank(count), count, placed=True)
     depth = max(source.depth for source in sources.values())
     needs = needs_of(stage, range(count))
     targets: dict[int, dict[int, list[int]]] = {step: defaultdict(list) for step in sources}
@@ -42,14 +42,14 @@ def wire(jvm: Jvm, stage: Stage, sources: dict[int, Source]) -> Source:
     if len(sources) == len(in_place) == 1:
         return in_place.popitem()[1]
     if runs := _end_to_end(jvm, needs, sources):
-        return Source(jvm.end_to_end(runs), count, ordered=False, depth=depth)
+        return FramedRDD(jvm.end_to_end(runs), count, ordered=False, depth=depth)
     beside = [
         source.rdd if source.placed and step in in_place else _moved(jvm, source, to, count)
         for step, source in sources.items()
         if (to := dict(targets[step]))
     ]
     rdd = jvm.side_by_side(beside or [jvm.blank(count)])
-    return Source(rdd, count, placed=True, ordered=False, depth=depth)
+    return FramedRDD(rdd, count, placed=True, ordered=False, depth=depth)
 
 
 def needs_of(stage: Stage, tasks: Iterable[int]) -> list[list[Node]]:
@@ -59,18 +59,18 @@ def needs_of(stage: Stage, tasks: Iterable[int]) -> list[list[Node]]:
     return [[(step, task) for step in fed] for task in tasks]
 
 
-def cut(jvm: Jvm, source: Source) -> Source:
+def cut(jvm: Jvm, source: FramedRDD) -> FramedRDD:
     """The same frames behind a shuffle, so that a task no longer carries their history."""
     same = {partition: [partition] for partition in range(source.partitions)}
     rdd = _moved(jvm, source, same, source.partitions)
-    return Source(rdd, source.partitions, placed=True, ordered=False)
+    return FramedRDD(rdd, source.partitions, placed=True, ordered=False)
 
 
-def _moved(jvm: Jvm, source: Source, targets: dict[int, list[int]], count: int) -> JavaRDD:
+def _moved(jvm: Jvm, source: FramedRDD, targets: dict[int, list[int]], count: int) -> JavaRDD:
     return jvm.shuffled(jvm.mapped(source.rdd, functools.partial(executor.move, targets)), count)
 
 
-def _end_to_end(jvm: Jvm, needs: list[list[Node]], sources: dict[int, Source]) -> list[JavaRDD]:
+def _end_to_end(jvm: Jvm, needs: list[list[Node]], sources: dict[int, FramedRDD]) -> list[JavaRDD]:
     """For a union: whole sources one after another, with blanks for the tasks that read files."""
     runs: list[JavaRDD] = []
     task = 0

@@ -33,7 +33,7 @@ class Answer:
     given: Any = None  # the record as it was `Sent`, or the function
 
 
-class Origin(NamedTuple):
+class RecordOrigin(NamedTuple):
     source: str
     line: int
     text: str
@@ -47,7 +47,7 @@ class Question:
     message: str
     frames: list[Frame]
     record: Sent
-    origin: Origin | None
+    origin: RecordOrigin | None
     can_retry: bool  # if not, it can only be skipped
 
 

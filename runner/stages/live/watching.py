@@ -31,7 +31,7 @@ class Orders:
 
 
 @dataclass
-class Tally:
+class WatchCounts:
     """What one guard met in one partition."""
 
     node: Node
@@ -43,7 +43,7 @@ class Tally:
 
 class Watcher:
     def __init__(self, watch: Watch, node: Node) -> None:
-        self.watch, self.tally = watch, Tally(node)
+        self.watch, self.tally = watch, WatchCounts(node)
         self.told = (0, 0)
         self.of_pairs: str | None = None  # the guard, as a fused loop may inline it
         try:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ....analyzer.steps import Combine, Concat, Group, Join, Number, Opaque, Sample, Sort, Step
 from ..batches import Batch
-from ..scope import Scope
+from ..scope import TaskScope
 from .combine import combine
 from .grouping import group, join
 from .opaque import opaque
 from .placed import concat, number, sample
 from .sorting import sort
 
-Work = Callable[[Scope, Step, int, Sequence[Iterable[Batch]]], Iterator[Batch]]
+Work = Callable[[TaskScope, Step, int, Sequence[Iterable[Batch]]], Iterator[Batch]]
 
 # Those that read only their parents' batches. A task and a replay wire the others up themselves.
 OPERATORS: dict[type, Work] = {

@@ -18,7 +18,7 @@ from ..batches import Batch, KeyTable, Pairs, as_pairs, pick
 from ..blocks import BATCH
 from ..live.functions import replaced
 from ..running import dry_run
-from ..scope import TRAPPED, Notes, Retry, Scope
+from ..scope import TRAPPED, Notes, Retry, TaskScope
 from . import kernels
 
 WITNESSES = 6
@@ -32,7 +32,7 @@ def fold(held, codes, values, create, merge):
 
 
 def combine(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     folder = _Folder(scope, step, partition)
     scope.fold = folder.results
@@ -44,7 +44,7 @@ def combine(
 
 
 class _Folder:
-    def __init__(self, scope: Scope, step: Step, partition: int) -> None:
+    def __init__(self, scope: TaskScope, step: Step, partition: int) -> None:
         self.scope, self.step = scope, step
         self.node, self.parent = (step.id, partition), (step.parents[0], partition)
         self.create, self.merge = scope.functions(step)

@@ -15,7 +15,7 @@ from ...lineage.links import Fan, Link, Numbers, Slice, narrow
 from ..batches import Batch, Pairs, as_list
 from ..live.functions import replaced
 from ..live.watching import Watcher
-from ..scope import TRAPPED, Halt, Retry, Scope
+from ..scope import TRAPPED, Halt, Retry, TaskScope
 from .loop import Crashes, Note, Part, compile_loop
 
 MOST_STEPS = 32
@@ -39,7 +39,7 @@ def run_ending_at(
 
 
 def fused(
-    scope: Scope,
+    scope: TaskScope,
     steps: Sequence[Step],
     partition: int,
     batches: Iterable[Batch],
@@ -96,7 +96,7 @@ def fused(
 class _Member:
     """One step of the loop."""
 
-    def __init__(self, scope: Scope, step: Step, partition: int) -> None:
+    def __init__(self, scope: TaskScope, step: Step, partition: int) -> None:
         assert isinstance(step.operator, Each)
         self.scope, self.step, self.each = scope, step, step.operator
         self.node, self.parent = (step.id, partition), (step.parents[0], partition)

@@ -12,14 +12,14 @@ from ....analyzer.steps import Join, Step
 from ...lineage.links import NOWHERE, Codes, Link, Numbers, Product, narrow
 from ..batches import Batch, KeyTable, as_pairs, column, end_to_end
 from ..blocks import BATCH, batched
-from ..scope import Notes, Scope
+from ..scope import Notes, TaskScope
 from ..spill import Spiller, weigh
 
 Grouped = tuple[Any, tuple[list[Any], ...]]
 
 
 def group(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     gathering = _Gathering(scope, step, partition)
     gathering.link(lambda side: Codes(gathering.notes[side].whole()))
@@ -28,7 +28,7 @@ def group(
 
 
 def join(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     assert isinstance(step.operator, Join)
     how = step.operator.how
@@ -67,7 +67,7 @@ def _outputs(how: str, lefts: Numbers, rights: Numbers) -> Numbers:
 
 
 class _Gathering:
-    def __init__(self, scope: Scope, step: Step, partition: int) -> None:
+    def __init__(self, scope: TaskScope, step: Step, partition: int) -> None:
         self.scope, self.step, self.partition = scope, step, partition
         self.table = scope.tables[step.id, partition] = KeyTable()
         self.notes = [Notes(scope) for _ in step.parents]

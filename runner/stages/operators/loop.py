@@ -48,7 +48,7 @@ class Loop:
 
 @functools.lru_cache(maxsize=512)
 def compile_loop(parts: tuple[Part, ...], limited: bool, crashes: Crashes = "stop") -> Loop:
-    writer = _Writer(parts, limited, crashes)
+    writer = _LoopWriter(parts, limited, crashes)
     names = range(len(parts))
     counters = [f"n{index}" for index in names if parts[index].varies]
     source = [
@@ -77,7 +77,7 @@ def compile_loop(parts: tuple[Part, ...], limited: bool, crashes: Crashes = "sto
     return Loop(namespace["run"], writer.constant)
 
 
-class _Writer:
+class _LoopWriter:
     def __init__(self, parts: tuple[Part, ...], limited: bool, crashes: Crashes) -> None:
         self.parts = parts
         self.limited = limited

@@ -16,13 +16,13 @@ from ..batches import Batch, as_list
 from ..blocks import BATCH
 from ..live.functions import replaced
 from ..running import dry_run
-from ..scope import TRAPPED, Retry, Scope, crash_site
+from ..scope import TRAPPED, Retry, TaskScope, crash_site
 
 Function = Callable[[int, Iterator[Any]], Iterable[Any]]
 
 
 def opaque(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     assert isinstance(step.operator, Opaque)
     total, parent = step.operator.total, (step.parents[0], partition)
@@ -59,7 +59,7 @@ def opaque(
                 scope.crashed(step, parent, *cursor.last(), error)
             everything = cursor.drain()
             rest = [at for at in range(len(everything)) if at not in skipped]
-            search = _Search(partial(thaw, fixed), partition, everything, error)
+            search = _CulpritSearch(partial(thaw, fixed), partition, everything, error)
             found = False
             for position, raised, head in search.culprits(rest):
                 found, prefix = True, [everything[at] for at in head]
@@ -170,7 +170,7 @@ class Cursor:
             raise self._upstream
 
 
-class _Search:
+class _CulpritSearch:
     """Finds records that raise an error again when they follow the partition's first one.
 
     The first record goes along because it is often a header, or the start of a fold.

@@ -8,12 +8,12 @@ import numpy as np
 from ....analyzer.steps import Number, Step
 from ...lineage.links import Fan, Slice
 from ..batches import Batch
-from ..scope import TRAPPED, Notes, Scope
+from ..scope import TRAPPED, Notes, TaskScope
 from ..stage import parent_nodes
 
 
 def concat(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     count = 0
     for parent, batches in zip(parent_nodes(step, partition), inputs, strict=True):
@@ -26,7 +26,7 @@ def concat(
 
 
 def number(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     assert isinstance(step.operator, Number)
     parent = (step.parents[0], partition)
@@ -43,7 +43,7 @@ def number(
 
 
 def sample(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     node, parent = (step.id, partition), (step.parents[0], partition)
     notes = Notes(scope)

@@ -9,14 +9,16 @@ from ....analyzer.steps import Route, Step
 from ...lineage.links import BUCKET, Numbers, Scatter, Slice, narrow
 from ..batches import Batch, KeyTable, Pairs, as_pairs, column, end_to_end, objects
 from ..hashing import portable_hash, portable_hashes
-from ..scope import TRAPPED, Notes, Scope
+from ..scope import TRAPPED, Notes, TaskScope
 from ..spill import weigh
 
 MOST_BUFFERED = 1 << 18  # records
 Parcel = tuple[int, Pairs]  # with its bucket as it leaves, and its sender's partition as it arrives
 
 
-def route(scope: Scope, step: Step, partition: int, batches: Iterable[Batch]) -> Iterator[Parcel]:
+def route(
+    scope: TaskScope, step: Step, partition: int, batches: Iterable[Batch]
+) -> Iterator[Parcel]:
     router = _Router(scope, step, partition)
     for batch in batches:
         router.add(as_pairs(batch))
@@ -25,7 +27,9 @@ def route(scope: Scope, step: Step, partition: int, batches: Iterable[Batch]) ->
     yield from router.flush()
 
 
-def fetch(scope: Scope, step: Step, partition: int, parcels: Iterable[Parcel]) -> Iterator[Batch]:
+def fetch(
+    scope: TaskScope, step: Step, partition: int, parcels: Iterable[Parcel]
+) -> Iterator[Batch]:
     count = 0
     slices: dict[int, Slice] = {}
     for sender, pairs in parcels:
@@ -40,7 +44,7 @@ def fetch(scope: Scope, step: Step, partition: int, parcels: Iterable[Parcel]) -
 
 
 class _Router:
-    def __init__(self, scope: Scope, step: Step, partition: int) -> None:
+    def __init__(self, scope: TaskScope, step: Step, partition: int) -> None:
         assert isinstance(step.operator, Route)
         self.scope, self.step, self.route = scope, step, step.operator
         self.node, self.parent = (step.id, partition), (step.parents[0], partition)

@@ -11,7 +11,7 @@ from ....analyzer.steps import Sort, Step
 from ...lineage.links import Picks
 from ..batches import Batch
 from ..blocks import batched
-from ..scope import TRAPPED, Notes, Scope
+from ..scope import TRAPPED, Notes, TaskScope
 from ..spill import Spiller, weigh
 
 Entry = tuple[Any, int, Any]  # key, position, record
@@ -20,7 +20,7 @@ COMPARED = 9  # keys that decide which of two that cannot be compared is the odd
 
 
 def sort(
-    scope: Scope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
+    scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     sorter = _Sorter(scope, step, partition)
     notes = Notes(scope)
@@ -33,7 +33,7 @@ def sort(
 
 
 class _Sorter:
-    def __init__(self, scope: Scope, step: Step, partition: int) -> None:
+    def __init__(self, scope: TaskScope, step: Step, partition: int) -> None:
         assert isinstance(step.operator, Sort)
         self.scope, self.step, self.parent = scope, step, (step.parents[0], partition)
         self.reverse, self.limit = step.operator.reverse, step.operator.limit

@@ -19,7 +19,7 @@ from .context import VERSION, SparkContext
 from .sources import OPEN_COST, listed, partition_size
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..job import ServedJob
 
 
 class Builder:
@@ -68,8 +68,8 @@ class SQLContext:
         self.sparkContext = self._sc = sparkContext
 
     @property
-    def read(self) -> "Reader":
-        return Reader(self._sc)
+    def read(self) -> "DataFrameReader":
+        return DataFrameReader(self._sc)
 
     def __getattr__(self, name: str) -> NoReturn:
         refuse_attribute(self, type(self).__name__, name)
@@ -105,7 +105,7 @@ class SparkSession(SQLContext):
 
 
 @traced
-class Reader:
+class DataFrameReader:
     def __init__(self, context: SparkContext) -> None:
         self._context = context
 
@@ -133,7 +133,7 @@ class TextFrame:
         refuse_attribute(self, "DataFrame", name)
 
 
-def text_lines(job: "Job", paths: str | list[str], parallelism: int, call: Call) -> Step:
+def text_lines(job: "ServedJob", paths: str | list[str], parallelism: int, call: Call) -> Step:
     """The lines of the files, in the partitions that Spark SQL reads them in."""
     joined = ",".join(paths) if isinstance(paths, list) else paths
     files = [file for file in listed(job, partial(inputs.list_files, joined)) if file.size]

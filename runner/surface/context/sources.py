@@ -22,7 +22,7 @@ from ..shipped import parts
 from ..shipped.variables import Accumulator, AccumulatorParam, AddingAccumulatorParam, Broadcast
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..job import ServedJob
 
 LARGEST_BATCH = 1024  # `parallelize` deals out batches of records
 OPEN_COST = 4 << 20  # what Spark adds to each file's size when it packs files into partitions
@@ -169,7 +169,7 @@ class Sources:
         return job.make_rdd(Recipe(job, source).then(each, read), self)
 
 
-def listed(job: "Job", lister: Callable[[str], Any]) -> Any:
+def listed(job: "ServedJob", lister: Callable[[str], Any]) -> Any:
     """What `lister` finds from the folder that the script started in."""
     try:
         return lister(job.driver.record.directory)

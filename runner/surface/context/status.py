@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..job import ServedJob
 
 
 class SparkJobInfo(NamedTuple):
@@ -23,7 +23,7 @@ class SparkStageInfo(NamedTuple):
 
 
 class StatusTracker:
-    def __init__(self, job: "Job") -> None:
+    def __init__(self, job: "ServedJob") -> None:
         self._job, self._record = job, job.driver.record
 
     def getJobIdsForGroup(self, jobGroup: str | None = None) -> list[int]:

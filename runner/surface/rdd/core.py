@@ -11,7 +11,7 @@ from ..shipped.levels import StorageLevel
 from .recipe import Function, Keeps, Partitioner, Recipe
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..job import ServedJob
 
 
 @traced
@@ -125,7 +125,7 @@ class Core:
         """The engine removes its shuffle files itself."""
 
     @property
-    def _job(self) -> "Job":
+    def _job(self) -> "ServedJob":
         return self._recipe.job
 
     def _derive(self, recipe: Recipe) -> Self:

@@ -13,7 +13,7 @@ from ...stages.hashing import portable_hash
 from ..evidence import Bindings, bindings, note_rebindings
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..job import ServedJob
 
 Function = Callable[..., Any] | None
 Keeps = bool | Literal["promised"]  # whether keys stay in place; the last is the user's word
@@ -39,7 +39,10 @@ class Placement:
 
 class Recipe:
     def __init__(
-        self, job: "Job", source: Callable[[], Step] | None, placement: Placement | None = None
+        self,
+        job: "ServedJob",
+        source: Callable[[], Step] | None,
+        placement: Placement | None = None,
     ) -> None:
         self.job = job
         self.placement = placement
@@ -51,7 +54,7 @@ class Recipe:
         self._stored: Step | None = None
 
     @classmethod
-    def of(cls, job: "Job", step: Step, placement: Placement | None = None) -> "Recipe":
+    def of(cls, job: "ServedJob", step: Step, placement: Placement | None = None) -> "Recipe":
         return cls(job, lambda: step, placement)
 
     @property
@@ -152,7 +155,7 @@ def union_placement(recipes: Sequence[Recipe]) -> Placement | None:
     return Placement(known[0].partitioner, all(each.proven for each in known), visible)
 
 
-def unite(steps: Sequence[Step], placement: Placement | None, job: "Job") -> Recipe:
+def unite(steps: Sequence[Step], placement: Placement | None, job: "ServedJob") -> Recipe:
     pieces: list[tuple[tuple[int, int], ...]]
     sides = [(side, step.partitions) for side, step in enumerate(steps) if step.partitions]
     if placement:

@@ -70,7 +70,7 @@ def test_an_unsafe_edit_is_not_pushed(edited, head, inserted, tail):
     assert "late" not in edited(head, inserted, tail).kinds
 
 
-def test_a_result_that_is_quicker_to_compute_than_to_mend_is_computed(edited, task_seconds):
+def test_a_result_that_is_quicker_to_compute_than_to_edit_is_computed(edited, task_seconds):
     task_seconds[0] = 1e-9
     reused = edited(PAIRS, SUFFIX, SUM)
     assert "late" not in reused.kinds

@@ -10,13 +10,12 @@ from typing import Any
 from py4j.protocol import Py4JJavaError
 from pyspark.sql import SparkSession
 
-from .....analyzer.errors import Refusal
 from .....analyzer.steps import Call, Given, Operator, Step
-from ....driver import Driver, Function, JobCrashed
+from ....driver import Driver, Function
 from ....store.record import ActionKind, ActionRecord
 from ....store.tracer import Tracer
 from ....surface.calls import where_named
-from ....surface.job import Job
+from ....surface.job import ServedJob
 from ....surface.rdd.recipe import Recipe
 from ....surface.settings import HADOOP, Setting, Use
 from ....urls import split_paths
@@ -37,23 +36,15 @@ class _JavaError(Py4JJavaError):  # type: ignore[misc]
     errmsg = java_exception = property(str)
 
 
-class TaskFailure(JobCrashed, _JavaError):
-    pass
-
-
-class BadPath(Refusal, _JavaError):
-    pass
-
-
-class SparkJob(Job):
+class SparkJob(ServedJob):
     refuses_settings = False  # callers ask `leaves_to_spark`
+    java_error, path_errors = _JavaError, (_JavaError,)
 
     def __init__(
         self, driver: Driver, engine: SparkEngine, make_rdd: Callable[[Recipe, Any], Any]
     ) -> None:
         super().__init__(driver, make_rdd)
         self.engine = engine
-        self.task_failure, self.bad_path = TaskFailure, BadPath
         self.starting = 0.0  # seconds that Spark took to start
         self.additions: list[tuple[Any, ...]] = []  # the script's calls of `addFile` and its kin
         self.exports: list[ActionRecord] = []

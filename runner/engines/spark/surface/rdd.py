@@ -30,14 +30,14 @@ def _by_spark(name: str) -> Callable[..., Any]:
         job = self._job
         step = self._recipe.afresh()
         # The action may map the records first, as a text file's does, which is no step of ours.
-        outputs = Plain(job.export(step, BATCHES, job.call, "records"), self.ctx, BATCHES)
+        outputs = PlainRDD(job.export(step, BATCHES, job.call, "records"), self.ctx, BATCHES)
         with job.engine.watching():
             return real(outputs, *arguments, **keywords)
 
     return action
 
 
-class Plain(Real):  # type: ignore[misc]
+class PlainRDD(Real):  # type: ignore[misc]
     """Stays one of Spark's own, as do the RDDs that are mapped from it."""
 
 
