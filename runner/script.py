@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
@@ -56,7 +56,7 @@ class Surroundings:
             importlib.invalidate_caches()
             yield
         finally:
-            for name in self.modules().keys() - earlier:
+            for name in self.modules(besides=earlier):
                 del sys.modules[name]
             sys.modules.update(set_aside, __main__=main)
             for file in self.sources:
@@ -68,11 +68,13 @@ class Surroundings:
             for name, value in saved.items():
                 setattr(sys, name, value)
 
-    def modules(self) -> dict[str, str]:
+    def modules(self, besides: Container[str] = ()) -> dict[str, str]:
         """The files, or else folders, of the user's modules that are now imported, by name."""
         found = {}
         for name, module in list(sys.modules.items()):
-            names = vars(module) if type(module) is ModuleType else {}  # a lazy one would load
+            if name in besides or type(module) is not ModuleType:  # a lazy one would load
+                continue
+            names = vars(module)
             if _is_ours(names) or name.partition(".")[0] in ("__main__", "pyspark", "py4j"):
                 continue
             if isinstance(file := names.get("__file__"), str):
@@ -93,7 +95,7 @@ class Surroundings:
             top = file.removeprefix(os.path.join(self.folder, "")).split(os.sep)[0]
             tops.add(top.removesuffix(".py"))
         tops -= {_PACKAGE, "__main__", *sys.builtin_module_names}
-        return [name for name in sys.modules if name.partition(".")[0] in tops]
+        return [name for name in sys.modules if name.partition(".")[0] in tops] if tops else []
 
     def _beside(self, module: str) -> str:
         return os.path.join(self.folder, *module.split("."))
@@ -164,8 +166,8 @@ class Script:
         around = self.surroundings
         around.path = [os.path.abspath(entry) for entry in sys.path if entry not in path]
         around.environment = dict(os.environ.items() - environment.items())
-        for name, file in around.modules().items():
-            if name not in modules and file not in around.sources:
+        for file in around.modules(besides=modules).values():
+            if file not in around.sources:
                 with contextlib.suppress(Refusal):  # such as a module in a zip file
                     around.sources[file] = read_source(file)
 

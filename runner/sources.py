@@ -18,6 +18,7 @@ from . import stand_ins
 
 BOM = "\ufeff"
 
+_STDLIB = sysconfig.get_path("stdlib")
 _PYTHON_2 = re.compile(
     r"""^\s*(print|exec)\s+[^\s(=]|^\s*except\s+[\w.]+\s*,\s*\w+\s*:|^\s*raise\s+\w+\s*,"""
     r"""|\blambda\s*\(|\bdef\s+\w+\s*\((.*,)?\s*\(|<>|`.+`|\b\d+L\b|\bur['"]"""
@@ -84,7 +85,7 @@ def _is_installed(directory: str, folder: str) -> bool:
     if directory in (folder, os.path.dirname(directory)):
         return False
     return (
-        directory == sysconfig.get_path("stdlib")
+        directory == _STDLIB
         or os.path.basename(directory) in ("site-packages", "dist-packages")
         or _is_installed(os.path.dirname(directory), folder)
         or (directory in sys.path and bool(glob.glob("*.dist-info", root_dir=directory)))

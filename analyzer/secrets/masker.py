@@ -107,7 +107,8 @@ class Masker:
     def is_in(self, data: bytes) -> bool:
         return any(each.encode(errors="replace") in data for each in self.secrets.values)
 
-    def _masked(self, value: Any, done: dict[str, str]) -> Any:
+    def _masked(self, value: Any, done: dict[str | int, Any]) -> Any:
+        """`done` has the texts that are masked already, and by their ids the dataclasses."""
         if isinstance(value, str):
             return done.get(value) or done.setdefault(value, self.mask(value))
         if type(value) in (list, tuple):
@@ -116,13 +117,15 @@ class Masker:
             return {self._masked(k, done): self._masked(v, done) for k, v in value.items()}
         if not hasattr(value, "__dataclass_fields__"):
             return value
+        if id(value) in done:
+            return done[id(value)]
         changes = {}
         for name in value.__dataclass_fields__.keys() - _OURS:
             old = getattr(value, name)
             new = self.mask_arguments(old) if name in _COMMAND_LINES else self._masked(old, done)
             if new is not old:
                 changes[name] = new
-        return dataclasses.replace(value, **changes)
+        return done.setdefault(id(value), dataclasses.replace(value, **changes))
 
     def _is_secret(self, named: Named) -> bool:
         return self._is_named_secret(named) or self._holds_secret(named)

@@ -21,6 +21,7 @@ from . import temporary
 Result = TypeVar("Result")
 
 _calls: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+_unconfined: threading.Thread | None = None  # which makes those calls
 
 
 def _serve() -> None:
@@ -28,7 +29,8 @@ def _serve() -> None:
         _calls.get()()
 
 
-_unconfined = threading.Thread(target=_serve, daemon=True)
+def _is_confined() -> bool:
+    return bool(_unconfined and _unconfined.is_alive())
 
 
 def for_replay() -> Policy:
@@ -46,12 +48,14 @@ def for_edits() -> Policy:
 
 def confine(*folders: str) -> None:
     """From now on this thread, and all that it starts, write only to these folders and scratch."""
-    if _unconfined.is_alive():
+    global _unconfined
+    if _is_confined():
         return
     policy = Policy(temporary.folder(), ours=folders)
     with contextlib.suppress(OSError):  # without it, a cache serves this process alone
         state_folder().mkdir(0o700, parents=True, exist_ok=True)
     os.environ[temporary.VARIABLE] = os.environ["TMPDIR"] = tempfile.tempdir = policy.temporary
+    _unconfined = threading.Thread(target=_serve, daemon=True)
     _unconfined.start()
     guarding.restrict(policy, *map(str, Path.home().glob(".ivy2*")))  # for `spark.jars.packages`
     guarding.enter(policy)
@@ -59,7 +63,7 @@ def confine(*folders: str) -> None:
 
 def outside(function: Callable[..., Result], *arguments: Any) -> Result:
     """Calls a function of ours that really writes, as to a file that an option names."""
-    if not _unconfined.is_alive():
+    if not _is_confined():
         with unguarded():
             return function(*arguments)
     future: Future[Result] = Future()

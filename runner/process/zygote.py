@@ -70,10 +70,12 @@ class Zygote:
 
 
 def main(descriptor: int, module: str) -> None:
+    gc.disable()  # imports make little garbage
     worker = importlib.import_module(module)
     worker.prepare()
     zygote = Zygote(socket.socket(fileno=descriptor), worker.main)
     gc.freeze()  # collections skip all of that, and so leave its pages shared
+    gc.enable()
     try:
         with suppress(EOFError, ConnectionError):
             zygote.serve()

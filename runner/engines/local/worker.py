@@ -47,6 +47,8 @@ from .messages import (
 
 # Records seldom form cycles, and the default has the collector walk every batch many times.
 COLLECT_AFTER = (200_000, 20, 50)
+# Each worker would otherwise import these with its first task.
+PRELOADED = ("...reuse.inspection",)
 NOISE = 1e-4  # seconds of processor time
 
 
@@ -215,6 +217,8 @@ def _unwind(*_: object) -> None:
 def prepare() -> None:
     """Runs once in the zygote, before any worker is forked."""
     serve_on_worker()
+    for module in PRELOADED:
+        importlib.import_module(module, __package__)
 
 
 def main(setup: Setup, connection: int, errors: int) -> None:
