@@ -98,7 +98,7 @@ def test_a_job_with_any_effects_on_files_is_diagnosed_and_changes_nothing(job, s
 
     write_job(job, dealt(ON_THE_DRIVER), dealt(IN_A_FUNCTION), dealt(ACTIONS))
     before = contents(job)
-    result, report = debugged(job, "job.py")
+    result, report = debugged(job, "job.py", fresh=True)  # it imports libraries under the guard
     assert contents(job) == before
     assert (result.returncode, culprits(report)) == (1, FOUND), result.stdout + result.stderr
     assert report["findings"][0]["repairs"][0]["verified"] and not report["unchecked"]

@@ -6,9 +6,12 @@ import sys
 import textwrap
 from pathlib import Path
 
+from support import forkserver
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 TIMEOUT = 300
+STREAMS = "stdin", "stdout", "stderr"
 
 
 def write(folder, name, text):
@@ -19,24 +22,25 @@ def write(folder, name, text):
     return path
 
 
-def execute(*command, cwd, env=None, stdin=""):
-    return subprocess.run(
-        list(map(str, command)),
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=TIMEOUT,
-    )
+def execute(*command, cwd, env=None, stdin="", start=subprocess.Popen):
+    words, pipes = list(map(str, command)), dict.fromkeys(STREAMS, subprocess.PIPE)
+    with start(words, cwd=cwd, env=os.environ | (env or {}), encoding="utf-8", **pipes) as process:
+        try:
+            printed = process.communicate(stdin, TIMEOUT)
+        finally:
+            process.kill()
+    return subprocess.CompletedProcess(words, process.returncode, *printed)
 
 
-def bigdebug(*arguments, cwd, **how):
-    return execute(BIN / "bigdebug", *arguments, cwd=cwd, **how)
+def bigdebug(*arguments, cwd, fresh=False, **how):
+    """Unless it must be `fresh`, the process is a fork that has made our imports already."""
+    if fresh:
+        return execute(BIN / "bigdebug", *arguments, cwd=cwd, **how)
+    return python(BIN / "bigdebug", *arguments, cwd=cwd, start=forkserver.popen, **how)
 
 
 def instrument(*arguments, cwd, **how):
-    return execute(BIN / "bigdebug-instrument", *arguments, cwd=cwd, **how)
+    return python(BIN / "bigdebug-instrument", *arguments, cwd=cwd, start=forkserver.popen, **how)
 
 
 def python(*arguments, cwd, **how):
