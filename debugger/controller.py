@@ -11,8 +11,8 @@ from ..runner.peeking import peek
 from ..runner.stages.live.channel import Sent
 from ..runner.stages.live.watching import ORDERS, Orders, Watch
 from ..runner.stages.stage import Stage, TaskReport
-from .addresses import Addresses, At
 from .asking import Questions
+from .dataflow.addresses import Addresses, At
 from .prompt import Prompt
 
 

@@ -1,7 +1,6 @@
 """The diagnosis of a stored run, phase by phase."""
 
 import functools
-import logging
 from collections.abc import Callable
 
 from ..analyzer.errors import Refusal
@@ -10,7 +9,7 @@ from ..analyzer.oracles.oracles import Oracles
 from ..analyzer.search.budget import Budget
 from ..runner.store.folder import RunFolder
 from . import safety
-from .dataflow.opening import has_frames
+from .dataflow.recorded import has_frames
 from .diagnosis.crashes import explain_crashes
 from .diagnosis.inquiry import Inquiry
 from .diagnosis.judging import judge_all
@@ -92,16 +91,13 @@ PHASES: dict[Callable[[Inquiry], None], str] = {
 
 
 def _attempt(phase: Callable[[Inquiry], None], inquiry: Inquiry) -> None:
-    """After an error of ours, the other phases still have their say."""
-    report = inquiry.report
+    """After an error of ours, the other phases still run."""
     try:
         phase(inquiry)
     except Refusal:
         raise
     except Exception as error:
-        logging.getLogger(__name__).exception("%s %s.", OUR_ERROR, PHASES[phase])
-        said = f"{type(error).__name__}: {error}".partition("\n")[0]
-        report.unchecked.append(f"{OUR_ERROR} {PHASES[phase]}. It is no fault of the job's: {said}")
+        inquiry.note_error(error, PHASES[phase])
 
 
 def _note_gaps(inquiry: Inquiry) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 from ...analyzer.closures import dumps
 from ...analyzer.errors import Refusal
 from ...runner.stages.live.functions import supplied
-from .flows.flow import Change
+from ..dataflow.protocol import Intervention
 from .opened import Opened
 from .table import Table
-from .trace import Trace, outcome
+from .trace import Trace, rerun
 
 
 class Breakpoint:
@@ -39,12 +39,12 @@ class Breakpoint:
 
         Earlier stages do not run again, nor does the script, and nothing is saved.
         """
-        opened, flow = self._opened, self._opened.flow(self._stage)
-        if replace is None:
-            return outcome(opened, flow.rerun(Change()), f"from {self.step}")
-        fix, step = supplied(replace), self._next_with_function()
-        made = flow.rerun(Change(functions={step: fix}))
-        return outcome(opened, made, f"with a new function at {opened.addresses.label(step)}")
+        opened, change, how = self._opened, Intervention(), f"from {self.step}"
+        if replace is not None:
+            fix, step = supplied(replace), self._next_with_function()
+            change = Intervention(functions={step: fix})
+            how = f"with a new function at {opened.addresses.label(step)}"
+        return rerun(opened, self._stage, change, how)
 
     def pdb(self, record: int | Trace = 0) -> Any:
         """Takes one of `records` into pdb, inside the next function, and returns its result."""
@@ -53,11 +53,11 @@ class Breakpoint:
             raise Refusal(f"Choose a record from those at {self.step}.")
         with self._opened.calling():
             step = self._next_with_function()
-            return self._opened.flow(self._stage).call(chosen[0]._records, step, _in_pdb)
+            return self._opened.dataflow(self._stage).call(chosen[0]._records, step, _in_pdb)
 
     def _next(self) -> int:
         opened = self._opened
-        after = opened.addresses.neighbours(self._step, True) & opened.flow(self._stage).steps
+        after = opened.addresses.neighbours(self._step, True) & opened.dataflow(self._stage).steps
         if not after:
             raise Refusal(f"No step follows {self.step}: its records are the outputs.")
         return min(after)
@@ -65,7 +65,7 @@ class Breakpoint:
     def _next_with_function(self) -> int:
         opened, step = self._opened, self._next()
         with opened.calling():
-            kinds = set(map(_identity, opened.flow(self._stage).functions(step)))
+            kinds = set(map(_identity, opened.dataflow(self._stage).functions(step)))
         if len(kinds) != 1:
             raise Refusal(
                 f"The next step, {opened.addresses.label(step)}, has "

@@ -11,8 +11,8 @@ from ...runner.process.child import Messenger, in_background, interrupt_self
 from ...runner.stages.live.watching import Watch
 from ...runner.stages.stage import Stage, TaskReport
 from ...runner.store.folder import RunFolder
-from ..addresses import At
 from ..controller import Controller
+from ..dataflow.addresses import At
 from ..launch import launch
 from ..options import Options
 from ..summary import calls, relative

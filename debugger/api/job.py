@@ -15,8 +15,8 @@ from ...runner.engines.local import warm_up
 from ...runner.process.child import Child, in_background
 from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.watching import Watch
-from ..addresses import At
 from ..asking import Crash, Questions
+from ..dataflow.addresses import At
 from ..guards import Guard
 from ..options import Options
 from ..prompt import Prompt

@@ -1,6 +1,7 @@
 """Stored runs."""
 
 import contextlib
+import dataclasses
 import os
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,12 @@ from ...analyzer.search.records import Records
 from ...runner.script import PROCESS
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
-from ..addresses import At
-from ..dataflow.opening import is_frame
+from ..dataflow.addresses import At
+from ..dataflow.opening import count_rows
+from ..dataflow.protocol import Dataflow
 from ..options import Options
 from ..summary import command_of, outline
 from .breakpoint import Breakpoint
-from .flows.flow import Flow
-from .flows.frames import count_frames
 from .opened import Opened
 from .slowest import slowest
 from .stages import StageProgress, stages_of
@@ -105,10 +105,11 @@ class Run:
     def line(self, file: Path, number: int) -> Trace:
         """A line of an input file, counted from 1."""
         opened, name = self._opened, os.fspath(file)
-        splits = {(step.id, each.url): each for step in opened.record.steps for each in step.splits}
-        for term, step in opened.recording.steps.items():
-            if (origin := opened.recording.origins.get(term)) and step < len(opened.record.steps):
-                splits |= {(step, each.url): each for each in origin.files.values()}
+        readings = (opened.dataflow(each.stage).readings for each in opened.record.actions)
+        sources = {step: reading for each in readings for step, reading in each.items()}
+        splits = {
+            (step, each.url): each for step in sorted(sources) for each in sources[step].files
+        }
         named = {node: each for node, each in splits.items() if name in (each.name, each.url)} or {
             node: each
             for node, each in splits.items()
@@ -121,9 +122,9 @@ class Run:
                 f"It read {', '.join(names[:10]) or 'no text file'}."
             )
         stage, _ = opened.stage_with([step for step, _ in named])
-        flow = opened.flow(stage)
-        lines = (flow.line(at, each, number) for (at, _), each in named.items() if at in flow.steps)
-        found = Records().union(*lines)
+        with opened.asking(stage) as dataflow:
+            own = ((step, each) for (step, _), each in named.items() if step in dataflow.steps)
+            found = Records().union(*(dataflow.line(step, each, number) for step, each in own))
         if not found:
             raise Refusal(f"The job read no line {number} of {name}.")
         return Trace(opened, stage, found)
@@ -140,21 +141,26 @@ class Run:
         records = Records().union(*stages.values())
         if records:
             stage, _ = opened.stage_with([opened.record.stages[max(stages)].root])
-            return Trace(opened, stage, records.at(*opened.flow(stage).steps))
-        if not (crashes := [c for c in opened.record.crashes if is_frame(opened.record, c.step)]):
+            return Trace(opened, stage, records.at(*opened.dataflow(stage).steps))
+        if not opened.record.crashes:
             return Trace(opened, 0, records)
         findings = [each for each in self.report().findings if each.kind == "crash"]
         culprits = [each for found in findings for each in found.inputs if each.role == "culprit"]
-        flow = opened.flow(stage := crashes[-1].stage)
-        records = Records().union(*(self._named(flow, each) for each in culprits))
-        trace = Trace(opened, stage, records.at(*flow.steps))
+        with opened.asking(stage := opened.record.crashes[-1].stage) as dataflow:
+            records = Records().union(*(self._named(dataflow, each) for each in culprits))
+        trace = Trace(opened, stage, records.at(*dataflow.steps))
         if len(trace) < (count := sum(each.count for each in findings)):
             trace._remarks = [f"The report names {len(trace):,} of the {count:,} rows that crash."]
         return trace
 
     def counts(self) -> Table:
         """The records at each step. Spark counts those of DataFrames once, when first asked."""
-        count_frames(self._opened)
+        folder = self._opened.folder
+        with PROCESS:
+            if count_rows(self._opened.run):
+                folder.save_record(self._opened.record)
+                if report := folder.findings:
+                    folder.save_findings(dataclasses.replace(report, steps=self.steps))
         return self._table()
 
     def slowest(self, at: At) -> Table:
@@ -186,28 +192,24 @@ class Run:
             given = oracles(test, wrong, file, missing, tolerance)
         return diagnose(self._opened, given, Options(at=at, budget=budget))
 
-    def _named(self, flow: Flow, line: Input) -> Records:
-        """A source that reads no file goes by the name of its call."""
+    def _named(self, dataflow: Dataflow, line: Input) -> Records:
+        """Returns the record of a report's input. A source without files has its call's name."""
         record = self._opened.record
-        for step in (each for each in flow.sources if is_frame(record, each)):
+        for step in dataflow.readings:
             if record.steps[step].call.method == line.source:
-                row = flow.all_at(step).slice(line.line - 1, line.line)
-                if [each.text for each in flow.lines(row).values()] == [line.text]:
-                    return row
+                row = dataflow.records(step).slice(line.line - 1, line.line)
+                with self._opened.calling():
+                    if [each.text for each in dataflow.describe(row).values()] == [line.text]:
+                        return row
         with contextlib.suppress(Refusal):
             return self.line(line.source, line.line)._records
         return Records()
 
     def _table(self) -> Table:
-        report, record = outline(self._opened.folder), self._opened.record
-        frames = {step.call.id for step in record.steps if is_frame(record, step.id)}
-
-        def count(step: StepSummary) -> str:
-            return "" if step.records is None and step.step in frames else f"{step.records or 0:,}"
-
+        report = outline(self._opened.folder)
         rows = [
-            (f"{each.file}:{each.line}", each.name, each.method, count(each))
-            for each in report.steps
+            (f"{s.file}:{s.line}", s.name, s.method, "" if s.records is None else f"{s.records:,}")
+            for s in report.steps
         ]
         title = f"run {self.id}: {' '.join(report.command)}, exit status {self.status}"
         return Table(

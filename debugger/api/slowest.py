@@ -3,7 +3,7 @@
 from ...analyzer.errors import Refusal
 from ...analyzer.search.records import Records
 from ...runner.stages.live.watching import Slow
-from ..addresses import At
+from ..dataflow.addresses import At
 from ..timings import longest, timings
 from .opened import Opened
 from .table import Table
@@ -26,10 +26,11 @@ def slowest(opened: Opened, at: At) -> Table:
 
 
 def _row(opened: Opened, slow: Slow) -> tuple[float, str, str]:
-    run, where = opened.run, ""
+    where = ""
     if opened.record.lineage:
-        inputs = run.tracer.backward(slow.stage, Records.of((*slow.node, slow.position))).inputs
-        for first in run.inputs(slow.stage, inputs.slice(0, 1)):
+        dataflow = opened.dataflow(slow.stage)
+        inputs = dataflow.trace(Records.of((*slow.node, slow.position))).inputs
+        for first in dataflow.describe(inputs.slice(0, 1)).values():
             more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
             where = f"{first.source}:{first.line}{more}"
     return round(1000 * slow.seconds, 3), where, slow.record

@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING, Any
 from ...analyzer.errors import Refusal
 from ...analyzer.search.records import Records
 from ...reports.text import counted
-from ...runner import branch
 from ...runner.effects.guard import unguarded
-from ..addresses import At
-from ..dataflow.opening import is_frame
+from ..dataflow.addresses import At
+from ..dataflow.protocol import Dataflow, Intervention
 from ..guards import Guard, predicate
 from ..options import Options
-from .flows.flow import Change
 from .opened import Opened
 from .table import PAGE, Table, numbered
 
 if TYPE_CHECKING:
     from .diagnosis import Findings
+
+COARSE = (
+    "Coarse: past a function of whole partitions, a window or a subquery, some may be unrelated."
+)
 
 
 class Trace:
@@ -26,17 +28,15 @@ class Trace:
 
     def __init__(self, opened: Opened, stage: int, records: Records, exact: bool = True) -> None:
         self._opened, self._stage, self._records = opened, stage, records
-        self._flow = opened.flow(stage)
         self._remarks: list[str] = []
-        self._as_read = False  # a frame's source shows its rows, and not their lines
-        self.exact = (
-            exact  # False if a step on the way, such as `mapPartitions`, may have added some
-        )
+        self._as_read = False  # a source that parses shows its rows, and not their lines
+        self.exact = exact  # false if a step such as `mapPartitions` may have added some
 
     @classmethod
     def _whole(cls, opened: Opened, stage: int, step: int) -> "Trace":
-        trace = cls(opened, stage, opened.flow(stage).all_at(step))
-        trace._as_read = is_frame(opened.record, step)
+        with opened.asking(stage) as dataflow:
+            trace = cls(opened, stage, dataflow.records(step))
+        trace._as_read = step in dataflow.readings and dataflow.readings[step].parses
         return trace
 
     def __len__(self) -> int:
@@ -75,18 +75,21 @@ class Trace:
         if number < 0 or size < 1:
             raise Refusal("Pages count from 0, and hold at least one record.")
         opened, steps = self._opened, self._records.steps
-        flow, label, notes = self._flow, opened.addresses.label, self._notes()
+        readings, label, notes = self._dataflow.readings, opened.addresses.label, self._notes()
         chosen = self._records.slice(number * size, (number + 1) * size)
         headers: tuple[str, ...]
         rows: list[tuple[Any, ...]]
-        if all(map(flow.has_lines, steps)) and not self._as_read:
-            found = flow.lines(chosen)
+        with_lines = {step for step, each in readings.items() if each.files or each.parses}
+        if with_lines.issuperset(steps) and not self._as_read:
+            with opened.asking(self._stage) as dataflow:
+                found = dataflow.describe(chosen)
             lines = [found[ref] for ref in chosen]
             rows = [(line.source, line.line, line.text) for line in lines]
             notes += [f"{e.source}:{e.line} was read as {e.parsed}" for e in lines if e.parsed]
             headers, noun = ("source", "line", "text"), "input line" if steps else "record"
         else:
-            values = flow.values(chosen)
+            with opened.asking(self._stage) as dataflow:
+                values = dataflow.values(chosen)
             labels = {step: label(step) for step in steps}
             ranked = enumerate(chosen, number * size)
             rows = [(rank, labels[ref[0]], values[ref]) for rank, ref in ranked]
@@ -98,7 +101,8 @@ class Trace:
 
     def where(self, guard: Guard) -> "Trace":
         """Those of which the guard is true. It runs on the workers."""
-        return self._to(self._flow.matching(self._records, predicate("where", guard)))
+        with self._opened.asking(self._stage) as dataflow:
+            return self._to(dataflow.where(self._records, predicate("where", guard)))
 
     def back(self) -> "Trace":
         """What they came from, one step earlier. Input lines stay as they are."""
@@ -109,14 +113,14 @@ class Trace:
         return self._step(forward=True)
 
     def inputs(self) -> "Trace":
-        return self._along(self._flow.sources, forward=False)
+        return self._along({*self._dataflow.readings}, forward=False)
 
     def outputs(self, at: int | None = None) -> "Trace":
         """The outputs that they went into: of the action at that line, or else of their own."""
         opened = self._opened
         stage = self._stage if at is None else opened.action(at).stage
         trace = self if stage == self._stage else self._under(stage)
-        root = trace._flow.root
+        root = trace._dataflow.step
         reached = trace._along({root}, forward=True)
         outputs = Trace._whole(opened, stage, root)
         outputs.exact = reached.exact
@@ -127,7 +131,7 @@ class Trace:
         """The records at another step, before or after: one side of a join, for example."""
         opened = self._opened
         steps = opened.addresses.require(at)
-        if not (near := self._flow.steps.intersection(steps)):
+        if not (near := {*steps}.intersection(self._dataflow.steps)):
             stage, _ = opened.stage_with(steps)
             return self._under(stage).at(at)
         if own := near.intersection(self._records.steps):
@@ -166,25 +170,30 @@ class Trace:
             raise Refusal("Only outputs can be diagnosed. Follow these to their outputs() first.")
         return diagnose_outputs(opened, self.values(), Options(at=action.call.line, budget=budget))
 
+    @property
+    def _dataflow(self) -> Dataflow:
+        return self._opened.dataflow(self._stage)
+
     def _to(self, records: Records) -> "Trace":
         trace = copy.copy(self)
         trace._records = records
         return trace
 
     def _under(self, stage: int) -> "Trace":
-        """As far as another action was computed from their steps."""
-        records = self._records.at(*self._opened.flow(stage).steps)
+        """Returns those of the records at steps that another action was computed from."""
+        records = self._records.at(*self._opened.dataflow(stage).steps)
         return Trace(self._opened, stage, records, self.exact)
 
     def _along(self, steps: set[int], forward: bool) -> "Trace":
-        records, exact = self._flow.follow(self._records, steps, forward)
+        with self._opened.asking(self._stage) as dataflow:
+            records, exact = dataflow.follow(self._records, steps, forward)
         trace = self._to(records)
         trace.exact, trace._as_read = self.exact and exact, False
         return trace
 
     def _ending(self) -> Iterator[str]:
-        """Where records that reach no output were dropped."""
-        addresses, steps = self._opened.addresses, self._flow.steps
+        """Says where records that reach no output were dropped."""
+        addresses, steps = self._opened.addresses, self._dataflow.steps
         for step in sorted(addresses.shown & steps, reverse=True) if self else ():
             if self._along({step}, forward=True):
                 later = sorted(addresses.neighbours(step, forward=True) & steps)
@@ -194,28 +203,25 @@ class Trace:
     def _step(self, forward: bool) -> "Trace":
         steps = set[int]()
         for step in self._records.steps:
-            steps |= self._opened.addresses.neighbours(step, forward) & self._flow.steps or {step}
+            near = self._opened.addresses.neighbours(step, forward)
+            steps |= near & self._dataflow.steps or {step}
         return self._along(steps, forward)
 
     def _replay(self, keep: bool) -> Table:
         if keep and not self._records:
             raise Refusal("There is no record to replay the job on.")
         how = f"{'from' if keep else 'without'} {counted(len(self), 'record')}"
-        return outcome(self._opened, self._flow.rerun(Change(self._records, keep)), how)
+        return rerun(self._opened, self._stage, Intervention(self._records, keep), how)
 
     def _notes(self) -> list[str]:
-        notes = [*self._remarks, *(self._flow.notes() if self._records else ())]
-        if self.exact:
-            return notes
-        has_frames = any(is_frame(self._opened.record, step) for step in self._flow.steps)
-        others = "a window, a subquery or " * has_frames
-        return [
-            f"Coarse: past {others}a function of whole partitions, some may be unrelated.",
-            *notes,
-        ]
+        caveats = self._dataflow.caveats if self._records else []
+        return [*[COARSE] * (not self.exact), *self._remarks, *caveats]
 
 
-def outcome(opened: Opened, made: branch.Branch, how: str) -> Table:
+def rerun(opened: Opened, stage: int, change: Intervention, how: str) -> Table:
+    """Returns the stage's outputs under the change. `how` ends the table's title."""
+    with opened.asking(stage) as dataflow:
+        made = dataflow.rerun(change)
     counts: dict[tuple[int, str], int] = {}
     messages = {}
     for crash in made.crashes:

@@ -11,7 +11,7 @@ from ...reports.text import counted
 from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.functions import NAMED, Written
 from ...runner.stages.live.watching import TALLIES, Watch, WatchCounts
-from ..addresses import At
+from ..dataflow.addresses import At
 from ..guards import Guard, predicate
 from .table import Table
 

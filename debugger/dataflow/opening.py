@@ -1,97 +1,107 @@
-"""Chooses the dataflow for a stage, whether it is of RDDs, of DataFrames or of both.
+"""Chooses the dataflow for a stage, whether it has RDDs, DataFrames or both.
 
 Nothing here imports PySpark unless the stage has a DataFrame.
 """
 
-import weakref
-from typing import TYPE_CHECKING, Any
+import contextlib
+import functools
+from typing import TYPE_CHECKING
 
-from ...analyzer.oracles.oracles import Oracles
-from ...runner.store.record import RunRecord
+from ...analyzer.search.budget import Budget
+from ...runner.dataframe.terms import Complaint
+from ...runner.engines.spark.requirements import require_spark
+from ...runner.stages.stage import TaskCrash
 from ...runner.stored import StoredRun
-from ..diagnosis.judgement import Judgement
-from .dataframe.symptoms import symptoms
-from .protocol import Dataflow
+from .dataframe.session import has_spark
+from .mixed.flow import Downstream, Feed, MixedDataflow
+from .protocol import Crashed, CrashGroup, Dataflow
+from .rdd.crashes import noted_crashes
 from .rdd.flow import RddDataflow
+from .recorded import is_frame, recording_of
 
 if TYPE_CHECKING:
-    from ...runner.dataframe.run import FrameRun
     from .dataframe.flow import FrameDataflow
-
-MOST_COMPARED = 20_000  # failing rows
-
-_opened: "weakref.WeakKeyDictionary[StoredRun, dict[Any, Any]]" = weakref.WeakKeyDictionary()
-
-
-def is_frame(record: RunRecord, step: int) -> bool:
-    return record.steps[step].operator == "Relation"
-
-
-def has_frames(record: RunRecord) -> bool:
-    return any(is_frame(record, each.id) for each in record.steps)
 
 
 def dataflow_of(run: StoredRun, stage: int, step: int | None = None) -> Dataflow:
-    """Its trials end at `step`. By default that is the last of the stage."""
-    record = run.record
-    root = record.stages[stage].root
-    if is_frame(record, root):
-        frames = frames_of(run, root, stage)
-        return of_frame(frames, frames.recording.term_of(root if step is None else step))
-    dataflow = RddDataflow(run, stage, step)
-    if not has_frames(record):
-        return dataflow
-    from .mixed import FedRun, MixedDataflow
-
-    recording = run.folder.load_private("frames")
-    handed = [each.id for each in run.plan.upto(dataflow.step) if each.id in recording.handed]
-    terms = {step: recording.handed[step] for step in handed}
-    feeds = {at: of_frame(frames_of(run, recording.steps[t]), t) for at, t in terms.items()}
-    return MixedDataflow(FedRun(run, stage, step), feeds) if feeds else dataflow
+    """Returns the job up to `step`, which by default is the stage's last. No Spark starts yet."""
+    root = run.record.stages[stage].root
+    if is_frame(run.record, root):
+        last = _frames(run, recording_of(run).term_of(root if step is None else step), stage)
+        return _composed(run, last)
+    return _composed(run, RddDataflow(run, stage, step))
 
 
-def focus(dataflow: Dataflow, oracles: Oracles, judgement: Judgement) -> None:
-    """Tells a frame which columns are wrong, so that operations on others are not suspected."""
-    last: Any = getattr(dataflow, "last", dataflow)
-    if hasattr(last, "symptoms") and not oracles.missing:
-        is_known = not judgement.absent and 0 < len(judgement.failing) <= MOST_COMPARED
-        last.symptoms = symptoms(oracles.checks, last.values(judgement.failing) if is_known else [])
+def crash_groups(run: StoredRun, crashes: list[TaskCrash], budget: Budget) -> list[CrashGroup]:
+    """Returns the records behind crashes that the run noted with one cause.
+
+    Spark stops at a DataFrame's first crash, so the search for its rows may find more causes.
+    """
+    first = crashes[0]
+    if is_frame(run.record, first.step):
+        complaint = recording_of(run).complaints[first.stage]
+        return _searched(run, first.stage, complaint, budget)
+    return [noted_crashes(run.record, dataflow_of(run, first.stage, first.step), crashes)]
 
 
-def of_frame(frames: "FrameRun", term: int) -> Dataflow:
+def latent_crash_groups(
+    run: StoredRun, stage: int, crashed: Crashed, budget: Budget
+) -> list[CrashGroup]:
+    """Returns the records behind a crash that a scan of the stage's outputs met."""
+    return _searched(run, stage, crashed.complaint, budget)
+
+
+def count_rows(run: StoredRun) -> bool:
+    """Has Spark count the frames that have no count, and returns whether there were any.
+
+    The counts go into the run's record. A frame that crashes stays without one.
+    """
+    steps = run.record.steps
+    flows = [_frames(run, term) for term in recording_of(run).computed]
+    owners = {step: flow for flow in flows for step in flow.steps if step < len(steps)}
+    uncounted = [step for step in owners if not steps[step].counts]
+    for step in uncounted:
+        with contextlib.suppress(Crashed):
+            steps[step].counts = {0: owners[step].count(step)}
+    return bool(uncounted)
+
+
+def close(run: StoredRun) -> None:
+    """Closes the run, and stops any Spark that its dataflows started."""
+    was_started = has_spark(run)
+    run.close()
+    if was_started:
+        from ...runner.engines.spark import lifetime
+
+        lifetime.release()
+
+
+def _frames(run: StoredRun, term: int, stage: int | None = None) -> "FrameDataflow":
+    """The frame is as that stage's action had it, or else as it was last computed."""
+    require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
     from .dataframe.flow import FrameDataflow
 
-    return chained(FrameDataflow(frames, term))
+    recording = recording_of(run)
+    conditions = None if stage is None else recording.actions.get(stage)
+    return FrameDataflow(run, term, conditions or recording.computed[term])
 
 
-def chained(dataflow: "FrameDataflow") -> Dataflow:
-    """With the RDDs that its sources were made from, if any were."""
-    from ...runner.dataframe.handed import Handed
-    from .mixed import MixedDataflow
+def _composed(run: StoredRun, last: Downstream) -> Dataflow:
+    """Joins to a dataflow those of the other kind that its sources were made from."""
+    recording, feeds = recording_of(run), {}
+    for step in last.readings:
+        if step in recording.handed:
+            feeds[step] = Feed(_composed(run, _frames(run, recording.handed[step])), False)
+        elif is_frame(run.record, step):
+            origin = recording.origins[recording.term_of(step)]
+            if origin.rdd is not None and origin.export is not None:
+                feed = dataflow_of(run, run.record.actions[origin.export].stage)
+                feeds[step] = Feed(feed, True, frozenset(s for s in feed.steps if s > origin.rdd))
+    return MixedDataflow(run.record, last, feeds) if feeds else last
 
-    handed = (each for each in dataflow.sources.values() if isinstance(each, Handed))
-    feeds = {each.step: dataflow_of(dataflow.run.stored, each.action.stage) for each in handed}
-    return MixedDataflow(dataflow, feeds) if feeds else dataflow
 
+def _searched(run: StoredRun, stage: int, complaint: Complaint, budget: Budget) -> list[CrashGroup]:
+    job = _frames(run, recording_of(run).term_of(run.record.stages[stage].root), stage)
+    from .dataframe.crashes import CrashSearch
 
-def frames_of(run: StoredRun, step: int, stage: int | None = None) -> "FrameRun":
-    """The run's frames on Spark, until the run is closed.
-
-    They are as the action of that stage had them, or else the last that read the frame at `step`.
-    """
-    from ...runner.engines.spark.requirements import require_spark
-
-    if run not in _opened:
-        require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
-    from ...runner.dataframe.run import FrameRun, on_spark
-
-    if run not in _opened:
-        recording = run.folder.load_private("frames")
-        _opened[run] = {"": (recording, run.held.enter_context(on_spark(run, recording)))}
-        run.held.callback(_opened.pop, run)
-    recording, context = _opened[run][""]
-    key = recording.actions.get(stage) or recording.computed[recording.term_of(step)]
-    if key not in _opened[run]:
-        _opened[run][key] = FrameRun(run, recording, context, key)
-    found: FrameRun = _opened[run][key]
-    return found
+    return CrashSearch(job, complaint, budget, functools.partial(_composed, run)).run()

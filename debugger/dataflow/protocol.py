@@ -1,27 +1,57 @@
-"""All that a diagnosis asks of a job. An RDD run and a DataFrame run each provide it.
+"""What the workflows and the API ask of a job, whether it has RDDs, DataFrames or both.
 
 Records are named by `Ref`: a step, a partition and a position. Inputs have the same names in the
 run and in every trial. Any other record of a trial is named within that trial alone.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from ...analyzer.closures import Adapter
-from ...analyzer.findings import Input, StepValue
+from ...analyzer.errors import Refusal
+from ...analyzer.findings import Input, Operation, StepValue
+from ...analyzer.oracles.checks import Check
 from ...analyzer.search.records import Records, Ref
-from ...analyzer.steps import Node
+from ...analyzer.steps import Call, Node, Split
+from ...runner.branch import Branch
+from ...runner.dataframe.terms import Complaint
+from ...runner.stages.live.functions import Written
 from ...runner.stages.stage import TaskCrash
+from ...runner.store.record import ActionRecord
+
+if TYPE_CHECKING:  # these import LibCST
+    from ...rewriter.edits.edit import Edit
+    from ...rewriter.probes.spectrum import Spectrum
+    from ...rewriter.program import Program
+    from ...rewriter.sites import Site
+    from .driver import DriverCode
+
+TRACED_CRASHES = 5  # records of one cause, whose inputs are listed
 
 Result = TypeVar("Result")
+Function = Callable[..., Any]
 
 
-class Variant(Protocol):
-    """The user's code, probed or edited."""
+class Probed(Protocol):
+    """The user's functions with probes in them, as `Program.probed` gives."""
 
     @property
     def adapt(self) -> Adapter: ...
+
+
+class Cost(NamedTuple):
+    """What trials cost."""
+
+    controls: int  # how many trials of other records are affordable, to compare a failure with
+    is_local: bool  # a trial runs in this process, and takes no Spark job
+
+
+class Reading(NamedTuple):
+    """How a source step gets its records."""
+
+    files: Sequence[Split] = ()  # of a text source, one for each partition
+    parses: bool = False  # its records are rows, which differ from the lines that describe them
 
 
 @dataclass(frozen=True)
@@ -31,6 +61,32 @@ class Lineage:
     inputs: Records
     exact: bool = True
     way: Any = None  # the records at the steps between, in the dataflow's own form
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """A change to a job, for `Dataflow.rerun`."""
+
+    records: Records = field(default_factory=Records)
+    keep: bool = True  # their steps have only those records; if false, all but those
+    functions: Mapping[int, Function | Written] = field(default_factory=dict)  # by step
+    given: Mapping[int, list[Any]] = field(default_factory=dict)  # all of some sources' records
+
+
+class JoinKeys(NamedTuple):
+    """The records that met at one join or cogroup of a trial."""
+
+    number: int  # the same in every trial of the dataflow
+    sides: Sequence[Mapping[Ref, Any]]  # the key of each record
+    outer: Sequence[bool]  # for each side, whether a record without a match may go on
+
+
+class Crashed(Refusal):
+    """Spark raised while it computed a step, perhaps on rows that the run never reached."""
+
+    def __init__(self, message: str, complaint: Complaint) -> None:
+        super().__init__(message)
+        self.complaint = complaint
 
 
 class Trial(Protocol):
@@ -43,55 +99,176 @@ class Trial(Protocol):
     def crashes(self) -> list[TaskCrash]: ...
 
     def contributions(self) -> list[dict[Ref, Any]]:
-        """For each step that merges records, the values that went into it."""
+        """Returns, for each step that merges records, the values that went into it."""
 
-    def duplicates(self) -> tuple[Records, Records]:
-        """Records that share a key where a join's keys are mostly unique, and one they multiply."""
-
-    def orphans(self) -> frozenset[Hashable]:
-        """Names for the keys that lacked a side in an outer join or a cogroup."""
+    def joins(self, outer: bool = False) -> Iterable[JoinKeys]:
+        """Returns the joins or, with `outer`, the steps that keep records without a match."""
 
     def origins(self, records: Records) -> Records:
-        """The records that the trial began with, and that these of its own descend from."""
+        """Returns the records that the trial began with, and that these of its own come from."""
 
     def path(self, source: Ref) -> list[StepValue]:
-        """What each call made of that input."""
+        """Returns what each call made of that input."""
 
 
 class Dataflow(Protocol):
-    @property
-    def controls(self) -> int:
-        """How many trials of other records it can afford, to compare a failing one with."""
+    """A stored run up to one of its steps. Its methods ignore records at other steps."""
 
-    def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[Node, Result]:
-        """Calls the function on the outputs of each partition, where they are."""
+    # Its shape, which is known without starting Spark.
+
+    @property
+    def step(self) -> int:
+        """The last step, whose records are the outputs."""
+
+    @property
+    def steps(self) -> Set[int]: ...
+
+    @property
+    def readings(self) -> Mapping[int, Reading]:
+        """The source steps."""
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether outputs that are computed again come in the order of the run."""
+        return False
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader of its traces should know."""
+        return []
+
+    def covers(self, action: ActionRecord, step: int) -> bool:
+        """Returns whether the dataflow's action left all of the step's records traceable."""
+        return action.finished
+
+    # The records at a step.
 
     def inputs(self) -> Records:
-        """All of them."""
+        """Returns all the records of the source steps."""
 
-    def trace(self, records: Records) -> Lineage: ...
+    def records(self, step: int) -> Records: ...
+
+    def values(self, records: Records) -> dict[Ref, Any]: ...
+
+    def describe(self, inputs: Records) -> dict[Ref, Input]:
+        """Returns the source, line number and text of each input."""
+
+    def line(self, step: int, file: Split, number: int) -> Records:
+        """Returns what a source step made of a line of the file."""
+
+    def functions(self, step: int) -> list[Function]:
+        """Returns the user's functions in a step."""
+
+    # Scans, on the engine.
+
+    def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[Node, Result]:
+        """Calls the function on the outputs of each partition. It may raise `Crashed`."""
+
+    def where(self, records: Records, holds: Callable[[Any], bool]) -> Records: ...
+
+    # Traces.
+
+    def follow(self, records: Records, steps: Set[int], forward: bool) -> tuple[Records, bool]:
+        """Returns what they came from or went into at those steps, and whether that is exact."""
+
+    def trace(self, records: Records) -> Lineage:
+        """Follows inputs, or records that `scan` or `parts` named, back to the sources."""
 
     def affected(self, inputs: Records) -> Records:
-        """The outputs that descend from those inputs."""
+        """Returns the outputs that come from those inputs, as `scan` names them."""
 
     def parts(self, records: Records, lineage: Lineage) -> Records:
-        """The records that were last merged to make these, or else their inputs."""
+        """Returns the records that were last merged to make these, or else their inputs."""
 
-    def stored(self, records: Records) -> bool:
-        """Whether the run kept these intermediate records, so that a trial can begin with them."""
+    # Runs with a change.
 
-    def neighbours(self, records: Records) -> Records:
-        """The records that went through the same step before these, in the same partitions."""
+    @property
+    def cost(self) -> Cost: ...
 
     def trial(
-        self, records: Records, variant: Variant | None = None, hold: Lineage | None = None
+        self, records: Records, variant: Probed | None = None, hold: Lineage | None = None
     ) -> Trial:
         """Runs the job on some inputs, or the rest of it on some stored records.
 
         With `hold`, only what descends from that lineage's records passes a shuffle.
         """
 
-    def foresee(self, sets: Iterable[Records], hold: Lineage | None = None) -> None:
-        """A hint that trials of these may follow, for a dataflow that can run them together."""
+    def rerun(self, change: Intervention) -> Branch:
+        """Runs the job on its whole input, on the engine."""
 
-    def describe(self, inputs: Records) -> dict[Ref, Input]: ...
+    def call(self, record: Records, step: int, run: Callable[..., Any]) -> Any:
+        """Has `run(function, *arguments)` call the step's function on a record that enters it."""
+
+    def editor(self, program: "Program") -> "Editor": ...
+
+    # Shortcuts for searches. A dataflow may offer none.
+
+    def stored(self, records: Records) -> bool:
+        """Returns whether the run kept these records, so that a trial can begin with them."""
+        return False
+
+    def neighbours(self, records: Records) -> Records:
+        """Returns the records that went through the same tasks before these."""
+        return Records()
+
+    def outliers(self, records: Records, lineage: Lineage, count: int) -> Records:
+        """Returns those of the records that come from the `count` oddest stored ones."""
+        return Records()
+
+    def foresee(self, sets: Iterable[Records], hold: Lineage | None = None) -> None:
+        """Says that trials of these may follow, so that they can run together."""
+        return
+
+    def focus(self, checks: Sequence[Check], failing: Records) -> None:
+        """Says which outputs fail, or none if that is unknown, to rule out other columns."""
+        return
+
+
+class Editor(Protocol):
+    """Relates a dataflow to its source: which operations ran, and which edits it can try."""
+
+    @property
+    def driver(self) -> "DriverCode": ...
+
+    @property
+    def calls(self) -> Sequence[Call]:
+        """The Spark calls whose `Program.call_edits` are worth trying, besides `edits`."""
+        return ()
+
+    def observe(self, inputs: Records, probed: "Spectrum") -> "Spectrum":
+        """Adds the operations that Spark evaluated in a trial to those that probes saw."""
+        return probed
+
+    def edits(self, site: "Site", suggested: Sequence[object], tried: Records) -> Iterable["Edit"]:
+        """Returns a site's edits, likeliest first. The values of `tried` may suggest some."""
+
+    def filters(self, bad: Records, tried: Records) -> Iterable[tuple["Edit", float, Records]]:
+        """Returns edits that keep `bad` out, each with its size and what it drops of `tried`."""
+
+    def can_try(self, edits: tuple["Edit", ...]) -> bool:
+        """Returns whether `edited` takes them. Other edits need a run of the script."""
+
+    def edited(self, edits: tuple["Edit", ...]) -> Callable[[Records, Lineage | None], Trial]:
+        """Returns the edited job's `trial`. If that is local, call it in a sandbox only."""
+
+
+@dataclass
+class CrashGroup:
+    """The records that crash for one cause."""
+
+    crash: TaskCrash  # an example, with the count of them all
+    dataflow: Dataflow | None = None  # ends at the step that raises; None if nothing can be traced
+    starts: Sequence[Records] = ()  # the first few that crashed, to trace
+    share: float = 0.0  # of the records that could have crashed
+    notes: Sequence[str] = ()
+    is_replayable: bool = True  # false for a save or a foreach, which have effects
+    is_located: bool = True  # false if the one start stands for the whole input
+    was_skipped: bool = False  # the run's outputs lack them
+    unreadable: Sequence[Input] | None = None  # if a reader raised, the first lines that it refused
+    unchecked: Sequence[str] = ()  # why there may be more groups
+    # Whether an input is known to get through when it is joined to other records.
+    passes: Callable[[Ref], bool] = lambda _: False
+    # Finds the operation that raises on some inputs, where no traceback shows it.
+    raiser: Callable[["Program", Records], Operation | None] | None = None
+    # Takes the culprits, so that a trial which has them can still give the other outputs.
+    set_aside: Callable[[Records], None] = lambda _: None

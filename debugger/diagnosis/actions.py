@@ -2,6 +2,7 @@
 
 from ...analyzer.errors import Refusal
 from ...runner.store.record import ActionRecord, RunRecord
+from ..dataflow.recorded import outputs_key
 
 _PEEKS = ("first", "isEmpty")  # as for a header
 _GLANCES = ("show", "take", "head", "tail", "takeSample", "top", "takeOrdered")
@@ -46,15 +47,13 @@ def judged_action(record: RunRecord, line: int | None) -> ActionRecord | None:
 
 
 def other_actions(record: RunRecord, judged: ActionRecord) -> list[ActionRecord]:
-    """Those with outputs of their own, the last first. A frame's rows are judged all at once."""
-    found, frames = [], {judged.step}
+    """Returns the other actions that have outputs of their own, the last first."""
+    found = {outputs_key(record, judged): judged}
     for action in reversed(record.actions):
-        is_frame = record.steps[action.step].operator == "Relation"
         is_output = action.kind != "internal" and action.call.method not in (*_PEEKS, "count")
-        if is_output and action.finished and action is not judged:
-            found += [] if is_frame and action.step in frames else [action]
-            frames.add(action.step)
-    return found
+        if is_output and action.finished:
+            found.setdefault(outputs_key(record, action), action)
+    return list(found.values())[1:]
 
 
 def is_save(action: ActionRecord) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...analyzer.oracles.checks import Check
 from ...analyzer.search.influence import Oddity
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.verdict import Evidence
@@ -17,6 +18,7 @@ class Cause:
 
     case: Case
     output: Ref
+    check: Check  # that the output fails
     marks: Marks = field(default_factory=Marks)
     odd: tuple[int, Oddity] | None = None  # a source, and how the culprit is unlike the rest of it
     further: Records = field(default_factory=Records)  # the culprits of the cases it absorbed
@@ -48,7 +50,7 @@ def same_cause(first: Cause, second: Cause, few: bool) -> bool:
         return not plain.exclusive or plain.telling <= (one if first.odd else other).ran
     if one.exclusive and other.exclusive:
         return other.telling <= one.ran
-    return getattr(first.case.failure, "check", None) is getattr(second.case.failure, "check", None)
+    return first.check is second.check
 
 
 def _kind(odd: tuple[int, Oddity], few: bool) -> tuple[object, ...]:

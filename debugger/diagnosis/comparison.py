@@ -33,7 +33,7 @@ class Comparison:
         self._controls: dict[tuple[object, int], tuple[list[Records], int]] = {}
 
     def examine(self, case: Case, start: Records, known: list[Cause]) -> Cause:
-        cause = Cause(case, start[0])
+        cause = Cause(case, start[0], self.inquiry.judgement.examples[start[0]][0])
         with self.inquiry.budget.attempt():
             self.inquiry.budget.check()
             if case.finding.minimal and not self._known_path(case, known):
@@ -99,7 +99,7 @@ class Comparison:
         key = (failure.check if isinstance(failure, WrongOutput) else failure), units
         if key not in self._controls:
             passing, failed = [], 0
-            self.dataflow.foresee(tests := self._pool.sets(units)[: self.dataflow.controls])
+            self.dataflow.foresee(tests := self._pool.sets(units)[: self.dataflow.cost.controls])
             for test in tests:
                 self.inquiry.budget.check()
                 trial = self.dataflow.trial(test)
@@ -120,7 +120,7 @@ class Comparison:
     @functools.cached_property
     def _output_controls(self) -> list[Records]:
         tests: list[Records] = []
-        refs = self._passing_outputs.sample(self.dataflow.controls)
+        refs = self._passing_outputs.sample(self.dataflow.cost.controls)
         for ref in refs[::4] + refs[2::4] + refs[1::2]:
             if sum(map(len, tests)) < PROBED and not self.inquiry.budget.spent:
                 output = Records.of(ref)

@@ -33,15 +33,17 @@ class Pool:
     def behind(cls, dataflow: Dataflow, records: Records, lineage: Lineage | None = None) -> "Pool":
         if not records:
             return cls([])
-        inputs = thinned(dataflow, records, lineage or dataflow.trace(records), dataflow.controls)
+        inputs = thinned(
+            dataflow, records, lineage or dataflow.trace(records), dataflow.cost.controls
+        )
         trial = dataflow.trial(inputs)
         merged = [*trial.contributions(), {}]
         last = Records.of(*next((each for each in reversed(merged) if each), ()))
-        units = [trial.origins(Records.of(ref)) for ref in last.sample(4 * dataflow.controls)]
+        units = [trial.origins(Records.of(ref)) for ref in last.sample(4 * dataflow.cost.controls)]
         if not units or any(len(unit) > LARGEST_UNIT for unit in units):
             units = [Records.of(ref) for ref in inputs]
         remaining, groups = dict.fromkeys(units), []
-        for output in Records.of(*trial.outputs).sample(dataflow.controls):
+        for output in Records.of(*trial.outputs).sample(dataflow.cost.controls):
             origins = trial.origins(Records.of(output))
             if group := [unit for unit in remaining if not unit - origins]:
                 groups.append(group)

@@ -12,50 +12,52 @@ from ...analyzer.steps import Call
 from ...analyzer.verdict import Evidence
 from ...runner.stages.stage import TaskCrash
 from ...runner.store.record import RunRecord
-from ..dataflow.opening import dataflow_of, is_frame
-from ..dataflow.protocol import Dataflow
+from ..dataflow.opening import crash_groups, latent_crash_groups
+from ..dataflow.protocol import TRACED_CRASHES, Crashed, CrashGroup, Dataflow
+from ..dataflow.recorded import CrashCause, cause_of, own_crashes
 from ..summary import relative
 from .controls import Pool, Usual
-from .failures import Cause, Crashing, cause_of, own_crashes
+from .failures import Crashing
 from .inquiry import Case, Inquiry
 from .isolate import isolate, list_inputs
+from .listing import LONGEST
 from .roles import find_culprits
 
 CAUSES = 20
-RECORDS = 5  # of one cause, whose inputs are listed
 NEARLY_ALL = 0.9
+HEADER = "Only the first line crashes. If it is a header, filter it out."
+LATENT = "The run did not crash, as its action left some rows or columns uncomputed."
+UNREPRODUCED = "No row was found that makes a replay fail as the run did."
 
 
 def explain_crashes(inquiry: Inquiry) -> None:
-    record = inquiry.run.record
-    if of_frames := [crash for crash in own_crashes(record) if is_frame(record, crash.step)]:
-        from ..dataflow.dataframe.crashes import explain_frame_crashes
-
-        explain_frame_crashes(inquiry, of_frames)
-    groups = grouped(record)
-    for crashes in groups[:CAUSES]:
-        finding = crash_finding(record, crashes)
-        if not record.lineage:
-            finding.notes.append(f"The record was {crashes[0].records[0].value}.")
-            finding.notes.append("Run it without --no-lineage to see its input lines.")
-            inquiry.report.findings.append(finding)
-            continue
-        with inquiry.timed("inputs"):
-            inquiry.add(_trace(inquiry, crashes, finding))
-    if groups and inquiry.judgement.failing:
-        inquiry.report.notes.append("The outputs were computed without the records that crashed.")
-    if rest := groups[CAUSES:]:
-        inquiry.report.notes.append(
+    noted, report = grouped(inquiry.run.record), inquiry.report
+    groups: dict[CrashCause, CrashGroup] = {}
+    with inquiry.timed("inputs"):
+        for crashes in noted[:CAUSES]:
+            found = crash_groups(inquiry.run, crashes, inquiry.budget)
+            for group in [each for each in found if cause_of(each.crash) not in groups]:
+                groups[cause_of(group.crash)] = group
+                _explain(inquiry, group)
+    if inquiry.judgement.failing and any(each.was_skipped for each in groups.values()):
+        report.notes.append("The outputs were computed without the records that crashed.")
+    if rest := noted[CAUSES:]:
+        report.notes.append(
             f"{sum(map(_count, rest)):,} more records crashed, of {len(rest):,} rarer causes."
         )
 
 
-def grouped(record: RunRecord, with_frames: bool = False) -> list[list[TaskCrash]]:
-    """The run's crashes by cause, the commonest first."""
-    causes: dict[Cause, list[TaskCrash]] = defaultdict(list)
+def explain_latent_crash(inquiry: Inquiry, stage: int, crashed: Crashed) -> None:
+    """Explains a crash that the run did not meet, and judging all of its outputs did."""
+    for group in latent_crash_groups(inquiry.run, stage, crashed, inquiry.budget):
+        _explain(inquiry, group).notes.append(LATENT)
+
+
+def grouped(record: RunRecord) -> list[list[TaskCrash]]:
+    """Returns the run's crashes by cause, the commonest first."""
+    causes: dict[CrashCause, list[TaskCrash]] = defaultdict(list)
     for crash in own_crashes(record):
-        if with_frames or not is_frame(record, crash.step):
-            causes[cause_of(crash)].append(crash)
+        causes[cause_of(crash)].append(crash)
     return sorted((_once(record, each) for each in causes.values()), key=_count, reverse=True)
 
 
@@ -85,49 +87,67 @@ def crash_finding(record: RunRecord, crashes: list[TaskCrash]) -> Finding:
     return finding
 
 
-def _trace(inquiry: Inquiry, crashes: list[TaskCrash], finding: Finding) -> Case:
-    first, record = crashes[0], inquiry.run.record
-    dataflow = dataflow_of(inquiry.run, first.stage, first.step)
-    alike = [each for each in crashes if (each.stage, each.step) == (first.stage, first.step)]
-    refs = [(*r.node, r.position) for each in alike for r in each.records if r.position is not None]
-    node = first.records[0].node
-    entered = record.steps[node[0]].counts
-    start = Records.of(*refs[:1]) or Records({node: range(entered.get(node[1], 0))})
-    # A save or a foreach has effects, so no replay runs it.
-    failure = Crashing(cause_of(first), general=node[0] != first.step)
-    starts = [start, *map(Records.of, refs[1:RECORDS])]
-    is_general = _count(alike) > 2 and _count(alike) >= NEARLY_ALL * sum(entered.values())
-    return explain_crash(inquiry, dataflow, failure, starts, finding, is_general)
+def _explain(inquiry: Inquiry, group: CrashGroup) -> Finding:
+    finding, report = crash_finding(inquiry.run.record, [group.crash]), inquiry.report
+    report.unchecked += [each for each in group.unchecked if each not in report.unchecked]
+    if group.unreadable is not None:
+        inquiry.observe(finding, Evidence.UNREADABLE_INPUT)
+        lines = group.unreadable
+        finding.inputs = [dataclasses.replace(each, text=cut(each.text, LONGEST)) for each in lines]
+        finding.traced = finding.count if lines else 0
+    if not group.dataflow:
+        finding.notes += group.notes
+        report.findings.append(finding)
+        return finding
+    case = _isolate(inquiry, group, group.dataflow, finding)
+    finding.notes += group.notes
+    finding.exact &= group.is_located
+    if not (group.is_located or case.reproduced):
+        budget = inquiry.budget
+        stopped = f"The search for the row stopped because {budget.reason}."
+        finding.notes = [stopped if budget.cut_short or budget.spent else UNREPRODUCED]
+        finding.inputs = []
+    group.set_aside(case.culprits)
+    _excuse_partners(case, group)
+    if case.reproduced and group.raiser and not finding.frames:
+        raiser = group.raiser(inquiry.program, case.inputs)
+        finding.operations = [raiser] if raiser else finding.operations
+    inquiry.add(case)
+    return finding
 
 
-def explain_crash(
-    inquiry: Inquiry,
-    dataflow: Dataflow,
-    failure: Crashing,
-    starts: list[Records],
-    finding: Finding,
-    nearly_all_crash: bool = False,
-) -> Case:
-    """`starts` has the first few records that crashed."""
-    case = isolate(inquiry, dataflow, failure, starts[0], dataflow.trace(starts[0]), finding)
+def _isolate(inquiry: Inquiry, group: CrashGroup, dataflow: Dataflow, finding: Finding) -> Case:
+    """Narrows the first crash of the group to its inputs, and compares those with others."""
+    failure, (start, *further) = Crashing(cause_of(group.crash), group.is_replayable), group.starts
+    case = isolate(inquiry, dataflow, failure, start, dataflow.trace(start), finding)
     if not failure.general:
         case.culprits = case.inputs
     usual = Usual(dataflow)
     if finding.minimal and len(case.inputs) > 1:
         with inquiry.budget.attempt():
-            others = [Records.of(ref) for ref in case.wider.sample(dataflow.controls)]
+            others = [Records.of(ref) for ref in case.wider.sample(dataflow.cost.controls)]
             find_culprits(case, Pool([others]), usual, Records(), inquiry.budget)
     list_inputs(case)
     if case.reproduced:
-        _add_further(inquiry, case, failure, starts[1:])
-    if nearly_all_crash:
+        _add_further(inquiry, case, failure, further)
+    culprits = case.culprits.slice(0, TRACED_CRASHES)
+    if finding.count > 2 and group.share >= NEARLY_ALL:
         inquiry.observe(finding, Evidence.ALL_FAIL)
-    elif case.reproduced and any(usual.oddity(r).striking for r in case.culprits.slice(0, RECORDS)):
+    elif case.reproduced and any(usual.oddity(ref).striking for ref in culprits):
         inquiry.observe(finding, Evidence.ODD_RECORD)
         if [each.line for each in finding.inputs] == [1]:
             inquiry.observe(finding, Evidence.FIRST_LINE)
-            finding.notes.append("Only the first line crashes. If it is a header, filter it out.")
+            finding.notes.append(HEADER)
     return case
+
+
+def _excuse_partners(case: Case, group: CrashGroup) -> None:
+    """Of joined records that crash, one that passes with its other partners is a witness."""
+    if len(case.culprits) == len(case.culprits.steps) > 1:
+        excused = Records.of(*filter(group.passes, case.culprits))
+        if excused and excused != case.culprits:
+            case.culprits -= excused
+            list_inputs(case)
 
 
 def _add_further(inquiry: Inquiry, case: Case, failure: Crashing, starts: list[Records]) -> None:
@@ -164,7 +184,7 @@ def _raised_at(record: RunRecord, frame: Frame) -> Operation:
 
 
 def _with_value(frame: Frame, source: str) -> Frame:
-    """Python points at the names that could not be unpacked. The value is as much to blame."""
+    """Widens a frame that points at the names of a failed unpacking, to take in the value."""
     place = frame.line, frame.column, frame.end_line, frame.end_column
     for node in ast.walk(ast.parse(source)):
         match node:
@@ -178,7 +198,7 @@ def _with_value(frame: Frame, source: str) -> Frame:
 
 
 def _call(record: RunRecord, call: Call) -> Operation:
-    """Spark's own code raised, as when a record is no pair: the call that was given it."""
+    """Returns the call as the operation, where Spark's own code raised, as for a bad pair."""
     lines = _lines(record, call.file)
     code = call.method
     for node in ast.walk(ast.parse("".join(lines))) if lines else ():

@@ -1,36 +1,18 @@
 """What it means for a trial to fail in the same way as the run."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from ...analyzer.errors import Refusal
-from ...analyzer.findings import Frame
 from ...analyzer.oracles.checks import Check
 from ...analyzer.oracles.verdicts import Output, key_of
 from ...analyzer.search.records import Ref
-from ...runner.stages.stage import TaskCrash
-from ...runner.store.record import RunRecord
+from ..dataflow import joins
 from ..dataflow.protocol import Trial
+from ..dataflow.recorded import CrashCause, cause_of
 
-Cause = tuple[object, ...]
 Orphans = frozenset[Hashable] | None
-
-
-def own_crashes(record: RunRecord, crashes: Iterable[TaskCrash] | None = None) -> list[TaskCrash]:
-    """The run's crashes, or those given, with only the frames of the user's own code."""
-    return [
-        replace(crash, frames=[frame for frame in crash.frames if frame.file in record.sources])
-        for crash in (record.crashes if crashes is None else crashes)
-    ]
-
-
-def cause_of(crash: TaskCrash) -> Cause:
-    """An exception type at an operation, or at a step if no function of the user's raised it."""
-    frame: Frame | None = crash.frames[-1] if crash.frames else None
-    if frame is None:
-        return crash.error, crash.step
-    return crash.error, frame.file, frame.line, frame.column, frame.end_line, frame.end_column
 
 
 class Failure(Protocol):
@@ -38,24 +20,28 @@ class Failure(Protocol):
     def general(self) -> bool:
         """Whether a trial on part of the input can show it. If not, nothing can be minimised."""
 
+    @property
+    def orphans(self) -> Orphans:
+        """The only unmatched keys that a failing trial may have, once those are known."""
+
     def shown_by(self, trial: Trial) -> bool: ...
 
     def absent_from(self, trial: Trial) -> bool:
         """Whether the trial got as far and was right. An empty or crashed one is neither."""
 
     def as_in(self, trial: Trial) -> "Failure":
-        """The same failure, but not where it comes of leaving out a partner that this trial had."""
+        """Returns this failure, restricted to trials with no unmatched keys but this trial's."""
 
 
 def _no_new(orphans: Orphans, trial: Trial) -> bool:
-    return orphans is None or trial.orphans() <= orphans
+    return orphans is None or joins.orphans(trial) <= orphans
 
 
 @dataclass(frozen=True)
 class WrongOutput:
     check: Check
     output: Output
-    known: frozenset[Cause] = frozenset()  # the crashes of the run itself
+    known: frozenset[CrashCause] = frozenset()  # the crashes of the run itself
     orphans: Orphans = None
 
     @property
@@ -79,7 +65,7 @@ class WrongOutput:
         return self._ran(trial) and set(map(self.fails, self.heirs(trial).values())) == {False}
 
     def as_in(self, trial: Trial) -> "WrongOutput":
-        return replace(self, orphans=trial.orphans())
+        return replace(self, orphans=joins.orphans(trial))
 
     def _ran(self, trial: Trial) -> bool:
         return all(cause_of(crash) in self.known for crash in trial.crashes)
@@ -93,7 +79,7 @@ class WrongOutput:
 
 @dataclass(frozen=True)
 class Crashing:
-    cause: Cause
+    cause: CrashCause
     general: bool = True
     orphans: Orphans = None
 
@@ -104,4 +90,4 @@ class Crashing:
         return not trial.crashes
 
     def as_in(self, trial: Trial) -> "Crashing":
-        return replace(self, orphans=trial.orphans())
+        return replace(self, orphans=joins.orphans(trial))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from ...analyzer.errors import our_error
 from ...analyzer.findings import Blame, Finding, Report
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
@@ -83,6 +84,11 @@ class Inquiry:
     def add(self, case: Case) -> None:
         self.cases.append(case)
         self.report.findings.append(case.finding)
+
+    def note_error(self, error: BaseException, activity: str) -> None:
+        """Logs a bug of ours, and says in the report which activity it stopped."""
+        if (said := our_error(error, activity)) not in self.report.unchecked:
+            self.report.unchecked.append(said)
 
     def observe(self, finding: Finding, evidence: Evidence) -> None:
         self._evidence.append((finding, evidence))

@@ -9,6 +9,7 @@ from ...analyzer.findings import Finding
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.search.ddmin import MANY
 from ...analyzer.search.records import Records, Ref
+from ..dataflow.joins import duplicates
 from ..dataflow.protocol import Dataflow, Lineage
 from .actions import judged_action
 from .failures import Failure, WrongOutput
@@ -82,29 +83,29 @@ def _rank(inquiry: Inquiry, case: Case, sifter: Sifter, start: Records) -> None:
     """Where nothing can be minimised, lists the inputs that sway the output most."""
     ranked = sifter.rank(start, case.lineage)
     first: list[Ref] = []
-    cure = None
+    stray = None
     with inquiry.budget.attempt():
-        duplicates, multiplied = _duplicates(inquiry, case)
+        repeated, multiplied = _duplicates(inquiry, case)
         # Where either of two would do, the one that repeats the other is the stray.
-        if cure := _cure(inquiry, case, sifter, [*reversed(list(duplicates)), *ranked]):
-            first, case.is_stray = [cure], True
+        if stray := _stray(inquiry, case, sifter, [*reversed(list(repeated)), *ranked]):
+            first, case.is_stray = [stray], True
             case.finding.notes.append("Without the first input, the output is as expected.")
-        if duplicates and (cure is None or cure in duplicates):
-            first += duplicates
+        if repeated and (stray is None or stray in repeated):
+            first += repeated
             ranked = [*multiplied, *ranked]
             case.finding.notes.append(
                 "A join meets a key twice among keys that are otherwise unique."
             )
     case.ranking = places([*first, *ranked, *case.lineage.inputs.slice(0, RANKED)])
     case.inputs = Records.of(*case.ranking)
-    case.culprits = Records.of(cure) if cure else Records.of(*first) & case.inputs
+    case.culprits = Records.of(stray) if stray else Records.of(*first) & case.inputs
 
 
 def places(refs: Iterable[Ref]) -> dict[Ref, int]:
     return {ref: place for place, ref in enumerate(list(dict.fromkeys(refs))[:RANKED])}
 
 
-def _cure(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> Ref | None:
+def _stray(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> Ref | None:
     """The input without which the output equals its row of the expected file."""
     failure, inputs = case.failure, case.lineage.inputs
     if not (isinstance(failure, WrongOutput) and isinstance(failure.check, Expected)):
@@ -114,7 +115,7 @@ def _cure(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> Re
     sources = sorted(map(inputs.at, inputs.steps), key=len)
     likeliest = [ref for ref in ranked if ref in inputs][:RANKED]
     candidates = [*likeliest, *(r for each in sources if len(each) <= LEFT_OUT for r in each)]
-    affordable = min(2 * case.dataflow.controls, REPLAYED // len(inputs))
+    affordable = min(2 * case.dataflow.cost.controls, REPLAYED // len(inputs))
     candidates = list(dict.fromkeys(candidates))[:affordable]
     case.dataflow.foresee((inputs - Records.of(ref) for ref in candidates), case.lineage)
     for ref in candidates:
@@ -134,7 +135,7 @@ def _duplicates(inquiry: Inquiry, case: Case) -> tuple[Records, Records]:
         return Records(), Records()
     inquiry.budget.check()
     trial = dataflow.trial(inputs | lookup)
-    repeated, multiplied = trial.duplicates()
+    repeated, multiplied = duplicates(trial)
     return trial.origins(repeated), trial.origins(multiplied)
 
 

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
+from ...analyzer.search.records import Records
 from ...runner.store.record import ActionRecord
-from ..dataflow.opening import dataflow_of, focus, has_frames
-from ..dataflow.protocol import Dataflow
+from ..dataflow.opening import dataflow_of
+from ..dataflow.protocol import Crashed, Dataflow
 from ..dataflow.scans import judgeable_shapes
 from ..summary import relative
 from .actions import is_look, is_save, judged_action, other_actions
 from .agreement import check_agreement, columns_read
+from .crashes import explain_latent_crash
 from .inquiry import Inquiry
 from .judgement import Judgement, Misjudged, judge_outputs
 
@@ -32,12 +34,8 @@ def judge(inquiry: Inquiry) -> None:
     with inquiry.timed("inputs"):
         try:
             _adopt(inquiry, *_judged(inquiry, action, inquiry.oracles))
-        except Refusal as refusal:
-            if not has_frames(inquiry.run.record):
-                raise
-            from ..dataflow.dataframe.crashes import explain_latent_crash
-
-            explain_latent_crash(inquiry, refusal)
+        except Crashed as crashed:
+            explain_latent_crash(inquiry, action.stage, crashed)
     inquiry.budget = Budget(inquiry.options.budget)  # judging a large output can be a job itself
 
 
@@ -187,14 +185,15 @@ def _judged(inquiry: Inquiry, action: ActionRecord, oracles: Oracles) -> tuple[D
     run = inquiry.run
     dataflow, delivered = dataflow_of(run, action.stage), run.delivered(action.stage)
     judgement = judge_outputs(dataflow, oracles, next(iter(delivered.values()), None))
-    name, is_ordered = _named(inquiry, action), not has_frames(run.record)
+    name, is_ordered = _named(inquiry, action), dataflow.is_ordered
     check_agreement(inquiry.report, name, delivered, judgement.delivered, oracles, is_ordered)
     return dataflow, judgement
 
 
 def _adopt(inquiry: Inquiry, dataflow: Dataflow, judgement: Judgement) -> None:
     inquiry.dataflow, inquiry.judgement = dataflow, judgement
-    focus(dataflow, inquiry.oracles, judgement)
+    if not inquiry.oracles.missing:  # an absent output says nothing of which column is wrong
+        dataflow.focus(inquiry.oracles.checks, Records() if judgement.absent else judgement.failing)
     report = inquiry.report
     report.checks, report.judged = inquiry.oracles.words, judgement.judged
     report.notes += judgement.notes

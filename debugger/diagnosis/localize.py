@@ -50,10 +50,9 @@ class Localizer:
         if key not in self._spectra:
             self._recorder.take()
             with self._variant:
-                trial = dataflow.trial(inputs, self._variant, hold)
-            self._spectra[key] = self._recorder.take()
-            if observed := getattr(trial, "observed", None):  # operations that Spark evaluates
-                self._spectra[key] = observed(self.inquiry.program, self._spectra[key])
+                dataflow.trial(inputs, self._variant, hold)
+            editor = dataflow.editor(self.inquiry.program)
+            self._spectra[key] = editor.observe(inputs, self._recorder.take())
         return self._spectra[key]
 
     def marks(self, case: Case) -> Marks:

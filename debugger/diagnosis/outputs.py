@@ -10,9 +10,10 @@ from ...analyzer.findings import Finding, Spread
 from ...analyzer.oracles.checks import Check
 from ...analyzer.search.records import Records, Ref
 from ..dataflow.protocol import Dataflow, Lineage
+from ..dataflow.recorded import cause_of, own_crashes
 from .causes import Cause, evidence_of, same_cause
 from .comparison import Comparison
-from .failures import WrongOutput, cause_of, own_crashes
+from .failures import WrongOutput
 from .inquiry import Case, Inquiry
 from .isolate import isolate, list_inputs
 
@@ -77,7 +78,7 @@ class _Explanation:
     def _trace_examples(self) -> dict[Ref, Lineage]:
         """The smallest trace comes first, as it is the quickest to search."""
         traces: dict[Ref, Lineage] = {}
-        for ref in self._varied()[: min(EXAMINED, max(self.dataflow.controls // 2, 1))]:
+        for ref in self._varied()[: min(EXAMINED, max(self.dataflow.cost.controls // 2, 1))]:
             traced = sum(len(lineage.inputs) for lineage in traces.values())
             if len(traces) < FEWEST_EXAMINED or traced < MOST_TRACED:
                 traces[ref] = self.dataflow.trace(Records.of(ref))

@@ -22,8 +22,8 @@ def _localize(inquiry: Inquiry, case: Case) -> None:
     for source in case.inputs.steps:
         # Other lines in the place of the failing ones, in a run so that they are quick to read.
         rest, others = case.inputs - case.inputs.at(source), dataflow.inputs().at(source)
-        middle = len(others) // 2 if len(others) > dataflow.controls else 0
-        run = others.slice(middle, middle + dataflow.controls // 4)
+        middle = len(others) // 2 if len(others) > dataflow.cost.controls else 0
+        run = others.slice(middle, middle + dataflow.cost.controls // 4)
         dataflow.foresee(tests := [rest | Records.of(ref) for ref in run])
         for test in tests:
             inquiry.budget.check()

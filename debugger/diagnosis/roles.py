@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search
 from ...analyzer.search.records import Records, Ref
+from ..dataflow.joins import duplicates, orphans
 from .controls import Pool, Usual
 from .inquiry import Case
 
@@ -38,7 +39,7 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
     case.culprits = Records.of(*(odd or suspects))
     if not odd and len(suspects) > 2:
         trial = case.dataflow.trial(case.inputs, hold=case.hold)
-        repeated, multiplied = map(trial.origins, trial.duplicates())
+        repeated, multiplied = map(trial.origins, duplicates(trial))
         case.culprits = case.culprits & (repeated - multiplied) or case.culprits
     if case.culprits and len(case.culprits) < len(case.inputs) <= MOST_MEMBERS:
         _shrink(case, lambda dropped: not dropped & case.culprits, budget)
@@ -55,10 +56,10 @@ def dismiss_partners(case: Case, budget: Budget) -> None:
         trials = (case.dataflow.trial(test) for test in tests if test and not test & case.inputs)
         return not any(case.failure.as_in(trial).shown_by(trial) for trial in trials)
 
-    if len(case.inputs.steps) < 2 or len(case.inputs) > case.dataflow.controls:
+    if len(case.inputs.steps) < 2 or len(case.inputs) > case.dataflow.cost.controls:
         return
     sides = (case.dataflow.trial(case.inputs.at(source)) for source in case.inputs.steps)
-    if any(trial.orphans() for trial in sides):
+    if any(map(orphans, sides)):
         _shrink(case, lambda dropped: all(map(is_optional, dropped.steps)), budget)
         case.culprits &= case.inputs
 
@@ -85,7 +86,7 @@ def _need(case: Case, member: Ref, substitutes: list[Records], budget: Budget) -
     rest = case.inputs - Records.of(member)
     usable = [unit for unit in substitutes if member not in unit and (unit - rest).at(member[0])]
     failed = passed = 0
-    candidates = [rest | unit for unit in usable[: max(case.dataflow.controls // 6, 6)]]
+    candidates = [rest | unit for unit in usable[: max(case.dataflow.cost.controls // 6, 6)]]
     case.dataflow.foresee(candidates, case.hold)
     for candidate in candidates:
         budget.check()

@@ -7,8 +7,8 @@ from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search, gallop
 from ...analyzer.search.influence import extremes
 from ...analyzer.search.records import Records, Ref
+from ..dataflow.joins import duplicates
 from ..dataflow.protocol import Dataflow, Lineage, Trial
-from ..dataflow.rdd.flow import RddDataflow
 from ..options import Optimisation
 from .failures import Failure
 
@@ -31,7 +31,7 @@ def influential(trial: Trial) -> list[Records]:
         refs = list(contributions)
         for index, oddity in extremes(list(contributions.values()), SUSPECTS).items():
             (outliers if oddity.striking else others).append(Records.of(refs[index]))
-    found = filter(None, [*outliers, Records().union(*trial.duplicates()), *others])
+    found = filter(None, [*outliers, Records().union(*duplicates(trial)), *others])
     traced = dict.fromkeys(map(trial.origins, found))
     return [origins for origins in traced if len(origins) <= FIRST_RUN]  # more says nothing
 
@@ -147,10 +147,7 @@ class Sifter:
         """A rare fault is often an odd value, which is quicker to scan for than to replay up to."""
         if len(records) <= SCANNED or "influence" in self.without:
             return
-        dataflow = self.dataflow
-        if isinstance(dataflow, RddDataflow) and (
-            odd := dataflow.outliers(records, lineage, SUSPECTS)
-        ):
+        if odd := self.dataflow.outliers(records, lineage, SUSPECTS):
             yield Records.of(*odd.sample(FIRST_RUN)) | records.slice(0, FIRST_RUN)
 
     def _widen(self, start: Records, lineage: Lineage) -> bool:

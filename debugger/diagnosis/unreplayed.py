@@ -10,7 +10,7 @@ from ...analyzer.search.records import Records
 from ...runner.effects.guard import Blocked
 from ...runner.effects.guarding import guarded
 from ...runner.process.confinement import for_replay
-from ..dataflow.opening import dataflow_of, is_frame
+from ..dataflow.opening import dataflow_of
 from ..dataflow.protocol import Dataflow
 from ..safety import why_not_replayed
 from .crashes import crash_finding, grouped
@@ -45,10 +45,10 @@ def _explain(inquiry: Inquiry) -> None:
     """Adds a finding for each kind of failure that has none yet."""
     record, judgement, findings = inquiry.run.record, inquiry.judgement, inquiry.report.findings
     explained = {finding.kind for finding in findings}
-    for crashes in grouped(record, with_frames=True) if "crash" not in explained else ():
+    for crashes in grouped(record) if "crash" not in explained else ():
         findings.append(finding := crash_finding(record, crashes))
         first, (crashed, *_) = crashes[0], crashes[0].records
-        if record.lineage and crashed.position is not None and not is_frame(record, first.step):
+        if record.lineage and crashed.position is not None:
             start = Records.of((*crashed.node, crashed.position))
             _trace(dataflow_of(inquiry.run, first.stage, first.step), start, finding)
     if inquiry.dataflow and judgement.examples and "wrong-output" not in explained:

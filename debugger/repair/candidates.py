@@ -6,22 +6,16 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
 
 from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Call
 from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.smells import TIDIEST
-from ...rewriter.program import Program
 from ...rewriter.sites import Site
-from ...rewriter.variants import Variant
-from ..dataflow.rdd.flow import RddDataflow
-from .conditions import conditions
-from .driver import Driver
-from .goal import SAMPLE, Goal
+from .goal import Goal
 
 # Costs are in the unit of `Edit.size`: 1 is the likeliest slip, and each 1 more is rarer.
 SPECTRA = 1.6  # for the whole range of scores
@@ -35,12 +29,10 @@ DODGE = 2.5  # on an edit that avoids a failure, as by not doing what raised
 SPECIFIED = 0.8  # off a constant that the test names too
 WISHED = 20  # strings taken from the oracles
 DOWNSTREAM = 5.9  # for mending a loss at the step where it shows
-FILTERS = 3  # tried for each source
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
 _FIXED = re.compile(r"[\d.A-Z_]+")  # a number, or the name of a constant
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
 _TEXTUAL = re.compile(r"[\"']|\.(lower|upper|\w?strip)\(")
-_SOURCES = ("textFile", "parallelize")
 
 
 @dataclass(eq=False)
@@ -72,27 +64,9 @@ class Candidate:
 Source = tuple[float, Callable[[], Iterable[Candidate]]]  # none of which costs much less
 
 
-@runtime_checkable
-class Editable(Protocol):
-    """A dataflow with its own edits, which it can try without running the driver again."""
-
-    def edits(
-        self, program: Program, site: Site, suggested: Sequence[object], tried: Records
-    ) -> Iterable[Edit]:
-        """`tried` has the inputs that edits are tried on, whose values may suggest some."""
-
-    def variant(self, program: Program, *edits: Edit) -> Variant | None: ...
-
-    def filters(
-        self, program: Program, bad: Records, tried: Records
-    ) -> Iterable[tuple[Edit, float, Records]]:
-        """Edits that keep `bad` out, each with its size and the inputs of `tried` that it drops."""
-
-
 class Proposer:
     def __init__(self, goal: Goal) -> None:
         self._goal, self._program = goal, goal.inquiry.program
-        self._driver = Driver(goal)
         self._base = BAD_DATA * (goal.blame == "data")
 
     def sources(self) -> Iterator[Source]:
@@ -104,10 +78,8 @@ class Proposer:
             return
         for site, cost in self._sites.items():
             yield cost + self._base, functools.partial(self.of_site, site)
-        if isinstance(goal.dataflow, RddDataflow):
-            steps = goal.dataflow.run.plan.upto(goal.dataflow.step)
-            for call in {(s.call.file, s.call.line, s.call.column): s.call for s in steps}.values():
-                yield DATAFLOW + self._base, functools.partial(self._of_call, call)
+        for call in goal.editor.calls:
+            yield DATAFLOW + self._base, functools.partial(self._of_call, call)
         if goal.case and self._filter_cost:
             yield self._filter_cost, self._filters
 
@@ -121,7 +93,7 @@ class Proposer:
         goal = self._goal
         # Where no record at all got through, the slip is likelier to lie before the step.
         is_empty = goal.is_absent_row and not goal.inquiry.judgement.judged
-        is_empty &= isinstance(goal.dataflow, RddDataflow)  # whose other edits are quick to try
+        is_empty &= goal.is_local  # so that other edits are quick to try
         for hint in goal.suggestions:
             for rank, edits in enumerate(hint.edits):
                 cost = DOWNSTREAM + 0.02 * rank if is_empty else 0.5 + 0.2 * rank
@@ -143,9 +115,11 @@ class Proposer:
         for hint in goal.suggestions:
             costs |= {site: min(0.2 * rank, UNLISTED) for rank, site in enumerate(hint.sites)}
         rest = NOT_RUN if goal.case and goal.case.sites else 0.8
+        driver, may_loop = goal.editor.driver, goal.feeds_on_driver
         for site in program.sites():
-            if site not in costs and program.is_computation(site) and self._driver.matters(site):
-                costs[site] = DRIVER if self._driver.runs(site) else rest
+            is_new = site not in costs and program.is_computation(site)
+            if is_new and (may_loop or not driver.follows_action(site)):
+                costs[site] = DRIVER if driver.runs(site) else rest
         return costs
 
     def _is_alike(self, scores: Iterable[float]) -> bool:
@@ -155,20 +129,17 @@ class Proposer:
     def of_site(self, site: Site) -> Iterator[Candidate]:
         if site not in self._sites:
             return iter(())
-        dataflow, cost = self._goal.dataflow, self._sites[site] + self._base
+        goal, cost = self._goal, self._sites[site] + self._base
         suggested: list[object] = [float(each) for each in self._specified]
         suggested += self._vocabulary if _TEXTUAL.search(site.code) else ()
-        if isinstance(dataflow, Editable):
-            edits = dataflow.edits(self._program, site, suggested, self._goal.wide.inputs)
-        else:
-            edits = self._driver.fitting(site, self._program.edits(site, suggested))
+        edits = goal.editor.edits(site, suggested, goal.wide.inputs)
         return (self._priced(edit, cost) for edit in edits)
 
     def _of_call(self, call: Call) -> Iterator[Candidate]:
         edits = self._program.call_edits(call)
         case, usual = self._goal.case, DATAFLOW + self._base
         # A record that fails for want of a partner points at the join, however odd it looks.
-        is_orphan = case and getattr(case.failure, "orphans", None)
+        is_orphan = case and case.failure.orphans
         return (self._priced(e, 0 if is_orphan and e.kind == "join" else usual) for e in edits)
 
     def _priced(self, edit: Edit, cost: float) -> Candidate:
@@ -192,7 +163,7 @@ class Proposer:
     def _fails_unmerged(self) -> bool:
         """Whether some input fails with no two of its records meeting in a reducer."""
         goal = self._goal
-        if not (goal.fair and isinstance(goal.dataflow, RddDataflow)):
+        if not (goal.fair and goal.dataflow and goal.is_local):
             return False
         merges = goal.dataflow.trial(goal.first.inputs, hold=goal.first.hold).contributions()
         return all(len(set(map(key_of, each.values()))) == len(each) for each in merges)
@@ -227,33 +198,15 @@ class Proposer:
         return [text for text, _ in found.most_common(WISHED)]
 
     def _filters(self) -> Iterator[Candidate]:
-        goal, case, dataflow = self._goal, self._goal.case, self._goal.dataflow
+        goal, case = self._goal, self._goal.case
         assert case
         bad = case.culprits
         if not case.reproduced:
             bad = Records.of(*sorted(bad, key=lambda ref: case.ranking.get(ref, 0))[:1])
         bad = bad.union(*(test.inputs for test in goal.failing if len(test.inputs) == 1))
         tried = goal.wide.inputs.union(goal.first.inputs, *(each.inputs for each in goal.failing))
-        if isinstance(dataflow, Editable):
-            for own, size, left_out in dataflow.filters(self._program, bad, tried):
-                yield Candidate((own,), self._filter_cost + size, left_out)
-        if not isinstance(dataflow, RddDataflow):
-            return
-        run = dataflow.run
-        for step in bad.steps:
-            call, source = run.plan[step].call, dataflow.inputs().at(step)
-            if call.method not in _SOURCES:
-                continue
-            values = run.values(dataflow.stage, tried.at(step) | bad.at(step) | source.slice(0, 1))
-            others = (tried.at(step) - bad - source.slice(0, 1)).sample(SAMPLE)
-            odd, usual = ([values[ref] for ref in refs] for refs in (bad.at(step), others))
-            has_json = bool(re.search("^import json\\b", run.record.sources[call.file], re.M))
-            found = conditions(odd, usual, values[source[0]], has_json)
-            for condition in itertools.islice(found, FILTERS):
-                if edit := self._program.filter_edit(call, condition.text, before=False):
-                    dropped = (ref for ref, value in values.items() if not condition.keeps(value))
-                    cost = self._filter_cost + condition.size
-                    yield Candidate((edit,), cost, Records.of(*dropped))
+        for edit, size, left_out in goal.editor.filters(bad, tried):
+            yield Candidate((edit,), self._filter_cost + size, left_out)
 
 
 def joined(first: Candidate, second: Candidate) -> Candidate | None:

@@ -6,39 +6,41 @@ from collections import defaultdict
 from pathlib import Path
 
 from ...analyzer.search.records import Records
-from ...runner.stored import StoredRun
-from ..dataflow.rdd.flow import RddDataflow
+from ..dataflow.protocol import Dataflow
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".lz4", ".zst", ".deflate")
 
 
-def with_headers(run: StoredRun, inputs: Records, everything: Records) -> Records:
-    """The inputs, and the first line of each file."""
-    firsts = Records.of(
-        *(
-            (step, partition, 0)
-            for step in everything.steps
-            for partition, split in enumerate(run.record.steps[step].splits)
-            if not split.start
-        )
+def reads_text(dataflow: Dataflow) -> bool:
+    """Returns whether its files are all read as plain lines, so that an excerpt can be written."""
+    readings = dataflow.readings.values()
+    return any(each.files for each in readings) and not any(each.parses for each in readings)
+
+
+def with_headers(dataflow: Dataflow, inputs: Records) -> Records:
+    """Returns the inputs, and the first line of each file."""
+    firsts = (
+        (step, partition, 0)
+        for step, reading in dataflow.readings.items()
+        for partition, split in enumerate(reading.files)
+        if not split.start
     )
-    return inputs | (firsts & everything)
+    return inputs | (Records.of(*firsts) & dataflow.inputs())
 
 
 def write_excerpt(
-    dataflow: RddDataflow, inputs: Records, folder: Path, partitioned: bool
+    dataflow: Dataflow, inputs: Records, folder: Path, partitioned: bool
 ) -> dict[str, str]:
     """Returns the stand-ins, one for each text file that the dataflow reads.
 
     If `partitioned`, each is a folder with a gzip file for each partition: Spark never splits one.
     """
-    files: dict[str, dict[int, tuple[int, str]]] = defaultdict(dict)
-    run = dataflow.run
-    for step in dataflow.inputs().steps:
-        files |= {each.url: files[each.url] for each in run.record.steps[step].splits}
-    for (step, partition, _), _, line, text in run.tracer.lines(dataflow.stage, inputs):
-        split = run.record.steps[step].splits[partition]
-        files[split.url][line] = split.start, text
+    splits = {step: each.files for step, each in dataflow.readings.items() if each.files}
+    read = (split for step in dataflow.inputs().steps for split in splits.get(step, ()))
+    files: dict[str, dict[int, tuple[int, str]]] = {split.url: {} for split in read}
+    for (step, partition, _), each in dataflow.describe(inputs.at(*splits)).items():
+        split = splits[step][partition]
+        files[split.url][each.line] = split.start, each.text
     stand_ins: dict[str, str] = {}
     folder.mkdir(parents=True, exist_ok=True)
     for url, lines in files.items():

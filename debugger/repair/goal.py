@@ -8,7 +8,7 @@ from ...analyzer.findings import Blame, Finding
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...rewriter.sites import Site
-from ..dataflow.protocol import Dataflow, Lineage
+from ..dataflow.protocol import Dataflow, Editor, Lineage
 from ..diagnosis.controls import Pool
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry, Suggestion
@@ -37,6 +37,7 @@ class Goal:
     finding: Finding
     case: Case | None = None
     suggestions: list[Suggestion] = field(default_factory=list)
+    errors: int = 0  # edits that a bug of ours left untried
 
     @functools.cached_property
     def dataflow(self) -> Dataflow | None:
@@ -48,6 +49,16 @@ class Goal:
             return case.dataflow
         is_met = case.failure.shown_by(judged.trial(case.inputs, hold=case.hold))
         return judged if is_met else case.dataflow
+
+    @functools.cached_property
+    def editor(self) -> Editor:
+        assert self.dataflow
+        return self.dataflow.editor(self.inquiry.program)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether trials run in this process, and cost little more than their records do."""
+        return bool(self.dataflow and self.dataflow.cost.is_local)
 
     @property
     def blame(self) -> Blame:
@@ -166,11 +177,15 @@ class Goal:
 
     @property
     def is_quick(self) -> bool:
-        """Whether a trial costs little more than its records do."""
-        return bool(self.case and self.case.dataflow.controls >= CONTROLS)
+        """Whether there is a case, and its trials are local."""
+        return bool(self.case and self.case.dataflow.cost.is_local)
+
+    def note_error(self, error: BaseException) -> None:
+        self.errors += 1
+        self.inquiry.note_error(error, "the trial of an edit")
 
     def _affordable(self, trials: int) -> int:
-        return max(trials * (self.case.dataflow.controls if self.case else 0) // CONTROLS, 1)
+        return max(trials * (self.case.dataflow.cost.controls if self.case else 0) // CONTROLS, 1)
 
     def _units(self) -> list[Records]:
         """Single contributions to failing outputs, that pass alone."""

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import itertools
 import os
 import tempfile
 from collections import Counter
@@ -19,6 +18,7 @@ from ...runner.process import confinement
 from ...runner.process.sandbox import Stopped
 from ...runner.store.record import RunRecord
 from ...runner.store.store import RunFolder, Store
+from ..dataflow.recorded import merged_count
 from ..diagnosis.inquiry import Inquiry
 from ..diagnosis.judging import choose_dataflow, judge
 from ..launch import launch
@@ -124,13 +124,5 @@ def whole_outcome(inquiry: Inquiry, wanted: Collection[str | None]) -> Outcome:
     for crash in record.crashes:
         by_stage.setdefault(crash.stage, Counter())[crash.error] += crash.count
     outcome.crashes = sum(by_stage.values(), Counter())
-    merging = (step for step in record.steps if step.operator in ("Combine", "Group"))
-    entered = [record.steps[at] for step in itertools.islice(merging, 1) for at in step.parents]
-    outcome.merged = (
-        sum(sum(step.counts.values()) for step in entered) if entered else outcome.judged
-    )
-    if any(len(step.counts) < step.partitions for step in entered):
-        outcome.merged = None  # a reused stage counts nothing
-    if any(step.operator == "Relation" for step in record.steps):
-        outcome.merged = None  # nor does a DataFrame
+    outcome.merged = merged_count(record, outcome.judged)
     return outcome

@@ -138,7 +138,7 @@ class _Repairer:
                 if len(best.edits) == 1:
                     reveal(mending.goal, best.edits[0], self._budget)
         if not ranked:
-            finding.notes.append(self._why_none(result))
+            finding.notes.append(self._why_none(mending.goal, result))
             if any(isinstance(check, Labelled) for check in mending.goal.oracles.checks):
                 finding.notes.append(UNJUDGED)
 
@@ -217,7 +217,12 @@ class _Repairer:
             repairs.insert(1, self._repair(together, said))
         return [(together, said)]
 
-    def _why_none(self, result: Result) -> str:
+    def _why_none(self, goal: Goal, result: Result) -> str:
+        if goal.errors:
+            return (
+                f"An error in bigdebug kept {goal.errors:,} of {result.tried:,} edits from being "
+                "tried, so there may be a repair."
+            )
         if result.blocked:
             return f"No repair was found: {describe(result.blocked)}, which no edit may do."
         if not result.finished or self._budget.interrupted:

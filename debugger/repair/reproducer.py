@@ -18,9 +18,8 @@ from ...rewriter.edits.edit import Edit
 from ...runner.encryption import encrypt_text
 from ...runner.process.confinement import outside
 from ...runner.process.sandbox import Stopped
-from ..dataflow.rdd.flow import RddDataflow
 from ..diagnosis.inquiry import Inquiry
-from .excerpt import with_headers, write_excerpt
+from .excerpt import reads_text, with_headers, write_excerpt
 from .goal import Goal
 from .reruns import Reruns
 
@@ -54,7 +53,7 @@ def write_reproducers(
         tests = []
         for number, goal in enumerate(goals, 1):
             place = Path(staging, f"input-{number}" if len(goals) > 1 else "input")
-            if call := _Writer(goal, reruns, fix, place, folder).call():
+            if call := _TestWriter(goal, reruns, fix, place, folder).call():
                 name = goal.finding.kind.replace("-", "_") + f"_{number}" * (len(goals) > 1)
                 tests.append(f"\n\ndef test_{name}():\n    assert not faults(\n{call}    )\n")
             else:
@@ -69,7 +68,7 @@ def write_reproducers(
 
 
 @dataclass
-class _Writer:
+class _TestWriter:
     goal: Goal
     reruns: Reruns
     fix: tuple[Edit, ...] | None
@@ -91,7 +90,7 @@ class _Writer:
         """The plainest first. None is the whole input, for a job that reads no text files."""
         goal, run = self.goal, self.goal.inquiry.run
         dataflow, case = goal.dataflow, goal.case
-        if not isinstance(dataflow, RddDataflow) or not any(s.splits for s in run.record.steps):
+        if not (dataflow and reads_text(dataflow)):
             yield None
             return
         sets = [case.inputs, case.lineage.inputs] if case else []
@@ -99,12 +98,12 @@ class _Writer:
         skips_header = any(step.call.method in _HEADER_CALLS for step in run.record.steps)
         skips_header |= any(action.call.method in _HEADER_CALLS for action in run.record.actions)
         for inputs in dict.fromkeys(each for each in sets if 0 < len(each) <= MOST_INPUTS):
-            headed = with_headers(run, inputs, dataflow.inputs())
+            headed = with_headers(dataflow, inputs)
             for each in dict.fromkeys([headed, inputs] if skips_header else [inputs, headed]):
                 yield from (_Form(each, partitioned) for partitioned in (False, True))
 
     def _write(self, form: _Form | None) -> dict[str, str]:
-        if not (form and isinstance(self.goal.dataflow, RddDataflow)):
+        if not (form and self.goal.dataflow):
             return {}
         return write_excerpt(self.goal.dataflow, form.inputs, self.place, form.partitioned)
 

@@ -11,16 +11,16 @@ from pathlib import Path
 
 import psutil
 
+from ...analyzer.errors import ChildError
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.edits.edit import Edit
 from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.store.store import Store
-from ..dataflow.rdd.flow import RddDataflow
 from ..diagnosis.inquiry import Inquiry
 from ..options import Options
 from . import patched_run
-from .excerpt import with_headers, write_excerpt
+from .excerpt import reads_text, with_headers, write_excerpt
 from .goal import Goal
 from .outcome import Outcome
 from .patched_run import Ran, Rerun, whole_outcome
@@ -63,7 +63,7 @@ class Reruns:
         edits: tuple[Edit, ...],
         tests: tuple[Callable[[Inquiry], bool], ...] = (),
     ) -> Ran:
-        """Raises `Stopped`. The script ends at an effect that cannot be redirected."""
+        """Runs the edited script on the whole input. It may raise `Stopped` or `ChildError`."""
         key = frozenset(edits), tests
         if key not in self._whole:
             self._whole[key] = self.run(edits, {}, tests)
@@ -77,6 +77,9 @@ class Reruns:
             else:
                 before, ran = self.original, self.whole(edits, goal.tests)
         except Stopped:
+            return None
+        except ChildError as error:
+            goal.note_error(error)
             return None
         if not ran.judged or ran.status:
             return None
@@ -122,7 +125,6 @@ class Reruns:
             self._inquiry.options,
             engine="spark" if record.engine == "spark" else "local",
             master=record.master,
-            workers=self._inquiry.options.workers,
             store=Store.holding(folder).place.path,
             linger=True,
         )
@@ -134,12 +136,12 @@ class Reruns:
 
     def _excerpt(self, goal: Goal) -> tuple[Mapping[str, str], Ran] | None:
         """Stand-ins for a large input that still fail, and the unedited script's run on them."""
-        dataflow, run = goal.dataflow, self._inquiry.run
+        dataflow = goal.dataflow
         if id(goal) not in self._excerpts:
             self._excerpts[id(goal)] = None
-            is_large = isinstance(dataflow, RddDataflow) and len(dataflow.inputs()) > QUICK
-            if isinstance(dataflow, RddDataflow) and is_large and goal.fair and not goal.tests:
-                inputs = with_headers(run, goal.wide.inputs, dataflow.inputs())
+            is_large = dataflow and reads_text(dataflow) and len(dataflow.inputs()) > QUICK
+            if dataflow and is_large and goal.fair and not goal.tests:
+                inputs = with_headers(dataflow, goal.wide.inputs)
                 folder = Path(self._scratch.name, f"excerpt-{len(self._excerpts)}")
                 stand_ins = write_excerpt(dataflow, inputs, folder, partitioned=True)
                 if stand_ins and (ran := self.run((), stand_ins)).outcome.wrong:

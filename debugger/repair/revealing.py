@@ -7,7 +7,6 @@ from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search
 from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
-from ..dataflow.rdd.flow import RddDataflow
 from ..diagnosis.comparison import GUESSED
 from ..diagnosis.isolate import list_inputs, places
 from ..diagnosis.localize import Localizer
@@ -22,14 +21,12 @@ def reveal(goal: Goal, edit: Edit, budget: Budget) -> None:
     case, dataflow = goal.case, goal.dataflow
     if not case or case.failure.general or case.is_stray or case.finding.kind != "wrong-output":
         return
-    if not (isinstance(dataflow, RddDataflow) and edit.swappable):
+    if not (dataflow and goal.is_local and goal.editor.can_try((edit,))):
         return
-    variant = goal.inquiry.program.edited(edit)
+    edited = goal.editor.edited((edit,))
 
     def differs(inputs: Records) -> bool:
-        with variant:
-            edited = dataflow.trial(inputs, variant)
-        sides = (each.outputs.values() for each in (dataflow.trial(inputs), edited))
+        sides = (each.outputs.values() for each in (dataflow.trial(inputs), edited(inputs, None)))
         own = (
             [r for r in side if not goal.examined or key_of(r) in goal.examined] for side in sides
         )

@@ -20,7 +20,7 @@ from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.sites import Site
 from ...runner.effects.guard import Blocked
 from . import harm
-from .candidates import Candidate, Editable, Proposer
+from .candidates import Candidate, Proposer
 from .goal import Goal, Test
 from .outcome import Outcome
 from .reruns import Reruns
@@ -122,7 +122,7 @@ class Search:
         goal = self._goal
         if not (goal.dataflow and not goal.tests and self._trials.can_try(candidate)):
             self._later(candidate.cost + RERUN_DELAY, self._rerun, candidate)
-        elif isinstance(goal.dataflow, Editable) and self._result.tried >= PROMPT_ON_SPARK:
+        elif not goal.is_local and self._result.tried >= PROMPT_ON_SPARK:
             self._later(min(candidate.cost + SPARK_DELAY, DEAREST), self._screen, candidate)
         else:
             self._screen(candidate)

@@ -2,19 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ...analyzer.errors import Refusal
 from ...analyzer.fields import is_pair
 from ...analyzer.search.records import Records
 from ...rewriter.edits.edit import Edit
-from ...rewriter.variants import Variant
 from ...runner.effects.guard import Blocked
 from ...runner.effects.guarding import guarded
 from ...runner.process.confinement import for_edits
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
-from ..dataflow.rdd.flow import RddDataflow
-from .candidates import Candidate, Editable
+from ..dataflow.protocol import Lineage, Trial
+from .candidates import Candidate
 from .goal import Goal, Test
 from .outcome import Outcome, survey
 
@@ -28,7 +28,7 @@ Request = tuple[tuple[Edit, ...], Records | None, Sequence[int]]
 class Trials:
     def __init__(self, goal: Goal) -> None:
         assert goal.dataflow
-        self._goal, self._dataflow, self._program = goal, goal.dataflow, goal.inquiry.program
+        self._goal, self._dataflow = goal, goal.dataflow
         self._tests: list[Test] = []
         self._unedited: list[tuple[Outcome, float]] = []
         self._sandbox = Sandbox.forked(self._answer)
@@ -38,71 +38,61 @@ class Trials:
         self._sandbox.close(grace=0)
 
     def can_try(self, candidate: Candidate) -> bool:
-        if isinstance(self._dataflow, Editable):
-            return self._dataflow.variant(self._program, *candidate.edits) is not None
-        return candidate.leaves_out is not None or all(e.swappable for e in candidate.edits)
+        return candidate.leaves_out is not None or self._goal.editor.can_try(candidate.edits)
 
     def unedited(self, test: Test) -> Outcome:
-        """This also loads the test's records, which a copy of the process could not do."""
+        """This also loads the test's records, which the sandbox could not do."""
         if test not in self._tests:
             started = time.process_time()
-            outcome = self._outcome(test, None)
+            outcome = self._outcome(test, self._trial)
             self._tests.append(test)
             self._unedited.append((outcome, time.process_time() - started))
             self.close()
         return self._unedited[self._tests.index(test)][0]
 
     def edited(self, candidate: Candidate, tests: Sequence[Test]) -> list[Outcome] | None:
-        """None if the edit broke a limit."""
+        """Returns None if the edit broke a limit, had an effect, or met a bug of ours."""
         for test in tests:
             self.unedited(test)
         chosen = [self._tests.index(test) for test in tests]
         request = candidate.edits, candidate.leaves_out, chosen
-        if not isinstance(self._dataflow, RddDataflow):  # its trials run in Spark's own processes
-            return self._note(self._answer_guarded(request))
         seconds = LEAST_SECONDS + SLOWER * sum(self._unedited[index][1] for index in chosen)
         try:
-            return self._note(self._sandbox.ask(request, Limits(seconds, MEMORY)))
-        except Blocked as blocked:
-            return self._note(blocked)
-        except Stopped:
-            return None
-
-    def _note(self, answer: list[Outcome] | Blocked) -> list[Outcome] | None:
-        if isinstance(answer, Blocked):
-            self.blocked = self.blocked or answer
-            return None
-        return answer
-
-    def _answer_guarded(self, request: Request) -> list[Outcome] | Blocked:
-        try:
-            with guarded(for_edits()):
+            if self._goal.is_local:
+                outcomes: list[Outcome] = self._sandbox.ask(request, Limits(seconds, MEMORY))
+                return outcomes
+            with guarded(for_edits()):  # the edited code runs in Spark's own processes
                 return self._answer(request)
         except Blocked as blocked:
-            return blocked
+            self.blocked = self.blocked or blocked
+        except Stopped:
+            pass
+        except Refusal:
+            raise
+        except Exception as error:  # other edits may not meet the same bug
+            self._goal.note_error(error)
+        return None
 
     def _answer(self, request: Request) -> list[Outcome]:
         edits, left_out, chosen = request
         tests = [self._tests[index] for index in chosen]
         if left_out is not None:
-            return [self._outcome(replace(t, inputs=t.inputs - left_out), None) for t in tests]
-        if isinstance(self._dataflow, Editable):
-            variant = self._dataflow.variant(self._program, *edits)
-        else:
-            variant = self._program.edited(*edits)
-        assert variant
-        with variant:
-            return [self._outcome(test, variant) for test in tests]
+            rests = (replace(test, inputs=test.inputs - left_out) for test in tests)
+            return [self._outcome(test, self._trial) for test in rests]
+        edited = self._goal.editor.edited(edits)
+        return [self._outcome(test, edited) for test in tests]
 
-    def _outcome(self, test: Test, variant: Variant | None) -> Outcome:
-        goal = self._goal
-        trial = self._dataflow.trial(test.inputs, variant, test.hold)
+    def _trial(self, inputs: Records, hold: Lineage | None) -> Trial:
+        return self._dataflow.trial(inputs, hold=hold)
+
+    def _outcome(self, test: Test, run: Callable[[Records, Lineage | None], Trial]) -> Outcome:
+        goal, trial = self._goal, run(test.inputs, test.hold)
         only = test.keys is not None
         outcome = survey(goal.oracles, test.keys or goal.keys, trial.outputs.values(), only)
         if test.whole:
             outcome.count_lacking(goal.oracles)
         outcome.crashes = sum((Counter({c.error: c.count}) for c in trial.crashes), Counter())
-        if isinstance(self._dataflow, RddDataflow) or test == goal.wide:  # or it is a Spark job
+        if goal.is_local or test == goal.wide:  # elsewhere this takes another Spark job
             merged = trial.contributions()
             outcome.merged = sum(map(len, merged[:1]))
             if goal.oracles.expected or only:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ...analyzer.errors import ChildError
 from ...rewriter.edits.edit import Edit
 from ...runner.process.sandbox import Stopped
 from ..diagnosis.actions import judged_action
@@ -37,6 +38,9 @@ class Verifier:
             ran = self._reruns.whole(edits, tests)
         except Stopped as stopped:
             return Verdict(False, f"on the whole input the repaired job {stopped}", refuted=True)
+        except ChildError as error:
+            self._inquiry.note_error(error, "the verification of a repair")
+            return Verdict(False, "an error in bigdebug stopped its run on the whole input")
         before, after = self._reruns.original, ran.outcome
         record, stop = self._inquiry.run.record, ran.stopped_at
         unrun = f"{stop}, which an edited script may not do"

@@ -1,107 +1,150 @@
-"""The dataflow of a job that is written with DataFrames: a stored run, up to one of its frames."""
+"""The dataflow of a job that is written with DataFrames. Spark replays it to trace it."""
 
 import contextlib
 import copy
 import functools
 import itertools
-import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ....analyzer.closures import Closure
 from ....analyzer.errors import Refusal
 from ....analyzer.findings import Input
+from ....analyzer.oracles.checks import Check
 from ....analyzer.search.records import Records, Ref
-from ....analyzer.steps import Node
+from ....analyzer.steps import Node, Split
+from ....runner.branch import Branch
 from ....runner.dataframe.catalyst.replay import Replay, Rows
 from ....runner.dataframe.catalyst.tagging import Level, Tagger, hidden
+from ....runner.dataframe.catalyst.tracer import FrameTracer
 from ....runner.dataframe.complaints import SparkError, complaint_of
 from ....runner.dataframe.handed import Handed
-from ....runner.dataframe.rebuild import Changes
 from ....runner.dataframe.run import FrameRun
-from ....runner.dataframe.sources import numbers_of
-from ....runner.dataframe.udfs import Raised
-from ..protocol import Lineage, Result, Variant
-from .batch import Batch
-from .symptoms import Symptoms
-from .trial import FrameTrial
+from ....runner.dataframe.sources import Source, numbers_of
+from ....runner.dataframe.terms import Conditions
+from ....runner.stages.live.functions import replaced
+from ....runner.stored import StoredRun
+from ..protocol import (
+    Cost,
+    Crashed,
+    Dataflow,
+    Function,
+    Intervention,
+    Lineage,
+    Probed,
+    Reading,
+    Result,
+)
+from ..recorded import recording_of
+from .session import frames_of, tracer_of
+from .symptoms import Symptoms, symptoms
+from .trial import FrameTrial, FrameTrials
 
 if TYPE_CHECKING:
-    from ....rewriter.edits.edit import Edit
     from ....rewriter.program import Program
-    from ....rewriter.sites import Site
-    from .columns import Columns
-    from .mutants import Mutant, Mutants
+    from .editor import FrameEditor
 
 CONTROLS = 16
-TOGETHER = 64  # trials in a batch
-BATCH_ROWS = 20_000
-FEW = 512  # inputs of a trial that is examined along with others
 KEPT_OUTPUTS = 100_000  # more are computed again for each look at them
-LOOKED_AT = 2_000  # rows, for signs of what an edit might put right
+MOST_COMPARED = 20_000  # failing rows
 EXTREMES = 3  # rows at each end of a merged value, which a search tries first
-_DIED = re.compile("worker exited unexpectedly|Fatal Python error")
+_EARLIER = "\nAn earlier step can be looked at, and `bigdebug debug` finds rows that crash."
 
 
 @dataclass(frozen=True)
 class Found:
-    """Rows of the whole job that have been given names: their step here, and their positions."""
+    """Rows of the whole job that a query gave, each with the tags that say where it came from."""
 
     replay: Replay
     rows: Rows
     company: Records | None = None  # inputs that go with any of them; None: all that may matter
 
 
-class Uncomputable(Refusal):
-    """The whole of a frame raises, though the action that read some of it did not."""
+class FrameDataflow(Dataflow):
+    """`records` names a step's rows by their rank, which takes a Spark job to find.
 
-    def __init__(self, dataflow: "FrameDataflow", error: BaseException) -> None:
-        self.dataflow, self.complaint = dataflow, complaint_of(error)
-        call = dataflow.run.recording.terms[dataflow.term].call
-        said = self.complaint and f"{self.complaint.error}: {self.complaint.message}"
-        said = said or str(error).partition("\n")[0]
-        super().__init__(f"The DataFrame of {call.file}:{call.line} cannot be computed. {said}")
+    Rows that `scan` and `parts` have at hand are named without one, under negative steps.
+    """
 
-
-class FrameDataflow:
-    def __init__(self, run: FrameRun, term: int, expects_crash: bool = False) -> None:
-        self.run, self.term, self.expects_crash = run, term, expects_crash
-        self.step = run.recording.steps[term]
-        self.sources = run.sources(term)
-        self.symptoms = Symptoms()
-        self.crashing = Records()  # inputs that a trial which crashes gives its outputs without
+    def __init__(
+        self, run: StoredRun, term: int, conditions: Conditions, expects_crash: bool = False
+    ) -> None:
+        self._stored, self._recording = run, recording_of(run)
+        self.term, self._conditions, self._expects_crash = term, conditions, expects_crash
+        self._symptoms = Symptoms()
         self._found: list[Found] = []
         self._node: Node = 0, 0  # of the outputs, once they have names
         self._outputs: tuple[list[Any] | None, Records] | None = None
-        self._trials: dict[Records, FrameTrial] = {}
-        self._examined: dict[Records, FrameTrial] = {}
-        self._alone = functools.cache(self._unedited)
-        self._rows = functools.cache(self._some_rows)
-        self._foreseen: Iterable[Records] = ()
-        self._program: tuple[Columns, Mutants] | None = None
+        self._editor: FrameEditor | None = None
 
     @functools.cached_property
+    def run(self) -> FrameRun:
+        """The run's frames on Spark, which starts here if it has not yet."""
+        return frames_of(self._stored, self._conditions)
+
+    @functools.cached_property
+    def trials(self) -> FrameTrials:
+        return FrameTrials(self.run, self.term, self._expects_crash)
+
+    @property
     def replay(self) -> Replay:
         return self.run.whole.replay(self.term)
 
     @property
-    def controls(self) -> int:
-        """Fewer where a subquery or the like keeps trials from sharing a Spark job."""
-        return CONTROLS // 2 if self.replay.tagger.whole else CONTROLS
+    def sources(self) -> dict[int, Source]:
+        return self.trials.sources
+
+    @property
+    def step(self) -> int:
+        return self._recording.steps[self.term]
 
     @functools.cached_property
-    def has_udfs(self) -> bool:
-        """That can be called in this process: one that ended its worker would end this too."""
-        recording = self.run.recording
-        is_deadly = any(_DIED.search(each.message) for each in recording.complaints.values())
-        return not is_deadly and any(each.kind == "udf" for each in recording.upto(self.term))
+    def steps(self) -> Set[int]:
+        return self._steps_upto(self.step)
 
     @functools.cached_property
-    def has_outer_join(self) -> bool:
-        return bool(re.search(r"Join \w*(Outer|Anti)", self.replay.plan.treeString()))
+    def readings(self) -> Mapping[int, Reading]:
+        origins, steps = self._recording.origins, self._recording.steps
+        return {
+            steps[term.id]: Reading(list(origins[term.id].files.values()), parses=True)
+            for term in self._recording.frames_upto(self.term)
+            if term.id in origins
+        }
+
+    def until_crash(self, term: int) -> "FrameDataflow":
+        """Returns the job up to an earlier frame, on which trials are expected to crash."""
+        return FrameDataflow(self._stored, term, self._conditions, expects_crash=True)
+
+    def inputs(self) -> Records:
+        return self.trials.inputs()
+
+    def count(self, step: int) -> int:
+        with self._replaying() as tracer:
+            return tracer.count(step)
+
+    def records(self, step: int) -> Records:
+        with self._replaying() as tracer:
+            return tracer.all_at(step)
+
+    def values(self, records: Records) -> dict[Ref, Any]:
+        with self._replaying() as tracer:
+            return tracer.values(records)
+
+    def describe(self, inputs: Records) -> dict[Ref, Input]:
+        with self._replaying():
+            return self.run.describe(inputs)
+
+    def line(self, step: int, file: Split, number: int) -> Records:
+        with self._replaying():
+            return self.sources[step].at_line(file, number)
+
+    def functions(self, step: int) -> list[Function]:
+        with self._replaying():
+            return [self.run.udf(udf).function() for udf in self._udfs(step)]
 
     def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[Node, Result]:
         """The outputs pass through the driver, which keeps the tags of each."""
@@ -122,7 +165,9 @@ class FrameDataflow:
             for _ in stream:
                 pass
         except SparkError as error:
-            raise Uncomputable(self, error) from None
+            call = self._recording.terms[self.term].call
+            opening = f"The DataFrame of {call.file}:{call.line} cannot be computed."
+            raise _refusal(error, opening, opening) from None
         count = next(counter) - 1
         rows = self.replay.from_hidden(
             np.array(tags).reshape(count, len(hidden(self.replay.tagged)))
@@ -144,24 +189,30 @@ class FrameDataflow:
         assert self._outputs
         return self._outputs[1]
 
-    def values(self, outputs: Records) -> list[Any]:
-        """Of some of the outputs."""
-        wanted = {position for _, _, position in outputs}
-        found = self.scan(lambda rows: [row for at, row in enumerate(rows) if at in wanted])
-        return found[self._node]
+    def where(self, records: Records, holds: Callable[[Any], bool]) -> Records:
+        with self._replaying() as tracer:
+            return tracer.matching(records, holds)
 
     def name(self, found: Found) -> Records:
         self._found.append(found)
         return Records({(-len(self._found), 0): range(len(found.rows))})
 
     def everything(self) -> Records:
-        """A record that descends from every input."""
+        """Names a record that descends from every input."""
         replay = copy.copy(self.replay)
         replay.tagger = Tagger(replay.catalyst, whole=set(self.sources), exact=False)
         return self.name(Found(replay, Rows((), np.empty((1, 0), np.int64), np.zeros(1, np.int64))))
 
-    def inputs(self) -> Records:
-        return Records().union(*(source.all for source in self.sources.values()))
+    def follow(self, records: Records, steps: Set[int], forward: bool) -> tuple[Records, bool]:
+        found = [(records.at(*steps), True)]
+        with self._replaying() as tracer:
+            for step in steps if forward else records.steps:
+                earlier = self._steps_upto(step) - {step}
+                if forward and (start := records.at(*earlier)):
+                    found.append(tracer.forward(start, step))
+                elif not forward and (ends := earlier.intersection(steps)):
+                    found.append(tracer.backward(records.at(step), ends))
+        return Records().union(*(each for each, _ in found)), all(exact for _, exact in found)
 
     def trace(self, records: Records) -> Lineage:
         inputs, exact = records.at(*self.sources), True
@@ -191,120 +242,82 @@ class FrameDataflow:
                 return self.name(replace(found, rows=_extremes_first(behind)))
         return lineage.inputs
 
-    def stored(self, records: Records) -> bool:
-        return False
-
-    def neighbours(self, records: Records) -> Records:
-        return Records()
-
-    def foresee(self, sets: Iterable[Records], hold: Lineage | None = None) -> None:
-        self._foreseen = list(itertools.islice(sets, TOGETHER))
-
-    def trial(
-        self, records: Records, variant: Variant | None = None, hold: Lineage | None = None
-    ) -> FrameTrial:
-        """No row is held back: a trial is what the job gives for those inputs."""
-        if records not in self._trials:
-            self._trials |= self._together(records, self._foreseen, self._trials)
-            self._foreseen = ()
-        if variant is None:
-            return self._trials[records]
-        if hasattr(variant, "changes"):
-            return self._edited(records, cast("Mutant", variant))
-        for calls, number in self.examined(records).udf_calls():
-            calls.results(number, variant.adapt)  # for its probes
-        return self._trials[records]
-
-    def examined(self, records: Records) -> FrameTrial:
-        """The same trial, in a batch with every small one so far: they are compared in turn."""
-        if records not in self._examined:
-            few = [each for each in reversed(self._trials) if len(each) <= FEW]
-            self._examined |= self._together(records, few, self._examined)
-        return self._examined[records]
-
-    def describe(self, inputs: Records) -> dict[Ref, Input]:
-        return self.run.describe(inputs)
+    @property
+    def cost(self) -> Cost:
+        """Fewer trials are affordable where a subquery keeps them from sharing a Spark job."""
+        return Cost(CONTROLS // 2 if self.replay.tagger.whole else CONTROLS, is_local=False)
 
     def admit(self, step: int, records: Sequence[Any]) -> Records:
         source = self.sources[step]
         assert isinstance(source, Handed)
         return source.admit(records)
 
-    def columns(self, program: "Program") -> "Columns":
-        return self._of(program)[0]
+    def trial(
+        self, records: Records, variant: Probed | None = None, hold: Lineage | None = None
+    ) -> FrameTrial:
+        """No row is held back: a trial is what the job gives for those inputs."""
+        trial = self.trials.trial(records)
+        if variant:
+            for call, number in self.trials.examined(records).udf_calls():
+                call.results(number, variant.adapt)  # for its probes
+        return trial
 
-    def edits(
-        self, program: "Program", site: "Site", suggested: Sequence[object], tried: Records
-    ) -> "list[Edit]":
-        """Another operator would escape a division by zero, and mend nothing."""
-        rows = functools.partial(self._rows, tried.at(*self.sources))
-        found = self._of(program)[1].edits(site, suggested, rows)
-        is_sparks = self.crashing and not self.has_udfs
-        return [each for each in found if not (is_sparks and each.kind in ("operator", "order"))]
+    def rerun(self, change: Intervention) -> Branch:
+        with self._replaying() as tracer:
+            functions = {
+                step: {
+                    udf: Closure.freeze(*replaced([self.run.udf(udf).function()], fix))
+                    for udf in self._udfs(step)
+                }
+                for step, fix in change.functions.items()
+            }
+            made = tracer.rerun(self.step, change.records, change.keep, functions, change.given)
+        return Branch(made, [])
 
-    def filters(
-        self, program: "Program", bad: Records, tried: Records
-    ) -> "Iterable[tuple[Edit, float, Records]]":
-        return self._of(program)[1].filters(bad.at(*self.sources), tried)
+    def call(self, record: Records, step: int, run: Callable[..., Any]) -> Any:
+        udf = self._udfs(step)[0]
+        with self._replaying() as tracer:
+            function, arguments = self.run.udf(udf).function(), tracer.arguments(record, step, udf)
+        return run(function, *arguments)
 
-    def variant(self, program: "Program", *edits: "Edit") -> "Mutant | None":
-        return self._of(program)[1].mutant(edits)
+    def editor(self, program: "Program") -> "FrameEditor":
+        from .editor import FrameEditor
 
-    def _of(self, program: "Program") -> "tuple[Columns, Mutants]":
-        from .columns import Columns
-        from .mutants import Mutants
+        self._editor = self._editor or FrameEditor(program, self.trials, self._symptoms)
+        return self._editor
 
-        if not self._program:
-            columns = Columns(program, self.run, self.term, self.symptoms)
-            self._program = columns, Mutants(program, columns)
-        return self._program
+    def foresee(self, sets: Iterable[Records], hold: Lineage | None = None) -> None:
+        self.trials.foresee(sets)
 
-    def _edited(self, records: Records, mutant: "Mutant") -> FrameTrial:
-        """Most edits fail their first trial. One that does not gets all the others at once."""
-        known = mutant.trials.setdefault(self, {})
-        if records not in known:
-            is_shared = known and len(records) <= FEW
-            base = self.examined(records) if is_shared else self._trials[records]
-            changes = mutant.changes(base)
-            if isinstance(changes, Raised):
-                return FrameTrial(self, base.batch, base.number, raised=changes)
-            if not changes:
-                return base
-            if changes.functions or not is_shared:  # a udf has been seen to end on these alone
-                alone = Batch(self.run, [records], changes, self._alone(records))
-                known[records] = FrameTrial(self, alone, 0)
-            else:
-                made = Batch(self.run, base.batch.sets, changes, base.batch)
-                known |= {each: FrameTrial(self, made, at) for at, each in enumerate(made.sets)}
-        return known[records]
+    def focus(self, checks: Sequence[Check], failing: Records) -> None:
+        rows = self.output_rows(failing) if 0 < len(failing) <= MOST_COMPARED else []
+        self._symptoms = symptoms(checks, rows)
 
-    def _unedited(self, records: Records) -> Batch:
-        """Its frames are built once, for every edit to take those that it leaves alone."""
-        batch = Batch(self.run, [records])
-        batch.build.rebuilder[self.term]
-        return batch
+    def output_rows(self, outputs: Records) -> list[Any]:
+        """Returns some of the outputs that `scan` named."""
+        wanted = {position for _, _, position in outputs}
+        found = self.scan(lambda rows: [row for at, row in enumerate(rows) if at in wanted])
+        return found[self._node]
 
-    def _some_rows(self, records: Records, frame: int) -> list[Any]:
-        """That a frame has for those inputs, or for the first of any where there are none."""
-        records = records or self.inputs().slice(0, FEW)
-        with contextlib.suppress(*SparkError):
-            return list(self._alone(records).build.rebuilder[frame].take(LOOKED_AT))
-        return []
+    def _steps_upto(self, step: int) -> set[int]:
+        recording = self._recording
+        return {recording.steps[term.id] for term in recording.frames_upto(recording.term_of(step))}
 
-    def _together(
-        self, first: Records, others: Iterable[Records], known: dict[Records, FrameTrial]
-    ) -> dict[Records, FrameTrial]:
-        sets, size = {first: None}, len(first)
-        for each in others:
-            if (
-                each
-                and each not in known
-                and len(sets) < TOGETHER
-                and size + len(each) <= BATCH_ROWS
-            ):
-                sets[each], size = None, size + len(each)
-        batch = Batch(self.run, list(sets), Changes())
-        return {each: FrameTrial(self, batch, number) for number, each in enumerate(sets)}
+    def _udfs(self, step: int) -> list[int]:
+        return self._recording.udfs(self._recording.term_of(step))
+
+    @contextlib.contextmanager
+    def _replaying(self) -> Iterator[FrameTracer]:
+        with self._stored.calling():
+            tracer = tracer_of(self.run)
+            try:
+                yield tracer
+            except SparkError as error:
+                failed, crashed = (
+                    "Spark could not replay the job.",
+                    "The job crashes at or before that step:",
+                )
+                raise _refusal(error, failed, crashed, _EARLIER) from None
 
     def _chosen(self, records: Records) -> Iterator[Found]:
         for (step, _), positions in records.positions.items():
@@ -323,8 +336,16 @@ class FrameDataflow:
         return not any(isinstance(each, Level) and each.is_keyed for each in levels)
 
 
+def _refusal(error: BaseException, failed: str, crashed: str, advice: str = "") -> Refusal:
+    """Describes Spark's error. It opens with `crashed` if a row may be to blame."""
+    if complaint := complaint_of(error):
+        return Crashed(f"{crashed} {complaint.error}: {complaint.message}{advice}", complaint)
+    said = str(error).strip().partition("\n")[0]
+    return Refusal(f"{failed} {said}")
+
+
 def _behind(replay: Replay, rows: Rows) -> Rows | None:
-    """The rows that went into the largest merge behind these, each with the other tags of one."""
+    """Returns the rows that entered the largest merge behind these, with their other tags."""
     best: Rows | None = None
     for column, level in enumerate(rows.owners):
         if isinstance(level, Level):
@@ -338,7 +359,7 @@ def _behind(replay: Replay, rows: Rows) -> Rows | None:
 
 
 def _extremes_first(rows: Rows) -> Rows:
-    """Then come all the rows in the order of the input, as a window needs them."""
+    """Returns the extreme rows, and then all in the order of the input, as a window needs."""
     import pyarrow
 
     chosen = []

@@ -26,6 +26,7 @@ from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import Site
 from ....rewriter.source import Splice, spliced
 from ....rewriter.variants import Variant
+from ....runner.dataframe.catalyst.calls import UdfCall
 from ....runner.dataframe.rebuild import TERM, Changes
 from ....runner.dataframe.sources import numbers_of
 from ....runner.dataframe.terms import Term
@@ -33,7 +34,6 @@ from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked
 from ....runner.process import sandbox
 from ....runner.process.sandbox import Limits, Stopped
-from .batch import Calls
 from .columns import Columns
 from .edits import Rows, Slips, is_likely, same_place
 from .filters import filters
@@ -83,7 +83,7 @@ class Mutant:
     def _edited_udfs(self, unedited: FrameTrial) -> dict[int, Closure] | Raised:
         if not (calls := list(unedited.udf_calls())):
             return {}
-        sources = unedited.dataflow.run.record.sources
+        sources = unedited.run.record.sources
 
         def answer() -> dict[int, Closure] | Raised:
             before = [each.results(number) for each, number in calls]
@@ -249,7 +249,7 @@ class Mutants:
         return compile(f"({text})", module.path, "eval")
 
 
-def _mistypes(calls: Calls, results: list[Any]) -> bool:
+def _mistypes(calls: UdfCall, results: list[Any]) -> bool:
     """A whole number serves for any other, and a default of 0 is a common guard."""
     return any(calls.is_mistyped(each) and type(each) is not int for each in results)
 

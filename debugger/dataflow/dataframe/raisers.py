@@ -19,7 +19,7 @@ _BY_ERROR = {  # the calls that can raise it
 
 def raiser(columns: Columns, trial: FrameTrial, complaint: Complaint) -> Operation | None:
     found = [*_in_sql(columns, trial, complaint), *_in_columns(columns, trial, complaint)]
-    step = columns.terms[trial.dataflow.term]
+    step = columns.terms[trial.term]
     if not found and step.id in columns.places:
         found = [(columns.site_of_step(step), [])]
     return next((columns.program.operation(s, 1.0, v, "raised it") for s, v in found), None)
@@ -45,7 +45,7 @@ def _in_columns(
     columns: Columns, trial: FrameTrial, complaint: Complaint
 ) -> Iterator[tuple[Site, list[str]]]:
     """What raised is null in a replay that goes on, and its operands are not."""
-    step, methods = columns.terms[trial.dataflow.term], _BY_ERROR.get(complaint.error, ("",))
+    step, methods = columns.terms[trial.term], _BY_ERROR.get(complaint.error, ("",))
     for values in columns.conditions(trial, step):
         for id, value in values.items():
             term = columns.terms[id]

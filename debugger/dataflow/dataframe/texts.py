@@ -52,7 +52,7 @@ class Texts:
         """Each expression with its values, for each row that reached it."""
         with contextlib.suppress(*SparkError):
             if self.literals:
-                spots, _, number = trial.batch.ask(trial.number, trial.dataflow.term, _evaluated)
+                spots, _, number = trial.batch.ask(trial.number, trial.term, _evaluated)
                 for roots, trials, rows in spots:
                     own = [row for row, at in zip(rows, trials, strict=True) if at == number]
                     yield from ((root, values) for values in own[:ROWS] for root in roots)

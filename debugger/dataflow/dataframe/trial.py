@@ -2,73 +2,113 @@
 
 import contextlib
 import functools
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from ....analyzer.display import cut, show
+from ....analyzer.display import show
 from ....analyzer.findings import StepValue
 from ....analyzer.search.records import Records, Ref
+from ....runner.dataframe.catalyst.calls import UdfCall
+from ....runner.dataframe.catalyst.joins import has_outer_join
 from ....runner.dataframe.catalyst.replay import Replay, Rows
-from ....runner.dataframe.catalyst.tagging import join_keys
 from ....runner.dataframe.complaints import SparkError, complaint_of
-from ....runner.dataframe.run import Build
+from ....runner.dataframe.rebuild import Changes
+from ....runner.dataframe.run import FrameRun
 from ....runner.dataframe.terms import Complaint, Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.stages.stage import CrashedRecord, TaskCrash
-from ...summary import relative
-from ..rdd.trial import NEARLY_UNIQUE, SIBLINGS
+from ..paths import SHOWN, several, step_value
+from ..protocol import JoinKeys
 from . import batch
-from .batch import Batch, Calls
+from .batch import Batch
 
-if TYPE_CHECKING:
-    from ....rewriter.probes.spectrum import Spectrum
-    from ....rewriter.program import Program
-    from .flow import FrameDataflow
-
+TOGETHER = 64  # trials in a batch
+BATCH_ROWS = 20_000
+FEW = 512  # inputs of a trial that is examined along with others
 FOLLOWED = 60  # calls on a row's path, beside the last: each takes a Spark job
 _KEEPING = {"filter", "where", "orderBy", "sort", "limit", "dropna", "distinct", "dropDuplicates"}
 _KEEPING |= {"cache", "persist", "repartition", "coalesce", "alias", "hint", "drop", "broadcast"}
+_DIED = re.compile("worker exited unexpectedly|Fatal Python error")
 
 
-class Joined(NamedTuple):
-    """The keys of the rows on each side of a join."""
+class FrameTrials:
+    """Makes and remembers the trials of one frame, in batches that share their Spark jobs."""
 
-    gate: int
-    how: str
-    sides: list[Rows]
+    def __init__(self, run: FrameRun, term: int, expects_crash: bool) -> None:
+        self.run, self.term, self.expects_crash = run, term, expects_crash
+        self.sources = run.sources(term)
+        self.crashing = Records()  # a trial that crashes gives its outputs without these inputs
+        self._trials: dict[Records, FrameTrial] = {}
+        self._examined: dict[Records, FrameTrial] = {}
+        self._foreseen: list[Records] = []
 
+    @functools.cached_property
+    def has_udfs(self) -> bool:
+        """Whether it has udfs to call in this process. One that ended its worker would end this."""
+        recording = self.run.recording
+        is_deadly = any(_DIED.search(each.message) for each in recording.complaints.values())
+        return not is_deadly and any(each.kind == "udf" for each in recording.upto(self.term))
 
-class Doubled(NamedTuple):
-    """Rows that share a key where a join's keys are mostly unique, and one that they multiply."""
+    @functools.cached_property
+    def has_outer_join(self) -> bool:
+        return has_outer_join(self.run.whole.replay(self.term))
 
-    gate: int
-    key: tuple[Any, ...]
-    repeated: Records
-    multiplied: Records
+    def inputs(self) -> Records:
+        return Records().union(*(source.all for source in self.sources.values()))
+
+    def foresee(self, sets: Iterable[Records]) -> None:
+        self._foreseen = list(itertools.islice(sets, TOGETHER))
+
+    def trial(self, records: Records) -> "FrameTrial":
+        if records not in self._trials:
+            self._trials |= self._together(records, self._foreseen, self._trials)
+            self._foreseen = []
+        return self._trials[records]
+
+    def examined(self, records: Records) -> "FrameTrial":
+        """Returns the trial in a batch with every small one so far, as they are compared next."""
+        if records not in self._examined:
+            few = [each for each in reversed(self._trials) if len(each) <= FEW]
+            self._examined |= self._together(records, few, self._examined)
+        return self._examined[records]
+
+    def _together(
+        self, first: Records, others: list[Records], known: dict[Records, "FrameTrial"]
+    ) -> dict[Records, "FrameTrial"]:
+        sets, size = {first: None}, len(first)
+        for each in others:
+            has_room = len(sets) < TOGETHER and size + len(each) <= BATCH_ROWS
+            if each and each not in known and has_room:
+                sets[each], size = None, size + len(each)
+        made = Batch(self.run, list(sets), Changes())
+        return {each: FrameTrial(self, made, number) for number, each in enumerate(sets)}
 
 
 class FrameTrial:
     """Its own records are named by negative steps, one for each set of rows that it gives."""
 
     def __init__(
-        self, dataflow: "FrameDataflow", trials: Batch, number: int, raised: Raised | None = None
+        self, trials: FrameTrials, batch: Batch, number: int, raised: Raised | None = None
     ) -> None:
         """`raised` is how an edited udf failed before Spark was asked."""
-        self.dataflow, self.batch, self.number, self._raised = dataflow, trials, number, raised
-        self.inputs = trials.sets[number]
+        self._trials, self.batch, self.number, self._raised = trials, batch, number, raised
+        self.run, self.term, self.inputs = trials.run, trials.term, batch.sets[number]
+        self._step = self.run.recording.steps[self.term]
         self._named: list[tuple[Replay, Rows]] = []
 
     @property
     def outputs(self) -> dict[Ref, Any]:
-        """Those of the other inputs, if some are known to crash it."""
+        """If some inputs are known to crash it, these are the outputs of the others."""
         if not self._has_raised:
             return self._result[0]
-        rest = self.inputs - self.dataflow.crashing
+        rest = self.inputs - self._trials.crashing
         is_known = rest and rest != self.inputs and not (self.batch.changes or self._raised)
-        return self.dataflow.trial(rest).outputs if is_known else {}
+        return self._trials.trial(rest).outputs if is_known else {}
 
     @property
     def complaint(self) -> Complaint | None:
@@ -80,41 +120,23 @@ class FrameTrial:
     def crashes(self) -> list[TaskCrash]:
         """A udf is called here, since that is quicker than Spark and gives the exact operation."""
         if self._raised:
-            return [as_crash(self._raised, self.dataflow.step, 1)]
-        if not self.dataflow.expects_crash and not self._result[1]:
+            return [as_crash(self._raised, self._step)]
+        if not self._trials.expects_crash and not self._result[1]:
             return []
         if self._udf_crashes or not (error := self._result[1]):
             return self._udf_crashes
         complaint = complaint_of(error)
         name, message = (complaint.error, complaint.message) if complaint else ("Error", str(error))
-        frames = complaint.user_frames(self.dataflow.run.record.sources) if complaint else []
-        return [as_crash(Raised(name, frames, message), self.dataflow.step, 1)]
+        frames = complaint.user_frames(self.run.record.sources) if complaint else []
+        return [as_crash(Raised(name, frames, message), self._step)]
 
     def contributions(self) -> list[dict[Ref, Any]]:
         return self._contributions
 
-    def duplicates(self) -> tuple[Records, Records]:
-        found = next(self.doubled(), None)
-        return (found.repeated, found.multiplied) if found else (Records(), Records())
-
-    def doubled(self) -> Iterator[Doubled]:
-        for gate, _, sides in self._joins:
-            for side, facing in sides, sides[::-1]:
-                counts, others = Counter(side.values()), {key: ref for ref, key in facing.items()}
-                met = [key for key, count in counts.items() if count > 1 and key in others]
-                if met and (len(side) - 1) / len(counts) <= NEARLY_UNIQUE:
-                    repeated = (ref for ref, key in side.items() if key == met[0])
-                    yield Doubled(gate, met[0], Records.of(*repeated), Records.of(others[met[0]]))
-
-    def orphans(self) -> frozenset[Hashable]:
-        found: set[Hashable] = set()
-        joins = self._joins if self.dataflow.has_outer_join else []
-        for index, (_, how, sides) in enumerate(joins):
-            left, right = (set(side.values()) for side in sides)
-            lonely = left - right if how in ("LeftOuter", "LeftAnti", "FullOuter") else set()
-            lonely |= right - left if how in ("RightOuter", "FullOuter") else set()
-            found |= {(index, key) for key in lonely}
-        return frozenset(found)
+    def joins(self, outer: bool = False) -> list[JoinKeys]:
+        if outer and not self._trials.has_outer_join:
+            return []
+        return [each for each in self._joins if any(each.outer) or not outer]
 
     def origins(self, records: Records) -> Records:
         found = Records()
@@ -124,28 +146,24 @@ class FrameTrial:
         return found
 
     def path(self, source: Ref) -> list[StepValue]:
-        recording, values = self.dataflow.run.recording, list[StepValue]()
+        recording, values = self.run.recording, list[StepValue]()
         reached = {recording.term_of(source[0])}
-        for term in recording.frames_upto(self.dataflow.term):
+        for term in recording.frames_upto(self.term):
             if reached & set(recording.parents(term)):
-                is_followed = len(values) < FOLLOWED or term.id == self.dataflow.term
-                values += [self._outcome(term, source)] if is_followed else []
+                is_followed = len(values) < FOLLOWED or term.id == self.term
+                values += [self._step_value(term, source)] if is_followed else []
                 is_lost = is_followed and values[-1].outcome in ("dropped", "raised")
                 reached |= set() if is_lost else {term.id}
         return values
 
-    def observed(self, program: "Program", spectrum: "Spectrum") -> "Spectrum":
-        """Adds the Column expressions that ran to what probes saw inside udfs."""
-        return self.dataflow.columns(program).observe(self.dataflow.examined(self.inputs), spectrum)
-
-    def udf_calls(self) -> Iterator[tuple[Calls, int]]:
-        """Each with the number that this trial has in it. They end at the first that cannot run."""
-        if not self.dataflow.has_udfs:
+    def udf_calls(self) -> Iterator[tuple[UdfCall, int]]:
+        """Yields each call with this trial's number in it, up to the first that cannot run."""
+        if not self._trials.has_udfs or self._edit_error:
             return
-        with contextlib.suppress(*SparkError, *(Exception,) * bool(self.batch.changes)):
-            count = len(self.batch.ask(self.number, self.dataflow.term, batch.calls)[0])
+        with contextlib.suppress(*SparkError):
+            count = len(self.batch.ask(self.number, self.term, batch.calls)[0])
             for index in range(count):
-                found, _, number = self.batch.ask(self.number, self.dataflow.term, _fetched(index))
+                found, _, number = self.batch.ask(self.number, self.term, batch.fetched(index))
                 yield found, number
 
     def rows_at(self, term: int) -> tuple[list[Any], Rows, Replay]:
@@ -156,22 +174,32 @@ class FrameTrial:
     @property
     def _has_raised(self) -> bool:
         """A udf that raises in Spark takes its worker with it, and another is slow to start."""
-        is_known = self._raised or (self.dataflow.expects_crash and self._udf_crashes)
+        is_known = self._raised or (self._trials.expects_crash and self._udf_crashes)
         return bool(is_known or self._result[1])
 
     @functools.cached_property
+    def _edit_error(self) -> Exception | None:
+        """What an edited expression raised on being evaluated, as when it gives no Column."""
+        if not self.batch.changes:
+            return None
+        self.batch.build.catalyst.activate()
+        try:
+            self.batch.build.rebuilder[self.term]
+        except Exception as error:  # this runs the user's edited code
+            return error
+        return None
+
+    @functools.cached_property
     def _result(self) -> tuple[dict[Ref, Any], BaseException | None]:
+        if self._edit_error:
+            return {}, self._edit_error
         try:
             if self.batch.changes and len(self.batch.sets) == 1:  # nothing asks for their origins
                 self.batch.build.catalyst.activate()
-                found = self.batch.build.rebuilder[self.dataflow.term].collect()
+                found = self.batch.build.rebuilder[self.term].collect()
                 return {(-1, 0, at): row for at, row in enumerate(found)}, None
-            values, rows, replay = self.rows_at(self.dataflow.term)
+            values, rows, replay = self.rows_at(self.term)
         except SparkError as error:
-            return {}, error
-        except Exception as error:  # an edited expression may be no Column at all
-            if not self.batch.changes:
-                raise
             return {}, error
         return self._name(replay, rows, values), None
 
@@ -179,14 +207,14 @@ class FrameTrial:
     def _contributions(self) -> list[dict[Ref, Any]]:
         if self._has_raised:
             return [{}]
-        levels, replay, number = self.batch.ask(self.number, self.dataflow.term, batch.merged)
+        levels, replay, number = self.batch.ask(self.number, self.term, batch.merged)
         own = (rows[rows.trials == number] for rows in levels)
         return [self._name(replay, rows, rows.listed()) for rows in own if rows] or [self.outputs]
 
     @functools.cached_property
-    def _joins(self) -> list[tuple[int, str, list[dict[Ref, Any]]]]:
+    def _joins(self) -> list[JoinKeys]:
         try:
-            joins, replay, number = self.batch.ask(self.number, self.dataflow.term, _joined)
+            joins, replay, number = self.batch.ask(self.number, self.term, batch.joined)
         except SparkError:
             return []
 
@@ -194,7 +222,7 @@ class FrameTrial:
             rows = side[side.trials == number]
             return self._name(replay, rows, rows.listed())
 
-        return [(gate, how, list(map(own, sides))) for gate, how, sides in joins]
+        return [JoinKeys(gate, list(map(own, sides)), outer) for gate, sides, outer in joins]
 
     def _name(self, replay: Replay, rows: Rows, values: list[Any]) -> dict[Ref, Any]:
         self._named.append((replay, rows))
@@ -202,7 +230,7 @@ class FrameTrial:
 
     @functools.cached_property
     def _udf_crashes(self) -> list[TaskCrash]:
-        sources, changes = list(self.dataflow.run.record.sources), self.batch.changes
+        sources, changes = list(self.run.record.sources), self.batch.changes
         if changes and changes.functions:
             return []
         for found, number in self.udf_calls():
@@ -213,34 +241,28 @@ class FrameTrial:
             if causes:
                 own = (Raised.from_text(each[0].as_text(sources)) for each in causes.values())
                 return [
-                    as_crash(r, self.dataflow.step, len(n))
+                    as_crash(r, self._step, len(n))
                     for r, n in zip(own, causes.values(), strict=True)
                 ]
         return []
 
-    def _outcome(self, term: Term, source: Ref) -> StepValue:
-        run = self.dataflow.run
-        call = run.record.steps[run.recording.steps[term.id]].call
-        value = StepValue(call.id, call.method, relative(run.record, call.file), call.line, "value")
-        if term.id == self.dataflow.term and self.crashes:
-            crash = self.crashes[0]
-            value.outcome, value.value = "raised", cut(f"{crash.error}: {crash.records[0].message}")
-            return value
+    def _step_value(self, term: Term, source: Ref) -> StepValue:
+        value = functools.partial(step_value, self.run.record, self.run.recording.steps[term.id])
+        if term.id == self.term and self.crashes:
+            return value("raised", f"{self.crashes[0].error}: {self.crashes[0].records[0].message}")
         try:
-            heirs = self._heirs(term.id, source)
+            made = self._made_of(term.id, source)
         except SparkError:  # it computes a column that the job never reads
-            value.outcome = "kept"
-            return value
+            return value("kept")
+        if not made:
+            return value("dropped")
         earlier = self._earlier(term, source)
-        if not heirs or term.method in _KEEPING or [r.asDict() for r in heirs] == [earlier]:
-            value.outcome = "kept" if heirs else "dropped"
-        else:
-            shown = [_new_in(row, earlier) for row in heirs[:SIBLINGS]]
-            more = [f"and {len(heirs) - SIBLINGS:,} more"] * (len(heirs) > SIBLINGS)
-            value.value = cut("; ".join(shown + more))
-        return value
+        if term.method in _KEEPING or [row.asDict() for row in made] == [earlier]:
+            return value("kept")
+        shown = [_new_in(row, earlier) for row in made[:SHOWN]]
+        return value("value", several(shown, len(made), "; "))
 
-    def _heirs(self, term: int, source: Ref) -> list[Any]:
+    def _made_of(self, term: int, source: Ref) -> list[Any]:
         values, rows, replay = self.rows_at(term)
         if source[0] in replay.tagger.whole:
             return values
@@ -251,17 +273,17 @@ class FrameTrial:
         return [values[at] for at in np.flatnonzero(rows.holding(known))]
 
     def _earlier(self, term: Term, source: Ref) -> dict[str, Any]:
-        """The row that a step added columns to."""
+        """Returns the row that a step added columns to."""
         if not term.method.startswith("withColumn"):
             return {}
         with contextlib.suppress(*SparkError, IndexError):
-            parent = self.dataflow.run.recording.parents(term)[0]
-            found: dict[str, Any] = self._heirs(parent, source)[0].asDict()
+            parent = self.run.recording.parents(term)[0]
+            found: dict[str, Any] = self._made_of(parent, source)[0].asDict()
             return found
         return {}
 
 
-def as_crash(raised: Raised, step: int, count: int) -> TaskCrash:
+def as_crash(raised: Raised, step: int, count: int = 1) -> TaskCrash:
     record = CrashedRecord((step, 0), None, "a row", raised.message)
     return TaskCrash(0, 0, step, raised.error, raised.frames, count, [record])
 
@@ -270,25 +292,3 @@ def _new_in(row: Any, earlier: dict[str, Any]) -> str:
     fields = list(zip(row.__fields__, row, strict=True))
     new = [(name, value) for name, value in fields if name not in earlier or earlier[name] != value]
     return ", ".join(f"{name}={show(value, 80)}" for name, value in new or fields)
-
-
-@functools.cache
-def _fetched(index: int) -> Any:
-    def question(build: Build, replay: Replay) -> Calls:
-        found = batch.calls(build, replay)[index]
-        found.fetch()
-        return found
-
-    return question
-
-
-def _joined(_: Build, replay: Replay) -> list[Joined]:
-    found = []
-    for number, gate in enumerate(replay.tagger.gates):
-        if gate.kind == "join" and (keys := join_keys(gate.node)):
-            sides = [
-                replay.query(side, [replay.catalyst.text(pair[index]) for pair in keys])
-                for index, side in enumerate(gate.sides)
-            ]
-            found.append(Joined(number, gate.node.joinType().toString(), sides))
-    return found

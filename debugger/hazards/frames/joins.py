@@ -11,6 +11,7 @@ from ....runner.dataframe.catalyst.tagging import Tagged
 from ....runner.dataframe.complaints import SparkError
 from ....runner.dataframe.sources import numbers_of
 from ...dataflow.dataframe.flow import FrameDataflow
+from ...dataflow.joins import duplicate_keys
 from ...diagnosis.inquiry import Case, Inquiry, Suggestion
 from ...missing.frames.accounts import Account
 from ..hazard import lead_with
@@ -21,9 +22,9 @@ LOOKUP = 20_000  # rows of a source that is taken whole, so that others find the
 
 def note_unmatched_key(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) -> None:
     """Where an outer join fills a culprit's row with nulls."""
-    if not (dataflow.has_outer_join and 0 < len(case.culprits) <= CULPRITS):
+    if not (dataflow.trials.has_outer_join and 0 < len(case.culprits) <= CULPRITS):
         return
-    replay, columns = dataflow.replay, dataflow.columns(inquiry.program)
+    replay, columns = dataflow.replay, dataflow.editor(inquiry.program).columns
 
     def of_culprits(rows: Tagged) -> Java:
         found = replay.catalyst.literal(False)
@@ -48,12 +49,12 @@ def note_doubled_keys(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) -> 
     if len(lookups) < 2 or len(lookup) > LOOKUP or len(case.inputs & lookup) < 2:
         return
     trial = dataflow.trial(case.inputs | lookup)
-    found = ((each, trial.origins(each.repeated)) for each in trial.doubled())
+    found = ((each, trial.origins(each.repeated)) for each in duplicate_keys(trial))
     doubled, repeated = next((each for each in found if not each[1] - lookup), (None, Records()))
     if not doubled or len(repeated & case.inputs) < 2:
         return
-    columns, finding = dataflow.columns(inquiry.program), case.finding
-    step, key = columns.step_of(dataflow.replay.tagger.gates[doubled.gate].node), doubled.key
+    columns, finding = dataflow.editor(inquiry.program).columns, case.finding
+    step, key = columns.step_of(dataflow.replay.tagger.gates[doubled.join].node), doubled.key
     said = (
         f"the key {show(key[0] if len(key) == 1 else key, 80)} comes {len(doubled.repeated)} times"
     )
@@ -72,6 +73,8 @@ def note_doubled_keys(inquiry: Inquiry, case: Case, dataflow: FrameDataflow) -> 
         site = columns.site_of_step(step)
         lead_with(finding, [inquiry.program.operation(site, 1.0, [said])])
         edits = (
-            each for each in dataflow.edits(inquiry.program, site, (), case.inputs) if each.discards
+            each
+            for each in dataflow.editor(inquiry.program).edits(site, (), case.inputs)
+            if each.discards
         )
         inquiry.suggestions.append(Suggestion(finding, list(edits)))

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from ....analyzer.oracles.cells import NUMBER
 from ....rewriter.edits.edit import Edit, put
-from ....rewriter.program import Program
 from ....rewriter.sites import Site
 from ....runner.dataframe.catalyst.replay import Replay
 from ....runner.dataframe.catalyst.session import Java, items
@@ -23,12 +22,12 @@ _LABEL = re.compile(r"(?i)(^|[_\W])(id|key|code|zip|no|number|version|sku)$|[a-z
 _COMPARISONS = ("LessThan", "LessThanOrEqual", "GreaterThan", "GreaterThanOrEqual")
 
 
-def strings_for_numbers(program: Program, trial: FrameTrial) -> Iterator[Hazard]:
-    columns = trial.dataflow.columns(program)
-    if "string" not in "".join(each.origin.schema for each in trial.dataflow.sources.values()):
+def strings_for_numbers(columns: Columns, trial: FrameTrial) -> Iterator[Hazard]:
+    sources = trial.run.sources(trial.term)
+    if "string" not in "".join(each.origin.schema for each in sources.values()):
         return
     with contextlib.suppress(*SparkError):
-        replay = trial.batch.build.replay(trial.dataflow.term)
+        replay = trial.batch.build.replay(trial.term)
         for rows, user, operands in _orderings(replay):
             name = next((each.name for each in operands if each.name), "")
             if not name or _LABEL.search(name):

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from ....analyzer.errors import Refusal
 from ....analyzer.search.records import Records
+from ...dataflow.dataframe.columns import Columns
 from ...dataflow.dataframe.flow import FrameDataflow
 from ...dataflow.dataframe.trial import FrameTrial
-from ...dataflow.mixed import MixedDataflow
-from ...dataflow.opening import frames_of, is_frame
+from ...dataflow.mixed.flow import MixedDataflow
+from ...dataflow.opening import dataflow_of
+from ...dataflow.recorded import is_frame, recording_of
 from ...diagnosis.inquiry import Case, Inquiry, Suggestion
 from ...diagnosis.listing import listed_inputs
 from ..hazard import Hazard
@@ -56,22 +58,24 @@ def _all_hazards(inquiry: Inquiry) -> Iterator[tuple[FrameDataflow, Hazard]]:
     actions = [a for a in run.record.actions if a.finished and is_frame(run.record, a.step)]
     covered, seen = set[int](), set[object]()
     for action in actions[: -ACTIONS - 1 : -1]:
-        frames = frames_of(run, action.step)
-        if (term := frames.recording.term_of(action.step)) in covered:
+        if (term := recording_of(run).term_of(action.step)) in covered:
             continue
-        covered |= {each.id for each in frames.recording.upto(term)}
+        covered |= {each.id for each in recording_of(run).upto(term)}
         inquiry.budget.check()
-        dataflow = FrameDataflow(frames, term)
+        whole = dataflow_of(run, action.stage)
+        dataflow = whole.last if isinstance(whole, MixedDataflow) else whole
+        assert isinstance(dataflow, FrameDataflow)
+        columns = dataflow.editor(program).columns
         trial = dataflow.trial(_sample(dataflow))
-        for hazard in (*_of_results(inquiry, trial), *unseeded(program, trial, actions)):
+        for hazard in (*_of_results(columns, trial), *unseeded(columns, trial, actions)):
             if (place := (hazard.cause, hazard.sites[0])) not in seen:
                 seen.add(place)
                 yield dataflow, hazard
 
 
-def _of_results(inquiry: Inquiry, trial: FrameTrial) -> Iterator[Hazard]:
-    yield from mistyped(inquiry.program, trial)
-    yield from strings_for_numbers(inquiry.program, trial)
+def _of_results(columns: Columns, trial: FrameTrial) -> Iterator[Hazard]:
+    yield from mistyped(columns.program, trial)
+    yield from strings_for_numbers(columns, trial)
 
 
 def _sample(dataflow: FrameDataflow) -> Records:
@@ -101,7 +105,7 @@ def _explain(inquiry: Inquiry, case: Case) -> None:
     note_unmatched_key(inquiry, case, dataflow)
     traced = case.lineage.inputs
     some = Records().union(*(traced.at(step).slice(0, RUNS * RUN_LENGTH) for step in traced.steps))
-    trial = dataflow.examined(case.inputs if case.reproduced else some)
-    if hazard := next(_of_results(inquiry, trial), None):
+    trial = dataflow.trials.examined(case.inputs if case.reproduced else some)
+    if hazard := next(_of_results(dataflow.editor(inquiry.program).columns, trial), None):
         hazard.explain(case.finding, inquiry)
         inquiry.suggestions.append(Suggestion(case.finding, hazard.edits))

@@ -16,10 +16,11 @@ from ....rewriter import code
 from ....rewriter.code import Code
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
+from ....runner.dataframe.catalyst.calls import UdfCall
 from ....runner.dataframe.complaints import SparkError
 from ....runner.dataframe.terms import Term
 from ....runner.store.record import ActionRecord
-from ...dataflow.dataframe.batch import Calls
+from ...dataflow.dataframe.columns import Columns
 from ...dataflow.dataframe.trees import shown
 from ...dataflow.dataframe.trial import FrameTrial
 from ..chance import draws
@@ -56,9 +57,9 @@ def mistyped(program: Program, trial: FrameTrial) -> Iterator[Hazard]:
                 )
 
 
-def unseeded(program: Program, trial: FrameTrial, actions: list[ActionRecord]) -> Iterator[Hazard]:
+def unseeded(columns: Columns, trial: FrameTrial, actions: list[ActionRecord]) -> Iterator[Hazard]:
     """`actions` are the run's that read frames."""
-    run = trial.dataflow.run
+    program, run = columns.program, trial.run
     for calls, number in trial.udf_calls():
         drawn = draws(run.record.sources, functools.partial(calls.results, number))
         sources = list(filter(None, (code.of_instruction(program, each) for each in drawn)))
@@ -73,11 +74,11 @@ def unseeded(program: Program, trial: FrameTrial, actions: list[ActionRecord]) -
                 [each.site for each in sources],
                 [f"{pair[0]}, then {pair[1]}"],
                 [f"The DataFrame is not cached, so Spark computes it anew for {places}."],
-                edits=list(_caching(program, trial, calls)),
+                edits=list(_caching(columns, calls)),
             )
 
 
-def _source(program: Program, calls: Calls) -> Code | None:
+def _source(program: Program, calls: UdfCall) -> Code | None:
     return code.of_function(program, calls.udf.function())
 
 
@@ -105,7 +106,7 @@ def _redeclared(function: Code, kind: type) -> Iterator[tuple[Edit, ...]]:
                     yield (each.at(declared[0]).replaced("conversion", f'"{_NAMES[kind]}"'),)
 
 
-def _two_results(calls: Calls, number: int) -> tuple[str, str] | None:
+def _two_results(calls: UdfCall, number: int) -> tuple[str, str] | None:
     first = [show(each, 60) for each in calls.results(number)]
     for _ in range(TRIES):
         for pair in zip(first, (show(each, 60) for each in calls.results(number)), strict=True):
@@ -114,9 +115,9 @@ def _two_results(calls: Calls, number: int) -> tuple[str, str] | None:
     return None
 
 
-def _calls(trial: FrameTrial, action: ActionRecord, calls: Calls) -> bool:
+def _calls(trial: FrameTrial, action: ActionRecord, calls: UdfCall) -> bool:
     """Whether the action computes the udf: Spark leaves out a column that nothing reads."""
-    run = trial.dataflow.run
+    run = trial.run
     term = run.recording.term_of(action.step)
     terms = run.recording.upto(term)
     kept = (run.recording.upto(each.id) for each in terms if each.method in _KEEPING)
@@ -133,8 +134,7 @@ def _caches_a_table(program: Program) -> bool:
     return any(re.search(r"(?i)cache\s*(lazy\s+)?table", each.text) for each in program.modules)
 
 
-def _caching(program: Program, trial: FrameTrial, calls: Calls) -> Iterator[tuple[Edit, ...]]:
-    columns = trial.dataflow.columns(program)
+def _caching(columns: Columns, calls: UdfCall) -> Iterator[tuple[Edit, ...]]:
     users = (s for s in columns.steps if calls.term in _ids(columns.recording.upto(s.id)))
     if (step := next(users, None)) and (place := columns.places.get(step.id)):
         end = place.module.span(place.node)[1]

@@ -8,7 +8,7 @@ from ....analyzer.findings import Finding, Input
 from ....analyzer.search.records import Records
 from ....analyzer.verdict import Evidence
 from ....runner.stored import StoredRun
-from ...addresses import Addresses
+from ...dataflow.addresses import Addresses
 from ...dataflow.rdd.flow import RddDataflow
 from ...diagnosis.inquiry import Case, Inquiry, Suggestion
 from ...diagnosis.listing import listed_inputs

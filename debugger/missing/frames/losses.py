@@ -85,7 +85,7 @@ def _mentioned(columns: Columns, hunt: Hunt) -> Loss | None:
         return None
     held = f"the inputs that hold {' or '.join(show(each, 40) for each in words[:3])}"
     if outputs := dataflow.affected(mentions):
-        became = ", ".join(show(each, 80) for each in dataflow.values(outputs.slice(0, 3)))
+        became = ", ".join(show(each, 80) for each in dataflow.output_rows(outputs.slice(0, 3)))
         what = f"nothing dropped {held}: they went into {became}"
         return Loss(what, "the inputs went into other outputs", set(hunt.goal.names), mentions)
     others = (each.all for step, each in dataflow.sources.items() if step != mentions[0][0])

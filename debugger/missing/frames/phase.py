@@ -7,7 +7,7 @@ from typing import Any
 
 from ....analyzer.search.records import Records
 from ...dataflow.dataframe.flow import FrameDataflow
-from ...dataflow.mixed import MixedDataflow
+from ...dataflow.mixed.flow import MixedDataflow
 from ...diagnosis.inquiry import Inquiry
 from .. import goals
 from ..findings import MOST_LOSSES, note_emptiness, report_loss, report_no_loss, unmet_goals
@@ -83,7 +83,7 @@ def _qualify(inquiry: Inquiry) -> None:
 
 
 def _loss(inquiry: Inquiry, hunt: Hunt) -> Loss | None:
-    columns = hunt.dataflow.columns(inquiry.program)
+    columns = hunt.dataflow.editor(inquiry.program).columns
     step = None if inquiry.judgement.judged else first_empty(hunt.dataflow)
     if not step:
         return find_loss(columns, hunt)
@@ -100,7 +100,7 @@ def _explain_emptiness(inquiry: Inquiry, dataflow: FrameDataflow | MixedDataflow
     goal = goals.anything("the result is empty")
     for frames in (hunt.dataflow for hunt in _hunts(inquiry, dataflow, goal)):
         if step := first_empty(frames):
-            loss = emptied(frames.columns(inquiry.program), frames, step)
+            loss = emptied(frames.editor(inquiry.program).columns, frames, step)
             if loss.is_near_miss:
                 _report(inquiry, frames, goal, dataclasses.replace(loss, recovered={0}), 0)
             else:

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 
-from ..analyzer.display import cut
-from ..analyzer.errors import Refusal
-from ..analyzer.findings import StepSummary
-from ..runner.store.record import ActionRecord, RunRecord, StepRecord
-from .summary import relative, variables
+from ...analyzer.display import cut
+from ...analyzer.errors import Refusal
+from ...analyzer.findings import StepSummary
+from ...runner.dataframe.terms import Recording
+from ...runner.store.record import ActionRecord, RunRecord, StepRecord
+from ..summary import relative, variables
+from .recorded import is_frame
 
 At = int | str | StepSummary  # 12, "job.py:12", "12.map" among several on a line, or "totals"
 LISTED = 20
@@ -16,16 +17,18 @@ _PLACE = re.compile(r"(?:(.+):)?(\d{1,9})(?:\.(\w+))?")
 
 
 class Addresses:
-    """One call makes several steps. That whose records go on to other calls stands for it."""
+    """One call makes several steps. It is shown as the one whose records go on to other calls."""
 
-    def __init__(self, record: RunRecord, handed: Mapping[int, int] | None = None) -> None:
-        """`handed` has the frame's step behind each source that is a frame's `rdd`."""
+    def __init__(self, record: RunRecord, recording: Recording | None = None) -> None:
+        """With the recording, a frame's `rdd` is a child of that frame."""
         self.record = record
         self.parents = {step.id: step.parents for step in record.steps}
-        self.parents |= {source: [frame] for source, frame in (handed or {}).items()}
+        if recording:
+            handed = (each for each in recording.handed.items() if each[0] in self.parents)
+            self.parents |= {source: [recording.steps[term]] for source, term in handed}
         self.actions = [action for action in record.actions if action.kind != "internal"]
         self.shown = {action.step for action in self.actions}
-        self.shown |= {step.id for step in record.steps if step.operator == "Relation"}
+        self.shown |= {step.id for step in record.steps if is_frame(record, step.id)}
         self.children: dict[int, list[int]] = defaultdict(list)
         for step in record.steps:
             for parent in self.parents[step.id]:
@@ -34,7 +37,7 @@ class Addresses:
                     self.shown.add(parent)
 
     def find(self, at: At) -> list[int]:
-        """In a loop, one address is many steps. They come in the order that they were made."""
+        """Returns the steps at an address, in the order that they were made. A loop has many."""
         shown = [self.record.steps[step] for step in sorted(self.shown)]
         if isinstance(at, StepSummary):
             return [step.id for step in shown if step.call.id == at.step]
@@ -77,7 +80,7 @@ class Addresses:
         return f"{self.place(step)} {name}{' = ' if name else ''}{method}"
 
     def neighbours(self, step: int, forward: bool) -> set[int]:
-        """The nearest steps before or after it that stand for calls."""
+        """Returns the nearest shown steps before or after it."""
         found, pending = list[int](), [step]
         while pending:
             each = pending.pop()
@@ -86,7 +89,7 @@ class Addresses:
         return set(found)
 
     def members(self, step: int) -> list[int]:
-        """The steps of its call that it is made by, parents first."""
+        """Returns the step and its ancestors within the same call, parents first."""
         call, found = self.record.steps[step].call.id, {step}
         for each in range(step, -1, -1):
             if each in found:

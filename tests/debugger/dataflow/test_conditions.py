@@ -1,6 +1,6 @@
 import pytest
 
-from bigdebug.debugger.repair.conditions import conditions
+from bigdebug.debugger.dataflow.rdd.conditions import conditions
 
 CSV = [f"s{n},{10 + n % 40}.5,{n % 9}" for n in range(100)]
 JSON = [f'{{"user": "u{n}", "stars": {1 + n % 5}}}' for n in range(100)]

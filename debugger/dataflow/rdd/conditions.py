@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...analyzer.fields import as_number
+from ....analyzer.fields import as_number
 
 MOST_DROPPED = 0.02  # of ordinary records, by a filter that still counts as one for bad ones
 LONGEST_LITERAL = 120

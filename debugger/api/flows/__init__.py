@@ -1,1 +1,0 @@
-"""The steps behind one action, of RDDs, DataFrames or both, behind one interface."""

@@ -1,0 +1,50 @@
+"""The Spark that replays a run's frames. It starts when first needed, and closes with the run."""
+
+import weakref
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ....runner.dataframe.terms import Conditions
+from ....runner.stored import StoredRun
+from ..recorded import recording_of
+
+if TYPE_CHECKING:  # these import PySpark
+    from ....runner.dataframe.catalyst.tracer import FrameTracer
+    from ....runner.dataframe.run import FrameRun
+
+
+@dataclass
+class _SparkState:
+    context: Any
+    frames: dict[Conditions, "FrameRun"] = field(default_factory=dict)
+    tracers: dict[Conditions, "FrameTracer"] = field(default_factory=dict)
+
+
+_started: weakref.WeakKeyDictionary[StoredRun, _SparkState] = weakref.WeakKeyDictionary()
+
+
+def has_spark(run: StoredRun) -> bool:
+    return run in _started
+
+
+def frames_of(run: StoredRun, conditions: Conditions) -> "FrameRun":
+    from ....runner.dataframe.run import FrameRun, on_spark
+
+    recording = recording_of(run)
+    if run not in _started:
+        _started[run] = _SparkState(run.held.enter_context(on_spark(run, recording)))
+        run.held.callback(_started.pop, run)
+    spark = _started[run]
+    if conditions not in spark.frames:
+        spark.frames[conditions] = FrameRun(run, recording, spark.context, conditions)
+    return spark.frames[conditions]
+
+
+def tracer_of(frames: "FrameRun") -> "FrameTracer":
+    """Dataflows share a tracer, so that they give a step's rows the same names."""
+    from ....runner.dataframe.catalyst.tracer import FrameTracer
+
+    tracers = _started[frames.stored].tracers
+    if frames.conditions not in tracers:
+        tracers[frames.conditions] = FrameTracer(frames)
+    return tracers[frames.conditions]

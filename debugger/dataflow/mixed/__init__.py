@@ -1,0 +1,1 @@
+"""How a job that crosses between RDDs and DataFrames, by `toDF` or `.rdd`, is put together."""

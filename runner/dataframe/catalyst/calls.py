@@ -1,0 +1,125 @@
+"""The calls of udfs in a plan, with the arguments that Spark gives them."""
+
+import contextlib
+import datetime
+import decimal
+import functools
+import io
+import numbers
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..udfs import NO_ARGUMENT, ROW_BY_ROW, Raised, Udf
+from .replay import Replay, Rows
+from .session import Java, items
+from .tagging import Tagged
+
+_TAKES: dict[str, Any] = {
+    "(tiny|small|big)?int": numbers.Integral,
+    "float|double": float,
+    "string": str,
+    "boolean": bool,
+    "date|timestamp.*": datetime.date,
+    "decimal.*": decimal.Decimal,
+    "array<.*": list | tuple,
+}
+
+
+class UdfFinder(Protocol):
+    """Knows the udfs that a plan was built with."""
+
+    def udfs(self, expressions: Sequence[Java]) -> Iterator[tuple[int, Java]]: ...
+
+    def trap(self, term: int, call: Java) -> Java: ...
+
+
+class UdfCall:
+    """The arguments that one call of a udf was given, to call it with again in this process."""
+
+    def __init__(self, term: int, udf: Udf, replay: Replay, rows: Tagged, call: Java) -> None:
+        self.term, self.udf, self.replay, self._rows, self._call = term, udf, replay, rows, call
+
+    @functools.cached_property
+    def _arguments(self) -> tuple[Any, Any]:
+        catalyst, rows = self.replay.catalyst, self._rows
+        given = [*catalyst.arguments(self._call), rows.trial or catalyst.literal(0)]
+        if self.udf.kind in ROW_BY_ROW:
+            found = catalyst.rows(rows.plan, given)
+            return [row[:-1] or (NO_ARGUMENT,) for row in found], np.array([r[-1] for r in found])
+        table = catalyst.table(rows.plan, given)
+        return table.remove_column(len(given) - 1), table.columns[-1].to_numpy()
+
+    @property
+    def name(self) -> str:
+        return str(self._call.name())
+
+    @functools.cached_property
+    def declared(self) -> str:
+        """Its type, as SQL writes it."""
+        return str(self._call.dataType().simpleString())
+
+    def is_mistyped(self, result: object) -> bool:
+        """Returns whether Spark would have to convert the result."""
+        kinds = (kind for name, kind in _TAKES.items() if re.fullmatch(name, self.declared))
+        return not isinstance(result, next(kinds, object) | Raised | None)
+
+    def in_spark(self, trial: int) -> Rows:
+        """Returns the rows that it is called for, each with what Spark makes of its result."""
+        found = self.replay.query(self._rows, [self._call])
+        return found[found.trials == trial]
+
+    def fetch(self) -> None:
+        """Fetches all that `results` needs from Spark, which a fork cannot reach."""
+        self._arguments, self.declared  # noqa: B018
+
+    def columns(self, trial: int) -> list[Any]:
+        values, trials = self._arguments
+        chosen = np.flatnonzero(trials == trial)
+        if self.udf.kind in ROW_BY_ROW:
+            return [list(each) for each in zip(*(values[at] for at in chosen), strict=True)]
+        return [_for_pandas(each) for each in values.take(chosen).columns] if len(chosen) else []
+
+    def results(self, trial: int, adapt: Any = None) -> list[Any]:
+        """Calls the function in this process, and drops what it prints."""
+        columns, sink = self.columns(trial), io.StringIO()
+        with contextlib.redirect_stdout(sink), contextlib.redirect_stderr(sink):
+            return self.udf.results(columns, adapt) if columns else []
+
+
+def udf_calls(replay: Replay, finder: UdfFinder, udf_of: Callable[[int], Udf]) -> list[UdfCall]:
+    """Returns them in the order in which they run. Their arguments are fetched when needed."""
+    return [
+        UdfCall(term, udf_of(term), replay, spot.rows, call)
+        for spot in replay.tagger.spots
+        if spot.merged is None
+        for term, call in finder.udfs(spot.expressions)
+        if not replay.catalyst.holds(call, "AGGREGATE_EXPRESSION", "WINDOW_EXPRESSION")
+    ]
+
+
+def has_udf_in_branch(replay: Replay) -> bool:
+    """Returns whether the last step calls a udf in a branch of a `when`, a CASE or an IF."""
+
+    def has_udf(expression: Java) -> bool:
+        return replay.catalyst.holds(expression, "PYTHON_UDF")
+
+    pending = [each for spot in replay.tagger.spots[-2:] for each in spot.expressions]
+    while pending:
+        if has_udf(expression := pending.pop()):
+            pending += (operands := items(expression.children()))
+            if expression.nodeName() in ("CaseWhen", "If") and any(map(has_udf, operands[1:])):
+                return True
+    return False
+
+
+def _for_pandas(column: Any) -> Any:
+    """PySpark gives a pandas udf a struct as a table."""
+    import pyarrow
+
+    if pyarrow.types.is_struct(column.type):
+        return pyarrow.Table.from_struct_array(column).to_pandas()
+    series = column.to_pandas()
+    return series.dt.tz_localize(None) if getattr(column.type, "tz", None) else series
