@@ -65,7 +65,7 @@ def of_function(program: Program, function: object) -> Code | None:
 
 
 def of_instruction(program: Program, instruction: Instruction) -> Code | None:
-    """The expression or statement that it belongs to."""
+    """Returns the expression or statement that an instruction belongs to."""
     code, offset = instruction
     module = program.module(code.co_filename)
     line, end_line, column, end = next(itertools.islice(code.co_positions(), offset // 2, None))
@@ -85,7 +85,7 @@ def arguments(call: Code) -> list[Code]:
 
 
 def method_site(program: Program, call: Call) -> list[Site]:
-    """A call without the chain before it, such as `join(weather)`; nothing if it has no source."""
+    """Returns a call without the chain before it, such as `join(weather)`, if it has source."""
     if not (code := of_call(program, call)):
         return []
     module, function = code.module, code.node.func
@@ -96,7 +96,7 @@ def method_site(program: Program, call: Call) -> list[Site]:
 
 
 def results(function: Code) -> list[Code]:
-    """The expressions that it returns."""
+    """Lists the expressions that a function returns."""
     node: FunctionNode = function.node
     if isinstance(node, ast.Lambda):
         return [function.at(node.body)]
@@ -109,7 +109,7 @@ def results(function: Code) -> list[Code]:
 
 
 def in_functions(program: Program) -> Iterator[Code]:
-    """Every node that is part of a function."""
+    """Yields every node that is part of a function."""
     for module in program.modules:
         yield from (Code(module, node) for node, scope in module.scopes.items() if scope.function)
 

@@ -23,7 +23,7 @@ def compile_part(tree: ast.Module, source: Source) -> CodeType:
 
 
 def function_of(code: CodeType, functions: Sequence[FunctionNode]) -> FunctionNode | None:
-    """Which of `functions`, listed outer ones first, compiles to `code`."""
+    """Finds which of `functions`, listed outer ones first, compiles to `code`."""
     named = [
         function
         for function in functions

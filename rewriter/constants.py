@@ -52,7 +52,7 @@ class Definition:
         return spliced(self.module.code(self.value), splices, self.module.span(self.value)[0])
 
     def evaluate(self, edited: Mapping["Definition", str]) -> Any:
-        """A constant's value, were some definitions to have other text."""
+        """Returns a constant's value, with the text of some definitions replaced by `edited`."""
         names = {name: used.evaluate(edited) for name, used in self.uses.items()}
         return eval(f"({edited.get(self) or self.module.code(self.value)})", names)
 
@@ -76,7 +76,7 @@ class Constants:
                 self._note_read(module, node)
 
     def of_module(self, module: Module) -> dict[str, Definition]:
-        """The constants among its globals."""
+        """Returns the constants among a module's globals."""
         scope = module.scopes[module.tree]
         named = {name: self._named(module, scope, name) for name in scope.bindings}
         return {name: each for name, each in named.items() if each and each.is_constant}
@@ -176,7 +176,7 @@ class Constants:
 
 
 def import_names(path: str) -> Iterator[str]:
-    """The names under which the file could be imported."""
+    """Yields the names under which the file could be imported."""
     parts = PurePath(path.removesuffix(".py").removesuffix("__init__")).parts[1:]
     return (".".join(parts[start:]) for start in range(len(parts)))
 

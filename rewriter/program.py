@@ -1,29 +1,38 @@
-"""The user's script and modules: their operations, their probed twins and their edits."""
+"""The user's script and modules: their operations, their probes and their edits."""
 
 import ast
 import functools
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from types import CodeType
+from typing import TYPE_CHECKING
 
 from ..analyzer.findings import Frame, Operation
 from ..analyzer.steps import Call
 from .compiling import function_of
 from .constants import Constants
-from .edits import patches, search
-from .edits.dataflow import DATAFLOW_KINDS, Dataflow
+from .edits import conditions, patches
 from .edits.edit import Edit
-from .edits.mutants import Mutant
+from .edits.mutants import EditedCode
 from .edits.smells import Smells
 from .probes.probe import Probe
-from .probes.probing import Twins
+from .probes.probing import ProbedCode
 from .probes.recorder import Recorder
 from .sites import BRANCHES, Function, Module, Site
-from .source import MAX_CHARACTERS, FunctionNode, spliced
-from .variants import Twin, Variant, real_path
+from .source import MAX_CHARACTERS, FunctionNode, Unrewritable, spliced
+from .variants import Substitute, Variant, real_path
+
+if TYPE_CHECKING:
+    from .edits.search import Editor
 
 _RECEIVERS = ("self", "cls")
+_DATAFLOW_KINDS = ("reducer", "join", "direction", "method", "distinct")
+_PLUMBING = re.compile(
+    r"print|open|exit|Spark\w+|set[A-Z]\w*|config|master|appName|getOrCreate|stop|add_argument"
+    r"|\w*[fF]iles?|save\w*|load|csv|json|parquet|write|info|debug|warning|error"
+)
 
 
 class Program:
@@ -52,19 +61,19 @@ class Program:
     def operation(
         self, site: Site, score: float, values: Sequence[str] = (), evidence: str = ""
     ) -> Operation:
-        """The site as a finding lists it."""
+        """Returns the site in the form that a finding lists."""
         place = self.relative(site.file), site.line, site.column
         return Operation(*place, site.code, round(score, 4), site.function, list(values), evidence)
 
     def sites(self, path: str | None = None) -> list[Site]:
-        """In the order of the text, an operation before its operands."""
+        """Lists the sites in the order of the text, an operation before its operands."""
         found = [site for module in self._modules.values() for site in module.nodes]
         found += self._constants.by_site
         chosen = (site for site in found if path in (None, site.file))
         return sorted(chosen, key=lambda site: (site.file, site.line, site.column, -len(site.code)))
 
     def site_of_frame(self, frame: Frame) -> Site | None:
-        """The operation that the frame was running."""
+        """Returns the operation that the frame was running."""
         module = self.module(frame.file)
         if module is None:
             return None
@@ -81,7 +90,7 @@ class Program:
         return max(on_line, key=lambda site: len(site.code), default=None)
 
     def site_of_call(self, call: Call) -> Site | None:
-        """A call in a chain is known by its method's name, and then by where that name stands."""
+        """Finds a call in a chain by its method's name, and then by where that name stands."""
         module = self.module(call.file)
         if module is None:
             return None
@@ -100,67 +109,71 @@ class Program:
         return found[0].function(found[1]) if found else None
 
     def probed(self, recorder: Recorder) -> Variant:
-        """The same functions, telling `recorder` what they do."""
-        probe = Probe(self._twins.taps, recorder)
+        """Returns the functions with probes, which tell `recorder` what they do."""
+        probe = Probe(self._probed_code.taps, recorder)
 
         @functools.cache
         def probed(module: Module, function: FunctionNode) -> CodeType | None:
-            return self._twins.code(module, function, probe)
+            return self._probed_code.code(module, function, probe)
 
-        def twin_of(code: CodeType) -> Twin | None:
-            twin = (found := self.locate(code)) and probed(*found)
-            return Twin(twin) if twin and twin.co_freevars == code.co_freevars else None
+        def substitute_for(code: CodeType) -> Substitute | None:
+            new = (found := self.locate(code)) and probed(*found)
+            return Substitute(new) if new and new.co_freevars == code.co_freevars else None
 
-        return Variant(self._by_real_path, twin_of)
+        return Variant(self._by_real_path, substitute_for)
 
     def edited(self, *edits: Edit) -> Variant:
-        """The functions with these edits, which must be `swappable` and must not overlap."""
-        mutant = Mutant(self._modules, self._constants, edits)
+        """Returns the functions with the edits, which must be `swappable` and not overlap."""
+        mutant = EditedCode(self._modules, self._constants, edits)
 
-        def twin_of(code: CodeType) -> Twin | None:
+        def substitute_for(code: CodeType) -> Substitute | None:
             found = self.locate(code)
-            return mutant.twin(*found, code) if found else None
+            return mutant.substitute(*found, code) if found else None
 
-        return Variant(self._by_real_path, twin_of)
+        return Variant(self._by_real_path, substitute_for)
 
     def edits(self, site: Site, suggested: Sequence[object] = ()) -> Iterator[Edit]:
-        """Likeliest first. `suggested` has numbers and strings to try in place of literals.
+        """Yields the edits of a site, likeliest first. A branch has those of its whole condition.
 
-        A branch has the edits of its whole condition.
+        `suggested` has numbers and strings to try in place of literals.
         """
-        module = self._modules[site.file]
-        if site in module.nodes or site in self._constants.by_site:
-            yield from search.ordered(
-                module, search.of_site(module, self._constants, site, suggested)
-            )
+        is_known = site in self._modules[site.file].nodes or site in self._constants.by_site
+        if is_known and (editor := self._editor(site)):
+            yield from editor.of_operation(self._constants, suggested)
 
     def call_edits(self, call: Call) -> Iterator[Edit]:
-        """Edits of the dataflow, likeliest first."""
-        if site := self.site_of_call(call):
-            module = self._modules[site.file]
-            yield from search.ordered(module, search.of_call(module, site))
+        """Yields the edits of the dataflow at a call, likeliest first."""
+        if editor := self._editor(self.site_of_call(call)):
+            yield from editor.of_call()
 
     def filter_edit(self, call: Call, condition: str, before: bool = True) -> Edit | None:
         """Inserts `.filter(condition)`, unless that side of the call has no RDD."""
-        if site := self.site_of_call(call):
-            module = self._modules[site.file]
-            node, text = module.nodes[site], f"filter({condition})"
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                for change in Dataflow(module).insertion(
-                    "filter", 4, node, node.func, text, before
-                ):
-                    return change.at(module, site, swappable=False)
-        return None
+        editor = self._editor(self.site_of_call(call))
+        return next(editor.filtered(condition, before), None) if editor else None
 
-    def binding_edit(self, function: Function, name: str) -> Edit:
-        """Binds a variable as a default argument, so that the function keeps today's value."""
+    def binding_edit(self, function: Function, name: str) -> Edit | None:
+        """Binds a variable as a default argument, so that the function keeps its present value."""
         module = self._modules[function.file]
         node = next(each for each in module.functions if module.function(each) == function)
-        change = Dataflow(module).binding(node, name)
-        return change.at(module, module.site(node, "value"), swappable=False)
+        editor = self._editor(module.site(node, "value"))
+        return next(editor.bound(name), None) if editor else None
+
+    def _editor(self, site: Site | None) -> "Editor | None":
+        from .edits.search import Editor  # which imports LibCST
+
+        if site is None:
+            return None
+        module = self._modules[site.file]
+        try:
+            return Editor(module, site)
+        except Unrewritable as error:
+            line = module.chunk_at(site.line).first
+            note = f"No edits of the code at {site.file}:{line} were tried: {error}."
+            self.notes += [note] * (note not in self.notes)
+            return None
 
     def patched(self, edits: Iterable[Edit]) -> dict[str, str]:
-        """The new text of each file that changes."""
+        """Returns the new text of each file that changes."""
         edits = list(edits)
         return {
             path: module.bom + spliced(module.text, splices)
@@ -169,38 +182,38 @@ class Program:
         }
 
     def encoded(self, edits: Iterable[Edit]) -> dict[str, bytes]:
-        """Like `patched`, in each file's own encoding."""
+        """Returns the same as `patched`, in each file's own encoding."""
         return {path: patches.encoded(text) for path, text in self.patched(edits).items()}
 
     def runnable(self, edits: Iterable[Edit]) -> dict[str, bytes]:
-        """Every file, edited."""
+        """Returns the bytes of every file, changed or not."""
         texts = {path: each.bom + each.text for path, each in self._modules.items()}
         texts |= self.patched(edits)
         return {path: patches.encoded(text) for path, text in texts.items()}
 
     def moved(self, path: str, line: int, edits: Iterable[Edit]) -> int:
-        """The number that a line has once the edits are made."""
+        """Returns the number that a line has once the edits are made."""
         module = self._modules[path]
         end = module.starts[min(line, len(module.lines))]
         earlier = (s for edit in edits if edit.file == path for s in edit.splices if s.end < end)
         return line + sum(s.text.count("\n") - module.text.count("\n", *s[:2]) for s in earlier)
 
     def smell(self, edit: Edit) -> float:
-        """What to add to the edit's size for how it leaves the code: less than 0 if tidier."""
+        """Returns what to add to the edit's size, which is less than 0 if it tidies the code."""
         return self._smells[edit.file].change(edit)
 
     def forcings(self, edit: Edit) -> list[Edit]:
-        """If the edit is in a condition, those that make it always true and always false."""
-        return list(search.forcings(self._modules[edit.file], edit))
+        """Returns the edits that make the condition around `edit` always true, and always false."""
+        return list(conditions.forcings(self._modules[edit.file], edit))
 
     def bypass(self, site: Site) -> Edit | None:
-        """If the site is in a branch, the edit under which that is never taken."""
-        return search.bypass(self._modules[site.file], site)
+        """Returns the edit under which the branch that holds the site is never taken, if any."""
+        return conditions.bypass(self._modules[site.file], site)
 
     def narrowed(self, edit: Edit) -> Site:
-        """The edit's site, less the chain of calls before it if only the last one changes."""
+        """Returns the edit's site, without the chain before it if only the last call changes."""
         module = self._modules[edit.file]
-        is_dataflow = edit.kind in DATAFLOW_KINDS or (edit.kind == "drop" and not edit.swappable)
+        is_dataflow = edit.kind in _DATAFLOW_KINDS or (edit.kind == "drop" and not edit.swappable)
         match node := module.nodes.get(edit.site):
             case ast.Call(ast.Attribute(chain, name) as method) if is_dataflow:
                 start = module.span(method)[1] - len(name)
@@ -209,7 +222,7 @@ class Program:
         return edit.site
 
     def forgotten(self, site: Site) -> str | None:
-        """If the site is a function's result, a variable that the function sets and never reads."""
+        """If the site is a function's result, returns a variable that the function never reads."""
         module = self._modules[site.file]
         node = module.nodes.get(site)
         if node is None or not isinstance(module.parents[node], ast.Return | ast.Yield):
@@ -219,13 +232,24 @@ class Program:
         return next((name for name in unread if name[0] != "_" and name not in _RECEIVERS), None)
 
     def is_computation(self, site: Site) -> bool:
-        """Whether it may bear on the records, as printing, paths and settings do not."""
+        """Whether the site can affect the records. Printing, paths and settings cannot."""
         module = self._modules[site.file]
         node = module.nodes.get(site)
-        return node is None or search.is_computation(module, node)
+        if node is None:
+            return True
+        for each in (node, *module.ancestors(node)):
+            if isinstance(each, ast.Lambda):
+                return True
+            if isinstance(each, ast.stmt):
+                break
+            name = getattr(func := getattr(each, "func", None), "attr", getattr(func, "id", ""))
+            is_receiver = each is not node and func and node in ast.walk(func)
+            if _PLUMBING.fullmatch(name) and not is_receiver:
+                return False
+        return not re.search(r"\b(sys\.argv|__name__|os\.environ)\b", module.code(node))
 
     def diff(self, edits: Iterable[Edit]) -> str:
-        """For `patch -p1` in the script's folder."""
+        """Returns a diff for `patch -p1` in the script's folder."""
         return "".join(
             patches.unified_diff(
                 self.relative(path), (old := self._modules[path]).bom + old.text, new
@@ -242,8 +266,8 @@ class Program:
         return {path: Smells(module) for path, module in self._modules.items()}
 
     @functools.cached_property
-    def _twins(self) -> Twins:
-        return Twins(self._constants, self.notes)
+    def _probed_code(self) -> ProbedCode:
+        return ProbedCode(self._constants, self.notes)
 
     def module(self, path: str) -> Module | None:
         return self._by_real_path.get(real_path(os.path.join(self.root, path)))

@@ -25,7 +25,7 @@ class Scope:
         return self.parent.function if self.parent else None
 
     def owner(self, name: str) -> "Scope":
-        """The scope of the variable that `name` means here; the module's for a builtin."""
+        """Returns the scope of the variable that `name` means here: the module's for a builtin."""
         scope, is_global = self, False
         while scope.parent:
             if scope is self or not isinstance(scope.node, ast.ClassDef):
@@ -37,7 +37,7 @@ class Scope:
 
 
 def find_scopes(tree: ast.Module) -> dict[ast.AST, Scope]:
-    """The scope in which each node is evaluated."""
+    """Returns the scope in which each node is evaluated."""
     scopes: dict[ast.AST, Scope] = {}
     bound: list[tuple[Scope, str, ast.AST]] = []
     pending: list[tuple[ast.AST, Scope]] = [(tree, Scope(tree, None))]

@@ -43,20 +43,20 @@ _PREAMBLE = re.compile(r"#!|[ \t\f]*#.*coding[:=]")
 
 
 def digest_of(text: str) -> str:
-    """The same however an editor or git has saved the line ends."""
+    """Hashes a text in a way that ignores its line ends and its BOM."""
     return hashlib.sha256(re.sub("\r\n?", "\n", text).strip("\ufeff").encode()).hexdigest()[:16]
 
 
 def instrumented(module: Module, originals: Sequence[str], notes: list[str]) -> str:
-    """`originals` are the places in which to look for the original file, in turn."""
-    from .wrapping import Wrapper, wrap
+    """Returns the text with a header and hooks. `originals` are the paths to find the file at."""
+    from .wrapping import Wrapping, wrap
 
     taken = set(re.findall(r"\w+", module.text))
     names = {name: _unused(name, taken) for name in ("start", "lineage", "probe")}
-    by_chunk: dict[int, dict[ast.AST, list[Wrapper]]] = defaultdict(lambda: defaultdict(list))
+    by_chunk: dict[int, dict[ast.AST, list[Wrapping]]] = defaultdict(lambda: defaultdict(list))
     for node, holder, method in _hooks(module):
         line = module.place(module.span(node)[0])[0]
-        by_chunk[module.chunk_at(line).first][node].append(Wrapper(names[holder], method, line))
+        by_chunk[module.chunk_at(line).first][node].append(Wrapping(names[holder], method, line))
 
     header = HEADER.format(
         hooks=HOOKS, originals=list(originals), digest=digest_of(module.text), **names
@@ -77,7 +77,7 @@ def instrumented(module: Module, originals: Sequence[str], notes: list[str]) -> 
 
 
 def original_of(source: Source) -> str | None:
-    """The text without its header and hooks, or None if it has no header."""
+    """Returns the text without its header and hooks, or None if it has no header."""
     body = source.tree.body
     imports = (at for at, each in enumerate(body[:-1]) if getattr(each, "module", "") == HOOKS)
     if (at := next(imports, None)) is None or not isinstance(hooks := body[at], ast.ImportFrom):
@@ -96,7 +96,7 @@ def original_of(source: Source) -> str | None:
 
 
 def _hooks(module: Module) -> list[tuple[ast.AST, str, str]]:
-    """Each expression to wrap, with the hook's holder and method; inner wrappers first."""
+    """Lists the expressions to wrap, each with its hook's holder and method, inner ones first."""
     probes: list[tuple[ast.AST, str]] = [
         (node.value if isinstance(node, ast.AugAssign) else node, site.kind)
         for node, site in reversed(module.operations.items())
@@ -121,7 +121,7 @@ def _is_dataflow(node: ast.AST) -> bool:
 
 
 def _is_plain(module: Module, node: ast.AST) -> bool:
-    """Whether a wrapper fits without more parentheses, and where any Python can find it again."""
+    """Whether a wrapper needs no more parentheses, and is outside f-strings."""
     return not (
         isinstance(node, ast.Tuple | ast.Yield | ast.YieldFrom | ast.GeneratorExp | ast.Starred)
         or module.follows_word(module.span(node)[0])
@@ -130,7 +130,7 @@ def _is_plain(module: Module, node: ast.AST) -> bool:
 
 
 def _preamble_lines(module: Module) -> int:
-    """How many must stay first: a shebang, a coding line, the docstring and future imports."""
+    """Counts the lines that must stay first: shebang, coding line, docstring, future imports."""
     count = max(
         (n for n, line in enumerate(module.lines[:2], 1) if _PREAMBLE.match(line)), default=0
     )

@@ -66,7 +66,7 @@ class Site:
 
 @dataclass(frozen=True)
 class Function:
-    """A `def` or a lambda, placed as a site is."""
+    """A `def` or a lambda. Lines and columns count as in a `Site`."""
 
     file: str
     name: str
@@ -97,7 +97,7 @@ class Module(Source):
 
     @cached_property
     def branches(self) -> dict[ast.AST, tuple[Site, Site]]:
-        """By condition: its site when false, and when true."""
+        """The two sites of each condition: when it is false, and when it is true."""
         return {
             test: (self.site(test, BRANCHES[False]), self.site(test, BRANCHES[True]))
             for node in self.walk(self.tree)

@@ -1,6 +1,7 @@
-"""One file of the user's: its text, its syntax tree and the positions that tie the two.
+"""One of the user's files: its text, its abstract syntax tree and the positions that tie them.
 
-Trees come from `ast`, since their positions are the ones in code objects and tracebacks.
+The tree is for analysis. It comes from `ast`, whose positions are those of code objects and
+tracebacks. What is written for the user goes through LibCST: see `syntax`.
 """
 
 import ast
@@ -31,7 +32,7 @@ class Splice(NamedTuple):
 
 
 def spliced(text: str, splices: Iterable[Splice], offset: int = 0) -> str:
-    """`text`, which begins at `offset` of its file, with the splices made."""
+    """Makes the splices in `text`, which begins at `offset` of its file."""
     pieces, done = [], 0
     for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
         if start - offset < done:
@@ -69,7 +70,7 @@ class Source:
 
     @cached_property
     def functions(self) -> list[FunctionNode]:
-        """Outer ones first."""
+        """Every `def` and lambda, outer ones first."""
         return [node for node in ast.walk(self.tree) if isinstance(node, FunctionNode)]
 
     @cached_property
@@ -99,7 +100,7 @@ class Source:
         return self.starts[min(line - 1, len(self.lines))] + byte_column
 
     def place(self, offset: int) -> tuple[int, int]:
-        """The line, and the column in characters."""
+        """Returns the line of an offset, and its column in characters."""
         line = min(bisect.bisect(self.starts, offset), len(self.lines))
         return line, offset - self.starts[line - 1]
 
@@ -120,8 +121,11 @@ class Source:
             node = self.parents[node]
             yield node
 
+    def is_called(self, node: ast.AST) -> bool:
+        return getattr(self.parents[node], "func", None) is node
+
     def children(self, node: ast.AST) -> list[ast.AST]:
-        """The parts that run as the user wrote them and can be rewritten in place."""
+        """Returns the parts that run as the user wrote them and can be rewritten in place."""
         if isinstance(node, ast.FormattedValue):
             return [node.value] if self._is_rewritable(node.value) else []
         if isinstance(node, ast.JoinedStr):
@@ -130,7 +134,7 @@ class Source:
         return [child for child in ast.iter_child_nodes(node) if child not in hints]
 
     def _is_rewritable(self, field: ast.expr) -> bool:
-        """Not if an f-string prints its text, as in `{x=}`, or Python 3.11 misplaces it."""
+        """A field is not if its f-string prints its text, as in `{x=}`, or 3.11 misplaces it."""
         if self.text[self.span(field)[1] :][:80].lstrip(" )").startswith("="):
             return False
         try:
@@ -156,7 +160,7 @@ def name_of(function: FunctionNode) -> str:
 
 
 def parameters(function: FunctionNode) -> list[ast.arg]:
-    """The positional ones first."""
+    """Returns all the parameters, the positional ones first."""
     given = function.args
     every = [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg]
     return [parameter for parameter in every if parameter]

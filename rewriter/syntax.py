@@ -127,6 +127,7 @@ class Syntax:
             self._ranges = wrapper.resolve(PositionProvider)
         except Exception as error:  # LibCST's errors have no common base
             raise Unrewritable("LibCST cannot parse it") from error
+        self.span = functools.cache(self._span)
         self.places: dict[cst.CSTNode, tuple[cst.CSTNode, str]] = {}  # the parent and its field
         pending: list[cst.CSTNode] = [self.tree]
 
@@ -147,7 +148,7 @@ class Syntax:
     def expression_at(self, span: Span) -> cst.BaseExpression | None:
         return node if isinstance(node := self.at(span), cst.BaseExpression) else None
 
-    def span(self, node: cst.CSTNode, grouped: bool = False) -> Span:
+    def _span(self, node: cst.CSTNode, grouped: bool = False) -> Span:
         """Returns the span that Python gives the node, or that with all its parentheses."""
         if isinstance(node, cst.BaseExpression):
             outside = 0 if grouped else grouping(node)

@@ -21,23 +21,26 @@ _Cache = type(functools.cache(len))
 _contents: "weakref.WeakKeyDictionary[ModuleType, list[Any]]" = weakref.WeakKeyDictionary()
 
 
-class Twin(NamedTuple):
+class Substitute(NamedTuple):
+    """The code to run in place of a function's own."""
+
     code: CodeType
     names: Mapping[str, object] = {}  # globals that the code needs
     defaults: Mapping[str, object] = {}  # by parameter
 
 
 class Variant:
-    """Pass `adapt` to `Closure.thaw`, and run the functions inside a `with` block.
+    """A version of the user's functions, probed or edited.
 
-    That covers those pickled by value and those imported from the user's modules, in turn.
+    Pass `adapt` to `Closure.thaw` for the functions that were pickled by value, and run them inside
+    a `with` block for those that are imported from the user's modules.
     """
 
     def __init__(
-        self, sources: Mapping[str, Source], twin_of: Callable[[CodeType], Twin | None]
+        self, sources: Mapping[str, Source], substitute_for: Callable[[CodeType], Substitute | None]
     ) -> None:
-        self._sources = sources  # those with twins, by real path
-        self._twin_of = twin_of
+        self._sources = sources  # those with substitutes, by real path
+        self._substitute_for = substitute_for
         self._undo = ExitStack()
 
     def adapt(self, function: FunctionType) -> None:
@@ -46,19 +49,21 @@ class Variant:
         self._adapt(function, restore=bool(owner) and not owner.endswith("<locals>"))
 
     def _adapt(self, function: FunctionType, restore: bool) -> None:
-        twin = self._twin_of(function.__code__)
-        if twin is None:
+        substitute = self._substitute_for(function.__code__)
+        if substitute is None:
             return
         for part in ("__code__", "__defaults__", "__kwdefaults__") if restore else ():
             self._undo.callback(setattr, function, part, getattr(function, part))
-        function.__code__ = code = twin.code
-        for name, value in twin.names.items():
+        function.__code__ = code = substitute.code
+        for name, value in substitute.names.items():
             function.__globals__.setdefault(name, value)
-        if twin.defaults and (old := function.__defaults__):
+        if substitute.defaults and (old := function.__defaults__):
             names = code.co_varnames[code.co_argcount - len(old) : code.co_argcount]
-            function.__defaults__ = tuple(map(twin.defaults.get, names, old))
-        if twin.defaults and (named := function.__kwdefaults__):
-            function.__kwdefaults__ = {key: twin.defaults.get(key, named[key]) for key in named}
+            function.__defaults__ = tuple(map(substitute.defaults.get, names, old))
+        if substitute.defaults and (named := function.__kwdefaults__):
+            function.__kwdefaults__ = {
+                key: substitute.defaults.get(key, named[key]) for key in named
+            }
 
     def __enter__(self) -> Self:
         for path in self._sources:
@@ -76,11 +81,13 @@ class Variant:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """The import hook, for modules first imported inside the block."""
+        """Hooks the import of modules that are first imported inside the block."""
         spec = PathFinder.find_spec(name, path, target)
         if not (spec and spec.origin and real_path(spec.origin) in self._sources):
             return None
-        spec.loader = _Loader(name, spec.origin, self._sources[real_path(spec.origin)], self._swap)
+        spec.loader = _SubstitutingLoader(
+            name, spec.origin, self._sources[real_path(spec.origin)], self._swap
+        )
         return spec
 
     def _swap(self, module: ModuleType) -> None:
@@ -97,7 +104,7 @@ class Variant:
             self._undo.callback(vars(module).pop, added, None)
 
 
-class _Loader(SourceFileLoader):
+class _SubstitutingLoader(SourceFileLoader):
     def __init__(
         self, name: str, path: str, source: Source, loaded: Callable[[ModuleType], None]
     ) -> None:
@@ -106,7 +113,7 @@ class _Loader(SourceFileLoader):
         self._loaded: Callable[[ModuleType], None] | None = loaded
 
     def exec_module(self, module: ModuleType) -> None:
-        """Runs the text that the run stored, which is what the twins are made from."""
+        """Runs the text that the run stored, which is what the substitutes are made from."""
         exec(compile(self._source.tree, self.path, "exec", dont_inherit=True), vars(module))
         if self._loaded:
             self._loaded(module)
@@ -122,7 +129,7 @@ def _import_names(path: str) -> list[str]:
 
 
 def _functions_in(module: ModuleType) -> list[Any]:
-    """The module's own functions and their caches, in classes, decorators and tables too."""
+    """Finds the module's functions and their caches, in classes, decorators and tables too."""
     found: list[Any] = []
     seen = {id(vars(module))}
     level = list(vars(module).values())

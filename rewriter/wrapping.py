@@ -10,7 +10,7 @@ from .source import Unrewritable
 from .syntax import Syntax, mapped, parenthesised, ungrouped
 
 
-class Wrapper(NamedTuple):
+class Wrapping(NamedTuple):
     """Turns `x` into `holder.method(number, x)`, or `holder.method(number, x, also)`."""
 
     holder: str
@@ -19,7 +19,7 @@ class Wrapper(NamedTuple):
     also: str | None = None
 
 
-def wrap(syntax: Syntax, wrappers: Mapping[ast.AST, Sequence[Wrapper]]) -> str:
+def wrap(syntax: Syntax, wrappers: Mapping[ast.AST, Sequence[Wrapping]]) -> str:
     """Returns the chunk's text with the wrappers, given innermost first. No line moves."""
     source = syntax.source
     by_node = {syntax.at(source.span(node)): each for node, each in wrappers.items()}

@@ -10,7 +10,7 @@ from .source import Span, Splice, is_valid, spliced
 from .syntax import ATOM, Syntax, mapped, parenthesised, precedence, required, ungrouped
 
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^@]+|\r\n|\W")
-_COMMENTS = re.compile(r"(?:\s*#[^\r\n]*)+\s*|")
+_COMMENTS = re.compile(r"((?:\s*#[^\r\n]*)+)\s*")
 
 
 def write(syntax: Syntax, old: cst.CSTNode, new: cst.CSTNode) -> tuple[Splice, ...]:
@@ -49,7 +49,7 @@ def trimmed(text: str, splice: Splice) -> Splice:
         end -= len(old.pop())
         del new[-1]
     if not new and start > splice.start and (comments := _COMMENTS.match(text, start, end)):
-        start = comments.end()
+        start = comments.end(1) if text[end] in "\r\n" else comments.end()
     return Splice(start, end, "".join(new))
 
 

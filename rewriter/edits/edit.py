@@ -3,32 +3,12 @@
 import ast
 import re
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..sites import Module, Site
 from ..source import Span, Splice, spliced
 
-Kind = Literal[
-    "operator",
-    "comparison",
-    "boolean",
-    "constant",
-    "index",
-    "order",
-    "variable",
-    "sibling",
-    "conversion",
-    "drop",
-    "term",
-    "guard",
-    "reducer",
-    "join",
-    "direction",
-    "method",
-    "filter",
-    "distinct",
-    "binding",
-]
+Kind = str
 
 _BETWEEN_TOKENS = re.compile(r"(?:[\s()\\]|#[^\r\n]*)*")
 _SUM, _PRODUCT, _ATOM = 5, 6, 9
@@ -58,14 +38,14 @@ class Edit:
     splices: tuple[Splice, ...]
     site: Site = field(compare=False)
     kind: Kind = field(compare=False)
-    size: float = field(compare=False)  # from 1, for the likeliest slip, to about 6
+    size: float = field(compare=False)  # from 1, for the likeliest mistake, to about 6
     before: str = field(compare=False)  # the text that it replaces
     after: str = field(compare=False)
     swappable: bool = field(compare=False)  # false if the driver must run again to try it
 
     @property
     def discards(self) -> bool:
-        """Whether it sets records or values aside, which can pass a test and mend nothing."""
+        """Whether it sets records or values aside, which can pass a test and fix nothing."""
         return self.kind in ("guard", "filter", "distinct")
 
 

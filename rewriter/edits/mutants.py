@@ -1,4 +1,4 @@
-"""Compiles the twins for some edits: only the top-level statements that they touch."""
+"""Compiles edited functions. Only the top-level statements that the edits touch are compiled."""
 
 import ast
 import itertools
@@ -11,13 +11,13 @@ from ..compiling import codes_by_function, compile_part
 from ..constants import Constants, Definition
 from ..sites import Module
 from ..source import Chunk, FunctionNode, Source, Splice, spliced
-from ..variants import Twin
+from ..variants import Substitute
 from .edit import Edit
 
 _numbers = itertools.count()  # mutants may share a namespace
 
 
-class Mutant:
+class EditedCode:
     def __init__(
         self, modules: Mapping[str, Module], constants: Constants, edits: Iterable[Edit]
     ) -> None:
@@ -43,10 +43,12 @@ class Mutant:
             for chunk in chunks.values():
                 self._compile(module, chunk)
 
-    def twin(self, module: Module, function: FunctionNode, original: CodeType) -> Twin | None:
+    def substitute(
+        self, module: Module, function: FunctionNode, original: CodeType
+    ) -> Substitute | None:
         code, defaults = self._codes.get(function), self._defaults.get(function, {})
         if code is None:
-            return Twin(original, defaults=defaults) if defaults else None
+            return Substitute(original, defaults=defaults) if defaults else None
         if code.co_freevars != original.co_freevars:  # the closure's cells must all stay
             self._kept[function] = original.co_freevars
             self._compile(module, module.chunk_at(function.lineno))
@@ -54,7 +56,7 @@ class Mutant:
         # A function is pickled with only the globals that it used to read.
         names: dict[str, object] = {}
         self._supply(module, _globals(code) - _globals(original), names)
-        return Twin(code, names | self._names, defaults)
+        return Substitute(code, names | self._names, defaults)
 
     def _supply(self, module: Module, wanted: set[str], names: dict[str, object]) -> None:
         """Adds the globals that can be had without the script: constants, helpers and imports."""
@@ -73,7 +75,7 @@ class Mutant:
                         exec(compile_part(ast.Module([statement], []), module), names)
 
     def _redefine(self, definition: Definition) -> None:
-        """Its readers read a new global instead, wherever they found it: no state is touched."""
+        """Makes the constant's readers read a new global instead, so that no state is touched."""
         value, module = definition.evaluate(self._texts), definition.module
         reads = definition.reads
         if isinstance(target := definition.target, ast.arg):

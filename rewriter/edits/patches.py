@@ -12,7 +12,7 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")  # as `patch` sees lines
 
 
 def encoding_of(text: str) -> str:
-    """The one that its coding line names. A BOM stays in the text, as a character."""
+    """Returns the one that the coding line names. A BOM stays in the text, as a character."""
     encoding, _ = tokenize.detect_encoding(io.BytesIO(text.encode(errors="replace")).readline)
     return encoding.removesuffix("-sig")
 

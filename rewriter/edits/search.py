@@ -1,134 +1,115 @@
-"""Gathers the edits of a site or of a call, in the order in which to try them."""
+"""Runs the rules on a site or a call, and writes their edits in the order in which to try them."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
-from ..constants import Constants, Definition
+import libcst as cst
+
+from ..constants import Constants
 from ..sites import BRANCHES, Module, Site
-from ..source import FunctionNode, parse, spliced
-from .dataflow import Dataflow
-from .edit import Change, Edit, Writer
-from .operations import Operations
-
-_PLUMBING = re.compile(
-    r"print|open|exit|Spark\w+|set[A-Z]\w*|config|master|appName|getOrCreate|stop|add_argument"
-    r"|\w*[fF]iles?|save\w*|load|csv|json|parquet|write|info|debug|warning|error"
-)
-
-
-def of_site(
-    module: Module, constants: Constants, site: Site, suggested: Sequence[object]
-) -> Iterator[Edit]:
-    operations = Operations(module, suggested, list(constants.of_module(module)))
-    definition = constants.by_site.get(site)
-    if definition and definition.is_constant:
-        changes = operations.of_constant(definition.value)
-        yield from _of_constant(constants, definition, changes)
-        return
-    root = definition.value if definition else module.nodes[site]
-    swappable = not definition and module.scopes[root].function is not None
-    if site.kind in BRANCHES:
-        yield from (change.at(module, site, swappable) for change in operations.negation(root))
-    is_whole = definition or site.kind in BRANCHES
-    for node in module.walk(root) if is_whole else [root]:
-        if node is root or node in module.operations:
-            own = module.operations.get(node, site)
-            yield from (change.at(module, own, swappable) for change in operations.of_site(node))
+from ..source import Splice
+from ..writing import trimmed, write
+from . import chains
+from .edit import Change, Edit
+from .nodes import number_in
+from .rule import Context, Rewrite, Rule
+from .rules import CALL_RULES, CONSTANT_RULES, RULES
+from .rules.negations import negated
 
 
-def of_call(module: Module, site: Site) -> Iterator[Edit]:
-    call = module.nodes[site]
-    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)):
-        return
-    dataflow = Dataflow(module)
-    lambdas = [each for each in call.args if isinstance(each, ast.Lambda)]
-    for change in dataflow.of_call(call, call.func):
-        start = change.splices[0].start
-        inside = [each for each in lambdas if module.span(each)[0] < start < module.span(each)[1]]
-        own = module.operations.get(inside[0].body) if inside else None
-        yield change.at(module, own or site, bool(inside))
+class Editor:
+    """Makes the edits of one site. Raises `Unrewritable` if LibCST cannot hold its statement."""
 
+    def __init__(self, module: Module, site: Site) -> None:
+        self._module, self._site = module, site
+        self._syntax = module.syntax(site.line)
+        self._node = self._syntax.at(module.extent(site))
 
-def forcings(module: Module, edit: Edit) -> Iterator[Edit]:
-    """Edits that make the condition which this one changes always true, and always false."""
-    node = module.nodes.get(edit.site)
-    for each in (node, *module.ancestors(node)) if node else ():
-        parent = module.parents.get(each)
-        caller = module.parents[parent] if isinstance(parent, ast.Lambda) else None
-        is_filter = getattr(getattr(caller, "func", None), "attr", "") == "filter"
-        is_verdict = isinstance(parent, ast.Return) and isinstance(each, ast.Compare)
-        if each in module.branches or is_filter or is_verdict:
-            for verdict in "True", "False":
-                change = Writer(module).replace("boolean", 0, each, verdict)
-                yield change.at(module, edit.site, edit.swappable)
+    def of_operation(self, constants: Constants, suggested: Sequence[object]) -> Iterator[Edit]:
+        """Edits an operation and its plain operands, or all of a condition or a definition."""
+        module, site = self._module, self._site
+        definition = constants.by_site.get(site)
+        if definition and definition.is_constant:
+            yield from self._of_constant(constants, suggested)
             return
-        if _is_column_condition(each, parent):
-            for verdict in "| True", "& False":
-                text = f"{Writer(module).operand(each)} {verdict}"
-                yield Writer(module).replace("boolean", 0, each, text).at(module, edit.site, False)
+        known = {"suggested": suggested, "constants": list(constants.of_module(module))}
+        root = definition.value if definition else module.nodes[site]
+        found = [(each, site) for each in negated(self._node)] if site.kind in BRANCHES else []
+        for node in module.walk(root) if definition or site.kind in BRANCHES else [root]:
+            if node is root or node in module.operations:
+                for part in (node, *self._operands(node)):
+                    rewrites = self._apply(RULES, part, is_operand=part is not node, **known)
+                    found += [(each, module.operations.get(node, site)) for each in rewrites]
+        swappable = not definition and module.scopes[root].function is not None
+        yield from (change.at(module, own, swappable) for change, own in self._written(found))
+
+    def of_call(self) -> Iterator[Edit]:
+        """Edits the dataflow. An edit within a lambda belongs to the site of its body."""
+        module, call = self._module, self._module.nodes[self._site]
+        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)):
             return
-
-
-def _is_column_condition(node: ast.AST, parent: ast.AST | None) -> bool:
-    match parent:
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [first, *_]) if first is node:
-            is_computed = isinstance(node, ast.Compare | ast.BinOp | ast.UnaryOp)
-            return is_computed and name in ("when", "filter", "where")
-    return False
-
-
-def bypass(module: Module, site: Site) -> Edit | None:
-    """The edit that keeps every record out of the branch that holds the site, if one does."""
-    inner = module.nodes.get(site)
-    for outer in module.ancestors(inner) if inner and module.scopes[inner].function else ():
-        if isinstance(outer, ast.If | ast.IfExp) and inner is not outer.test:
-            body = outer.body if isinstance(outer, ast.If) else [outer.body]
-            change = Writer(module).replace("boolean", 0, outer.test, str(inner not in body))
-            return change.at(module, site, swappable=True)
-        if isinstance(inner := outer, FunctionNode):
-            break
-    return None
-
-
-def is_computation(module: Module, node: ast.AST) -> bool:
-    """Not what is printed, nor the paths, arguments and settings that a job is given."""
-    for each in (node, *module.ancestors(node)):
-        if isinstance(each, ast.Lambda):
-            return True
-        if isinstance(each, ast.stmt):
-            break
-        name = getattr(func := getattr(each, "func", None), "attr", getattr(func, "id", ""))
-        is_receiver = each is not node and func and node in ast.walk(func)
-        if _PLUMBING.fullmatch(name) and not is_receiver:
-            return False
-    return not re.search(r"\b(sys\.argv|__name__|os\.environ)\b", module.code(node))
-
-
-def ordered(module: Module, edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Each real change once, likeliest first."""
-    for edit in dict.fromkeys(sorted(edits, key=lambda edit: edit.size)):
-        if edit.before != edit.after and is_valid(module, edit):
+        lambdas = {module.span(each): each for each in call.args if isinstance(each, ast.Lambda)}
+        for edit in self._in_place(self._apply(CALL_RULES, call)):
+            for (start, end), function in lambdas.items():
+                if start < edit.splices[0].start < end:
+                    own = module.operations.get(function.body, self._site)
+                    edit = Change(edit.kind, edit.size, edit.splices).at(module, own, True)
             yield edit
 
+    def filtered(self, condition: str, before: bool) -> Iterator[Edit]:
+        code = f"filter({condition})"
+        return self._in_place(chains.inserted("filter", 4, self._node, code, before))
 
-def is_valid(module: Module, edit: Edit) -> bool:
-    """Whether it parses: an f-string, for one, does not take every quote."""
-    chunk = module.chunk_at(edit.site.line)
-    try:
-        parse(spliced(module.text_of(chunk), edit.splices, module.starts[chunk.first - 1]))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    def bound(self, name: str) -> Iterator[Edit]:
+        return self._in_place(chains.bound(self._node, name))
 
+    def _of_constant(self, constants: Constants, suggested: Sequence[object]) -> Iterator[Edit]:
+        definition = constants.by_site[self._site]
+        made = [each for each in constants.by_site.values() if definition in each.ancestry]
+        affected = [each for each in made if each.is_constant]
+        found = [
+            (each, self._site)
+            for node in (definition.value, *self._operands(definition.value, deep=True))
+            for each in self._apply(CONSTANT_RULES, node, suggested=suggested, in_constant=True)
+        ]
+        for change, site in self._written(found):
+            texts = {definition: definition.edited(change.splices)}
+            if all(each.is_computable(texts) for each in affected):
+                yield change.at(self._module, site, any(each.reads for each in affected))
 
-def _of_constant(
-    constants: Constants, definition: Definition, changes: Iterable[Change]
-) -> Iterator[Edit]:
-    made = [each for each in constants.by_site.values() if definition in each.ancestry]
-    affected = [each for each in made if each.is_constant]
-    swappable = any(each.reads for each in affected)
-    for change in changes:
-        texts = {definition: definition.edited(change.splices)}
-        if all(each.is_computable(texts) for each in affected):
-            yield change.at(definition.module, definition.site, swappable)
+    def _apply(self, rules: Iterable[Rule], analysed: ast.AST, **known: Any) -> Iterator[Rewrite]:
+        if node := self._concrete(analysed):
+            context = Context(self._module, self._syntax, node, analysed, **known)
+            for rule in rules:
+                with suppress(cst.CSTValidationError):  # the rule built code that cannot parse
+                    yield from rule(node, context)
+
+    def _written(self, found: Iterable[tuple[Rewrite, Site]]) -> Iterator[tuple[Change, Site]]:
+        """Yields each real change once, the likeliest first."""
+        text, seen = self._module.text, set[tuple[Splice, ...]]()
+        for (kind, size, old, new), site in sorted(found, key=lambda each: each[0].size):
+            splices = write(self._syntax, old, new)
+            if splices not in seen and any(text[s.start : s.end] != s.text for s in splices):
+                seen.add(splices)
+                yield Change(kind, size, splices), site
+
+    def _in_place(self, rewrites: Iterable[Rewrite]) -> Iterator[Edit]:
+        """Edits of a call leave the text of the chain before it alone."""
+        module, start = self._module, self._module.extent(self._site)[0]
+        for (kind, size, splices), site in self._written((each, self._site) for each in rewrites):
+            splices = tuple(trimmed(module.text, s) if s.start == start else s for s in splices)
+            yield Change(kind, size, splices).at(module, site, swappable=False)
+
+    def _operands(self, node: ast.AST, deep: bool = False) -> Iterator[ast.AST]:
+        """Yields the parts that are no operations themselves, or with `deep` all of them."""
+        if number_in(self._concrete(node)) is None:  # a negative number is one literal
+            for child in self._module.children(node):
+                if deep or not (child in self._module.operations or isinstance(child, ast.Lambda)):
+                    yield child
+                    yield from self._operands(child, deep)
+
+    def _concrete(self, node: ast.AST) -> cst.CSTNode | None:
+        is_placed = isinstance(node, ast.expr | ast.AugAssign)
+        return self._syntax.at(self._module.span(node)) if is_placed else None

@@ -1,7 +1,7 @@
-"""Whether an edit makes code look more or less like what a person means to write.
+"""Scores whether an edit makes code look more or less like what a person means to write.
 
-A slip tends to leave a name unread, a field read twice or an operand beside its own copy. An edit
-that only bends the code to a test tends to do the same.
+A fault tends to leave a name unread, a field read twice or an operand beside its own copy. So does
+an edit that only fits the code to a test.
 """
 
 import ast
@@ -12,9 +12,7 @@ from dataclasses import dataclass, field
 
 from ..sites import Module
 from ..source import parameters, parse, spliced
-from .dataflow import Dataflow
 from .edit import Edit
-from .literals import number_in
 
 UNREAD = 1.5  # in the unit of `Edit.size`
 IDLE = 1.5
@@ -23,6 +21,12 @@ REVERSED = 0.2
 UNADDED = 1.0  # for a reducer that joins two like fields by anything but `+`
 FIELD = 0.4
 TIDIEST = 2.2  # the most that an edit gains
+
+REDUCING = {  # the positions of the arguments that merge two values
+    **dict.fromkeys(("reduceByKey", "reduceByKeyLocally", "reduce", "treeReduce"), (0,)),
+    **dict.fromkeys(("foldByKey", "fold"), (1,)),
+    **dict.fromkeys(("aggregateByKey", "combineByKey", "aggregate", "treeAggregate"), (1, 2)),
+}
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Smells:
         self._by_span = {module.span(node): node for node in module.operations}
 
     def change(self, edit: Edit) -> float:
-        """Negative if the edit tidies the code."""
+        """Returns how much worse the edit leaves the code: less than 0 if it tidies it."""
         module, node = self._module, self._around(edit)
         if node is None or module.operations[node].kind == "unpacking":  # which reads no name
             return 0.0
@@ -69,7 +73,7 @@ class Smells:
         return change if change > 0 else most * math.tanh(change / most)
 
     def _around(self, edit: Edit) -> ast.AST | None:
-        """The operation that uses what the edit changes, or else the one that it changes."""
+        """Returns the operation that uses what the edit changes, or else the one it changes."""
         module = self._module
         node = self._by_span.get(module.extent(edit.site))
         if node is None:
@@ -96,21 +100,21 @@ class Smells:
     @functools.cached_property
     def _reducers(self) -> set[object]:
         """The lambdas that Spark is given to merge values, and the names of such functions."""
-        dataflow = Dataflow(self._module)
         return {
             getattr(reducer, "id", reducer)
             for call in self._module.operations
             if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
-            for reducer in dataflow.reducers(call, call.func)
+            for at, reducer in enumerate([*call.args, *(each.value for each in call.keywords)])
+            if at in REDUCING.get(call.func.attr, ())
         }
 
     def _results(self, function: ast.AST) -> Counter[str]:
-        """Two branches that return the same make their condition idle."""
+        """Counts the code of each result. Two that are the same make their condition idle."""
         returns = (each for each in ast.walk(function) if isinstance(each, ast.Return))
         return Counter(self._module.code(each.value) for each in returns if each.value)
 
     def _pair(self, node: ast.AST) -> list[str]:
-        """The parameters of the function around the node, if it may merge two values."""
+        """Returns the parameters of the function around the node, if it has two."""
         function = self._module.scopes[node].function
         names = [each.arg for each in parameters(function)] if function else []
         return names if len(names) == 2 else []
@@ -132,7 +136,7 @@ def _facts(root: ast.AST, pair: list[str], merges: bool) -> _Facts:
 
 
 def _mismatch(node: ast.AST, pair: list[str]) -> float:
-    """A merge pairs like with like, in the order of its parameters."""
+    """Scores an operation that does not pair like fields in the order of the parameters."""
     match node:
         case ast.BinOp(
             ast.Subscript(ast.Name(one), here), _, ast.Subscript(ast.Name(other), there)
@@ -145,7 +149,7 @@ def _mismatch(node: ast.AST, pair: list[str]) -> float:
 
 
 def _unpaired(fields: Counter[str], pair: list[str]) -> int:
-    """How many fields a merge reads on one side only. A fold takes in a value that has none."""
+    """Counts the fields read on one side only, unless a side has none, as in a fold."""
     one, other = ({f[len(name) :] for f in fields if f.startswith(f"{name}[")} for name in pair)
     return len(one ^ other) if one and other else 0
 
@@ -178,15 +182,15 @@ def _is_idle(node: ast.AST) -> bool:
     """Whether the operation does nothing, or gives the same whatever its operands hold."""
     match node:
         case ast.BinOp(left, ast.Mult(), right):
-            return not {0, 1}.isdisjoint(map(number_in, (left, right)))
+            return not {0, 1}.isdisjoint(map(_number, (left, right)))
         case ast.BinOp(left, ast.Add() | ast.Sub(), right):
-            return number_in(right) == 0 or _repeats([left, right])
+            return _number(right) == 0 or _repeats([left, right])
         case ast.BinOp(left, _, right):
-            return number_in(right) in (0, 1) or number_in(left) == 0 or _repeats([left, right])
+            return _number(right) in (0, 1) or _number(left) == 0 or _repeats([left, right])
         case ast.AugAssign(_, ast.Mult() | ast.Div() | ast.FloorDiv(), value):
-            return number_in(value) in (0, 1)
+            return _number(value) in (0, 1)
         case ast.AugAssign(value=value):
-            return number_in(value) == 0
+            return _number(value) == 0
         case ast.Call(ast.Name("float"), [ast.BinOp(op=ast.Div())]):
             return True
         case ast.IfExp(_, body, otherwise):
@@ -196,6 +200,15 @@ def _is_idle(node: ast.AST) -> bool:
         case ast.BoolOp(values=items) | ast.Call(args=items) | ast.Tuple(items, ast.Load()):
             return _repeats([item for item in items if not isinstance(item, ast.Constant)])
     return False
+
+
+def _number(node: ast.AST) -> float | None:
+    match node:
+        case ast.Constant(int() | float() as value) if not isinstance(value, bool):
+            return value
+        case ast.UnaryOp(ast.USub(), ast.Constant(0)):
+            return 0
+    return None
 
 
 def _repeats(nodes: list[ast.expr]) -> bool:

@@ -1,1 +1,1 @@
-"""Probes: twins of the user's functions that say what ran and what each value owes to."""
+"""Probed copies of the user's functions, which tell what ran and what each value depends on."""

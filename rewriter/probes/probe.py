@@ -1,4 +1,4 @@
-"""The object that the wrappers in a twin call."""
+"""The object that the wrappers in probed code call."""
 
 import sys
 import weakref
@@ -21,7 +21,7 @@ class Probe:
         return self._recorder.fire(self._taps[number], sys._getframe(1), value, old)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A record can carry its class, and so a twin, through a pickle."""
+        """A record can carry its class, and so probed code, through a pickle."""
         return _find_probe, (id(self),)
 
 

@@ -1,4 +1,4 @@
-"""Makes the probed twins of functions, a top-level statement at a time, when first needed."""
+"""Compiles functions with probes, a top-level statement at a time, when first needed."""
 
 import ast
 from types import CodeType
@@ -7,14 +7,14 @@ from ..compiling import codes_by_function, compile_part
 from ..constants import Constants
 from ..sites import Module
 from ..source import Chunk, FunctionNode, Unrewritable, parse
-from .taps import Planner, Tap
+from .taps import Tap, TapPlanner
 
 # A name in the rewritten text, and then a constant of the compiled code that the probe replaces.
-# So a twin needs no global, and has no local that the original lacks.
+# So probed code needs no global, and has no local that the original lacks.
 PROBE = "_bigdebug_probe_"
 
 
-class Twins:
+class ProbedCode:
     def __init__(self, constants: Constants, notes: list[str]) -> None:
         self.taps: list[Tap] = []  # by the number in the wrapper
         self._constants = constants
@@ -30,16 +30,16 @@ class Twins:
         return code and _connected(code, probe)
 
     def _compile(self, module: Module, chunk: Chunk) -> dict[FunctionNode, CodeType]:
-        from ..wrapping import Wrapper, wrap
+        from ..wrapping import Wrapping, wrap
 
         functions = module.functions_in(chunk)
         try:
             syntax = module.syntax(chunk.first, exact=False)
-            planner = Planner(module, self._constants)
+            planner = TapPlanner(module, self._constants)
             for function in functions:
                 planner.plan(function)
             wrappers = {
-                node: [Wrapper(PROBE, "tap", self._number(tap), _old_value(tap)) for tap in taps]
+                node: [Wrapping(PROBE, "tap", self._number(tap), _old_value(tap)) for tap in taps]
                 for node, taps in planner.wraps.items()
             }
             tree = parse(wrap(syntax, wrappers))
@@ -58,7 +58,7 @@ class Twins:
 
 
 def _old_value(tap: Tap) -> str | None:
-    """The variable of an augmented assignment."""
+    """Returns the variable of an augmented assignment, whose old value the tap is also given."""
     return tap.variable[1] if tap.variable and tap.role == "bind" else None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..sites import Site
 from .shadow import Operand, Shadow, Used, pass_arguments, taint_of
-from .spectrum import CLEAN, NOTHING, Raised, Sample, Spectrum, Taint
+from .spectrum import CLEAN, NOTHING, Interruption, Sample, Spectrum, Taint
 from .taps import Body, Pattern, Tap, Variable
 
 SAMPLES = 3  # kept of each site in a spectrum
@@ -21,7 +21,7 @@ _IMMUTABLE = (
 
 
 class Recorder:
-    """Gathers what the twins of `Program.probed` do, on one thread."""
+    """Gathers what the functions of `Program.probed` do, on one thread."""
 
     def __init__(self) -> None:
         self._roles: dict[str, Callable[[Tap, Shadow, Any, Any], Taint]] = {
@@ -36,7 +36,7 @@ class Recorder:
         self._reset()
 
     def take(self) -> Spectrum:
-        """What ran since the last take."""
+        """Returns what ran since the last call, and starts afresh."""
         frame: FrameType | None = sys._getframe()
         if any(shadow.running for shadow in self._shadows.values()):
             while frame:  # these have not raised: they wait for the next record
@@ -191,7 +191,7 @@ class Recorder:
             if (tap := shadow.running) and tap.site:
                 taint = self._note(tap.site, tap, used := self._use(tap, shadow))
                 # The earliest call is met last, and so stays.
-                self._spectrum.raised[tap.site] = Raised(_sample(tap, used), taint_of(used))
+                self._spectrum.raised[tap.site] = Interruption(_sample(tap, used), taint_of(used))
                 if catcher:
                     catcher.control = catcher.control.merged(
                         taint.merged(taint_of(used)).as_control()

@@ -17,7 +17,7 @@ _NAMED = (ModuleType, FunctionType, BuiltinFunctionType, type)  # clearer by nam
 
 
 class Taint(NamedTuple):
-    """The operations that a value owes to."""
+    """The operations that a value depends on."""
 
     data: frozenset[Site] = frozenset()  # those that computed it
     control: frozenset[Site] = frozenset()  # those that decided how
@@ -28,7 +28,7 @@ class Taint(NamedTuple):
         return cls(frozenset(sites))
 
     def merged(self, other: "Taint") -> "Taint":
-        """For a value made of both, or that may be either."""
+        """Returns the taint of a value that is made of both, or may be either."""
         if other is CLEAN or self is CLEAN:
             return other if self is CLEAN else self
         parts: tuple[Taint, ...] = ()
@@ -37,7 +37,7 @@ class Taint(NamedTuple):
         return Taint(self.data | other.data, self.control | other.control, parts)
 
     def plus(self, extra: "Taint") -> "Taint":
-        """For the same value, which owes to `extra` in all its parts."""
+        """Returns this taint with `extra` added to the whole value and to each of its parts."""
         if extra is CLEAN:
             return self
         parts = tuple(part.plus(extra) for part in self.parts) if self.parts else ()
@@ -56,7 +56,9 @@ class Sample(NamedTuple):
     result: object = NOTHING
 
 
-class Raised(NamedTuple):
+class Interruption(NamedTuple):
+    """An operation that an exception cut short."""
+
     sample: Sample
     taint: Taint  # of its operands
 
@@ -64,13 +66,13 @@ class Raised(NamedTuple):
 @dataclass
 class Spectrum:
     samples: dict[Site, list[Sample]] = field(default_factory=dict)  # the first few of each
-    raised: dict[Site, Raised] = field(default_factory=dict)  # innermost first, caught or not
+    raised: dict[Site, Interruption] = field(default_factory=dict)  # innermost first, caught or not
     results: dict[Function, Taint] = field(default_factory=dict)  # of the outermost calls
     variables: dict[Variable, Taint] = field(default_factory=dict)  # as last assigned
 
     @property
     def ran(self) -> list[Site]:
-        """In the order in which they first finished or raised."""
+        """The sites that ran, in the order in which they first finished or raised."""
         return list(self.samples)
 
     @property
@@ -88,13 +90,13 @@ class Spectrum:
         raise KeyError(f"{function} assigned no {name}")
 
     def observed(self, site: Site) -> list[object]:
-        """The operands that the site saw."""
+        """Returns the operands that the site saw."""
         return [value for sample in self.samples.get(site, ()) for _, value in sample.operands]
 
     def values(self, site: Site) -> list[str]:
-        """Such as "-21.75 - 24 = -45.75". A mutable value is shown as it is now.
+        """Describes what the site computed, as in "-21.75 - 24 = -45.75".
 
-        An operation that raised is shown only as it was then.
+        A mutable value is shown as it is now. A site that raised is shown only for that call.
         """
         samples = [self.raised[site].sample] if site in self.raised else self.samples.get(site, ())
         return list(dict.fromkeys(_describe(site, each) for each in samples))

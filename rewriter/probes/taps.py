@@ -26,7 +26,7 @@ _CAN_RAISE = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.Attribute,
 
 @dataclass(eq=False)
 class Body:
-    """A function, as its taps know it."""
+    """The function that a tap is in."""
 
     module: Module
     node: FunctionNode
@@ -51,7 +51,7 @@ class Tap:
     mutates: bool = False  # a call made for its effect
 
 
-class Planner:
+class TapPlanner:
     """Fills `wraps` with the taps around each expression, innermost first."""
 
     def __init__(self, module: Module, constants: Constants) -> None:
@@ -62,7 +62,7 @@ class Planner:
         self._body: Body
 
     def plan(self, function: FunctionNode) -> None:
-        """Leaves the functions nested in it to calls of their own."""
+        """Plans the taps of a function, but not of the functions nested in it."""
         names = [self._variable(each, each.arg) for each in parameters(function)]
         self._body = Body(self.module, function, self.module.function(function), names)
         if isinstance(function, ast.Lambda):
@@ -107,7 +107,7 @@ class Planner:
                 self._statements(self.module.children(node))
 
     def _expression(self, node: ast.AST, is_tested: bool = False) -> Tap | None:
-        """The outermost tap of the expression, unless it has nothing to tell."""
+        """Plans the taps of an expression and returns the outermost, if it needs any."""
         site = self.module.operations.get(node)
         match node:
             case ast.Lambda():
@@ -201,7 +201,7 @@ class Planner:
         return self._tap("give", value, [self._expression(value)])
 
     def _truth(self, node: ast.expr) -> Tap:
-        """Asks an operand for its truth here, or the wrapper around it would make that twice."""
+        """Converts an operand to a bool here, so that its `__bool__` is not called twice."""
         return self._tap("truth", node, [self._expression(node, is_tested=True)])
 
     @contextmanager
@@ -248,7 +248,7 @@ class Planner:
 
 
 def _places(target: ast.expr) -> Iterator[ast.expr]:
-    """The items and attributes that an assignment sets."""
+    """Yields the items and attributes that an assignment sets."""
     if isinstance(target, ast.Tuple | ast.List):
         for item in target.elts:
             yield from _places(item)

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import pytest
 from support.programs import PATH, Script
@@ -182,6 +183,9 @@ def test_a_dropped_call_is_shown_without_the_chain_before_it():
     [
         ("f = lambda x: x + i", "f = lambda x, i=i: x + i"),
         ("f = lambda: i", "f = lambda i=i: i"),
+        ("f = lambda *a: i", "f = lambda *a, i=i: i"),
+        ("def f(x): return i", "def f(x, i=i): return i"),
+        ("def f(\n  x,  # why\n): return i", "def f(\n  x, i=i,  # why\n): return i"),
         ("def f(x=(1), **k): return i", "def f(x=(1), i=i, **k): return i"),
     ],
 )
@@ -189,6 +193,29 @@ def test_binding_a_loop_variable(before, after):
     script = Script(before)
     function = script.program.function_of(script.names["f"].__code__)
     assert script.program.patched([script.program.binding_edit(function, "i")]) == {PATH: after}
+
+
+@pytest.mark.parametrize(
+    ("statement", "why"),
+    [
+        ("f = lambda x: x" + " + 1" * 200, "it is nested over 160 deep"),
+        ("try: x - 1\nexcept E : pass", "LibCST would change its layout"),
+    ],
+    ids=["deep", "inexact"],
+)
+def test_a_statement_that_libcst_cannot_hold_gets_a_note_and_no_edits(statement, why):
+    program = Program({PATH: f"g = lambda y: y - 1\n{statement}\n"}, "/jobs")
+    assert {edit.site.line for site in program.sites() for edit in program.edits(site)} == {1}
+    assert program.notes == [f"No edits of the code at {PATH}:2 were tried: {why}."]
+
+
+def test_finding_sites_does_not_import_libcst():
+    code = (
+        "import sys; from bigdebug.rewriter.program import Program;"
+        "sites = Program({'/job.py': 'N = 2\\nf = lambda x: (x - N) * 2'}, '/').sites();"
+        "print(len(sites), 'libcst' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "4 False\n"
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def smells(text, suggested=()):
         ("def g(x): return x\nf = lambda y: y", "def g(x): return x\nf = lambda y: g(y)"),
     ],
 )
-def test_undoing_a_slip_tidies_the_code(faulty, right):
+def test_undoing_a_fault_tidies_the_code(faulty, right):
     assert smells(faulty)[right] < 0
 
 
@@ -33,7 +33,7 @@ def test_ignoring_a_value_is_a_smell(bent):
     assert smells("f = lambda price, count: price * count")[f"f = lambda price, count: {bent}"] > 1
 
 
-def test_strings_are_mended_from_the_words_of_the_input():
+def test_strings_are_repaired_from_the_words_of_the_input():
     assert "f = lambda x: x == 'Texas'" in smells("f = lambda x: x == 'Texs'", [*"abcde", "Texas"])
     assert "f = lambda x: x.strip('.;')" in smells("f = lambda x: x.strip('.')", ["word", ";"])
 
@@ -50,7 +50,7 @@ def test_strings_are_mended_from_the_words_of_the_input():
         ("f = lambda x, y: abs(x)", "f = lambda x, y: y"),
     ],
 )
-def test_a_common_slip_can_be_undone(faulty, right):
+def test_a_common_fault_can_be_undone(faulty, right):
     assert right in smells(faulty, ["word", ".", ","])
 
 

@@ -170,12 +170,12 @@ def test_take_parts_the_records_of_one_generator():
     assert [codes(spectrum.data) for spectrum in spectra] == [{"x + 1"}, {"x - 1"}]
 
 
-def test_a_twin_survives_pickling():
+def test_a_probed_function_survives_pickling():
     script = Script("f = lambda x: x + 1")
     recorder = Recorder()
     variant = script.program.probed(recorder)
-    (twin,) = Closure.freeze(script.names["f"]).thaw(adapt=variant.adapt)
-    assert pickle.loads(cloudpickle.dumps(twin))(1) == 2
+    (probed,) = Closure.freeze(script.names["f"]).thaw(adapt=variant.adapt)
+    assert pickle.loads(cloudpickle.dumps(probed))(1) == 2
     assert codes(recorder.take().ran) == {"x + 1"}
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ....analyzer.fields import as_number
 from ....rewriter.edits.edit import Kind
-from ....rewriter.edits.operations import named_unit
+from ....rewriter.edits.literals import named_unit
 from .symptoms import Symptoms
 
 UNREAD = 2  # columns that are tried as a lost term

@@ -153,4 +153,5 @@ def _hazard(
     edit = survey.program.binding_edit(source.module.function(source.node), name)
     note = f"{why} A default argument, `{name}={name}`, keeps each turn's value."
     sites = list(dict.fromkeys(sites))
-    return source, name, Hazard(CAUSE, summary, sites, saw[:SHOWN], [note], edits=[(edit,)])
+    hazard = Hazard(CAUSE, summary, sites, saw[:SHOWN], [note], edits=[(edit,)] if edit else [])
+    return source, name, hazard

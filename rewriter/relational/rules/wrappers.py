@@ -11,7 +11,7 @@ from ....analyzer.logical.expressions import (
     apply,
 )
 from ....analyzer.logical.nodes import Aggregate, Project
-from ...edits.operations import named_unit
+from ...edits.literals import named_unit
 from ..clues import Clues
 from ..mutations import Mutation, Target
 from .descending import is_sort_key

@@ -1,0 +1,20 @@
+"""The other of `and` and `or`, all along a chain or at one place in it."""
+
+import libcst as cst
+
+from ..nodes import operands, operator, symbol
+from ..rule import Context, Rewrite, Rewrites
+
+
+def other_connective(node: cst.CSTNode, context: Context) -> Rewrites:
+    if not isinstance(node, cst.BooleanOperation):
+        return
+    other = operator("or" if symbol(node) == "and" else "and")
+    (_, chain), *rest = operands(node)
+    if len(rest) > 1:
+        for joint, operand in rest:
+            new = type(other)(joint.whitespace_before, joint.whitespace_after)
+            chain = cst.BooleanOperation(chain, new, operand)
+        yield Rewrite("boolean", 1, node, chain)
+    for joint, _ in rest:
+        yield Rewrite("boolean", 1.5 if len(rest) > 1 else 1, joint, other)
