@@ -56,6 +56,7 @@ class Rebuilder:
     adapt: Adapter | None = None
     clock: float | None = None  # what the current date and time are
     made: dict[int, Any] = field(default_factory=dict)
+    marks_steps: bool = False  # each frame's plan is marked with its step
 
     def __getitem__(self, term: int) -> Any:
         if term == SESSION:
@@ -68,6 +69,8 @@ class Rebuilder:
             made = self._make(self.recording.terms[term])
             if self.recording.terms[term].kind in ("part", "naming"):  # readers change in place
                 return made
+            if self.marks_steps and term in self.recording.steps:
+                self.catalyst.mark(made, self.recording.steps[term])
             self.made[term] = made
         return self.made[term]
 

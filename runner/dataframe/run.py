@@ -114,6 +114,7 @@ class FrameRun:
         self._sources: dict[int, Source] = {}
         self._pivots: dict[int, list[Any]] = {}
         self.whole = Build(self)
+        self.whole.rebuilder.marks_steps = True
         self._lifter = Lifter(run.plan, recording, lambda term: self.whole.rebuilder[term].schema)
         self.udf = functools.cache(self._udf)
 

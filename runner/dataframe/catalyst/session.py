@@ -98,10 +98,12 @@ class Catalyst:
         """Spark's copies of a plan keep the mark, so it is found in frames that are made later."""
         for plan in frame._jdf.queryExecution().analyzed(), frame._jdf.logicalPlan():
             plan = plan.plan() if plan.nodeName() == "WithCTE" else plan  # which is inlined
-            plan.setTagValue(self._marks(step), True)
+            plan.setTagValue(self._mark, " ".join(map(str, sorted({*self.marks(plan), step}))))
 
-    def is_marked(self, plan: Java, step: int) -> bool:
-        return bool(plan.getTagValue(self._marks(step)).isDefined())
+    def marks(self, plan: Java) -> list[int]:
+        """Returns the steps whose frames end at this node, the earliest first."""
+        steps = plan.getTagValue(self._mark)
+        return list(map(int, steps.get().split())) if steps.isDefined() else []
 
     def nodes(self, plan: Java) -> Iterator[Java]:
         """Also those of its subqueries."""
@@ -293,9 +295,8 @@ class Catalyst:
         return functools.cache(lambda name: patterns.withName(name))
 
     @functools.cached_property
-    def _marks(self) -> Any:
-        label = self._class(f"{_PACKAGE}.trees.TreeNodeTag")
-        return functools.cache(lambda step: label(f"bigdebug_step_{step}"))
+    def _mark(self) -> Java:
+        return self._class(f"{_PACKAGE}.trees.TreeNodeTag")("bigdebug_steps")
 
     @functools.cached_property
     def _empty(self) -> Java:

@@ -8,16 +8,23 @@ Several trials run as one query. Each row then also carries its trial's number, 
 more key of every aggregate, join and window.
 """
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from ....analyzer.logical.nodes import JoinType
 from .groups import GROUP, passing_on
 from .session import Catalyst, Java, items
 
 ROW, TRIAL = "bigdebug_row_", "bigdebug_trial"  # the hidden columns of a source
 
-_SOURCE = re.compile(ROW + r"(\d+)#")
+_JOIN_TYPES: dict[str, JoinType] = {
+    "LeftOuter": "left",
+    "RightOuter": "right",
+    "FullOuter": "full",
+    "LeftSemi": "semi",
+    "LeftAnti": "anti",
+}
 _PASSING = {"Filter", "Sort", "Generate", "LocalLimit", "GlobalLimit", "Offset"}
 _ARRANGING = {"Repartition", "RepartitionByExpression", "RebalancePartitions"}
 _ARRANGING |= {"ResolvedHint", "Sample"}  # a trial has only rows that the sample took
@@ -58,11 +65,13 @@ class Spot(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """A step that drops rows."""
+    """A filter or a join. It can be opened, so that it lets every row through."""
 
     kind: Literal["filter", "join"]
     node: Java  # as it was analysed
     sides: tuple[Tagged, ...]
+    step: int  # of the call that made it; -1 unless the frames were marked, as the whole job's are
+    how: JoinType = "inner"
 
 
 @dataclass
@@ -77,22 +86,25 @@ class Tagger:
     exact: bool = True
     separable: bool = True  # whether trials can share a query
     limit: int | None = None  # of each trial's rows, which the caller applies
+    _step: int = field(default=-1, init=False)  # of the node that is being rewritten
 
-    def tag(self, plan: Java, is_root: bool = True) -> Tagged:
-        output = plan.output()
-        if output.nonEmpty() and output.head().name().startswith(ROW):
-            return self._source(plan, output.head())
+    def tag(self, plan: Java, is_root: bool = True, step: int = -1) -> Tagged:
+        """Rewrites the plan. A node with no mark belongs to `step`, as the node above it does."""
+        if (row := _row_number(plan)) is not None:
+            return self._source(plan, row)
+        step = step if self.subset else min(self.catalyst.marks(plan), default=step)
         kind, children = plan.nodeName(), items(plan.children())
         if kind in _NAMING or (kind in _ARRANGING and self.subset):
-            return self.tag(children[-1], is_root)
+            return self.tag(children[-1], is_root, step)
         if kind.endswith("Limit") and is_root and self.subset:
             count = int(plan.limitExpr().eval(None))
             self.limit = count if self.limit is None else min(self.limit, count)
-            return self.tag(children[0], is_root)
+            return self.tag(children[0], is_root, step)
         method = getattr(self, f"_{kind.lower()}", None)
         if not children or not (method or kind in _PASSING | _ARRANGING):
             return self._opaque(plan)
-        sides = [self.tag(child, is_root and kind == "Project") for child in children]
+        sides = [self.tag(child, is_root and kind == "Project", step) for child in children]
+        self._step = step
         for expression in self._with_subqueries(plan):
             self._note_whole(expression)
         self.separable &= kind not in _COUNTING
@@ -101,7 +113,7 @@ class Tagger:
         return method(plan, *sides) if method else self._passing(plan, *sides)
 
     def attempt(self, spot: Spot) -> tuple[Tagged, Java] | None:
-        """Its rows, and what is true of those that it raises on and null for the others."""
+        """Returns the spot's rows, and an expression that is null unless a row raises there."""
         catalyst, rows = self.catalyst, spot.rows
         parts = spot.expressions
         if spot.merged is None:
@@ -121,7 +133,7 @@ class Tagger:
         )
 
     def row_wise(self, expression: Java) -> list[Java]:
-        """Its largest parts that can be evaluated on one row."""
+        """Returns the expression's largest parts that can be evaluated on one row."""
         if not self.catalyst.holds(expression, *_NOT_ROW_WISE) and _is_evaluable(expression):
             return [expression]
         if expression.nodeName() == "AggregateExpression":
@@ -139,7 +151,7 @@ class Tagger:
         # In Spark 3.5, both sides of a self-join have the same ids for the columns they drop.
         fresh = [self.catalyst.named(each) for each in own]
         number, *trial = (each.toAttribute() for each in fresh)
-        tag = Tag(number, int(row.name().removeprefix(ROW)))
+        tag = Tag(number, _step_of(row))
         return Tagged(self.catalyst.widened(plan, fresh), (tag,), *trial)
 
     def _opaque(self, plan: Java) -> Tagged:
@@ -154,7 +166,7 @@ class Tagger:
 
     def _note_whole(self, plan: Java) -> None:
         self.exact = self.separable = False
-        self.whole |= set(map(int, _SOURCE.findall(plan.treeString())))
+        self.whole |= set(_sources_within(plan))
 
     def _keys(self, rows: Tagged) -> list[Java]:
         return [tag.column for tag in rows.tags]
@@ -166,7 +178,7 @@ class Tagger:
         return replace(child, plan=self._over(plan, child))
 
     def _filter(self, plan: Java, child: Tagged) -> Tagged:
-        self.gates.append(Gate("filter", plan, (child,)))
+        self.gates.append(Gate("filter", plan, (child,), self._step))
         return child if len(self.gates) - 1 in self.opened else self._passing(plan, child)
 
     def _project(self, plan: Java, child: Tagged) -> Tagged:
@@ -278,34 +290,36 @@ class Tagger:
         return Tagged(united, tags, added[-1] if trials else None)
 
     def _join(self, plan: Java, left: Tagged, right: Tagged) -> Tagged:
-        catalyst, how = self.catalyst, plan.joinType().toString()
+        catalyst, how = self.catalyst, _JOIN_TYPES.get(plan.joinType().toString(), "inner")
         self._note_apart(plan)
-        self.gates.append(Gate("join", plan, (left, right)))
+        self.gates.append(Gate("join", plan, (left, right), self._step, how))
         condition = plan.condition().get() if plan.condition().isDefined() else None
         if len(self.gates) - 1 in self.opened:
-            if how in ("LeftSemi", "LeftAnti"):
+            if how in ("semi", "anti"):
                 return left
             outer = catalyst.changed(plan, joinType=catalyst.join_type("full"))
-            joined = self._joined(outer, "FullOuter", condition, left, right)
+            joined = self._joined(outer, "full", condition, left, right)
             return replace(joined, plan=catalyst.keys_filled(joined.plan, join_keys(plan)))
         return self._joined(plan, how, condition, left, right)
 
-    def _joined(self, plan: Java, how: str, condition: Java, left: Tagged, right: Tagged) -> Tagged:
-        catalyst, trial = self.catalyst, left.trial if how != "RightOuter" else right.trial
+    def _joined(
+        self, plan: Java, how: JoinType, condition: Java, left: Tagged, right: Tagged
+    ) -> Tagged:
+        catalyst, trial = self.catalyst, left.trial if how != "right" else right.trial
         if left.trial is not None and right.trial is not None:
             same = catalyst.make("EqualTo", left.trial, right.trial)
             condition = same if condition is None else catalyst.make("And", condition, same)
         optional = catalyst.nothing if condition is None else catalyst.some(condition)
         joined = catalyst.changed(plan, left=left.plan, right=right.plan, condition=optional)
-        if how == "LeftAnti":
+        if how == "anti":
             return replace(left, plan=joined)
-        if how == "LeftSemi":
+        if how == "semi":
             pairs = catalyst.changed(joined, joinType=catalyst.join_type("inner"))
             digest, level = self._level(Tagged(pairs, right.tags, trial), self._keys(left), None)
             tags = (*left.tags, Tag(digest.toAttribute(), level))
             return Tagged(catalyst.widened(joined, [digest]), tags, trial)
         tags = tuple(Tag(t.column.withNullability(True), t.owner) for t in left.tags + right.tags)
-        if how == "FullOuter" and left.trial is not None and right.trial is not None:
+        if how == "full" and left.trial is not None and right.trial is not None:
             both = (side.trial.withNullability(True) for side in (left, right))
             either = catalyst.named(catalyst.make("Coalesce", catalyst.seq(both)))
             return Tagged(catalyst.widened(joined, [either]), tags, either.toAttribute())
@@ -318,7 +332,7 @@ class Tagger:
         return self._compared(plan, "LeftAnti", left, right)
 
     def _compared(self, plan: Java, how: str, left: Tagged, right: Tagged) -> Tagged:
-        """As Spark runs these: a join on every column, and then the distinct rows."""
+        """Rewrites INTERSECT or EXCEPT as Spark does: a join on every column, then distinct."""
         if plan.isAll():
             return self._opaque(plan)
         catalyst = self.catalyst
@@ -340,7 +354,7 @@ class Tagger:
 
 
 def join_keys(join: Java) -> list[tuple[Java, Java]]:
-    """The pairs of expressions that its condition requires to be equal, left first."""
+    """Returns the pairs of expressions that the join requires to be equal, left first."""
     sides = join.left().outputSet(), join.right().outputSet()
     pending, pairs = items(join.condition().toList()), []
     while pending:
@@ -357,6 +371,26 @@ def join_keys(join: Java) -> list[tuple[Java, Java]]:
 
 def hidden(rows: Tagged) -> list[Java]:
     return [*(tag.column for tag in rows.tags), *_trial(rows)]
+
+
+def _row_number(plan: Java) -> Java | None:
+    """Returns the column that numbers the rows, if the node is a source."""
+    output = plan.output()
+    return output.head() if output.nonEmpty() and output.head().name().startswith(ROW) else None
+
+
+def _step_of(row_number: Java) -> int:
+    return int(row_number.name().removeprefix(ROW))
+
+
+def _sources_within(plan: Java) -> Iterator[int]:
+    """Yields the steps of the sources that the plan or its subqueries read."""
+    pending = [plan]
+    while pending:
+        if (row := _row_number(node := pending.pop())) is None:
+            pending += items(node.children()) + items(node.subqueries())
+        else:
+            yield _step_of(row)
 
 
 def _trial(rows: Tagged) -> list[Java]:

@@ -130,7 +130,7 @@ class FrameTracer:
         plan = catalyst.analysed(self._made(step, frames, functions))
         for each in records.steps:
             own = self._tags(records.at(each))
-            marked = [node for node in catalyst.nodes(plan) if catalyst.is_marked(node, each)]
+            marked = [node for node in catalyst.nodes(plan) if each in catalyst.marks(node)]
             if not marked:
                 raise Refusal(
                     "Spark merges that step with the next. Trace back to the inputs first."

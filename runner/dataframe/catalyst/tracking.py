@@ -19,14 +19,14 @@ class Tracker(Tagger):
     met: list[int] = field(default_factory=list)  # the sources and marks that tag some rows
     windowed: set[int] = field(default_factory=set)  # those of them that pass through a window
 
-    def tag(self, plan: Java, is_root: bool = True) -> Tagged:
+    def tag(self, plan: Java, is_root: bool = True, step: int = -1) -> Tagged:
         earlier = len(self.met)
-        rows = super().tag(plan, is_root)
+        rows = super().tag(plan, is_root, step)
         if plan.nodeName() == "Window":
             self.windowed.update(self.met[earlier:])
-        for step in self._marks_on([plan]):
-            self.met.append(step)
-            rows = self._with(rows, self.identity(rows), step)
+        for mark in self._marks_on([plan]):
+            self.met.append(mark)
+            rows = self._with(rows, self.identity(rows), mark)
         return rows
 
     def identity(self, rows: Tagged) -> Java:
@@ -36,7 +36,7 @@ class Tracker(Tagger):
         return self.catalyst.among(self.identity(rows), identities)
 
     def loses(self, step: int) -> bool:
-        """Whether any row of that step may matter to any of the plan's."""
+        """Returns whether the tags lose track of that step's rows, so that any may matter."""
         return step in self.whole or step not in self.met
 
     def _keys(self, rows: Tagged) -> list[Java]:
@@ -52,11 +52,10 @@ class Tracker(Tagger):
 
     def _note_whole(self, plan: Java) -> None:
         super()._note_whole(plan)
-        if self.marks:
-            self.whole.update(self._marks_on(self.catalyst.nodes(plan)))
+        self.whole.update(self._marks_on(self.catalyst.nodes(plan)))
 
     def _generate(self, plan: Java, child: Tagged) -> Tagged:
-        """Only its position tells an item from an equal one."""
+        """Tags each generated item with its position, which tells it from an equal item."""
         catalyst, made = self.catalyst, items(plan.generatorOutput())
         if plan.generator().nodeName() == "Explode":
             made.insert(0, catalyst.named(catalyst.no_number("Integer")).toAttribute())
@@ -81,5 +80,5 @@ class Tracker(Tagger):
         return replace(rows, plan=self.catalyst.widened(rows.plan, [column]), tags=tags)
 
     def _marks_on(self, nodes: Iterable[Java]) -> list[int]:
-        has = self.catalyst.is_marked
-        return [step for node in nodes for step in sorted(self.marks) if has(node, step)]
+        found = (step for node in nodes for step in self.catalyst.marks(node))
+        return [step for step in found if step in self.marks] if self.marks else []
