@@ -15,7 +15,7 @@ _GLOBAL_LOADS = frozenset({"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBAL
 
 def variables(function: FunctionType) -> dict[str, Any]:
     code, names = function.__code__, function.__globals__
-    found = {name: names[name] for name in _globals_read(code) if name in names}
+    found = {name: names[name] for name in globals_read(code) if name in names}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         try:
             found[name] = cell.cell_contents
@@ -32,7 +32,7 @@ def rebind(function: FunctionType, name: str, value: object) -> None:
 
 
 def functions_in(value: object) -> list[FunctionType]:
-    """The value if it is a function, and the functions that it holds or names."""
+    """Returns the value if it is a function, and the functions that it holds or names."""
     found: dict[FunctionType, None] = {}
     level = [value]
     for _ in range(2 * DEPTH):
@@ -54,7 +54,7 @@ def _holdings(value: Any) -> Iterator[Any]:
 
 
 def _is_users(function: FunctionType) -> bool:
-    """A library's functions name many others, and none of the user's."""
+    """Whether the function is the user's. A library's names many others, and none of theirs."""
     return function.__module__ == "__main__" or not function.__code__.co_filename.startswith(
         _LIBRARIES
     )
@@ -65,7 +65,7 @@ _HOLDERS = frozenset({FunctionType, MethodType, functools.partial, list, tuple, 
 
 
 @functools.lru_cache(maxsize=4096)
-def _globals_read(code: CodeType) -> tuple[str, ...]:
+def globals_read(code: CodeType) -> tuple[str, ...]:
     own = [each.argval for each in dis.get_instructions(code) if each.opname in _GLOBAL_LOADS]
     nested = (each for each in code.co_consts if isinstance(each, CodeType))
-    return tuple(dict.fromkeys([*own, *(name for each in nested for name in _globals_read(each))]))
+    return tuple(dict.fromkeys([*own, *(name for each in nested for name in globals_read(each))]))

@@ -29,7 +29,7 @@ class Closure:
     def thaw(
         self, namespaces: Namespaces | None = None, adapt: Adapter | None = None
     ) -> tuple[Any, ...]:
-        """Fresh copies of the functions.
+        """Returns fresh copies of the functions.
 
         Closures thawed with the same `namespaces` share module globals, as the functions of one
         Spark pipeline do. `adapt` may alter every function that was pickled by value.
@@ -55,7 +55,7 @@ def holds_code(pickled: bytes) -> bool:
 
 
 def dumps(value: object) -> bytes:
-    """As cloudpickle's, but code keeps its file's name, by which frames and sites are found."""
+    """Pickles as cloudpickle does, but keeps the file names by which frames and sites are found."""
     file = io.BytesIO()
     Pickler(file).dump(value)
     return file.getvalue()

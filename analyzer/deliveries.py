@@ -19,7 +19,7 @@ _NOT_FINITE = "\0not finite "
 
 
 def canonical(value: Any, depth: int = DEPTH) -> str:
-    """Text that is equal for values that differ only by the order of additions or of items."""
+    """Returns text that is equal for values that differ only by the order of additions or items."""
     if isinstance(value, str):
         return value.strip(" ")
     if isinstance(value, float):
@@ -46,7 +46,7 @@ def canonical(value: Any, depth: int = DEPTH) -> str:
 
 @dataclass
 class Delivery:
-    """An RDD has one for each partition, and its records count as one column."""
+    """A digest of an action's outputs. An RDD has one for each partition, with a single column."""
 
     names: Sequence[str] = ()  # of a frame's columns
     count: int | None = None
@@ -94,7 +94,7 @@ class Delivery:
         return again, again.tally_rows(records, sought)
 
     def differences(self, again: "Delivery") -> list[int]:
-        """The columns in which a replay's values are not these."""
+        """Returns the columns in which a replay's values are not these."""
         columns = {at for at, digest in self.digests.items() if digest != again.digests.get(at)}
         columns |= {at for at, values in self.samples.items() if values != again.samples.get(at)}
         return sorted(columns)
@@ -106,7 +106,7 @@ class Delivery:
 
 
 def delivery_of(records: Sequence[Any], partitions: int = 1) -> Delivery:
-    """Of one partition of an RDD. The more there are, the fewer records of each are digested."""
+    """Digests one partition of an RDD. The more partitions there are, the fewer records count."""
     head = max(min(HEAD, 2 * HEAD // partitions), LEAST_HEAD)
     delivery = Delivery(count=len(records), head=head)
     deque(delivery.tally(records[:head]), 0)
@@ -116,6 +116,6 @@ def delivery_of(records: Sequence[Any], partitions: int = 1) -> Delivery:
 def tallied(
     consumer: Callable[[int, Iterator[Any]], Any], partition: int, records: Iterator[Any]
 ) -> tuple[Any, Delivery]:
-    """What a save or a foreach returns for a partition, and what it was given."""
+    """Calls a save or a foreach on a partition. Returns its result and a digest of its records."""
     delivery = Delivery()
     return consumer(partition, delivery.tally(records)), delivery

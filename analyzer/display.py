@@ -19,7 +19,7 @@ class _Shortener(reprlib.Repr):
         return self.repr1(list(itertools.islice(series, self.maxlist + 1)), level)
 
     def repr_dict(self, x: dict[Any, Any], level: int) -> str:
-        """In the record's own order, where `reprlib` would sort it."""
+        """Shows a dict in its own order, where `reprlib` would sort it."""
         if level <= 0 and x:
             return "{...}"
         pairs = itertools.islice(x.items(), self.maxdict)
@@ -27,7 +27,7 @@ class _Shortener(reprlib.Repr):
         return "{" + ", ".join(items + ["..."] * (len(x) > self.maxdict)) + "}"
 
     def repr_instance(self, x: Any, level: int) -> str:
-        """An address tells the reader nothing, and differs from run to run."""
+        """Leaves out an object's address, which differs from run to run."""
         text = super().repr_instance(x, level)
         return _ADDRESS.sub(">", text) if text.startswith("<") else text
 
@@ -42,7 +42,7 @@ def cut(text: str, width: int = WIDTH) -> str:
 
 
 def show(value: object, width: int = WIDTH) -> str:
-    """Like `repr`, but quick on a huge value and safe when `__repr__` raises."""
+    """Returns a short `repr`. It is quick on a huge value, and safe when `__repr__` raises."""
     try:
         return cut(_shortener.repr(value), width)
     except Exception:

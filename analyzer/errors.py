@@ -17,7 +17,7 @@ logger.addHandler(logging.NullHandler())
 
 
 class Refusal(Exception):
-    """Its message names the cause and the remedy. Commands print it and exit with 2."""
+    """We cannot do as asked. The message names the cause and the remedy. Commands exit with 2."""
 
 
 class ChildError(RuntimeError):
@@ -45,7 +45,7 @@ def our_error(error: BaseException, activity: str) -> str:
 
 @contextlib.contextmanager
 def own_log() -> Iterator[None]:
-    """For a process of ours: keeps our log from the script's handlers, and prints it on request."""
+    """Keeps our log from the script's handlers, and prints it if the user asked for tracebacks."""
     printer = _Printer()
     logger.propagate = False
     if os.environ.get(TRACEBACK):

@@ -38,7 +38,7 @@ Definition = ast.Lambda | ast.FunctionDef
 
 
 def pure_expression(function: object) -> str | None:
-    """The function as `lambda a: ...` or `lambda a, b: ...`, if it reads nothing else."""
+    """Returns the function as `lambda a: ...` or `lambda a, b: ...`, if it reads nothing else."""
     for reducer, body in _REDUCERS.items():
         if function is reducer:
             return f"lambda a, b: {body}"
@@ -56,7 +56,7 @@ def is_pure(tree: ast.expr, names: tuple[str, ...]) -> bool:
 
 
 def body_of(expression: str | None, parameters: str) -> str | None:
-    """What follows `lambda parameters:` in a pure expression."""
+    """Returns what follows `lambda parameters:` in a pure expression."""
     head, _, body = (expression or "").partition(": ")
     return body if head == f"lambda {parameters}" else None
 
@@ -75,7 +75,7 @@ def reduction(body: str | None) -> int | tuple[int, ...] | None:
 
 
 def statements_of(code: CodeType) -> list[ast.stmt] | None:
-    """The body of a plain function, a lambda's as a `return`, if it opens no scope of its own."""
+    """Returns a plain function's body, a lambda's as a `return`, if it opens no inner scope."""
     if code.co_flags & _UNUSUAL or code.co_kwonlyargcount:
         return None
     for node in definitions_of(code):
@@ -90,7 +90,7 @@ def statements_of(code: CodeType) -> list[ast.stmt] | None:
 
 
 def definitions_of(code: CodeType) -> list[Definition]:
-    """The syntax tree of a function, and of any lambda around it that starts on the same line.
+    """Returns the trees of a function and of any lambda around it that starts on its line.
 
     Empty if it has no source, or if its file was edited since it was loaded.
     """
@@ -106,7 +106,7 @@ def definitions_of(code: CodeType) -> list[Definition]:
 
 
 def body_in(node: Definition) -> list[ast.stmt]:
-    """A function's statements, or a lambda's expression as a `return`."""
+    """Returns a function's statements, or a lambda's expression as a `return`."""
     return node.body if isinstance(node, ast.FunctionDef) else [ast.Return(node.body)]
 
 
@@ -116,7 +116,7 @@ def _starts(node: Definition) -> Iterator[tuple[int, int]]:
 
 
 def substitute(tree: ast.expr, names: Mapping[str, ast.expr]) -> ast.expr:
-    """A copy of the expression with those names replaced."""
+    """Returns a copy of the expression with those names replaced."""
 
     class Replace(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.expr:

@@ -14,7 +14,7 @@ def is_pair(record: object) -> bool:
 
 
 def columns(record: Any) -> dict[str, Any]:
-    """The fields of a Row, a named tuple or a dict, by name."""
+    """Returns the fields of a Row, a named tuple or a dict, by name."""
     if isinstance(record, Mapping):
         return {name: value for name, value in record.items() if isinstance(name, str)}
     if isinstance(record, tuple) and type(record) is not tuple:
@@ -24,7 +24,7 @@ def columns(record: Any) -> dict[str, Any]:
 
 
 def leaves(value: Any, width: int | None = None, path: str = "") -> Iterator[tuple[str, Any]]:
-    """The plain values within, each with its path. A list's items share one path.
+    """Yields the plain values within, each with its path. A list's items share one path.
 
     No more than `width` items are taken from each container.
     """
@@ -47,7 +47,7 @@ def as_number(value: object) -> float | None:
 
 
 def last_number(record: object) -> float | None:
-    """The number that best stands for an output: keys come first, and values last."""
+    """Returns the number that best stands for an output: keys come first, and values last."""
     numbers = [as_number(leaf) for _, leaf in leaves(record, width=8)]
     return next((number for number in reversed(numbers) if number is not None), None)
 
@@ -68,5 +68,5 @@ def _parts(value: Any) -> Iterable[tuple[object, Any]] | None:
 
 
 def likeness(row: Any) -> str:
-    """Equal for rows that differ only by the order in which floats were added."""
+    """Returns text that is equal for rows that differ only by the order of adding floats."""
     return repr([f"{each:.9g}" if isinstance(each, float) else each for each in row])

@@ -21,7 +21,7 @@ class Plan:
         closure: Closure | None = None,
         partitions: int | None = None,
     ) -> Step:
-        """The step for these arguments: the same one as before unless a captured value changed."""
+        """Returns the step for these arguments, which is new only if a captured value changed."""
         parent_ids = tuple(parent.id for parent in parents)
         identity = (operator, parent_ids, call, closure)
         if identity not in self._known:
@@ -41,7 +41,7 @@ class Plan:
         return (self[step] for step in self.graph)
 
     def upto(self, step: int) -> list[Step]:
-        """The step and all that it is computed from, parents first."""
+        """Returns the step and all that it is computed from, parents first."""
         return [self[each] for each in sorted({step, *nx.ancestors(self.graph, step)})]
 
     def reach(self, step: int, is_last: Callable[[int], bool]) -> list[Step]:

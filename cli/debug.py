@@ -178,7 +178,7 @@ def debug(
 
 
 def _ask(question: str) -> bool:
-    """Without a terminal, the answer is no."""
+    """Asks a question on the terminal. Without a terminal, the answer is no."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return False
     try:
@@ -189,7 +189,10 @@ def _ask(question: str) -> bool:
 
 @contextlib.contextmanager
 def _offering_effects(environment: dict[str, str]) -> Iterator[Callable[[str], None]]:
-    """If the user agrees, the command starts afresh, as this process can no longer write."""
+    """Yields a function that offers to start the command again with --allow-effects.
+
+    That takes a new process, since this one can no longer write.
+    """
     from ..debugger.safety import StoppedAtEffect
     from ..runner.process.confinement import outside
     from ..runner.process.restart import run_python
@@ -211,7 +214,7 @@ def _offering_effects(environment: dict[str, str]) -> Iterator[Callable[[str], N
 def _launch(
     script: str, arguments: Sequence[str], options: Options, show: bool, sandboxed: bool
 ) -> "RunFolder":
-    """What the script prints would drown the answer, so it is shown only if the script fails."""
+    """Runs the script, and shows what it printed only if it fails."""
     from ..debugger.launch import launch
 
     note_misplaced_options(script, arguments)

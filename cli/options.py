@@ -44,7 +44,7 @@ def script_arguments(required: bool = True) -> Callable[[Command], Command]:
 
 
 def note_misplaced_options(script: str, arguments: Sequence[str]) -> None:
-    """A `--test` that went to a script which ignores it would end in "nothing wrong"."""
+    """Warns of our options after the script, where an ignored `--test` would find nothing."""
     ours = {flag for each in click.get_current_context().command.params for flag in each.opts}
     given = (argument.partition("=")[0] for argument in arguments)
     for flag in dict.fromkeys(each for each in given if each in ours and each.startswith("--")):

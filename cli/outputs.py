@@ -55,7 +55,7 @@ class Outputs:
 
     @contextlib.contextmanager
     def muting_the_job(self) -> Iterator[None]:
-        """Under --redact. Its traceback and what its tasks print would stand beside the report."""
+        """Under --redact, drops standard error, where the job's traceback and prints would show."""
         with contextlib.ExitStack() as stack:
             if self.redact:
                 sys.stderr.flush()

@@ -116,7 +116,7 @@ def _run_with_page(
     watch: Sequence[tuple[str, str]],
     slowest: Sequence[str],
 ) -> int:
-    """The page outlives the job, whose status is returned once the page is closed."""
+    """Runs the job behind the live page, and returns its status once the page is closed."""
     from ..debugger.api.job import Job
     from ..runner.store.store import Store
     from ..ui.server import listen, serving

@@ -10,7 +10,7 @@ from ..runner.engines.local import warm_up
 
 
 def confine(location: str, create: bool = False) -> None:
-    """From here on, the process writes only to the store there and to scratch."""
+    """Lets the process write only to the store at that location and to scratch, from now on."""
     from ..runner.process import confinement
     from ..runner.store.store import Store
 
@@ -22,7 +22,7 @@ def confine(location: str, create: bool = False) -> None:
 
 
 def get_ready(options: Options) -> None:
-    """On a small job, imports take most of the time."""
+    """Starts the workers and does the imports, which take most of a small job's time."""
     if options.engine != "spark" and not options.master:
         warm_up()  # the workers' imports overlap ours
     gc.disable()

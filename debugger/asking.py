@@ -37,12 +37,12 @@ class Crash:
 
     @property
     def record(self) -> Any:
-        """As it entered the step."""
+        """The record as it entered the step."""
         return self._question.record.value
 
     @property
     def answered(self) -> bool:
-        """An answer to another crash may cover this one too."""
+        """Whether it has been answered. An answer to another crash may cover this one too."""
         return not set(self._channel.names(ANSWERS)).isdisjoint(self._question.topics)
 
     def skip(self) -> None:
@@ -59,7 +59,7 @@ class Crash:
         self._answer(self._question.topics.record, Answer("correct", sent))
 
     def correct_as_typed(self, text: str) -> None:
-        """For a prompt or a form: the text itself if the record is text, or else a literal."""
+        """Corrects the record with typed text, read as a literal unless the record is text."""
         self.correct(text if isinstance(self.record, str) else _literal(text))
 
     def fix(self, function: Callable[..., Any] | str) -> None:

@@ -17,7 +17,7 @@ from .prompt import Prompt
 
 
 class Controller:
-    """A step is not known until an action needs it, so addresses are looked up before each."""
+    """Sends watchpoints and timers to running tasks, looking their steps up before each action."""
 
     def __init__(
         self, watches: dict[int, tuple[At, Watch]], timed: list[At], prompts: bool = False
@@ -71,7 +71,7 @@ class Controller:
             self.driver.settings.channel.write(*ORDERS, orders)
 
     def peek(self, at: At, start: int, count: int) -> tuple[str, list[Sent]]:
-        """Some of a step's records, computed beside the job from what its stages leave."""
+        """Returns a step's label and some of its records, computed beside the job."""
         if not (driver := self.driver):
             raise Refusal("The job has not reached its first action.")
         addresses = Addresses(driver.record)

@@ -34,7 +34,7 @@ def _loaded(option: str, text: str, function: bytes) -> _Called:
 
 
 def predicate(option: str, guard: Guard, words: str = "") -> Predicate:
-    """Text sees `record`, `key`, `value`, a Row's columns and `math`, as `--test` does."""
+    """Makes a predicate of a function, or of an expression as `--test` takes it."""
     if isinstance(guard, str):
         return Predicate.parse(option, guard)
     if not callable(guard):

@@ -24,7 +24,7 @@ class _Running:
 
 
 class ProgressBar:
-    """A `Listener`. It is on the screen only while tasks run, so the script can print freely."""
+    """A `Listener` that shows a bar only while tasks run, so that the script can print freely."""
 
     def __init__(self, delay: float = LONG_JOB) -> None:
         self._due = time.monotonic() + delay

@@ -48,7 +48,7 @@ class Prompt:
                 crash.fix(self._read("a lambda, or FILE.py:FUNCTION: "))
 
     def _read(self, prompt: str) -> str:
-        """Not `input`, which could not be called off once the job has ended."""
+        """Reads a line. Unlike `input`, it gives up once the job has ended."""
         self._say(prompt)
         while not select.select([0], [], [], POLL)[0]:
             if self.done.is_set():

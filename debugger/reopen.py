@@ -30,14 +30,14 @@ def reopen(folder: RunFolder, workers: int | None = None) -> Iterator[StoredRun]
 
 @contextlib.contextmanager
 def revisit(folder: RunFolder) -> Iterator[None]:
-    """The script's import path, arguments and directory, for calling its functions again."""
+    """Restores the script's import path, arguments and directory, and guards its replays."""
     surroundings: Surroundings = folder.load_private("surroundings")
     with surroundings.entered(), replaying(folder):
         yield
 
 
 def stored(folder: RunFolder, workers: int | None) -> StoredRun:
-    """A cluster's run is worked on by that cluster, and any other by the embedded engine."""
+    """Opens a run. A cluster's run uses that cluster, and any other the embedded engine."""
     record = folder.record
     if is_cluster(record.master):
         run = StoredRun(folder, partial(_cluster, folder))
@@ -49,7 +49,7 @@ def stored(folder: RunFolder, workers: int | None) -> StoredRun:
 
 
 def modules_of(record: RunRecord) -> contextlib.AbstractContextManager[None]:
-    """The `pyspark` that the run's functions know."""
+    """Serves the `pyspark` that the run's functions know."""
     return (_real_modules(record) or served_modules)()
 
 

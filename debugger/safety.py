@@ -24,7 +24,7 @@ class StoppedAtEffect(Refusal):
 
 
 def policy_of(folder: RunFolder, master: str | None, is_replay: bool) -> Policy:
-    """A cluster's executors cannot reach the private cache, so there scratch is in the store."""
+    """Returns the guard's policy. On a cluster, scratch is in the store, which executors reach."""
     is_far, is_folder = master and not is_this_machine(master), isinstance(folder.place, LocalPlace)
     scratch = (
         (folder.place / "scratch").path if is_far and is_folder else folder.private / "scratch"
@@ -40,7 +40,7 @@ def policy_of(folder: RunFolder, master: str | None, is_replay: bool) -> Policy:
 
 
 def describe(blocked: Blocked) -> str:
-    """As in "job.py:12 starts a program"."""
+    """Describes the effect, as in "job.py:12 starts a program"."""
     place = f"{os.path.relpath(blocked.file)}:{blocked.line}" if blocked.file else "The job"
     return f"{place} {blocked.effect}"
 
@@ -61,7 +61,7 @@ def why_not_replayed(blocked: Blocked) -> str:
 
 @contextlib.contextmanager
 def replaying(folder: RunFolder) -> Iterator[None]:
-    """For calling a run's functions again. They see the files that it wrote, and write nothing."""
+    """Guards calls of a run's functions. They see the files that it wrote, and write nothing."""
     try:
         with guarding.guarded(policy_of(folder, folder.record.master, is_replay=True)):
             yield
@@ -75,7 +75,7 @@ def permit_replays() -> None:
 
 
 def forbid_effects() -> None:
-    """Before any code runs that the user did not write."""
+    """Ends `permit_replays`. Call it before any edited code runs."""
     with unguarded():
         Path(_permit()).unlink(missing_ok=True)
 

@@ -23,7 +23,7 @@ def keep_timings(folder: RunFolder, channel: "ControlChannel") -> None:
 
 
 def timings(folder: RunFolder) -> dict[int, list["Slow"]]:
-    """By call, the slowest first. Empty if no step was timed, or the run's cache is gone."""
+    """Returns each call's slowest records, or nothing if no step was timed or the cache is gone."""
     try:
         return dict(folder.load_private(_NAME))
     except Refusal:
@@ -31,7 +31,7 @@ def timings(folder: RunFolder) -> dict[int, list["Slow"]]:
 
 
 def longest(timed: list["Slow"]) -> list["Slow"]:
-    """A record that several actions computed stands once."""
+    """Returns the slowest records. One that several actions computed appears once."""
     from ..runner.stages.live.watching import SLOWEST
 
     each_once = {(slow.node, slow.position): slow for slow in sorted(timed)}

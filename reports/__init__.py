@@ -12,7 +12,7 @@ FORMATS = tuple(_RENDERERS)
 
 
 def render(report: Report, format: str, redact: bool = False) -> str:
-    """The report as text that ends in a newline and can always be encoded as UTF-8."""
+    """Returns the report as text that ends in a newline and can always be encoded as UTF-8."""
     if format not in _RENDERERS:
         raise Refusal(f"there is no report format {format!r}; choose from {', '.join(FORMATS)}")
     report = presentable(report, redact)
@@ -21,7 +21,7 @@ def render(report: Report, format: str, redact: bool = False) -> str:
 
 
 def presentable(report: Report, redact: bool = False) -> Report:
-    """A copy without secrets and, with `redact`, without the values of records."""
+    """Returns a copy without secrets and, with `redact`, without the values of records."""
     report = masker.mask_fields(report)
     if redact:
         from .redaction import redacted

@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"\w+|.")
 
 
 def changes(diff: str) -> list[tuple[str, Marked]]:
-    """A unified diff's removed and added lines, dedented, each with its sign.
+    """Returns a unified diff's removed and added lines, dedented, each with its sign.
 
     Where one line replaces another, the part that differs is marked.
     """
@@ -38,12 +38,12 @@ def _differing(*texts: str) -> list[Marked]:
 
 
 def _shared(lists: list[list[str]]) -> list[str]:
-    """What they all start with."""
+    """Returns what they all start with."""
     return [row[0] for row in takewhile(lambda row: len(set(row)) == 1, zip(*lists, strict=False))]
 
 
 def changed_place(diff: str) -> str:
-    """The file and line of a unified diff's first change."""
+    """Returns the file and line of a unified diff's first change."""
     file, number = "", None
     for line in lines_of(diff):
         if number is None and line.startswith("+++ "):

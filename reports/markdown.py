@@ -114,7 +114,7 @@ def _prose(text: str) -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    """A run of backticks that the text cannot close."""
+    """Returns a run of backticks that the text cannot close."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 

@@ -37,7 +37,7 @@ class MaskedCode:
         self.sources = {file: "\n".join(lines) + "\n" for file, lines in self._masked.items()}
 
     def expression(self, code: str) -> str:
-        """For code from outside the source. In a test, a name may be a column that a pivot made."""
+        """Masks code from outside the source, such as a test, whose names may come from a pivot."""
         return "\n".join(self._mask(lines_of(code), {"record", "key", "value", "math"}))
 
     def of(self, operation: Operation) -> str:
@@ -48,7 +48,7 @@ class MaskedCode:
         return _stars(operation.code)
 
     def diff(self, diff: str) -> str:
-        """Each line is masked as it is in its whole file, before or after the repair."""
+        """Masks each line of a diff as in its whole file, before or after the repair."""
         parts = re.split(r"(?m)^(?=--- a/.*\n\+\+\+ b/)", diff)
         return "".join(f"{line}\n" for part in parts if part for line in self._diff(lines_of(part)))
 
@@ -78,7 +78,7 @@ class MaskedCode:
         ]
 
     def _mask(self, lines: list[str], given: set[str] | None = None) -> list[str]:
-        """With `given`, those are the only variables that it may read without defining them."""
+        """Masks the lines. With `given`, any other undefined variable is masked too."""
         masked = [list(_stars(line)) for line in lines]
         if tree := _parse(lines):
             defined = set(_defined(tree)) | (self._defined if given is None else given)
@@ -181,7 +181,7 @@ class _Safe:
         return self._place(node.end_lineno or node.lineno, node.end_col_offset or 0)
 
     def _place(self, line: int, offset: int) -> Place:
-        """The tree counts bytes."""
+        """Converts the tree's offset in bytes to a column in characters."""
         return line, len(
             "".join(self._lines[line - 1 : line]).encode()[:offset].decode(errors="ignore")
         )
@@ -201,7 +201,7 @@ def _parsable(lines: list[str]) -> str:
 
 
 def _parse(lines: list[str]) -> ast.AST | None:
-    """None if it does not parse. Then all of it stays masked."""
+    """Returns the syntax tree, or None if the lines do not parse and must stay masked."""
     with (
         contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError),
         warnings.catch_warnings(action="ignore"),
@@ -211,7 +211,7 @@ def _parse(lines: list[str]) -> ast.AST | None:
 
 
 def _defined(tree: ast.AST) -> Iterator[str]:
-    """The names that the code's author chose."""
+    """Yields the names that the code's author chose."""
     for node in ast.walk(tree):
         match node:
             case ast.Name(name, ast.Store()) | ast.Attribute(_, name, ast.Store()) | ast.arg(name):
@@ -221,7 +221,10 @@ def _defined(tree: ast.AST) -> Iterator[str]:
 
 
 def _libraries(tree: ast.AST) -> Iterator[str]:
-    """The names of imported libraries. A module of the job's may hold a DataFrame or a record."""
+    """Yields the names of imported libraries.
+
+    A module of the job's may hold a DataFrame or a record.
+    """
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for each in node.names:

@@ -55,13 +55,13 @@ def redacted(report: Report) -> Report:
 
 
 def redacted_message(message: str) -> str:
-    """For an error of ours, which is of no use without its sentence: only its values are masked."""
+    """Masks the values that a message of ours quotes, and keeps its sentence."""
     masked = _QUOTED_VALUE.sub("***", message)
     return masked if masked == message else f"{masked} Without --redact, the values are shown."
 
 
 def _labels(report: Report) -> dict[str, str]:
-    """Any part of an input's path may be a key or a date, so inputs go by numbers."""
+    """Numbers the inputs, since any part of a path may be a key or a date."""
     calls = {step.method for step in report.steps}  # as `parallelize`, which reads no file
     sources = dict.fromkeys(each.source for found in report.findings for each in found.inputs)
     labels = {source: source for source in sources if source in calls}
@@ -79,7 +79,7 @@ def _check(words: str, code: MaskedCode) -> str:
 
 
 def _cause(cause: str, code: MaskedCode) -> str:
-    """A cause quotes no record. One that looks as though it did is left out all the same."""
+    """Returns the cause, or nothing if it looks as though it quotes a record."""
     if cause.startswith(_FAILS):
         return _FAILS + _check(cause.removeprefix(_FAILS), code)
     return cause if _OUR_WORDS.fullmatch(cause) else ""

@@ -42,7 +42,7 @@ def _cell(value: object) -> str:
 
 
 def _csv_cell(value: object) -> str:
-    """A spreadsheet takes a leading apostrophe to mean text."""
+    """Returns a cell for CSV. A leading apostrophe keeps a spreadsheet from running a formula."""
     if isinstance(value, Number):
         return str(value)
     text = encodable(masker.mask(_text(value)))

@@ -23,7 +23,7 @@ class Marked:
     end: int
 
     def parts(self, width: int = COLUMNS) -> tuple[str, str, str]:
-        """What comes before, in and after the expression, fit to print in that many columns."""
+        """Returns what comes before, in and after the expression, cut to that many columns."""
         before, inside, after = map(_printable, self.whole())
         if len(before + inside + after) <= width:
             return before, inside, after
@@ -34,7 +34,7 @@ class Marked:
         return cut(before[::-1], max(spare - len(after), len("...")))[::-1], inside, after
 
     def whole(self) -> tuple[str, str, str]:
-        """The same with nothing cut, and nothing spelt out."""
+        """Returns what comes before, in and after the expression, uncut and unescaped."""
         return self.text[: self.start], self.text[self.start : self.end], self.text[self.end :]
 
     def carets(self, width: int = COLUMNS) -> str:
@@ -47,7 +47,7 @@ def _printable(code: str) -> str:
 
 
 def located(operation: Operation, lines: list[str]) -> list[Marked]:
-    """The lines that the operation spans, or none if its code is not where it says."""
+    """Returns the lines that the operation spans, or none if its code is not where it says."""
     marked = []
     for offset, piece in enumerate(lines_of(operation.code)):
         number, start = operation.line + offset, 0 if offset else operation.column
@@ -58,7 +58,10 @@ def located(operation: Operation, lines: list[str]) -> list[Marked]:
 
 
 def excerpt(operation: Operation, sources: Mapping[str, str]) -> list[Marked]:
-    """The operation in its source lines, or by itself without them. A long one loses its middle."""
+    """Returns the operation in its source lines, or by itself without them.
+
+    A long one loses its middle.
+    """
     marked = located(operation, lines_of(sources.get(operation.file, ""))) or [
         Marked(number, text, _indent(text), len(text))
         for number, text in enumerate(lines_of(operation.code), operation.line)
@@ -67,7 +70,7 @@ def excerpt(operation: Operation, sources: Mapping[str, str]) -> list[Marked]:
 
 
 def callers(finding: Finding) -> list[Frame]:
-    """A crash's frames, less the last if it is the line that is shown as the operation."""
+    """Returns a crash's frames, less the last if it is the line that is shown as the operation."""
     raised = [(operation.file, operation.line) for operation in finding.operations[:1]]
     last = [(frame.file, frame.line) for frame in finding.frames[-1:]]
     return finding.frames[:-1] if last == raised else finding.frames
@@ -86,7 +89,7 @@ def frame_line(frame: Frame, sources: Mapping[str, str]) -> Marked | None:
 
 
 def underlined(marked: list[Marked]) -> Iterator[tuple[str, Marked | None]]:
-    """Each line with its gutter. None stands where lines are left out."""
+    """Yields each line with its gutter. None stands where lines are left out."""
     width = len(str(marked[-1].number))
     for previous, line in zip([None, *marked], marked, strict=False):
         if previous and line.number > previous.number + 1:

@@ -242,7 +242,7 @@ def _repair(finding: Finding, room: ScreenLimits, width: int, columns: int) -> I
 
 
 def _edit(line: snippets.Marked, columns: int) -> Line:
-    """What surrounds an edit may be cut. The edit is not, even if the line then wraps."""
+    """Draws an edited line. What surrounds the edit may be cut, but the edit never is."""
     return _source(line, max(columns, min(2 * (line.end - line.start), snippets.COLUMNS)))
 
 
@@ -253,7 +253,7 @@ def _notes(notes: list[str], most: int, width: int) -> Iterator[Line]:
 
 
 def _others(findings: list[Finding], report: Report, most: int = 6) -> Iterator[Line]:
-    """The gist of each finding that the screen has no room for."""
+    """Yields the gist of each finding that the screen has no room for."""
     if not findings:
         return
     yield []
@@ -269,7 +269,7 @@ def _others(findings: list[Finding], report: Report, most: int = 6) -> Iterator[
 
 
 def _delays(report: Report, most: int = 3) -> Iterator[Line]:
-    """The slowest records, and the largest keys of a job with a skewed stage."""
+    """Yields the slowest records, and the largest keys of a job with a skewed stage."""
     rows = [
         (step, wording.duration(seconds), f"on {record}")
         for step, record, seconds in pace.slowest_records(report.steps)[:most]

@@ -23,7 +23,7 @@ def kind(finding: Finding) -> str:
 
 
 def extent(finding: Finding, report: Report) -> str:
-    """How much one cause explains, such as "2 of 24 outputs"."""
+    """Returns how much one cause explains, such as "2 of 24 outputs"."""
     if finding.kind == "wrong-output" and report.judged:
         return f"{finding.count:,} of {counted(report.judged, 'output')}"
     if not finding.count or (finding.kind == "hazard" and finding.count == 1):
@@ -36,14 +36,14 @@ def blame(finding: Finding) -> str:
 
 
 def clear_heading(report: Report) -> str:
-    """For a report with no findings. What nobody judged is not known to be right."""
+    """Returns the heading of a report with no findings. Unjudged outputs are not called right."""
     if report.unchecked:
         return "could not tell"
     return "no finding" if report.judged is None or report.unjudged else "nothing wrong"
 
 
 def all_clear(report: Report) -> str:
-    """What was checked, for a report with no findings."""
+    """Returns what was checked, for a report with no findings."""
     if not report.checks:
         return "no output was judged" if report.judged is None else "the job gave no finding"
     outputs = "no output" if report.judged is None else f"0 of {counted(report.judged, 'output')}"
@@ -52,7 +52,7 @@ def all_clear(report: Report) -> str:
 
 
 def search(finding: Finding) -> str:
-    """How the inputs were found, such as "1 of 5,120 traced records, in 14 trials"."""
+    """Returns how the inputs were found, such as "1 of 5,120 traced records, in 14 trials"."""
     is_needed = finding.minimal and len(finding.inputs) > 1
     is_narrowed = finding.traced > len(finding.inputs) > 0
     # Of the records that a step lost only some are traced, and the summary counts them all.
@@ -67,7 +67,7 @@ def search(finding: Finding) -> str:
 
 
 def caveats(finding: Finding) -> list[str]:
-    """What the reader must know before trusting the finding, then its notes."""
+    """Returns what the reader must know before trusting the finding, then its notes."""
     said = []
     if not finding.exact:
         said.append("Coarse trace: a step on the way does not say which record made which.")
@@ -79,7 +79,7 @@ def caveats(finding: Finding) -> list[str]:
 
 
 def remarks(report: Report) -> list[str]:
-    """What could not be checked comes first, as a long list is cut."""
+    """Returns the report's notes. What could not be checked comes first, as a long list is cut."""
     unchecked = [f"Not checked: {each}" for each in report.unchecked]
     if any(each.startswith(OUR_ERROR) for each in report.unchecked):
         unchecked.append(HOW_TO_REPORT)
@@ -127,7 +127,7 @@ def culprits_first(finding: Finding) -> list[Input]:
 
 
 def followed(records: list[Input]) -> list[Input]:
-    """Those whose value at each step is worth showing: the culprits, or else the first."""
+    """Returns the records whose value at each step is shown: the culprits, or else the first."""
     return [e for at, e in enumerate(records) if e.path and (e.role == "culprit" or at == 0)]
 
 

@@ -36,7 +36,7 @@ class Branch(NamedTuple):
 
 
 def with_functions(run: StoredRun, stage: int, closures: Mapping[int, Closure]) -> Branch:
-    """The stage's outputs, if those steps had these functions."""
+    """Returns the stage's outputs, if those steps had these functions."""
 
     def change(step: Step) -> list[Step]:
         return [dataclasses.replace(step, closure=closures.get(step.id, step.closure))]
@@ -46,7 +46,7 @@ def with_functions(run: StoredRun, stage: int, closures: Mapping[int, Closure]) 
 
 
 def with_records(run: StoredRun, stage: int, records: Records, keep: bool) -> Branch:
-    """The stage's outputs, if the records' steps had only them, or all but them."""
+    """Returns the stage's outputs, if the records' steps had only them, or all but them."""
     steps = run.plan.upto(run.record.stages[stage].root)
     if any(isinstance(step.operator, Number | Sample) for step in steps):
         return _replayed(run, stage, records, keep)
@@ -62,7 +62,7 @@ def with_records(run: StoredRun, stage: int, records: Records, keep: bool) -> Br
 
 
 def _chooser() -> Callable[..., Callable[[Any], bool]]:
-    """A local function travels by value, so that executors need not import this module."""
+    """Returns a local function, which travels by value, so executors need not import this."""
 
     def choose(chosen: dict[int, list[int]], keep: bool, partition: int) -> Callable[[Any], bool]:
         positions, counter = set(chosen.get(partition, ())), itertools.count()
@@ -72,7 +72,7 @@ def _chooser() -> Callable[..., Callable[[Any], bool]]:
 
 
 def _replayed(run: StoredRun, stage: int, records: Records, keep: bool) -> Branch:
-    """Slower, but records keep the indices and the draws that the run gave them."""
+    """Replays the chosen records. That is slower, but keeps their indices and samples."""
     steps = run.plan.reach(run.record.stages[stage].root, records.steps.__contains__)
     starts = [step.id for step in steps if step.id in records.steps or not step.parents]
     everything = Records(
@@ -88,7 +88,7 @@ def _replayed(run: StoredRun, stage: int, records: Records, keep: bool) -> Branc
 def _changed(
     run: StoredRun, stage: int, change: Callable[[Step], list[Step]]
 ) -> tuple[Stage, list[Stage]]:
-    """The stage as it is to run, and all the stages that are new.
+    """Returns the stage as it is to run, and all the stages that are new.
 
     `change` gives the steps that stand for one; the last has its records.
     """
@@ -112,7 +112,7 @@ def _changed(
 
 
 def _planned(run: StoredRun, top: Stage, closures: Mapping[int, Closure]) -> Stage:
-    """The stage, starting from what the run and those that it drew on can supply."""
+    """Returns the stage, starting from what the run and those that it drew on can supply."""
     # A cluster's engine holds on to the records that it is given, and would use them next time.
     if is_cluster(run.record.master):
         return top

@@ -69,7 +69,7 @@ class Driver:
         self._ids = itertools.count()
 
     def fresh_id(self) -> int:
-        """For a call, an accumulator or a broadcast."""
+        """Returns a new id for a call, an accumulator or a broadcast."""
         return next(self._ids)
 
     def freeze(self, functions: Sequence[Function]) -> Closure | None:
@@ -104,7 +104,7 @@ class Driver:
         kind: ActionKind = "records",
         partitions: Sequence[int] | None = None,
     ) -> Iterator[list[Any]]:
-        """The records of each partition."""
+        """Yields the records of each partition."""
         stage, action = self.begin(step, call, kind)
         chosen = range(step.partitions) if partitions is None else partitions
         delivered = {}
@@ -117,7 +117,7 @@ class Driver:
         action.finished = True
 
     def take(self, step: Step, count: int, call: Call, kind: ActionKind = "records") -> list[Any]:
-        """The first records, reading no further than it must."""
+        """Returns the first records, reading no further than it must."""
         stage, action = self.begin(step, call, kind)
         taken: list[Any] = []
         scanned, delivered = 0, {}
@@ -143,7 +143,10 @@ class Driver:
         kind: ActionKind,
         consumer: Callable[[int, Iterator[Any]], Any],
     ) -> list[Any]:
-        """What `consumer(partition, records)` returns on the workers. No replay repeats it."""
+        """Returns what `consumer(partition, records)` returns on the workers.
+
+        No replay repeats it.
+        """
         consumer = functools.partial(tallied, consumer)
         # A save's consumer is ours alone, so reuse need not examine it.
         frozen = self.freeze([consumer]) if kind == "effect" else Closure.freeze(consumer)

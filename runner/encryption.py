@@ -22,7 +22,7 @@ class Undecryptable(Exception):
 
 
 def encrypt(data: bytes, context: bytes = b"") -> bytes:
-    """It decrypts only with the same `context`."""
+    """Encrypts the data, so that it decrypts only with the same `context`."""
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
     nonce = secrets.token_bytes(NONCE_BYTES)
@@ -70,7 +70,10 @@ def encrypt_text(text: str) -> str:
 
 
 def decrypt_text(text: str) -> str:
-    """The secret that a reproducer holds in this form. Only the user who wrote it can read it."""
+    """Returns the secret that a reproducer holds in this form.
+
+    Only the user who wrote it can read it.
+    """
     try:
         return decrypt(base64.b64decode(text)).decode(errors="surrogatepass")
     except (Undecryptable, ValueError):
@@ -81,7 +84,7 @@ def decrypt_text(text: str) -> str:
 
 
 def state_folder() -> Path:
-    """Where this user's key is, and the caches of stores that are not on this machine."""
+    """Returns the folder of this user's key, and of the caches of remote stores."""
     return Path(
         os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "bigdebug"
     )

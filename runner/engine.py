@@ -25,7 +25,7 @@ class Listener(Protocol):
     def stage_started(self, stage: Stage, tasks: int) -> None: ...
 
     def task_finished(self, report: TaskReport) -> None:
-        """Called once for a task, however many attempts it took."""
+        """Hears once of each task, however many attempts it took."""
 
 
 class CrashListener:

@@ -41,7 +41,7 @@ class Surroundings:
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        """Within this, the user's modules are imported afresh; after it, they are forgotten."""
+        """Sets the process up for the script, whose modules are imported afresh and forgotten."""
         saved = {name: getattr(sys, name) for name in ("argv", "path", "stdout", "stderr")}
         main, directory, environment = sys.modules["__main__"], os.getcwd(), dict(os.environ)
         set_aside = {name: sys.modules.pop(name) for name in self._in_the_way()}
@@ -69,7 +69,7 @@ class Surroundings:
                 setattr(sys, name, value)
 
     def modules(self, besides: Container[str] = ()) -> dict[str, str]:
-        """The files, or else folders, of the user's modules that are now imported, by name."""
+        """Returns the files, or else folders, of the user's imported modules, by name."""
         found = {}
         for name, module in list(sys.modules.items()):
             if name in besides or type(module) is not ModuleType:  # a lazy one would load
@@ -85,7 +85,7 @@ class Surroundings:
         return found
 
     def _in_the_way(self) -> list[str]:
-        """Imported modules that would stand in for the user's: earlier copies and namesakes."""
+        """Returns the imported modules that would hide the user's: earlier copies and namesakes."""
         tops = {
             name.partition(".")[0]
             for name, file in self.modules().items()
@@ -123,7 +123,7 @@ class Script:
         self._code = _compile(source, self.path, path)
 
     def run(self) -> Ending:
-        """Call it within `surroundings.entered()`. Only a Refusal or Ctrl-C gets out."""
+        """Runs the script, within `surroundings.entered()`. Only a Refusal or Ctrl-C is raised."""
         main = sys.modules["__main__"] = ModuleType("__main__")
         vars(main).update(
             __file__=self.path,
@@ -153,7 +153,7 @@ class Script:
         return ending
 
     def _learn_secrets(self, main: ModuleType, error: BaseException | None) -> None:
-        """Those that it came by as it ran, such as from a file."""
+        """Learns the secrets that the script came by as it ran, such as from a file."""
         masker.learn_settings(os.environ)
         masker.learn_variables(vars(main))
         for frame, _ in traceback.walk_tb(error.__traceback__ if error else None):
@@ -225,7 +225,7 @@ def _output_is_unread() -> bool:
 
 
 def _flush_files(main: ModuleType) -> None:
-    """Python would flush, as it exits, the files that the script left open."""
+    """Flushes the files that the script left open, as Python would at exit."""
     for value in [*vars(main).values(), sys.stdout]:
         if issubclass(type(value), io.IOBase):
             with contextlib.suppress(OSError, ValueError):

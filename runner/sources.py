@@ -26,7 +26,7 @@ _PYTHON_2 = re.compile(
 
 
 def read_source(path: str) -> str:
-    """Line ends and a BOM are kept as they are, so that a diff of the text applies to the file."""
+    """Reads a source file. Line ends and a BOM are kept, so that a diff applies to the file."""
     try:
         with open(stand_ins.for_module(path), "rb") as file:
             data = file.read()
@@ -41,7 +41,7 @@ def read_source(path: str) -> str:
 
 
 def lines_of(source: str) -> list[str]:
-    """The lines as Python numbers them."""
+    """Returns the lines as Python numbers them."""
     return io.StringIO(source.removeprefix(BOM), newline=None).readlines()
 
 
@@ -57,7 +57,7 @@ def syntax_refusal(error: SyntaxError, path: str) -> Refusal:
 
 
 def imported_sources(path: str, source: str) -> dict[str, str]:
-    """A script, and the modules beside it that it imports, found without running anything.
+    """Returns a script, and the modules beside it that it imports, found without running anything.
 
     This also finds those that only a worker imports, inside a function.
     """

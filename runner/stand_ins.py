@@ -17,7 +17,7 @@ VARIABLE = "BIGDEBUG_STAND_INS"
 
 
 def announce(stand_ins: Mapping[str, str]) -> None:
-    """By the absolute path or the URL of the file that each stands in for."""
+    """Names the stand-ins, each under the absolute path or the URL of the file that it replaces."""
     os.environ[VARIABLE] = json.dumps(dict(stand_ins))
     install()
 
@@ -33,7 +33,7 @@ def for_module(path: str) -> str:
 
 
 def for_input(pattern: str, directory: str) -> list[str]:
-    """What stands in for the files that a path, a folder or a glob names, or else the pattern."""
+    """Returns the stand-ins for the files that a path, folder or glob names, or the pattern."""
     whole = absolute(pattern, directory)
     found = []
     for path, stand_in in announced().items():
@@ -62,5 +62,5 @@ class _StandInFinder:
 
 class _StandInLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        """Bytecode on disk is the original's, and stays so."""
+        """Compiles the stand-in, and neither reads nor writes the original's bytecode."""
         return self.source_to_code(self.get_data(for_module(self.path)), self.path)

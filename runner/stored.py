@@ -77,7 +77,7 @@ class StoredRun:
         return self._engine
 
     def shared(self, key: int) -> bytes:
-        """A broadcast value."""
+        """Returns a broadcast value."""
         return self._blocks.shared(key)
 
     @property
@@ -86,11 +86,11 @@ class StoredRun:
 
     @property
     def stages(self) -> list[Stage]:
-        """The run's, made fit to run again: quiet, without effects, and past any crash."""
+        """The run's stages, made fit to run again: quiet, without effects, and past any crash."""
         return self._private[1]
 
     def delivered(self, stage: int) -> dict[int, Delivery]:
-        """What the stage's action gave in the run, by partition, as far as that was noted."""
+        """Returns what the stage's action gave in the run, by partition, as far as noted."""
         return self._private[2][stage]
 
     @property
@@ -148,7 +148,7 @@ class StoredRun:
         }
 
     def values(self, stage: int, records: Records) -> dict[Ref, Any]:
-        """Fresh copies of records at any step."""
+        """Returns fresh copies of records at any step."""
         found = as_found(records)
         return {
             (*node, position): value
@@ -157,7 +157,7 @@ class StoredRun:
         }
 
     def inputs(self, stage: int, records: Records) -> Iterator[InputLine]:
-        """Source, line and text; for records that were no file's lines, their number from 1."""
+        """Yields each record's source, line and text. Records of no file are numbered from 1."""
         yield from self.tracer.lines(stage, records)
         others = [step for step in records.steps if not self.record.steps[step].splits]
         for ref, value in self.values(stage, records.at(*others)).items():
@@ -229,7 +229,7 @@ class StoredRun:
 
     @functools.cached_property
     def _catalogue(self) -> Catalogue:
-        """An empty one, if the run's is gone."""
+        """The run's catalogue for reuse, or an empty one if that is gone."""
         return run.catalogue if (run := opened(self.folder)) else Catalogue()
 
     def _find_steps(self, root: int, started: frozenset[int]) -> list[Step]:

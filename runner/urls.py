@@ -3,6 +3,7 @@
 import os
 import re
 
+WILDCARD = re.compile(r"[*?\[{\\]")  # in a glob of Hadoop's
 _FILE_SCHEME = re.compile(r"^file:(//(localhost)?(?=/))?")
 _URL = re.compile(r"(?!file:)\w[\w+.-]+://")
 _SEPARATOR = re.compile(r",(?![^{]*\})")  # a comma outside braces

@@ -32,7 +32,7 @@ def page(subject: Subject) -> str:
 
 
 def job(subject: Subject) -> str:
-    """All that changes while a job runs."""
+    """Renders the part of the page that changes while a job runs."""
     return _render("job.html", **_state(subject))
 
 
@@ -66,7 +66,7 @@ def _state(subject: Subject) -> dict[str, Any]:
 
 
 def _ends(steps: dict[int, StepSummary], stage: StageProgress) -> list[StepSummary]:
-    """A stage's first step and, if it has others, its last."""
+    """Returns a stage's first step and, if it has others, its last."""
     own = sorted(steps.keys() & stage.steps)
     return [steps[id] for id in own[:1] + own[1:][-1:]]
 
@@ -77,7 +77,10 @@ def _listings(sources: tuple[tuple[str, str], ...]) -> list[source.Listing]:
 
 
 def _raised_at(sources: dict[str, str], crash: Crash) -> snippets.Marked | None:
-    """The user's innermost expression. Frames have whole paths, and sources shorter ones."""
+    """Returns the user's innermost expression.
+
+    Frames have whole paths, and sources shorter ones.
+    """
     for frame in reversed(crash.frames):
         for file in sorted(sources, key=len, reverse=True):
             if frame.file.endswith(os.sep + file):
@@ -86,7 +89,10 @@ def _raised_at(sources: dict[str, str], crash: Crash) -> snippets.Marked | None:
 
 
 def _as_typed(record: object) -> str:
-    """What a correction starts from. A record that one line cannot show whole starts empty."""
+    """Returns what a correction starts from.
+
+    A record that one line cannot show whole starts empty.
+    """
     text = record if isinstance(record, str) else show(record)
     is_cut = not isinstance(record, str) and "..." in text
     return "" if is_cut or visible(text) != text else text

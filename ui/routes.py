@@ -143,7 +143,7 @@ def _findings(subject: Subject) -> Report:
 
 
 def _closing(end: Callable[[], None]) -> Response:
-    """The server may stop as soon as `end` is called, so the answer goes first."""
+    """Answers first and then calls `end`, since that may stop the server at once."""
     response = Response('{"closed": true}', mimetype="application/json")
     response.call_on_close(end)
     return response

@@ -76,4 +76,4 @@ class _Gate:
 
 class _Quiet(WSGIRequestHandler):
     def log(self, *_: Any) -> None:
-        """Standard error is the job's, and every request holds the token."""
+        """Logs nothing: standard error is the job's, and every request holds the token."""

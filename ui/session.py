@@ -51,7 +51,7 @@ class Subject:
 
 class Session:
     def __init__(self, store: str, job: Job | None = None, run: str | None = None) -> None:
-        """Its first page is the job's, or else that of the run, or else of the latest."""
+        """The first page shows the job, or else the given run, or else the latest."""
         self.closing = threading.Event()  # the user has asked to close the page
         # The API enters a run's directory while it calls that run's functions.
         self._store = store if "://" in store else os.path.abspath(os.path.expanduser(store))
@@ -71,5 +71,5 @@ class Session:
         return Subject(self._job, self._job.wait() if self._job.done else None)
 
     def runs(self) -> list[Run]:
-        """The latest first."""
+        """Returns the stored runs, the latest first."""
         return stored.runs(self._store)[::-1]

@@ -126,7 +126,7 @@ def view(subject: Subject, trail: Trail) -> View:
 
 @functools.lru_cache(maxsize=64)
 def _follow(subject: Subject, moves: tuple[Move, ...]) -> Any:
-    """Cached, or each page of a guard's matches would run that guard again."""
+    """Makes the moves. It is cached, or each page of matches would run the guard again."""
     if not moves:
         return subject
     place, (name, argument) = _follow(subject, moves[:-1]), moves[-1]

@@ -21,7 +21,10 @@ _SPELLINGS |= {"-inf": "-inf", "infinity": "inf", "-infinity": "-inf"}
 
 
 def cells(record: Any) -> Cells:
-    """The record's plain values in order. A line of text counts as the fields that it holds."""
+    """Returns the record's plain values in order.
+
+    A line of text counts as the fields that it holds.
+    """
     if isinstance(record, str) and literal(record) is record:
         record = _split(record)
     found = list(_flatten(record, 0))
@@ -31,7 +34,7 @@ def cells(record: Any) -> Cells:
 
 
 def literal(text: str) -> Any:
-    """The tuple, list or Row that was saved as this text, or else the text."""
+    """Returns the tuple, list or Row that was saved as this text, or else the text."""
     if not text.startswith(("(", "[", "{", "Row(")) or len(text) > LITERAL_LENGTH:
         return text
     try:

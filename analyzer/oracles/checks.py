@@ -34,7 +34,7 @@ class Check(Protocol):
         """Raises `Refusal` if it cannot tell."""
 
     def complaint(self, record: Any) -> str:
-        """What follows a failing output in a sentence."""
+        """Returns what is wrong with a failing output, in words that follow it in a sentence."""
 
 
 @dataclass(frozen=True)

@@ -43,12 +43,12 @@ class Expected:
 
     @property
     def may_have_heading(self) -> bool:
-        """In a table of text alone, column names look like any other row."""
+        """Whether the first row may hold column names, which a table of text alone cannot show."""
         first = self.rows[0]
         return not self.headings and first.tabular and all(isinstance(c, str) for c in first.cells)
 
     def find(self, record: Any) -> int | None:
-        """The first row that equals the output."""
+        """Returns the first row that equals the output."""
         found = self._cells(record)
         if found in self.equal:
             return self.equal[found][0]
@@ -56,7 +56,7 @@ class Expected:
         return next((i for i in alike if all(map(self._same, found, self.rows[i].cells))), None)
 
     def nearest(self, record: Any) -> int | None:
-        """The row that the output was meant to equal: the likeliest of those with its key."""
+        """Returns the row that the output was meant to equal: the likeliest with its key."""
         found = self._cells(record)
         if len(self.rows) == 1 and len(found) == 1:
             return 0
@@ -90,7 +90,7 @@ class Expected:
         return f"should be {describe(row)} ({row.place})"
 
     def check_layout(self, output: Cells) -> None:
-        """For when nothing matches: refuses a table that is laid out otherwise than the outputs."""
+        """Refuses a table that is laid out unlike the outputs. Call it if nothing matches."""
         if problem := self._misreading(output):
             raise Refusal(f"--expected {self.name} {problem}")
         layouts = {tuple(map(_kind, row.cells)) for row in self.rows[:100]}
@@ -111,7 +111,10 @@ class Expected:
         )
 
     def distance(self, record: Any, row: ExpectedRow) -> float:
-        """How far the output's numbers are from the row's. Any other difference is infinite."""
+        """Returns how far the output's numbers are from the row's.
+
+        Any other difference is infinite.
+        """
         pairs = itertools.zip_longest(self._cells(record), row.cells, fillvalue="")
         return sum(
             math.inf if isinstance(mine, str) or isinstance(theirs, str) else abs(mine - theirs)
@@ -120,7 +123,7 @@ class Expected:
         )
 
     def differences(self, record: Any) -> dict[str, tuple[Cell, Cell]] | None:
-        """The output's cells that differ from those of its row, by column, if both are flat."""
+        """Returns the output's cells that differ from its row's, by column, if both are flat."""
         index, named, mine = self.nearest(record), list(columns(record)), self._cells(record)
         if index is None or not len(named) == len(mine) == len(self.rows[index].cells):
             return None
@@ -129,7 +132,7 @@ class Expected:
         return {name: pair for name, pair in pairs if not self._same(*pair)}
 
     def _misreading(self, output: Cells) -> str | None:
-        """Why what were read as rows are no rows, as an output that matches none shows."""
+        """Returns how the file was misread, judging by an output that matches none of its rows."""
         if not self.rows or len(self.rows) > HEADINGS:
             return None
         first, is_alone = self.rows[0], len(self.rows) == 1
@@ -203,7 +206,7 @@ def _is_name(cell: Cell) -> bool:
 
 
 def _outline(found: Cells) -> Cells:
-    """What rows that are equal within the tolerance share: their text and a whole-number key."""
+    """Returns what rows share if they are equal within the tolerance: text and a whole key."""
     whole_key = len(found) > 1 and isinstance(found[0], int)
     return tuple(
         cell if isinstance(cell, str) or (whole_key and index == 0) else 0.0
@@ -212,7 +215,7 @@ def _outline(found: Cells) -> Cells:
 
 
 def _without_headings(rows: list[ExpectedRow]) -> tuple[list[ExpectedRow], list[ExpectedRow]]:
-    """In a table of numbers, leading rows without one are titles and column names."""
+    """Splits off the leading rows that hold no number, which are titles and column names."""
     if rows and not rows[0].tabular:
         return [], rows
     for count, row in enumerate(rows[: HEADINGS + 1]):

@@ -41,7 +41,7 @@ class ExpectedRow:
 
 
 def read_rows(name: str) -> list[ExpectedRow]:
-    """Every row that is not blank, headings included."""
+    """Returns every row that is not blank, headings included."""
     path = Path(name)
     try:
         files = _parts(path) if path.is_dir() else [path]
@@ -107,7 +107,7 @@ def _json_rows(source: str, text: str) -> Iterator[ExpectedRow]:
 
 
 def _json_values(text: str, at: int, gap: re.Pattern[str]) -> Iterator[tuple[int, Any]]:
-    """Each value, after its gap, and where it starts."""
+    """Yields the offset and the value of each JSON value, which must follow a `gap`."""
     decoder = json.JSONDecoder()
     while at < len(text):
         if not (found := gap.match(text, at)):
@@ -117,7 +117,7 @@ def _json_values(text: str, at: int, gap: re.Pattern[str]) -> Iterator[tuple[int
 
 
 def _is_array_of_rows(source: str, value: Any, text: str) -> bool:
-    """Of a file's only value. On one line, `["north", 15]` is a row of JSON Lines."""
+    """Whether a file's only value is an array of rows. On one line, `["north", 15]` is one row."""
     if not isinstance(value, list):
         return False
     is_nested = all(isinstance(item, dict | list) for item in value)
@@ -144,7 +144,7 @@ def _csv_rows(source: str, text: str) -> Iterator[ExpectedRow]:
 
 
 def _delimiter(text: str) -> str:
-    """The one that most lines have outside quotes. Commas lose a tie, as decimals have them."""
+    """Returns the delimiter that most lines have. Commas lose a tie, as decimals have them too."""
     lines = re.sub(r'"[^"]*"', "", text[:65536]).splitlines()
     counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS}
     best = max(counts, key=counts.__getitem__)

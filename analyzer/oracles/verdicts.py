@@ -42,7 +42,7 @@ class Verdicts:
 
 
 def key_of(record: Any) -> str | None:
-    """That of a pair. A longer row, or a line of several fields, goes by its leading names."""
+    """Returns a pair's key as text. The key of a longer row or of a line is its leading names."""
     if is_pair(record):
         return show(record[0])
     fields = cells(record) if isinstance(record, str) else record
@@ -83,7 +83,7 @@ def _judge(checks: Sequence[Check], records: Iterable[Any]) -> Verdicts:
 
 
 def _tallying(expected: Expected, verdicts: Verdicts) -> Callable[[Any], bool]:
-    """Extra copies and absent rows show only once every partition's matches are counted."""
+    """Returns a test that also notes which row each output matches, to count them all later."""
 
     def fails(record: Any) -> bool:
         row = expected.find(record)

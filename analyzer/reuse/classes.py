@@ -25,7 +25,7 @@ class ClassIds:
         self._given: Counter[str] = Counter()  # a factory may make several classes that are alike
 
     def __call__(self, cls: type) -> str:
-        """Its id, which is made of its fingerprint unless it has been pickled already."""
+        """Returns the class's id, made of its fingerprint unless it has been pickled already."""
         if cls not in cloudpickle._DYNAMIC_CLASS_TRACKER_BY_CLASS:
             digest = self._fingerprint(cls)
             self._given[digest] += 1
@@ -59,7 +59,10 @@ class _Inert:
 
 
 def globals_in(pickled: bytes) -> list[Any]:
-    """The classes and functions that a pickle of data names. Raises Doubt if it carries any."""
+    """Returns the classes and functions that a pickle of data names.
+
+    Raises Doubt if it carries any.
+    """
     found: list[Any] = []
 
     class GlobalsFinder(pickle.Unpickler):

@@ -23,6 +23,7 @@ from typing import Any
 
 from cloudpickle import cloudpickle
 
+from ..captures import globals_read
 from ..expressions import definitions_of, nested_code
 from . import libraries
 from .classes import chooses_its_state, globals_in
@@ -98,7 +99,7 @@ class Fingerprinter:
     reads_source: bool = True  # if not, only the digest is of use
 
     def of(self, value: Any, names: frozenset[str] = frozenset()) -> Fingerprint:
-        """`names` are the attributes that may be read of it, if it is a module."""
+        """Fingerprints the value. For a module, `names` are the attributes that may be read."""
         walk = _Walk(self, set(names), value)
         if walk.mutates and walk.holds and not walk.doubts and self.reads_source:
             # Changing a list shows whether two names are of the same one.
@@ -131,8 +132,8 @@ def digest(*parts: object) -> str:
 
 
 def captured(function: FunctionType) -> dict[str, Any]:
-    """The globals and closure variables that its code reads."""
-    names = sorted(_globals_read(function.__code__) & function.__globals__.keys())
+    """Returns the globals and closure variables that its code reads."""
+    names = sorted(set(globals_read(function.__code__)) & function.__globals__.keys())
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     found = {name: function.__globals__[name] for name in names}
     return found | {name: cell.cell_contents for name, cell in cells}
@@ -304,7 +305,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
         self.named.update(id(each) for n, each in callables if getattr(each, "__name__", "") == n)
 
     def note_laziness(self, function: Any, found: Laziness) -> None:
-        """What a helper returns may end up anywhere in the result."""
+        """Notes that a function may return an iterator. A helper's may end up anywhere."""
         is_root = any(function is each for each in self.roots)
         self.laziness = max(self.laziness, found if is_root or not found else Laziness.ITEMS)
 
@@ -319,7 +320,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             return
         variables = captured(function)
         self.note_names(variables.items())
-        others = sorted(_globals_read(function.__code__) - variables.keys())
+        others = sorted(set(globals_read(function.__code__)) - variables.keys())
         self.doubts += libraries.builtin_doubts(others)
         self.doubts += [
             f"reads {n}, which is not defined or was put in builtins"
@@ -348,7 +349,7 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
             self.doubts += [_IS] * any(compares_data(tree, variables) for tree in trees)
 
     def imported_by(self, function: FunctionType) -> Iterator[object]:
-        """The modules that it imports when it is called."""
+        """Yields the modules that it imports when it is called."""
         code, package = function.__code__, function.__globals__.get("__package__")
         for (name,) in _operands(code, "IMPORT_NAME"):
             # The import may be relative, at any level.
@@ -392,14 +393,9 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _operands(code: CodeType, *operations: str) -> Iterator[tuple[Any]]:
-    """Of those operations, in the code and in all that it defines."""
+    """Yields the operands of those operations, in the code and in all that it defines."""
     for nested in nested_code(code):
         yield from ((i.argval,) for i in dis.get_instructions(nested) if i.opname in operations)
-
-
-def _globals_read(code: CodeType) -> set[str]:
-    loads = _operands(code, "LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
-    return {name for (name,) in loads}
 
 
 def _is_pythons(name: str) -> bool:
@@ -417,7 +413,7 @@ def _is_generated(function: FunctionType) -> bool:
 
 
 def _mentioned(code: CodeType) -> Iterator[str]:
-    """Its names, and the special attributes that it spells out, as for `getattr` or `format`."""
+    """Yields the names in the code, and the special attributes that its strings spell out."""
     for nested in nested_code(code):
         yield from nested.co_names
         for text in (each for each in nested.co_consts if type(each) is str):
@@ -431,13 +427,13 @@ def _is_submodule(name: str) -> bool:
 
 
 def _registered(cls: type) -> list[type]:
-    """The classes that count as its subclasses through `register`."""
+    """Returns the classes that count as its subclasses through `register`."""
     references = abc._get_dump(cls)[0] if isinstance(cls, abc.ABCMeta) else ()  # type: ignore[attr-defined]
     return sorted((each() for each in references), key=repr)
 
 
 def _contents(instance: object) -> object:
-    """What it holds as an instance of a built-in class."""
+    """Returns what it holds as an instance of a built-in class."""
     if isinstance(instance, dict):
         return list(dict.items(instance))
     for base in type(instance).__mro__:
@@ -462,5 +458,5 @@ def _defaults(function: FunctionType) -> list[Any]:
 
 
 def _is_fixed(value: Any) -> bool:
-    """Or else it is code, which the walk goes on to look into."""
+    """Whether the value cannot change, or is code, which the walk goes on to look into."""
     return isinstance(value, (*LITERALS, FunctionType, BuiltinFunctionType, ModuleType, type))

@@ -35,7 +35,7 @@ class Facts:
     broadcasts: tuple[int, ...] = ()  # their keys
 
     def bindings(self, function: Any) -> dict[str, Any]:
-        """The values of the term's names, from a copy of the function."""
+        """Returns the values of the term's names, from a copy of the function."""
         return {
             name: _variables(function)[variable] if variable else function
             for name, variable in self.variables.items()
@@ -61,7 +61,7 @@ def examine(functions: Sequence[Any], fingerprinter: Fingerprinter) -> Facts:
 
 
 def reaching(facts: Facts, whole: Fingerprint, fingerprinter: Fingerprinter) -> Facts:
-    """The facts, with all that the fingerprint says of what the step reaches."""
+    """Returns the facts, with all that the fingerprint says of what the step reaches."""
     facts = dataclasses.replace(
         facts,
         doubt=whole.doubt,
@@ -114,7 +114,7 @@ def _from_source(function: Any, whole: Fingerprint, fingerprinter: Fingerprinter
 
 
 def _holds_literals(value: Any) -> bool:
-    """Then looking for a number or a text in it cannot raise."""
+    """Whether it is a container of literals, in which a look-up cannot raise."""
     is_container = type(value) in (set, frozenset, dict, list, tuple)
     return is_container and set(map(type, value)).issubset(LITERALS)
 

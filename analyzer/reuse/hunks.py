@@ -19,7 +19,10 @@ class Hunk(NamedTuple):
 
 
 def hunks(old: bytes, new: bytes, reach: int) -> Iterator[Hunk]:
-    """Every line must end in LF. If none within `reach` bytes are equal, the rest is one hunk."""
+    """Yields the places where two texts differ.
+
+    Every line must end in LF. If none within `reach` bytes are equal, the rest is one hunk.
+    """
     texts = _Texts(old, new, reach)
     for hunk in texts.within(Hunk(slice(0, len(old)), slice(0, len(new))), ANCHOR):
         is_one_line = old.find(b"\n", hunk.old.start) + 1 == hunk.old.stop
@@ -44,7 +47,7 @@ class _Texts:
             at, to = ends
 
     def equal_from(self, at: int, to: int, most: int) -> int:
-        """The length of the equal lines that start there."""
+        """Returns the length of the equal lines that start there."""
         (old, new), length, window = self.codes, 0, 16 * NEAREST
         while length < most:
             stop = min(length + window, most)
@@ -58,7 +61,7 @@ class _Texts:
     def after_one_line(
         self, at: int, to: int, old_stop: int, new_stop: int
     ) -> tuple[int, int] | None:
-        """The commonest hunk is a line replaced by a line, and needs no search."""
+        """Returns the hunk's ends if it replaces one line by another, which needs no search."""
         at, to = self.old.find(b"\n", at, old_stop) + 1, self.new.find(b"\n", to, new_stop) + 1
         fits = at and to and self.old[at : at + NEAREST] == self.new[to : to + NEAREST]
         return (at, to) if fits else None
@@ -66,7 +69,7 @@ class _Texts:
     def next_anchor(
         self, at: int, to: int, old_stop: int, new_stop: int, anchor: int
     ) -> tuple[int, int] | None:
-        """Where the texts next have that many equal lines."""
+        """Returns where the texts next have that many equal lines."""
         window = NEAREST
         while at < old_stop and to < new_stop and window <= self.reach:
             old = self.old[at : min(at + window, old_stop)].split(b"\n")[:-1]

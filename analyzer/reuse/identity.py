@@ -11,7 +11,7 @@ from ..expressions import Definition
 
 
 def compares_data(function: Definition, variables: Mapping[str, Any]) -> bool:
-    """`variables` are those that it captures."""
+    """Whether the function compares data with `is`. `variables` are those that it captures."""
 
     def value_of(node: ast.expr) -> object:
         match node:

@@ -29,7 +29,7 @@ class Laziness(enum.IntEnum):
 
 
 def laziness(function: Definition) -> Laziness:
-    """One that goes straight into a loop or the like, as in `dict(zip(a, b))`, is not handed on."""
+    """Returns where its result may hold an iterator. One used up at once does not count."""
     nodes = list(ast.walk(function))
     variables = {node.arg for node in nodes if isinstance(node, ast.arg)}
     variables |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
@@ -37,12 +37,12 @@ def laziness(function: Definition) -> Laziness:
 
 
 def laziness_of_name(name: object) -> Laziness:
-    """Of the library's function of that name."""
+    """Returns the laziness of the library function of that name."""
     return Laziness.ITEMS if name in _NESTING else Laziness(name in MAKERS)
 
 
 def _walk(node: ast.AST, here: Laziness, variables: set[str]) -> Iterator[Laziness]:
-    """`here` is what it would mean if this node were an iterator."""
+    """Yields the laziness of a node's parts. `here` is the node's own, if it is an iterator."""
     read: dict[ast.AST, Laziness] = {}
     children = list(ast.iter_child_nodes(node))
     yield Laziness.NONE

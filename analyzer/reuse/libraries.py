@@ -92,7 +92,7 @@ def library_of(module: str) -> str:
 
 
 def version(module: str) -> object:
-    """All else that its results depend on: its release, and its settings in this process."""
+    """Returns what a library's results depend on: its release, and its settings in this process."""
     library = importlib.import_module(library_of(module))
     match library.__name__:
         case "datetime":
@@ -124,7 +124,7 @@ def builtin_doubts(names: Iterable[str]) -> Iterator[str]:
 
 
 def name_doubts(libraries: Iterable[str], names: set[str]) -> Iterator[str]:
-    """The reasons to doubt code that has those libraries at hand and mentions those names."""
+    """Yields the reasons to doubt code that holds those libraries and mentions those names."""
     for library in sorted({"builtins", *libraries}):
         yield from map(_PURE[library].__getitem__, sorted(names & _PURE[library].keys()))
 

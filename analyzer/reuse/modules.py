@@ -17,7 +17,7 @@ _REFLECTION = set(
 
 
 def unexplained_edits(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
-    """The modules whose other parts differ, given the source of each in two runs."""
+    """Returns the modules whose other parts differ, given the source of each in two runs."""
     if not (edited := [name for name in old if old[name] != new[name]]):
         return []
     try:
@@ -28,7 +28,7 @@ def unexplained_edits(old: Mapping[str, str], new: Mapping[str, str]) -> list[st
 
 
 def _without_helpers(sources: Mapping[str, str], wanted: list[str]) -> dict[str, list[str]]:
-    """Each wanted module's statements, but for the functions that only a step can reach."""
+    """Returns each wanted module's statements, but for the functions that only a step can reach."""
     with warnings.catch_warnings(action="ignore"):
         bodies = dict(_with_importers(sources, wanted))
     statements = [each for body in bodies.values() for each in body if not _is_inert(each)]
@@ -48,7 +48,7 @@ def _without_helpers(sources: Mapping[str, str], wanted: list[str]) -> dict[str,
 def _with_importers(
     sources: Mapping[str, str], wanted: list[str]
 ) -> Iterator[tuple[str, list[ast.stmt]]]:
-    """The statements of those modules, of the ones that may import them, and so on."""
+    """Yields the statements of those modules, of the ones that may import them, and so on."""
     rest, found = dict(sources), wanted
     while found:
         yield from ((name, ast.parse(rest.pop(name)).body) for name in found)

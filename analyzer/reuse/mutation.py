@@ -93,7 +93,7 @@ def _in_scope(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _set_only_to(kinds: tuple[type, ...], nodes: list[ast.AST]) -> set[str]:
-    """The local variables that are given nothing but the values of such expressions."""
+    """Returns the local variables that are given nothing but the values of such expressions."""
     fitting: dict[ast.AST, str] = {}
     updated: set[ast.AST] = set()
     others: set[object] = set()

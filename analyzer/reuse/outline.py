@@ -37,7 +37,7 @@ class Outline:
         self.versions: dict[str, str] = {}  # of the input files, by URL
 
     def inputs(self, splits: Iterable[Split], version: str | None = None) -> list[object]:
-        """What tells those splits from any others, in this version of their file or in that."""
+        """Returns what identifies the splits, in their file's current version or in `version`."""
         return [
             vars(split)
             | {"name": "", "modified": 0, "version": version or self.versions[split.url]}
@@ -79,13 +79,13 @@ class Outline:
         return [self[each] for each in sorted({step, *nx.ancestors(self.graph, step)})]
 
     def shared_state(self, step: int) -> set[str]:
-        """The variables that one step up to this may change, and another may read."""
+        """Returns the variables that one step up to this may change, and another may read."""
         facts = [known.facts for known in self.upto(step)]
         holders = Counter(name for each in facts for name in each.held)
         return {name for each in facts if each.mutates for name in each.held if holders[name] > 1}
 
     def run_ending_at(self, step: int) -> tuple[Known, list[Known]]:
-        """The element-wise steps up to this one, and the step that they start from."""
+        """Returns the element-wise steps up to this one, and the step that they start from."""
         run, known = [], self[step]
         while isinstance(known.operator, Each):
             run.append(known)

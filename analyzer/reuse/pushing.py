@@ -82,7 +82,7 @@ class Late:
 
 class Pusher:
     def __init__(self, new: Outline, old: Outline, dropped_none: Callable[[int], bool]) -> None:
-        """`dropped_none` tells the old filters that kept every record."""
+        """`dropped_none` tells whether an old filter kept every record."""
         self.new, self.old, self.dropped_none = new, old, dropped_none
         self._found: dict[tuple[int, int], Late | None] = {}
 
@@ -173,7 +173,7 @@ class Pusher:
     def _extra(
         self, events: Sequence[Event], old_events: Sequence[Event], kinds: terms.Kinds
     ) -> list[Event] | None:
-        """What the new run does beyond the old, if it drops all that the old dropped."""
+        """Returns what the new run does beyond the old, if it drops all that the old dropped."""
         extra: list[Event] = []
         safe: set[str] = set()
         left = list(old_events)
@@ -220,7 +220,7 @@ def _drops(events: Sequence[Event]) -> list[Event]:
 def _evaluate(
     run: Sequence[Known], record: str, kind: Kind
 ) -> tuple[list[Event], str, terms.Kinds] | None:
-    """What the steps evaluate, the record that comes out, and the kinds of the symbols."""
+    """Returns what the steps evaluate, the record that comes out, and the kinds of the symbols."""
     if len(run) > LONGEST_RUN:
         return None
     events: list[Event] = []
@@ -249,7 +249,7 @@ def _evaluate(
 
 
 def _through(late: Late, step: Known, side: int) -> Late | None:
-    """The same edit after a step that is not element-wise, if a rule allows."""
+    """Returns the same edit after a step that is not element-wise, if a rule allows."""
     operator = step.operator
     if step.facts.keeps_state:  # so what it makes of one key may depend on the others
         return None

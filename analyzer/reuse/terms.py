@@ -42,7 +42,10 @@ HELPERS = {"field": lambda value: value, "unpacked": _unpacked, "formatted": str
 
 
 def without_f_strings(statement: ast.stmt) -> ast.stmt:
-    """A copy that calls `formatted` instead. Not every term can be written inside an f-string."""
+    """Returns a copy that calls `formatted` instead.
+
+    Not every term can be written inside an f-string.
+    """
 
     def template(joined: ast.expr, values: list[ast.expr]) -> Iterator[str]:
         assert isinstance(joined, ast.JoinedStr)
@@ -67,7 +70,7 @@ def without_f_strings(statement: ast.stmt) -> ast.stmt:
 
 @_remembered
 def instantiate(template: str, function: str, record: str, item: str = "y") -> str:
-    """An `Each` template for that record, with `f` standing for the term `function` of `a`."""
+    """Fills in an `Each` template for the record, with the term `function` of `a` for `f`."""
 
     class Instantiate(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> ast.expr:
@@ -100,7 +103,7 @@ def simplify(term: str) -> str:
 
 @_remembered
 def set_aside(term: str) -> tuple[str, ...]:
-    """The parts that `simplify` removes, which are still evaluated and might raise."""
+    """Returns the parts that `simplify` removes, which are still evaluated and might raise."""
     parts: list[str] = []
     for node in ast.walk(parse(term)):
         match node:
@@ -120,7 +123,7 @@ def mark_fields(term: str) -> str:
 
 
 def plain(term: str) -> str:
-    """As the script would put it, without the helpers."""
+    """Returns the term as the script would write it, without the helpers."""
 
     class WithoutHelpers(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -143,7 +146,7 @@ def conjuncts(term: str) -> list[str]:
 
 @_remembered
 def express(term: str, record: str) -> str | None:
-    """The term over `x` as the fields of `record` hold it, if they hold all that it reads."""
+    """Rewrites the term over the fields of `record`, if they hold all that it reads."""
     places = dict(_fields(parse(record), "_record"))
 
     class Express(ast.NodeTransformer):
@@ -171,7 +174,7 @@ def sees_types(term: str) -> bool:
 
 @_remembered
 def certain(term: str) -> frozenset[str]:
-    """The parts that are evaluated whenever the term is."""
+    """Returns the parts that are evaluated whenever the term is."""
 
     def walk(node: ast.AST) -> Iterator[str]:
         if isinstance(node, ast.expr):
@@ -187,7 +190,7 @@ def certain(term: str) -> frozenset[str]:
 
 
 def risks(term: str, safe: set[str], kinds: Kinds) -> list[str]:
-    """The outermost parts that might raise, given some that are known not to."""
+    """Returns the outermost parts that might raise, given some that are known not to."""
 
     def walk(node: ast.expr) -> list[str]:
         source = ast.unparse(node)
@@ -203,7 +206,7 @@ def risks(term: str, safe: set[str], kinds: Kinds) -> list[str]:
 
 
 def kind_of(term: str | ast.expr, kinds: Kinds) -> Kind:
-    """What it evaluates to, if it does not raise."""
+    """Returns what it evaluates to, if it does not raise."""
     match parse(term) if isinstance(term, str) else term:
         case ast.Constant(value) if type(value) in (str, *_NUMBERS):
             return type(value)
@@ -266,7 +269,7 @@ def _is_builtin(node: ast.expr, kinds: Kinds) -> bool:
 
 
 def _operands_if_total(node: ast.expr, kinds: Kinds) -> list[ast.expr] | None:
-    """Its operands, if the operation itself cannot raise."""
+    """Returns the node's operands, or None if its own operation may raise."""
 
     def are(kind: Kind, *operands: ast.expr) -> bool:
         return all(kind_of(operand, kinds) is kind for operand in operands)
@@ -328,7 +331,7 @@ def _compares(left: ast.expr, comparison: ast.cmpop, right: ast.expr, kinds: Kin
 
 
 def _works_on_text(method: str, arguments: list[Any]) -> bool:
-    """These methods raise for their arguments alone, whatever the text."""
+    """Whether the `str` method takes these arguments. If so, it raises on no text."""
     try:
         getattr("", method)(*arguments)
     except (TypeError, ValueError):

@@ -22,7 +22,7 @@ class Budget:
 
     @property
     def spent(self) -> bool:
-        """Waiting for a core does not count, so that an answer does not depend on the load."""
+        """Whether the time is up. Waiting for a core does not count, so load changes no answer."""
         if not self._ran_out and time.monotonic() >= self._started + self._seconds:
             self._ran_out = self.left <= 0
         return self.interrupted or self._ran_out
@@ -51,6 +51,6 @@ class Budget:
 
 
 def _crowding() -> float:
-    """How many processes want each core."""
+    """Returns how many processes want each core."""
     load = os.getloadavg()[0] if hasattr(os, "getloadavg") else 0
     return min(max(load / (os.cpu_count() or 1), 1), MOST_STRETCHED)

@@ -22,7 +22,7 @@ class Search:
     ) -> None:
         """`foresee` is told of the candidates of each pass, in case it can try them together."""
         self.best: Records | None = None
-        self.minimal = False  # removing any one record of `best` was seen to cure the failure
+        self.minimal = False  # removing any one record of `best` was seen to end the failure
         self.narrowing: list[int] = []
         self._test = test
         self._budget = budget
@@ -30,7 +30,7 @@ class Search:
         self._verdicts: dict[Records, bool] | None = {} if memoise else None
 
     def fails(self, records: Records) -> bool:
-        """The one gate: tests a candidate, and keeps it if it is the smallest failure yet."""
+        """Tests a candidate, and keeps it if it is the smallest failure yet."""
         if not records:
             return False
         if self._verdicts is not None and records in self._verdicts:
@@ -77,7 +77,7 @@ def _without_runs(records: Records, last: int, size: int) -> Iterator[Records]:
 
 
 def gallop(records: Records, first: int) -> Iterator[Records]:
-    """Disjoint runs of growing length that cover the records."""
+    """Yields disjoint runs of growing length that cover the records."""
     start, size = 0, first
     while start < len(records):
         # A short remainder joins the last run: few records alone can fail by chance.

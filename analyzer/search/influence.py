@@ -96,7 +96,7 @@ def _type(value: object) -> type:
 
 
 def extremes(values: Sequence[Any], count: int) -> dict[int, Oddity]:
-    """By index, those that hold a field's highest or lowest number, or its rarest type.
+    """Finds the values that hold a field's highest or lowest number, or its rarest type, by index.
 
     The oddest come first. Unlike a full ranking, this takes one quick pass.
     """
@@ -137,7 +137,7 @@ def _ends(column: Sequence[Any], indices: Sequence[int], depth: int) -> Iterator
 
 
 def text_fields(line: str) -> dict[str, Any]:
-    """A guess at the fields of a raw line, for comparing it with others: 70in is (70, "in")."""
+    """Guesses the fields of a raw line, to compare it with others: 70in is (70, "in")."""
     cells = _SEPARATOR.split(line.strip())
     if len(cells) == 1:
         cells = line.split() if " " in cells[0] else _MARKS.split(cells[0])

@@ -38,7 +38,7 @@ class Records:
         return functools.reduce(operator.or_, others, self)
 
     def slice(self, start: int, stop: int) -> "Records":
-        """Those from the `start`th up to the `stop`th."""
+        """Returns the records from the `start`th up to the `stop`th."""
         found = {}
         for node, each in self.positions.items():
             if start < len(each) and stop > 0:
@@ -47,7 +47,7 @@ class Records:
         return Records(found)
 
     def sample(self, count: int) -> list[Ref]:
-        """Up to `count` of them, evenly spaced."""
+        """Returns up to `count` records, evenly spaced."""
         size = len(self)
         if size <= count:
             return list(self)

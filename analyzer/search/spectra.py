@@ -29,7 +29,7 @@ def ochiai(tally: Tally) -> float:
 
 
 def op2(tally: Tally) -> float:
-    """Divided by the number of failing tests, which keeps the order and the others' range."""
+    """Returns Op2 divided by the number of failing tests, which gives it the others' range."""
     return (tally.failed - tally.passed / (tally.passing + 1)) / tally.failing
 
 
@@ -45,7 +45,7 @@ FORMULAS: dict[str, Callable[[Tally], float]] = {
 def tallies(
     failing: Sequence[Sequence[Element]], passing: Sequence[Collection[Element]]
 ) -> dict[Element, Tally]:
-    """For all that a failing test ran, in the order in which it first ran."""
+    """Returns the tally of each element that a failing test ran, in order of first running."""
     failed = Counter(element for test in failing for element in dict.fromkeys(test))
     passed = Counter(element for test in passing for element in set(test))
     return {

@@ -24,13 +24,13 @@ _DEPTH = 3
 
 @functools.lru_cache(maxsize=64)
 def in_source(text: str) -> tuple[frozenset[Named], frozenset[str]]:
-    """Its named values, and the identifiers that it uses."""
+    """Returns the named values in a source text, and the identifiers that it uses."""
     source = _Source(text)
     return frozenset(source.named()), frozenset(source.identifiers)
 
 
 class _Source:
-    """One that does not parse is read as plain text."""
+    """A module's source. If it does not parse, it is read as plain text."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -68,7 +68,7 @@ class _Source:
     def _literals(
         self, node: ast.expr, inside: bool, depth: int = _DEPTH
     ) -> Iterator[ast.Constant]:
-        """Those that the expression may give. With `inside`, those of a collection too."""
+        """Yields the literals that the expression may give. With `inside`, also a collection's."""
         parts: list[ast.expr] = []
         match node:
             case ast.Constant(str() | bytes() | int()):
@@ -95,13 +95,13 @@ class _Source:
             yield from self._literals(part, inside, depth)
 
     def _spelling(self, literal: ast.Constant) -> str:
-        """What stands between the quotes, which differs from the value if it has escapes."""
+        """Returns the text between the quotes, which differs from the value if it has escapes."""
         written = ast.get_source_segment(self._text.removeprefix("\ufeff"), literal) or ""
         return written.lstrip("bBrRuU").strip("'\"")
 
 
 def _pairs(node: ast.AST) -> Iterator[tuple[str, ast.expr, bool]]:
-    """The expressions that the node names, and whether each is a setting."""
+    """Yields the expressions that the node names, and whether each is a setting."""
     match node:
         case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
             yield from ((_name_of(t), v, False) for t, v in zip(targets, values, strict=False))
@@ -142,7 +142,7 @@ def _text_of(literal: ast.Constant) -> str:
 
 
 def in_variables(variables: Mapping[str, object], depth: int = _DEPTH) -> Iterator[Named]:
-    """Also those in small dicts and objects, such as parsed settings. It runs no user's code."""
+    """Yields the named strings in variables, small dicts and objects. It runs no user's code."""
     for name, value in list(variables.items()):
         if type(name) is not str or name.startswith("__"):
             continue
@@ -170,7 +170,7 @@ def _members(value: object) -> Mapping[str, object]:
 
 
 def captured_by(function: FunctionType) -> dict[str, object]:
-    """The variables of enclosing functions and of the module that a function reads."""
+    """Returns the variables of enclosing functions and of the module that a function reads."""
     code, module = function.__code__, function.__globals__
     captured = {name: module[name] for name in code.co_names if name in module}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):

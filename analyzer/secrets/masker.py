@@ -56,7 +56,7 @@ class Masker:
             self.secrets |= secrets
 
     def learn_job(self, sources: Iterable[str], arguments: Sequence[str]) -> None:
-        """From its source, its arguments and this process's environment."""
+        """Learns the secrets in a job's source, its arguments and this process's environment."""
         parsed = list(map(in_source, list(sources)))
         self._identifiers.update(*(identifiers for _, identifiers in parsed))
         self.learn(named for found, _ in parsed for named in found)
@@ -65,7 +65,7 @@ class Masker:
         self.learn_settings(os.environ)
 
     def learn_settings(self, settings: Mapping[str, str]) -> None:
-        """Spark's, a data source's or the environment's."""
+        """Learns the secrets among the settings of Spark, a data source or the environment."""
         for name, value in list(settings.items()):
             self.learn([Named(name, value, is_setting=True), *in_text(value, templates=False)])
 
@@ -92,7 +92,7 @@ class Masker:
         return text
 
     def mask_arguments(self, arguments: Sequence[str]) -> list[str]:
-        """A value is masked after its option, however plain it is."""
+        """Masks a command line. The value of a secret option is masked however plain it looks."""
         masked = list(map(self.mask, arguments))
         for index, named in in_arguments(arguments):
             if named.value and self._is_secret(named):
@@ -100,7 +100,7 @@ class Masker:
         return masked
 
     def mask_fields(self, value: Value) -> Value:
-        """A copy of a report or a run's record, with the text in all of its fields masked."""
+        """Returns a copy of a report or a run's record, with the text in its fields masked."""
         masked: Value = self._masked(value, {})
         return masked
 
@@ -134,7 +134,7 @@ class Masker:
         return is_secret(named) or any(re.search(r, named.name) for r in self.secrets.regexes)
 
     def _holds_secret(self, named: Named) -> bool:
-        """Spark also hides a setting whose value its regex matches."""
+        """Whether a redaction regex matches the value of a Spark setting, which Spark hides too."""
         regexes = SPARK_REGEX.pattern, *self.secrets.regexes
         is_of_spark = named.is_setting and "." in named.name and named.name != "spark.app.name"
         return is_of_spark and any(re.search(regex, named.value) for regex in regexes)
@@ -169,7 +169,7 @@ class _Search:
                 yield from self._remains(text, *cut.span())
 
     def _remains(self, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """Of a secret that stood where long text was cut."""
+        """Yields the spans of what is left of a secret where long text was cut."""
         for secret in self._spellings:
             first = text.find(secret[:SHORTEST], max(start - len(secret), 0), start)
             if first >= 0 and secret.startswith(text[first:start]):
@@ -180,7 +180,7 @@ class _Search:
 
 
 def _spellings(value: str) -> set[str]:
-    """As a `repr`, JSON and a URL have it."""
+    """Returns the ways in which `repr`, JSON and URLs write the value."""
     encoded = value.encode(errors="replace")
     escaped = repr(value)[1:-1], repr(f'{value}"')[1:-2], json.dumps(value)[1:-1]
     in_urls = quote(encoded, safe=""), quote(encoded), quote_plus(encoded), unquote(value)

@@ -59,7 +59,7 @@ def is_certain(name: str) -> bool:
 
 
 def names_a_token(name: str) -> bool:
-    """As `--token` and `--token-prod` do, and `--tokens` and `--token-length` do not."""
+    """Whether the option names a token, as `--token` does and `--token-length` does not."""
     words = _snake_case(name)
     return bool(re.search("token(?!s|i[sz])", words)) and not _ABOUT_ONE.search(words)
 

@@ -27,7 +27,7 @@ _SETTING = re.compile(r"(?:--?[\w-]+=(?=[\w.-]+=))?(?:-D)?([\w.-]+)=(.*)", re.DO
 
 
 def url_secrets(text: str, templates: bool = True) -> Iterator[tuple[int, int]]:
-    """Where URLs in the text have a password, a token or a signature.
+    """Yields the spans of the passwords, tokens and signatures in the text's URLs.
 
     With `templates`, the text may be code, in which `{password}` only stands for one.
     """
@@ -46,7 +46,7 @@ def _is_secret_parameter(found: re.Match[str]) -> bool:
 
 
 def in_text(text: str, templates: bool = True) -> Iterator[Named]:
-    """Those of a connection string, a header, JSON, SQL, a command or a comment."""
+    """Yields the named values in a connection string, a header, JSON, SQL or a comment."""
     for start, end in url_secrets(text, templates):
         yield Named("password", text[start:end].removeprefix("{").removesuffix("}"))
     yield from (Named("token", value) for value in _AUTHORIZATION.findall(text) if is_random(value))
@@ -65,7 +65,7 @@ def in_text(text: str, templates: bool = True) -> Iterator[Named]:
 
 
 def in_arguments(arguments: Sequence[str]) -> Iterator[tuple[int, Named]]:
-    """The value that each argument ends with, and its index."""
+    """Yields the value that each argument ends with, and its index."""
     for index, argument in enumerate(arguments):
         option = arguments[index - 1] if index else ""
         if _OPTION.fullmatch(option) and not argument.startswith("--"):
@@ -79,5 +79,5 @@ def in_arguments(arguments: Sequence[str]) -> Iterator[tuple[int, Named]]:
 
 
 def _argument(name: str, value: str) -> Named:
-    """`--token` is given a secret, however plain that looks."""
+    """Names an argument's value. That of `--token` is a secret, however plain it looks."""
     return Named(name, value, is_setting=names_a_token(name))

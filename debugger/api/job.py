@@ -70,7 +70,7 @@ def start(
 
 
 def _check(settings: Mapping[str, Any]) -> None:
-    """Here, since a bad value would otherwise fail on a worker, as if the job had."""
+    """Refuses a bad keyword, which would otherwise fail on a worker as if the job had."""
     for name, value in settings.items():
         if name not in Keywords.__annotations__:
             raise Refusal(
@@ -143,7 +143,7 @@ class Job:
         return self._child.done.is_set()
 
     def wait(self, timeout: float | None = None) -> Run:
-        """The stored run, even if the script failed. Ctrl-C here cancels the job."""
+        """Returns the stored run, even if the script failed. Ctrl-C here cancels the job."""
         try:
             folder = self._child.result(timeout)
         finally:
@@ -165,7 +165,7 @@ class Job:
 
     @property
     def steps(self) -> list[StepSummary]:
-        """Those that the script's actions have needed so far."""
+        """The steps that the script's actions have needed so far."""
         steps: list[StepSummary] | None = self._ask("steps")
         return self.wait().steps if steps is None else steps
 
@@ -177,7 +177,7 @@ class Job:
 
     @property
     def crashes(self) -> list[Crash]:
-        """Those that wait for an answer."""
+        """The crashes that wait for an answer."""
         return self._questions.waiting() if self._questions and not self.done else []
 
     def watch(self, at: At, guard: Guard, limit: int = LIMIT) -> Watchpoint:
@@ -188,7 +188,7 @@ class Job:
         return self.watchpoints[-1]
 
     def peek(self, at: At, page: int = 0, size: int = PAGE) -> Table:
-        """A page of a step's records, computed beside the job, which goes on."""
+        """Returns a page of a step's records, computed beside the job, which goes on."""
         if page < 0 or size < 1:
             raise Refusal("Pages count from 0, and hold at least one record.")
         try:
@@ -211,7 +211,7 @@ class Job:
             self._first[id] = watch
 
     def _ask(self, kind: str, *arguments: Any) -> Any:
-        """None once the job has ended."""
+        """Asks the job's process, and returns its reply, or None once the job has ended."""
         ticket = next(self._tickets)
         replies = self._replies[ticket] = SimpleQueue()
         try:

@@ -17,7 +17,7 @@ APPROXIMATELY = 1e-6  # the default of pytest.approx
 
 
 def wanted_instead(outputs: list[Any], result: object, other: object) -> list[Any] | None:
-    """The records that `other` asks for, if `result` is made of exactly these outputs."""
+    """Returns the records that `other` asks for, if `result` is made of exactly these outputs."""
     if same_records(outputs, _as_records(result)):
         wanted = _as_records(other)
         return wanted if len(wanted) <= LARGEST else None
@@ -34,7 +34,7 @@ def alike(outputs: list[Any], others: list[Any]) -> bool:
 
 
 def expected(outputs: list[Any], wanted: list[Any]) -> Expected:
-    """The test's own `==` decides which outputs are right, whatever tolerance it has."""
+    """Makes an oracle of the wanted records. The test's own `==` decides what is right."""
     pairs = _paired(outputs, wanted)
     records = [outputs[pairs[at]] if at in pairs else each for at, each in enumerate(wanted)]
     approximate: list[object] = []
@@ -53,7 +53,7 @@ def equal(output: Any, other: Any) -> bool:
 
 
 def _as_records(side: Any) -> list[Any]:
-    """What a list, a set or a dict was made from. Anything else is one record."""
+    """Returns what a list, a set or a dict was made from. Anything else is one record."""
     if _is_approx(side) and isinstance(side.expected, list | Mapping):
         near = partial(pytest.approx, rel=side.rel, abs=side.abs, nan_ok=side.nan_ok)
         if isinstance(side.expected, list):
@@ -65,7 +65,7 @@ def _as_records(side: Any) -> list[Any]:
 
 
 def _paired(outputs: list[Any], wanted: list[Any]) -> dict[int, int]:
-    """For each wanted record that an output equals, the place of that output."""
+    """Maps the index of each wanted record to that of an output which equals it."""
     pairs, free = {}, list(range(len(outputs)))
     for index, record in enumerate(wanted):
         found = next((place for place in free if equal(outputs[place], record)), None)

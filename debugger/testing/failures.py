@@ -25,7 +25,7 @@ _PACKAGE = __name__.partition(".")[0]
 
 
 def hide_our_frames(error: BaseException, entry: TracebackType | None) -> None:
-    """The traceback of a crash or a refusal ends at the user's call."""
+    """Cuts the traceback of a crash or a refusal at the user's call."""
     while entry and entry.tb_next and isinstance(error, JobCrashed | Refusal):
         if str(entry.tb_next.tb_frame.f_globals.get("__name__")).partition(".")[0] == _PACKAGE:
             entry.tb_next = None
@@ -38,7 +38,7 @@ def is_about_a_job(harness: Harness, error: BaseException) -> bool:
 
 
 def explain(harness: Harness, error: BaseException) -> str:
-    """Never raises, as the test's own failure must still be reported."""
+    """Returns the diagnosis as text. It never raises, so the test's own failure is reported."""
     try:
         return _explain(harness, error)
     except Refusal as refusal:
@@ -63,7 +63,7 @@ def _explain(harness: Harness, error: BaseException) -> str:
 
 
 def _latest_results(harness: Harness) -> Iterator[tuple[int, list[Any]]]:
-    """Each action's outputs, latest first, with the number of actions up to it.
+    """Yields each action's outputs, latest first, with the number of actions up to it.
 
     They are computed again, so a test that passes pays nothing to keep them.
     """
@@ -107,7 +107,7 @@ def _diagnose(harness: Harness, count: int, oracles: Oracles, crashed: bool = Fa
 
 
 def _is_crash(harness: Harness, error: BaseException) -> bool:
-    """What `reduce` merges on the driver raises as it is, and all else as a `JobCrashed`."""
+    """Whether a record raised the error: as a `JobCrashed`, or as itself in a driver's `reduce`."""
     record = harness.driver.record
     if not record.crashes or record.actions[-1].finished:
         return False

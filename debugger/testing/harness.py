@@ -39,7 +39,7 @@ class Harness:
     compared: tuple[object, object] | None = None  # the sides of the last `==` that failed
 
     def store(self, actions: int, crashed: bool = False) -> RunFolder:
-        """As if the test had ended with that many actions, and only the last could have crashed."""
+        """Stores the run as if it had ended with that many actions, of which the last may crash."""
         record, around = self.driver.record, self.surroundings
         kept = record.actions[:actions]
         since = kept[-2].stage if len(kept) > 1 else -1

@@ -22,7 +22,7 @@ from ...runner.surface.shipped.rows import Row, make_row
 def fitted(
     around: Surroundings, test_module: ModuleType, real: dict[str, ModuleType]
 ) -> Iterator[None]:
-    """Enter it while pyspark is served. `real` has the modules that were imported before that."""
+    """Points the user's imported modules at our pyspark. `real` has the modules that it hides."""
     with contextlib.ExitStack() as stack:
         patches = stack.enter_context(pytest.MonkeyPatch.context())
         if test_module.__name__ not in sys.modules:  # as under pytest 6's --import-mode=importlib
@@ -40,7 +40,7 @@ def fitted(
 
 
 def reached(around: Surroundings, files: Iterable[str]) -> list[str]:
-    """Those of the files that are the user's, and those that their globals come from."""
+    """Returns the user's own files among these, and those that their globals come from."""
     file_of = {name: file for name, file in around.modules().items() if file.endswith(".py")}
     wanted = set(files)
     found = [name for name, file in file_of.items() if file in wanted]
@@ -64,7 +64,7 @@ def _by_value(module: ModuleType) -> Iterator[None]:
 
 
 def _home(value: object) -> str:
-    """The module that it is, or that defines it or its class."""
+    """Returns the module that it is, or that defines it or its class."""
     if type(value) in (ModuleType, Served):
         return str(vars(value).get("__name__"))
     is_definition = issubclass(type(value), type | FunctionType)
@@ -72,7 +72,7 @@ def _home(value: object) -> str:
 
 
 def _counterpart(value: Any) -> object:
-    """What the embedded engine has in place of a module, class or function of real pyspark."""
+    """Returns our counterpart of a module, class or function of the real pyspark."""
     home = _home(value)
     if not is_served(home) or home.startswith(REFUSED):
         return None
@@ -85,6 +85,6 @@ def _counterpart(value: Any) -> object:
 
 
 def _as_our_row(row: Any) -> tuple[Any, ...]:
-    """For a real Row that was made before the test, as a parameter is."""
+    """Pickles a real Row as one of ours. A parameter may hold one from before the test."""
     fields = vars(row).get("__fields__")
     return (Row, tuple(row)) if fields is None else (make_row, (fields, tuple(row)))

@@ -91,7 +91,7 @@ class _Diagnoses:
 
 
 class _MissingPySpark:
-    """A module that fails for want of pyspark is given ours. One that skips itself is not."""
+    """Gives our pyspark to a test module that fails for want of it, but not to one that skips."""
 
     def __init__(self) -> None:
         self.retried: set[str] = set()

@@ -51,7 +51,7 @@ def render(report: Report) -> str:
 
 @cache
 def environment() -> Environment:
-    """The templates, including the styles and the `plan` macro that other pages can share."""
+    """Loads the templates, with the styles and the `plan` macro that other pages share."""
     made = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -77,7 +77,7 @@ def environment() -> Environment:
 
 
 def _shown(value: object) -> object:
-    """Every value that a template prints passes here, before it is escaped."""
+    """Shortens and masks every value that a template prints, before it is escaped."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return brief(value, wording.PROSE)
     return round(value, 2) if isinstance(value, float) else value

@@ -54,7 +54,7 @@ def histogram(spread: Spread) -> Histogram | None:
 
 
 def narrowing(sizes: list[int]) -> list[tuple[int, int, float]]:
-    """Evenly picked reductions, with the first and last: index, size and logarithmic length."""
+    """Returns the index, size and logarithmic length of some evenly picked reductions."""
     last = len(sizes) - 1
     picked = sorted({round(at * last / (BARS - 1)) for at in range(BARS)}) if sizes else []
     lengths = shares(math.log1p(sizes[at]) for at in picked)
@@ -62,12 +62,15 @@ def narrowing(sizes: list[int]) -> list[tuple[int, int, float]]:
 
 
 def shares(values: Iterable[float]) -> list[float]:
-    """Each value in percent of the largest."""
+    """Returns each value in percent of the largest."""
     finite = [value if math.isfinite(value) else 0 for value in values]
     largest = max(finite, default=0)
     return [value * 100 / largest if largest > 0 else 0 for value in finite]
 
 
 def heat(score: float, best: float) -> float:
-    """How strongly to shade an operation, in percent. Squared, so that the best stand out."""
+    """Returns how strongly to shade an operation, in percent.
+
+    Squared, so that the best stand out.
+    """
     return 6 + 26 * (max(shares([score, best])[0], 0) / 100) ** 2

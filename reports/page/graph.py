@@ -40,7 +40,7 @@ class Drawing:
 
 
 def culprit_steps(report: Report) -> set[int]:
-    """The steps that one finding's culprits went through, back to their sources."""
+    """Returns the steps that one finding's culprits went through, back to their sources."""
     paths = (
         {at.step for record in finding.inputs if record.role == "culprit" for at in record.path}
         for finding in report.findings
@@ -116,7 +116,10 @@ def _graph(groups: list[list[StepSummary]]) -> "nx.DiGraph[Hashable]":
 def _layout(
     graph: "nx.DiGraph[Hashable]",
 ) -> tuple[dict[Hashable, tuple[float, float]], dict[tuple[int, int], list[Hashable]]]:
-    """Each node's centre and top. An edge gets a node, a lane, in every row that it passes."""
+    """Returns each node's centre and top.
+
+    An edge gets a node, a lane, in every row that it passes.
+    """
     rows = list(nx.topological_generations(graph.reverse()))[::-1]
     row_of = {node: at for at, row in enumerate(rows) for node in row}
     routes = {}

@@ -60,7 +60,7 @@ class Listing:
 def listings(
     sources: Mapping[str, str], ranked: Sequence[Sequence[Operation]], most_lines: int
 ) -> list[Listing]:
-    """The files that hold operations first. `ranked` has each finding's operations."""
+    """Lists the files, first those that hold operations. `ranked` has each finding's operations."""
     suspects: dict[str, list[Suspect]] = defaultdict(list)
     for finding, operations in enumerate(ranked, 1):
         for rank, operation in enumerate(operations, 1):
@@ -111,7 +111,7 @@ def _clipped(line: str) -> str:
 
 
 def _styles(lines: list[str]) -> list[list[str]]:
-    """A style for each character of each line."""
+    """Returns a style for each character of each line."""
     flat: list[str] = []
     for _, token, text in PythonLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):
         kinds = (css for kind, css in _STYLES.items() if token[: len(kind)] == kind)

@@ -167,14 +167,14 @@ def _change(guard: Guard, path: Any) -> None:
 
 
 def _is_writable(descriptor: int) -> bool:
-    """One that is open for writing is in scratch."""
+    """Whether the descriptor is open for writing, which means that its file is in scratch."""
     import fcntl
 
     return bool(fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_RDWR))
 
 
 def _is_a_child(pid: int) -> bool:
-    """Such as a worker of the job's own pool."""
+    """Whether the process is a worker of the job's own multiprocessing pool."""
     pools = sys.modules.get("multiprocessing")
     return bool(pools and any(child.pid == pid for child in pools.active_children()))
 

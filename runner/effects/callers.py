@@ -69,7 +69,7 @@ def is_library(frame: FrameType) -> bool:
 
 
 def callers() -> Iterator[FrameType]:
-    """From the nearest on, but for those of this package."""
+    """Yields the frames of the stack, nearest first, except those of this package."""
     frame: FrameType | None = sys._getframe(1)
     while frame:
         if frame.f_globals.get("__package__") != __package__:

@@ -48,7 +48,7 @@ class Catalog:
         return change.kind != "TABLE" or self._move_table(*name)
 
     def _own(self, change: CatalogChange) -> tuple[str, ...]:
-        """The full name in Spark's own catalog, unless others share that or it is elsewhere."""
+        """Returns the full name in Spark's own catalog, unless that is shared or lacks it."""
         name, length = change.name, 1 if change.kind == "DATABASE" else 2
         if len(name) > 1 and name[0].lower() == "spark_catalog":
             name = name[1:]
@@ -118,7 +118,7 @@ class Catalog:
         return True
 
     def _hide_files_at(self, uri: Any) -> None:
-        """An earlier run's, which Spark's own catalog has forgotten."""
+        """Hides an earlier run's files, which Spark's own catalog has forgotten."""
         with unguarded():
             overlay = self._guard.overlay
             overlay.hide(overlay.find(paths.local_path(self._url(uri))))

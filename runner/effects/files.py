@@ -28,7 +28,7 @@ _getcwd = os.getcwd
 
 
 def located(guard: Guard, path: Any, folder: int | None = None) -> str | None:
-    """The absolute path that the job means, or None if the overlay has no say over it."""
+    """Returns the absolute path that the job means, or None if the overlay has no say over it."""
     text = _absolute(guard, path, folder)
     return None if not text or STREAMS.match(text) or guard.owns(os.path.normpath(text)) else text
 
@@ -44,7 +44,7 @@ def _absolute(guard: Guard, path: Any, folder: int | None) -> str | None:
 
 
 def _to_open(guard: Guard, path: Any, flags: int, folder: int | None = None) -> str | None:
-    """Like `located`, but it follows a link that leads out of the temporary folder."""
+    """Returns what `located` does, but follows a link that leads out of the temporary folder."""
     whole = _absolute(guard, path, folder)
     if whole and not flags & WRITING and is_snapshot(os.fsdecode(path)):
         return None
@@ -55,7 +55,7 @@ def _to_open(guard: Guard, path: Any, flags: int, folder: int | None = None) -> 
 
 
 def opened(guard: Guard, path: str, flags: int) -> str:
-    """Where to open the file with these flags."""
+    """Returns where to open the file with these flags."""
     overlay = guard.overlay
     entry = overlay.find(path, follow=not flags & (os.O_NOFOLLOW | os.O_EXCL))
     if not flags & WRITING:
@@ -72,7 +72,7 @@ def opened(guard: Guard, path: str, flags: int) -> str:
 
 
 def _readable(entry: Entry) -> str:
-    """A folder's mirror holds only what changed, so the real one serves where there is one."""
+    """Returns where to read the entry. A folder's mirror is partial, so the real one is used."""
     is_real = stat.S_ISDIR(entry.mode) and not entry.is_replaced and os.path.isdir(f"{entry.path}/")
     return (entry.path or "/") if is_real else entry.place
 
@@ -90,7 +90,7 @@ def _named(given: Any) -> Iterator[None]:
 
 
 def _on_path(operation: Callable[..., Any], writes: bool = True) -> Handler:
-    """For a function whose first argument is a path, perhaps relative to `dir_fd`."""
+    """Makes a handler for a function whose first argument is a path, perhaps under `dir_fd`."""
 
     def handle(guard: Guard, real: Function, /, *arguments: Any, **keywords: Any) -> Any:
         rest = dict(keywords)
@@ -211,7 +211,7 @@ def _list(guard: Guard, real: Function, path: str) -> Any:
 
 
 def _listed(guard: Guard, real: Function, given: Any) -> Any:
-    """A job that walks its own folder comes to the store, where scratch must look empty."""
+    """Lists a folder. Scratch looks empty to a job that walks into the store."""
     path = os.path.normpath(_absolute(guard, given, None) or "/")
     if path.endswith("/scratch") and path.startswith(guard.policy.ours) and not is_ours():
         return []
@@ -251,7 +251,7 @@ def _rename(guard: Guard, real: Function, /, src: Any, dst: Any, **more: Any) ->
 
 
 def _link(guard: Guard, real: Function, /, src: Any, dst: Any, *rest: Any, **more: Any) -> None:
-    """A hard link becomes a copy, as the real file must not gain a name."""
+    """Makes a link. A hard link becomes a copy, as the real file must not gain a name."""
     target = located(guard, dst, more.get("dst_dir_fd", more.get("dir_fd")))
     if not target or not _concerns(guard, writes=True):
         real(src, dst, *rest, **more)

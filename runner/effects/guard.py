@@ -38,7 +38,7 @@ class Blocked(BaseException):
         self.effect = effect  # completes "it ..."
 
     def at(self, error: BaseException) -> "Blocked":
-        """The same effect, at the user's last line in the error's traceback."""
+        """Returns the same effect, at the user's last line in the error's traceback."""
         trace = list(traceback.walk_tb(error.__traceback__))
         return Blocked(*users_line(trace[::-1]), self.effect)
 
@@ -47,7 +47,7 @@ class Blocked(BaseException):
 
 
 class BlockedInPool(Blocked, Exception):
-    """For a thread or a fork of the job's. A pool waits for ever unless it gets an Exception."""
+    """Stops a thread or a fork of the job's. A pool waits for ever unless it gets an Exception."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Guard:
                 self.overlay.keep()
 
     def blocked_by(self, error: BaseException) -> Blocked | None:
-        """What stopped the job, if the error only passes that on from the kernel or from Spark."""
+        """Returns what stopped the job, if the error passes that on from the kernel or Spark."""
         if isinstance(error, Blocked):
             return Blocked(*error.args)
         try:
@@ -158,7 +158,7 @@ thread = _Thread()
 
 
 def current() -> Guard | None:
-    """A thread that outlives the guard that it was started under has the next one out."""
+    """Returns this thread's guard or, if that has been closed, the nearest open one around it."""
     guard = thread.guard
     while guard and not guard.is_open:
         guard = guard.outer
@@ -209,7 +209,7 @@ def _this_thread() -> tuple[int, int]:
 
 
 def _is_a_denial(error: BaseException, text: str) -> bool:
-    """A message may only be quoting a record, and a file may really be unreadable."""
+    """Whether the kernel refused a write. A message may only be quoting a record."""
     if type(error).__module__.startswith(("py4j", "pyspark")):
         return bool(_DENIED_ON_SPARK.search(text))
     if isinstance(error, OSError) and error.filename:

@@ -35,7 +35,7 @@ def guarded(policy: Policy) -> Iterator[Guard]:
 
 
 def enter(policy: Policy) -> Guard:
-    """For a guard that lasts until it is closed, or else as long as the process."""
+    """Puts this thread under a guard that lasts until it is closed, or the process ends."""
     _install()
     thread.guard = Guard(policy, current())
     return thread.guard
@@ -50,7 +50,7 @@ def restrict(policy: Policy, *more: str) -> None:
 
 
 def _send_along(guard: Guard, real: patching.Function, /, context: Any, command: Any) -> Any:
-    """Every Python function on its way to one of Spark's workers takes the guard with it."""
+    """Attaches the guard's policy to each function that is sent to Spark's workers."""
     pair = _Call(_enter_on_executor, guard.policy), command
     pickled, broadcasts, environment, includes = real(context, _Call(operator.getitem, pair, 1))
     # Spark keeps workers apart by their environment, and these are confined for good.
@@ -59,7 +59,7 @@ def _send_along(guard: Guard, real: patching.Function, /, context: Any, command:
 
 
 class _Call:
-    """Is made when it is unpickled, and stands for its result."""
+    """A call that is made when it is unpickled, and stands for its result."""
 
     def __init__(self, function: patching.Function, *arguments: Any) -> None:
         self._call = function, arguments
@@ -69,7 +69,7 @@ class _Call:
 
 
 def _enter_on_executor(policy: Policy) -> None:
-    """The guard lasts until the worker's next task. The driver may unpickle a function too."""
+    """Guards a Spark worker until its next task. On the driver it does nothing."""
     if _MARK not in os.environ:
         return
     if earlier := current():

@@ -28,14 +28,14 @@ class Hadoop:
         self._conf = context._jsc.hadoopConfiguration() if context else hadoop.conf.Configuration()
 
     def qualified(self, path: str, system: Any = None) -> str:
-        """As a URL. A path without a scheme is on the default file system."""
+        """Returns the path as a URL. A path without a scheme is on the default file system."""
         if re.match(r"\w[\w+.-]*:/", path):
             return path
         system = system or self._fs.FileSystem.get(self._conf)
         return str(system.makeQualified(self._fs.Path(path.removeprefix("file:"))).toString())
 
     def to_read(self, given: Sequence[str], base: str | None = None) -> list[str]:
-        """The paths to read in place of these, and then that of their base if there is one."""
+        """Returns the paths to read in place of these, followed by that of any base."""
         every = [*given, *([base] if base else [])]
         urls = [self.qualified(each) for each in given] if all(every) else []
         if not (prefix := paths.to_read(self.guard, urls, self._exists)):

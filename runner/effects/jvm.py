@@ -92,7 +92,7 @@ def _require_allowed(guard: Guard, owner: str, method: str) -> None:
 def _for_pyspark(
     guard: Guard, module: str, method: str, arguments: tuple[Any, ...]
 ) -> tuple[Any, ...]:
-    """The arguments with which PySpark may make the call."""
+    """Returns the arguments with which PySpark may make the call."""
     texts = [index for index, each in enumerate(arguments) if isinstance(each, str)]
     if _reflects(method, arguments):
         _check_reflection(guard, method, arguments)

@@ -43,7 +43,7 @@ def _write_folder(guard: Guard, path: str) -> str:
 
 
 def _redirecting(redirect: Redirect, position: int, keyword: str) -> Handler:
-    """For a function that takes a path, or a list of them, at that position or by that name."""
+    """Makes a handler for a function that takes paths at that position or by that name."""
 
     def place(guard: Guard, given: Any) -> Any:
         if isinstance(given, list):
@@ -78,7 +78,7 @@ def _redirecting(redirect: Redirect, position: int, keyword: str) -> Handler:
 
 
 def _by_mode(position: int, keyword: str) -> Handler:
-    """For a function whose path is followed by a mode, as that of `open` is."""
+    """Makes a handler for a function whose path is followed by a mode, as that of `open` is."""
 
     def handle(guard: Guard, real: Function, /, *arguments: Any, **keywords: Any) -> Any:
         mode = (arguments[position + 1 :] or [keywords.get("mode", "r")])[0]
@@ -91,13 +91,13 @@ def _by_mode(position: int, keyword: str) -> Handler:
 def _register_exit_handler(
     guard: Guard, real: Function, /, func: Any, *rest: Any, **more: Any
 ) -> Any:
-    """The job's own are dropped: they would run when its scratch is no longer in force."""
+    """Drops the job's own exit handlers, which would run when scratch is no longer in force."""
     caller = next(callers())
     return real(func, *rest, **more) if is_library(caller) or is_framework(caller) else func
 
 
 def _connect_sqlite(guard: Guard, real: Function, /, database: Any, *rest: Any, **more: Any) -> Any:
-    """A database is copied to scratch, since even a query may write its journal."""
+    """Connects to a copy of the database in scratch, since even a query may write its journal."""
     name, query = os.fsdecode(database), ""
     if is_uri := name.startswith("file:"):
         name, _, query = unquote(re.sub(r"^file:(//)?", "", name)).partition("?")
@@ -120,7 +120,7 @@ def _reaching_out(effect: str, guard: Guard, real: Function, /, *rest: Any, **mo
 
 
 def _call_remote_storage(guard: Guard, real: Function, /, *rest: Any, **more: Any) -> Any:
-    """A client that is no longer used closes its session from a finalizer."""
+    """Treats a call as a use of the network, unless a finalizer is closing an unused session."""
     if not any(frame.f_globals.get("__name__") == "weakref" for frame in callers()):
         guard.reach_out(USES_THE_NETWORK)
     return real(*rest, **more)
@@ -143,7 +143,7 @@ def _start_thread(guard: Guard, real: Function, /, started: threading.Thread) ->
 
 
 def _paths(redirect: Redirect, table: str) -> dict[str, Handler]:
-    """Each line has a function, and the position and name of its path."""
+    """Makes handlers from a table of functions, each with the position and name of its path."""
     rows = (line.split() for line in table.strip().splitlines())
     return {name: _redirecting(redirect, int(at), keyword) for name, at, keyword in rows}
 

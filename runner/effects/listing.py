@@ -25,7 +25,7 @@ class ScandirIterator(contextlib.AbstractContextManager["ScandirIterator"]):
 
 
 class DirEntry:
-    """What `os.DirEntry` is for a real folder."""
+    """Stands for `os.DirEntry` in a folder that the overlay has changed."""
 
     def __init__(self, name: Any, path: Any) -> None:
         self.name, self.path = name, path

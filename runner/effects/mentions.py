@@ -28,7 +28,7 @@ def mentions_an_effect(pickled: bytes) -> bool:
 
 
 def _names(pickled: bytes) -> set[str]:
-    """Those in code pickled by value, and in what it reaches in the user's own modules."""
+    """Returns the names in code pickled by value, and in the user's code that it reaches."""
     names = {text for _, text, _ in pickletools.genops(pickled) if isinstance(text, str)}
     known = 0
     while known < len(names):

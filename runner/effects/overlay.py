@@ -18,13 +18,14 @@ import uuid
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
+from ..urls import WILDCARD
+
 MOST_LINKS = 40  # in one path, as on Linux
 LARGEST_KEPT = 64 << 20  # bytes; a replay sees a larger file as the job left it
 
 _ROOT = "bigdebug-root"
 _MIRROR = re.compile(rf".*/{_ROOT}(-\w+)?(?=/|$)")
 _BORROWED = "/./"  # starts the target of a link of ours, to tell it from one of the job's
-_WILDCARD = re.compile(r"[*?\[{\\]")
 
 
 class Entry(NamedTuple):
@@ -35,13 +36,13 @@ class Entry(NamedTuple):
 
 
 def original(place: str) -> str:
-    """The path that a place in scratch stands for. Any other path is returned as it is."""
+    """Returns the path that a place in scratch stands for. Any other path is returned as it is."""
     return (_MIRROR.sub("", place) or "/") if _ROOT in place else place
 
 
 def escaped(path: str) -> str:
-    """As a glob of Hadoop's that matches only itself."""
-    return _WILDCARD.sub(r"\\\g<0>", path)
+    """Returns a glob of Hadoop's that matches only this path."""
+    return WILDCARD.sub(r"\\\g<0>", path)
 
 
 def is_snapshot(place: str) -> bool:
@@ -104,7 +105,7 @@ class Overlay:
         return list(dict.fromkeys([*kept, *_names(self.root + folder.path)]))
 
     def writable(self, entry: Entry, keep: bool = True) -> str:
-        """A place in scratch for the entry. With `keep`, it has the file's content."""
+        """Returns a place in scratch for the entry. With `keep`, it has the file's content."""
         place = self._prepare(entry)
         if not entry.mode or entry.place == place:
             return place
@@ -123,7 +124,7 @@ class Overlay:
         return place
 
     def new(self, entry: Entry) -> str:
-        """A place for a file, folder or link that must not exist yet."""
+        """Returns a place for a file, folder or link that must not exist yet."""
         if entry.mode:
             fail(errno.EEXIST, entry)
         return self._prepare(entry)
@@ -138,7 +139,7 @@ class Overlay:
         self.hide(entry)
 
     def hide(self, entry: Entry) -> None:
-        """From now on only what scratch has shows at this path."""
+        """Hides what is really at this path, so that only scratch shows there."""
         os.makedirs(self.root + os.path.dirname(entry.path), exist_ok=True)
         if not entry.is_replaced:
             os.makedirs(os.path.dirname(marker := self._marker(entry.path)), exist_ok=True)
@@ -173,7 +174,7 @@ class Overlay:
             shutil.move(source.path, place)
 
     def take_over(self, entry: Entry, may_link: bool = True) -> str:
-        """A place that has all of the entry, for code that writes there without asking us."""
+        """Returns a place with all of the entry, for code that writes there without asking."""
         place = self.root + entry.path
         os.makedirs(os.path.dirname(place), exist_ok=True)
         self._gather(entry, place, follow=True, is_data=may_link)
@@ -181,7 +182,7 @@ class Overlay:
         return place
 
     def snapshot(self, patterns: Sequence[str], fleeting: str, depth: int = -1) -> str:
-        """A prefix under which these paths or globs have their present content for good.
+        """Returns a prefix under which these paths or globs have their present content for good.
 
         It is empty if they have it where they really are, and that is not in `fleeting`. Spark
         reads lazily, and a replay reads again after the job has cleared its files away.
@@ -219,7 +220,7 @@ class Overlay:
                 f"{at}/{name}"
                 for at, folder in folders
                 for name in (
-                    fnmatch.filter(self.names(folder), part) if _WILDCARD.search(part) else [part]
+                    fnmatch.filter(self.names(folder), part) if WILDCARD.search(part) else [part]
                 )
             ]
         return [path for path in found if self.find(path).mode]
@@ -296,7 +297,7 @@ def _keep(place: str, copy: str) -> None:
 
 
 def _wide(pattern: str) -> str:
-    """A glob of Python's that matches at least what this one of Hadoop's does."""
+    """Returns a glob of Python's that matches at least what this one of Hadoop's does."""
     return re.sub(r"\{[^}]*\}|\\.", "*", pattern).replace("[^", "[!")
 
 

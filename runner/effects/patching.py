@@ -21,7 +21,7 @@ _KEEPING = {"tempfile", "glob", "pathlib"}
 
 
 class FunctionWrapper:
-    """Like the built-in functions that it stands for, it does not bind, and pickles by name."""
+    """Stands for a built-in function. Like one, it does not bind, and it pickles by name."""
 
     def __init__(self, name: str, real: Function, handler: Handler) -> None:
         functools.update_wrapper(self, real, updated=())
@@ -101,7 +101,7 @@ def _rebind(wrappers: dict[Function, FunctionWrapper]) -> None:
 
 
 def wrap_on_import(handlers: Mapping[str, Handler]) -> None:
-    """Like `wrap`, now or whenever each module is imported."""
+    """Calls `wrap` on each module, now or whenever it is imported."""
     by_module: dict[str, dict[str, Handler]] = {}
     for name, handler in handlers.items():
         by_module.setdefault(name.partition(":")[0], {})[name] = handler

@@ -12,13 +12,13 @@ _REMOTE = "/bigdebug-remote/"  # under which the overlay has the objects of othe
 
 
 def local_path(url: str) -> str:
-    """The overlay's path for an absolute path or a URL."""
+    """Returns the overlay's path for an absolute path or a URL."""
     url = without_file_scheme(url)
     return os.path.normpath(original(url) if url[0] == "/" else _REMOTE + url.replace(":", "", 1))
 
 
 def as_given(place: str) -> str:
-    """The path or URL that a place in scratch stands for."""
+    """Returns the path or URL that a place in scratch stands for."""
     path = original(place)
     return path.removeprefix(_REMOTE).replace("/", "://", 1) if stands_for_url(path) else path
 
@@ -31,7 +31,7 @@ def stands_for_url(path: str) -> bool:
 def to_read(
     guard: Guard, urls: Sequence[str], exists: Callable[[str], bool], depth: int = -1
 ) -> str:
-    """A prefix for the `local_path` of each, or an empty one if all are read where they are."""
+    """Returns a prefix for the `local_path` of each, or "" if all are read where they are."""
     if guard.policy.is_replay or all(map(is_snapshot, urls)):
         return ""  # a replay names the very files that the run read
     paths = list(map(local_path, urls))
@@ -60,7 +60,7 @@ def preserved(guard: Guard, urls: Sequence[str]) -> Callable[[str], str] | None:
 
 
 def to_write(guard: Guard, url: str, mode: str) -> str | None:
-    """A place in scratch that holds what the path now does. None if the executors share none.
+    """Returns a place in scratch with the path's content, or None if executors share none.
 
     `mode` is "append" if what is there stays, "overwrite", or "create" if nothing may be there.
     """
@@ -86,7 +86,7 @@ def to_write(guard: Guard, url: str, mode: str) -> str | None:
 
 
 def _is_left_over(guard: Guard, entry: Entry) -> bool:
-    """Most often it is the output of the very run that is now being debugged."""
+    """Whether the path existed before the job, most often as an earlier run's output."""
     return bool(entry.mode) and not guard.overlay.is_changed(entry)
 
 

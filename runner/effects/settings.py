@@ -44,7 +44,7 @@ def start_jvm(guard: Guard, conf: Any) -> None:
 
 
 def _linked_home(temporary: str) -> str:
-    """A local cluster's workers make their folder in Spark's home, so they get one of links."""
+    """Makes a Spark home of links, since a local cluster's workers write their folder there."""
     from pyspark.find_spark_home import _find_spark_home
 
     home = Path(tempfile.mkdtemp(dir=temporary))
@@ -110,7 +110,7 @@ def _redirected(guard: Guard, jvm: Any, given: Callable[[str], str | None]) -> d
 
 
 def _copy_metastore(jvm: Any, database: str, overlay: Overlay) -> str:
-    """Derby writes a database as soon as it opens it. In the copy, new tables go to scratch."""
+    """Copies the metastore, which Derby writes on opening, and points its databases at scratch."""
     copy = f"{overlay.folder}/metastore"
     with unguarded():
         os.makedirs(overlay.folder, exist_ok=True)

@@ -84,7 +84,7 @@ def _handled(name: str, real: Callable[..., Any], handler: Handler) -> Callable[
 
 
 def _given(call: Call) -> dict[str, Any]:
-    """The options of a reader or a writer so far, and those of this call, in lower case."""
+    """Returns the options of a reader or a writer so far, and those of this call, in lower case."""
     own = (
         call.arguments
         | call.arguments.get("options", {})
@@ -118,7 +118,7 @@ def _format(name: str, given: dict[str, Any], session: Any) -> str:
 
 
 def _set(call: Call, option: str, value: str) -> None:
-    """Whichever way the option was given."""
+    """Sets an option of a reader or a writer, in place of any keyword that gave it."""
     keywords = call.arguments.get("options", {})
     for key in [key for key in keywords if key.lower() == option.lower()]:
         del keywords[key]
@@ -271,7 +271,7 @@ def _place(guard: Guard, path: Path) -> str:
 
 
 def _table_place(guard: Guard, hadoop: Hadoop, url: str) -> str:
-    """A table is given its files in scratch, where it will also see what the job writes there."""
+    """Returns a table's folder in scratch, where it also sees what the job writes there."""
     if paths.stands_for_url(paths.local_path(hadoop.qualified(url))) and hadoop.to_read([url]) == [
         url
     ]:
@@ -299,7 +299,7 @@ def _call_catalog(guard: Guard, proceed: Callable[[], Any], name: str, call: Cal
 
 
 def _start_session(guard: Guard, proceed: Callable[[], Any], name: str, call: Call) -> Any:
-    """A session's own options prevail over those that its context was given."""
+    """Redirects a new session's own options, which prevail over those of its context."""
     options = call.args[0]._options
     settings.pending.append(options)
     try:

@@ -139,7 +139,7 @@ def _defined(body: _Words, definition: re.Match[str]) -> CatalogChange:
 
 
 def written_query(text: str) -> str | None:
-    """The query whose rows an INSERT or a CREATE TABLE writes, with all else blanked out."""
+    """Returns the query whose rows an INSERT or a CREATE TABLE writes, with the rest blank."""
     try:
         body = _after_with(_Words(list(_words(text))))
     except TokenError:
@@ -165,7 +165,7 @@ def quoted(name: str) -> str:
 
 
 def in_expression(text: str) -> str:
-    """The effect of a fragment of SQL that cannot be redirected, if it has one."""
+    """Returns the effect of a fragment of SQL that cannot be redirected, if it has one."""
     try:
         return _in_expressions(_Words(list(_words(text))))
     except TokenError:
@@ -197,7 +197,7 @@ def _words(text: str) -> Iterator[Word]:
 
 
 def _after_with(words: _Words) -> _Words:
-    """The statement that the common table expressions are for."""
+    """Returns the statement that the common table expressions are for."""
     first = next((word.shape for word in words.words if word.shape != "("), "")
     if first != "WITH":
         return words
@@ -216,7 +216,7 @@ def _after_with(words: _Words) -> _Words:
 
 
 def _head(body: _Words) -> str:
-    """A statement's clauses before its query, where a column may be called anything."""
+    """Returns a statement's clauses before its query, where a column may be called anything."""
     return re.split(r" (?:SELECT|VALUES|WITH (?!SERDEPROPERTIES|DBPROPERTIES))", body.line)[0]
 
 
@@ -235,7 +235,10 @@ def _tables_of_files(words: _Words) -> Iterator[Path]:
 
 
 def _locations(body: _Words, use: Use) -> Iterator[Path | None]:
-    """The values of LOCATION, DIRECTORY and the option `path`. None for one that is no string."""
+    """Yields the values of LOCATION, DIRECTORY and the option `path`.
+
+    None for one that is no string.
+    """
     words, end = body.words, Word("", "", 0, 0)
     head, clauses = _head(body).count(" ") + 1, [""]  # the word before each open bracket
     for index, word in enumerate(words[1:], 1):

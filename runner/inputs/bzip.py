@@ -47,7 +47,7 @@ class BlockReader:
 
 
 def _blocks(raw: IO[bytes], start: int) -> Iterator[tuple[int, bytes]]:
-    """The position and the text of each block whose marker starts at or after `start`."""
+    """Yields the position and the text of each block whose marker starts at or after `start`."""
     if raw.read(3) != HEADER[:3]:
         raise OSError("Not a bzip2 file")
     opening = None

@@ -26,7 +26,7 @@ class Client:
         return functools.partial(self._call, member)
 
     def mv(self, source: str, target: str, recursive: bool = False) -> None:
-        """An object store has no folders, and fsspec fails on trying to copy one as an object."""
+        """Moves a file or a folder. On an object store, fsspec would fail to copy a folder."""
         if not (recursive and self._inner.async_impl):
             self._call(self._inner.mv, source, target, recursive=recursive)
             return

@@ -13,7 +13,7 @@ from ..effects.guard import current
 from ..effects.overlay import escaped, original
 from ..effects.paths import as_given, local_path, to_read
 from ..stand_ins import for_input
-from ..urls import absolute, is_remote, split_paths, without_file_scheme
+from ..urls import WILDCARD, absolute, is_remote, split_paths, without_file_scheme
 from .clients import Client
 
 BLOCK_SIZE = 32 << 20
@@ -22,11 +22,10 @@ HADOOP_CODECS = (".deflate", ".lz4", ".snappy", ".zst")
 
 _VERSION_KEYS = ("generation", "ETag", "etag")  # in GCS, in S3 and HTTP, and in Azure
 _ALTERNATIVES = re.compile(r"(?<!\\)\{([^{}]*)\}")
-_WILDCARD = re.compile(r"[*?\[{\\]")
 
 
 def splits(paths: str, min_partitions: int, directory: str | None = None) -> tuple[Split, ...]:
-    """The partitions of `textFile(paths, min_partitions)`."""
+    """Returns the partitions of `textFile(paths, min_partitions)`."""
     files = list_files(paths, directory)
     goal = sum(file.size for file in files) // max(min_partitions, 1)
     size = max(1, min(goal, BLOCK_SIZE))
@@ -34,7 +33,7 @@ def splits(paths: str, min_partitions: int, directory: str | None = None) -> tup
 
 
 def list_files(paths: str, directory: str | None = None) -> tuple[Split, ...]:
-    """Each file that a comma list of files, folders and globs names, whole and in Spark's order.
+    """Lists the files that a comma list of files, folders and globs names, in Spark's order.
 
     Relative paths start at `directory`: Spark does not follow a script's `chdir`.
     """
@@ -53,7 +52,7 @@ def list_files(paths: str, directory: str | None = None) -> tuple[Split, ...]:
 
 
 def as_written(path: str, directory: str) -> str:
-    """Under a guard, where the job finds what it has written at this path."""
+    """Returns where a guarded job finds what it has written at this path."""
     if not path or not (guard := current()) or original(path) != path:
         return path
     url = absolute(path, escaped(directory))
@@ -62,7 +61,7 @@ def as_written(path: str, directory: str) -> str:
 
 
 def renamed(file: Split, directory: str) -> Split:
-    """One that the job wrote to scratch goes by the name that the job gave it."""
+    """Gives a file that the job wrote to scratch the name that the job gave it."""
     if (given := as_given(file.url)) == file.url:
         return file
     return dataclasses.replace(file, name=given.removeprefix(os.path.join(directory, "")))
@@ -138,7 +137,7 @@ def _files(path: str, directory: str) -> Iterator[Split]:
 
 
 def _matches(system: "_Local | _Remote", path: str) -> list[str]:
-    if not _WILDCARD.search(path):
+    if not WILDCARD.search(path):
         return [path] if system.exists(path) else []
     patterns = [
         re.sub(r"\\(.)", lambda found: glob.escape(found[1]), each.replace("[^", "[!"))
@@ -202,7 +201,7 @@ class _Local:
 
 
 class _Remote:
-    """fsspec names files without their scheme or host, so those of the user's URL are put back."""
+    """A remote file system. It puts back the scheme and host that fsspec drops from names."""
 
     def __init__(self, url: str) -> None:
         self.system = file_system(url)
@@ -254,7 +253,10 @@ class _Remote:
 
 
 def file_system(url: str) -> Any:
-    """The fsspec file system that serves a URL. It and its open files fail only with OSErrors."""
+    """Returns the fsspec file system that serves a URL.
+
+    It and its open files fail only with OSErrors.
+    """
     import fsspec  # slow to import, and most files are local
 
     try:

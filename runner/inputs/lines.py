@@ -44,7 +44,7 @@ def read_bytes(split: Split) -> Iterator[bytes]:
 def read_lines(
     split: Split, offsets: "NDArray[Any]", counts: "NDArray[Any]", positions: "NDArray[Any]"
 ) -> Iterator[str]:
-    """The lines at these sorted positions, given each batch's offset and number of lines."""
+    """Yields the lines at these sorted positions, given each batch's offset and number of lines."""
     import numpy as np
 
     positions = np.asarray(positions, np.int64)
@@ -68,7 +68,7 @@ def read_lines(
 
 
 def lines_before(split: Split) -> int:
-    """How many lines of the file the splits before this one hold. It reads them all."""
+    """Returns how many lines of the file the splits before this one hold. It reads them all."""
     if not split.start:
         return 0
     earlier = dataclasses.replace(split, start=0, end=split.start)
@@ -76,13 +76,13 @@ def lines_before(split: Split) -> int:
 
 
 def read_whole(file: Split) -> bytes:
-    """A file's bytes, decompressed."""
+    """Returns a file's bytes, decompressed."""
     with _opened(file) as stream:
         return stream.read()
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 as Java reads it: an encoded surrogate is one bad character, not three."""
+    """Decodes UTF-8 as Java does: an encoded surrogate is one bad character, not three."""
     try:
         return data.decode()
     except UnicodeDecodeError:
@@ -121,7 +121,7 @@ def _count(data: bytes) -> int:
 
 
 def _batches(split: Split) -> Iterator[tuple[int, bytes]]:
-    """The split's own lines, undecoded."""
+    """Yields the split's own lines, undecoded."""
     with _opened(split) as stream:
         offset = 0 if isinstance(stream, BlockReader) else stream.seek(split.start)
         last = split.end if split.end < split.size else sys.maxsize  # where its last line may start

@@ -24,7 +24,7 @@ class Link:
         raise NotImplementedError
 
     def edges(self, parents: Positions) -> tuple[Positions, Positions]:
-        """Each of these parents beside each of its children; one parent's are in order."""
+        """Returns each of these parents beside each of its children, which are in order."""
         raise NotImplementedError
 
     def forward(self, parents: Positions) -> Positions:
@@ -186,7 +186,7 @@ class Whole(Link):
 
 
 def distinct(positions: Positions) -> Positions:
-    """Like `np.unique`, and much quicker on positions that are nearly in order."""
+    """Does what `np.unique` does, much quicker on positions that are nearly in order."""
     ordered = np.sort(positions, kind="stable")
     fresh = np.ones(len(ordered), bool)
     fresh[1:] = ordered[1:] != ordered[:-1]
@@ -194,7 +194,7 @@ def distinct(positions: Positions) -> Positions:
 
 
 def narrow(numbers: Numbers) -> Numbers:
-    """The same natural numbers in the smallest type that holds them."""
+    """Returns the same natural numbers in the smallest type that holds them."""
     return numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))), copy=False)
 
 
@@ -210,7 +210,7 @@ def ranges(starts: Positions, lengths: Positions) -> Positions:
 
 
 def _holding(numbers: Numbers, wanted: Positions) -> Positions:
-    """Where `numbers` holds one of `wanted`."""
+    """Returns where `numbers` holds one of `wanted`."""
     if len(wanted) == 1:
         return np.flatnonzero(numbers == int(wanted[0]))
     table = np.zeros(int(numbers.max(initial=0)) + 1, bool)

@@ -79,7 +79,7 @@ def walk_task(
 
 
 def take(found: Found, steps: set[int], holder: Holder) -> Found:
-    """What was found at those steps."""
+    """Returns what was found at those steps."""
     taken = holder({})
     taken.update((node, found[node]) for node in found if node[0] in steps)
     return taken

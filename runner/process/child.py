@@ -45,7 +45,7 @@ class Messenger:
             self._connection.send_bytes(data)
 
     def receive(self) -> Any:
-        """None once the other end is gone."""
+        """Returns the next message, or None once the other end is gone."""
         try:
             data = self._connection.recv_bytes()
         except (EOFError, OSError):

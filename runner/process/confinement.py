@@ -42,12 +42,12 @@ def for_replay() -> Policy:
 
 
 def for_edits() -> Policy:
-    """Like `for_replay`, for edited code, which --allow-effects never extends to."""
+    """Returns the policy for edited code, which --allow-effects never extends to."""
     return dataclasses.replace(for_replay(), permit="")
 
 
 def confine(*folders: str) -> None:
-    """From now on this thread, and all that it starts, write only to these folders and scratch."""
+    """Lets this thread, and all that it starts, write only to these folders and scratch."""
     global _unconfined
     if _is_confined():
         return

@@ -29,7 +29,7 @@ ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": 
 
 
 class WorkerPool:
-    """Its workers run `module`: the zygote calls its `prepare` once, and each worker its `main`."""
+    """Workers that run `module`. The zygote calls its `prepare`, and each worker its `main`."""
 
     def __init__(self, module: str) -> None:
         self._lock = threading.Lock()

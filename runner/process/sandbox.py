@@ -46,7 +46,7 @@ class Sandbox:
 
     @classmethod
     def forked(cls, answer: Callable[[Any], Any]) -> "Sandbox":
-        """A copy of this process as it is at the first request, confined and guarded for edits."""
+        """Makes a sandbox that forks at the first request, confined and guarded for edits."""
 
         def answer_guarded(request: object) -> object:
             restrict(for_edits())
@@ -61,7 +61,7 @@ class Sandbox:
 
     @classmethod
     def spawned(cls, module: str, path: Sequence[str]) -> "Sandbox":
-        """A new interpreter that calls the module's `answer`, which must confine it."""
+        """Makes a sandbox in a new interpreter, which the module's `answer` must confine."""
 
         def start(_: Connection, theirs: Connection) -> int:
             process = spawning.spawn(
@@ -132,7 +132,7 @@ def within_limits(work: Callable[[], Result], limits: Limits) -> Result:
 
 
 def main(descriptor: int, module: str) -> NoReturn:
-    """The start of a spawned sandbox."""
+    """Serves the requests of a spawned sandbox."""
     try:
         connection = Connection(descriptor)
         with contextlib.suppress(Exception):  # the first request raises it again, to the asker

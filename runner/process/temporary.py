@@ -17,7 +17,7 @@ _folder: str | None = None
 
 
 def folder() -> str:
-    """Made when it is first asked for, on the disk that Spark would spill to."""
+    """Returns the folder, and makes it on first use, on the disk that Spark would spill to."""
     global _folder
     with unguarded():
         if not _folder and os.path.isdir(inherited := os.environ.get(VARIABLE, "")):

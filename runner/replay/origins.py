@@ -106,7 +106,7 @@ def _by_parent(link: Link, parents: Positions) -> tuple[Positions, Positions]:
 def _shared_children(
     sides: list[tuple[Link, Link, Positions, Positions]],
 ) -> tuple[Positions, Positions]:
-    """A joined record is the one that has the same two parents."""
+    """Matches the joined records of the replay and of the run that have the same two parents."""
     mine: dict[int, tuple[tuple[int, int], ...]] = defaultdict(tuple)
     theirs: dict[int, tuple[tuple[int, int], ...]] = defaultdict(tuple)
     for side, (link, in_run, here, there) in enumerate(sides):

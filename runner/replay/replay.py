@@ -86,7 +86,7 @@ class Replay(TaskScope):
 
     @property
     def crashes(self) -> list[TaskCrash]:
-        """Their positions are the replay's."""
+        """The crashes, with the positions that their records have in the replay."""
         return self.report.crashes
 
     def at(self, step: int) -> dict[Ref, Any]:
@@ -106,12 +106,12 @@ class Replay(TaskScope):
         return self._walk(records, forward=True)
 
     def in_run(self, records: Records) -> Records:
-        """The run's names for those of these records that the replay began with."""
+        """Returns the run's names for those of these records that the replay began with."""
         found = as_found(records).items()
         return Records({n: self._start[n][at].tolist() for n, at in found if n in self._start})
 
     def in_replay(self, records: Records) -> Records:
-        """The replay's names for those of these records of the run that it began with."""
+        """Returns the replay's names for those of these records of the run that it began with."""
         return Records(
             {
                 node: np.flatnonzero(np.isin(self._start[node], positions)).tolist()

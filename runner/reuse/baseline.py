@@ -47,7 +47,7 @@ class Baseline:
     installed: dict[str, Version] = field(default_factory=dict)  # the files of other modules
 
     def edited(self) -> Iterator[str]:
-        """The modules, and the files that they read, which a worker would now find otherwise."""
+        """Yields the modules, and the files that they read, that have changed on disk since."""
         yield from (m.file for name, m in self.modules.items() if _read(name, m.file) != m)
         read = sorted(self.read_on_import & self.files.keys())
         yield from (path for path in read if not is_current(path, self.files[path]))
@@ -57,7 +57,7 @@ class Observer:
     """Gathers a run's baseline as it goes."""
 
     def __init__(self, script: str, arguments: Sequence[str], private: str) -> None:
-        """What the job reads in the `private` folder, it wrote itself."""
+        """Files in the `private` folder do not count, since the job wrote them itself."""
         self.script = script
         self.baseline = Baseline()
         self.change: str | None = None  # of the baseline, since the first action
@@ -72,7 +72,7 @@ class Observer:
 
     @property
     def extent(self) -> tuple[int, int]:
-        """It grows whenever the run comes to depend on more."""
+        """A measure that grows whenever the run comes to depend on more."""
         return len(self._imported), len(self.baseline.files)
 
     def learn(self, earlier: Iterable[Baseline]) -> None:
@@ -81,7 +81,7 @@ class Observer:
                 self._known[path].append(version)
 
     def hear(self, event: Effect) -> None:
-        """Of the driver. It notes a file's version before the file is read."""
+        """Notes a file that the driver writes, or the version of one before the driver reads it."""
         path = event.path
         if not path or path in self._written or path.startswith(self._ignored):
             return
@@ -94,7 +94,7 @@ class Observer:
             self._read += [(path, version)] * (version != SPECIAL)
 
     def note(self, observed: TaskEffects) -> None:
-        """What a worker imported and read."""
+        """Notes what a worker imported and read."""
         for name in observed.modules.keys() - self.baseline.modules.keys():
             self.baseline.modules[name] = _read(name, observed.modules[name])
         self.baseline.read_on_import |= observed.files
@@ -103,7 +103,7 @@ class Observer:
                 self.baseline.files[path] = self._version(path)
 
     def before_action(self, engine: object) -> None:
-        """`engine` is whatever says how its workers are set up."""
+        """Updates the baseline. `engine` is any value that says how the workers are set up."""
         baseline, (arguments, directory, environment) = self.baseline, self._at_start
         now = _environment()
         settings = {
@@ -129,7 +129,7 @@ class Observer:
         self.note(TaskEffects(modules=modules))
 
     def difference(self, old: Baseline) -> str | None:
-        """The first that is found. If there is none, this run depends on all that the old did."""
+        """Returns the first difference. With none, this run depends on all that the old did."""
         found = next(self._differences(old), None)
         if not found:
             for name in old.modules.keys() - self.baseline.modules.keys():
@@ -173,7 +173,7 @@ def _environment() -> dict[str, str]:
 
 
 def _distributions() -> list[str]:
-    """The names of their metadata folders, which hold their versions."""
+    """Returns the names of the installed packages' metadata folders, which hold their versions."""
     names: set[str] = set()
     for folder in {sysconfig.get_path("purelib"), *sys.path}:
         with contextlib.suppress(OSError):

@@ -98,7 +98,7 @@ class Earlier:
 
 
 def earlier_runs(store: Store, only: RunFolder | None = None) -> list[Earlier]:
-    """The latest runs or `only` one, and the runs that they drew on. Newest first."""
+    """Returns the latest runs or `only` one, and the runs that they drew on. Newest first."""
     folders = store.runs()[::-1]
     chosen = {folder.id for folder in ([only] if only else folders[:RECENT])}
     wanted, found = set(chosen), []
@@ -111,7 +111,7 @@ def earlier_runs(store: Store, only: RunFolder | None = None) -> list[Earlier]:
 
 
 def opened(folder: RunFolder) -> Earlier | None:
-    """None if its cache is gone or cannot be trusted."""
+    """Opens an earlier run, or returns None if its cache is gone or cannot be trusted."""
     with contextlib.suppress(Refusal, OSError):
         used = folder.private.stat()
         catalogue = folder.load_private(NAME)

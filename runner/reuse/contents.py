@@ -66,7 +66,7 @@ def content_of(split: Split, version: str) -> Content | None:
 
 
 def keep_copy(content: Content, cache: Path, earlier: Sequence[Path]) -> bool:
-    """Of its lines, to tell later which of them changed. An earlier cache's is shared."""
+    """Copies the split's lines, to tell later which changed. An earlier run's copy is shared."""
     copy = content.copy_in(cache)
     for source in map(content.copy_in, earlier):
         with contextlib.suppress(OSError):
@@ -86,7 +86,7 @@ def keep_copy(content: Content, cache: Path, earlier: Sequence[Path]) -> bool:
 
 
 def read_copy(path: str) -> bytes:
-    """A damaged one is removed, so that no later run shares it."""
+    """Reads a copy. A damaged one is removed, so that no later run shares it."""
     with open(path, "rb") as file:
         lines = file.read(max(os.fstat(file.fileno()).st_size - CHECKSUM, 0))
         if file.read() == xxhash.xxh3_128_digest(lines):

@@ -25,12 +25,12 @@ def is_exact(key: Any) -> bool:
 
 
 def equal_their_copies(keys: Collection[Any]) -> bool:
-    """A NaN does not, nor an object that is known by its identity."""
+    """Whether the keys equal their copies, as a NaN or an object known by identity does not."""
     return set(map(type, keys)) <= _ATOMS or unpack(pack(keys)) == keys
 
 
 def survive_copying(values: list[Any]) -> bool:
-    """A set's copy may iterate in another order, and a marker's or a NaN's `is` not the same."""
+    """Whether copies behave as the values do. A set's order or a NaN's identity may differ."""
     if set(map(type, values)) <= _ATOMS:
         return True
     inspector = _Inspector(pickled := io.BytesIO(), _NAMES_SETS)

@@ -56,7 +56,7 @@ class Guarded:
 
 @dataclass(frozen=True)
 class Appended:
-    """The split has more lines at its end: the fold goes on from where it stopped."""
+    """Patches a split that has more lines at its end, by going on with the earlier fold."""
 
     blocks: str
     offset: int  # of the first new line
@@ -78,7 +78,7 @@ class Appended:
 
 @dataclass(frozen=True)
 class Rewritten:
-    """The split's lines changed. They are compared with a copy of those that the task read."""
+    """Patches a split whose lines changed, by comparing them with a copy of the earlier ones."""
 
     base: Base
     copy: str
@@ -97,7 +97,10 @@ class Rewritten:
         return refolded(self.base, self.base.traced(), delta, run, fold)
 
     def _differences(self, old: bytes, new: bytes) -> Positions:
-        """Each hunk's offsets. Gives up as soon as they are plainly too long or too many."""
+        """Returns each hunk's offsets.
+
+        Gives up as soon as they are plainly too long or too many.
+        """
         found, length = [], 0
         budget = WORTHWHILE * max(self.base.report.seconds, TIMED)
         for was, now in hunks(old, new, max(int(REACH * len(old)), 1 << 12)):
@@ -111,7 +114,7 @@ class Rewritten:
 
 @dataclass(frozen=True)
 class Edited:
-    """Some steps changed. The lines that they now treat otherwise count as removed and added."""
+    """Patches a task whose steps changed, by refolding the lines that they now treat otherwise."""
 
     base: Base
     shared: int  # leading steps that are the same
@@ -146,7 +149,7 @@ class Edited:
             return scope.apply(self.old, records)
 
     def _changed_lines(self, split: Split, run: list[Step]) -> dict[int, str]:
-        """By position. Gives up as soon as they are plainly too many, or too dear to find."""
+        """Returns the lines by position. Gives up once they are too many, or too costly to find."""
         scope = PartialTask()
         head, middle = run[: self.shared], run[self.shared : self.shared + self.new]
         alters = any(not _is_filter(step) for step in (*self.old, *middle))
@@ -186,7 +189,7 @@ class _Lines:
 
 
 def _parts(stage: Stage, node: Node) -> tuple[Split, list[Step], Step]:
-    """What the task reads, its element-wise steps and its fold."""
+    """Returns what the task reads, its element-wise steps and its fold."""
     steps = [stage.steps[node[0]]]
     while not isinstance(text := steps[-1].operator, Text):
         steps.append(stage.steps[steps[-1].parents[0]])
@@ -218,7 +221,7 @@ def _differing(
     new_owners: Positions,
     alters: bool,
 ) -> Positions:
-    """The records whose results differ: in number, or if some step `alters` them, in value."""
+    """Returns the records whose results differ in number or, if a step `alters` them, in value."""
     differs = np.bincount(old_owners, minlength=count) != np.bincount(new_owners, minlength=count)
     if not alters:
         return np.flatnonzero(differs)

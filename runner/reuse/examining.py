@@ -29,7 +29,7 @@ def fingerprinter_for(script: str, reads_source: bool = True) -> Fingerprinter:
 
 
 def state_fingerprinter_for(script: str) -> Fingerprinter:
-    """For a task, where a broadcast counts by the value that its worker holds."""
+    """Returns a task's fingerprinter, for which a broadcast is the value that its worker holds."""
     return Fingerprinter(_library_test(script), _held, reads_source=False)
 
 

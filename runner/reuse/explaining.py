@@ -18,7 +18,7 @@ MOST_LISTED = 3
 def summary(
     record: RunRecord, outline: Outline, earlier: Sequence[Earlier], others: Iterable[str]
 ) -> Iterator[str]:
-    """`others` are reasons for running that the plans do not show."""
+    """Yields the notes on reuse. `others` are reasons for running that the plans do not show."""
     reasons = list(others)
     if used := [decision for decision in record.reuse if decision.tasks]:
         fed = {feed for each in used for feed in _feeds_of(record, each)}
@@ -32,7 +32,7 @@ def summary(
 
 
 def explanation(record: RunRecord) -> Iterator[str]:
-    """For `--explain`: both plans, the rules and the estimates of every decision."""
+    """Yields the lines of `--explain`: both plans, the rules and the estimates of each decision."""
     for decision in record.reuse:
         yield f"{'reused' if decision.tasks else 'not reused'}: {_what(record, decision)}"
         plans = {"old plan": decision.before, "new plan": decision.after}
@@ -50,7 +50,7 @@ def explanation(record: RunRecord) -> Iterator[str]:
 
 
 def plans_in_words(old: Sequence[Known], new: Sequence[Known]) -> tuple[list[str], list[str]]:
-    """The calls of each, with those that the other lacks in brackets."""
+    """Returns the calls of each plan, with those that the other lacks in brackets."""
     before, after = _calls(old), _calls(new)
     matcher = difflib.SequenceMatcher(None, [*before.values()], [*after.values()], autojunk=False)
     same = [(a + at, b + at) for a, b, size in matcher.get_matching_blocks() for at in range(size)]
@@ -58,7 +58,7 @@ def plans_in_words(old: Sequence[Known], new: Sequence[Known]) -> tuple[list[str
 
 
 def edit_in_words(late: Late, steps: Iterable[Known]) -> str:
-    """With the script's names for the values that it reads."""
+    """Describes a late edit, with the script's names for the values that it reads."""
     names = {
         name: variable or f"<{place(known.call)}>"
         for known in steps
@@ -101,7 +101,7 @@ def _duration(seconds: float) -> str:
 
 
 def _calls(steps: Sequence[Known]) -> dict[Call, tuple[str, ...]]:
-    """Each with what its steps do."""
+    """Maps each call to the fingerprints of its steps."""
     calls: dict[Call, tuple[str, ...]] = {}
     for known in steps:
         calls[known.call] = (*calls.get(known.call, ()), known.own)
@@ -121,7 +121,7 @@ def _feeds_of(record: RunRecord, decision: Decision) -> Iterable[int]:
 
 
 def _changes(record: RunRecord, outline: Outline, earlier: Sequence[Earlier]) -> Iterator[str]:
-    """The first steps that no earlier run had, unless an edit there was applied last."""
+    """Yields the first steps that no earlier run had, unless an edit there was applied last."""
     outlines = [run.catalogue.outline for run in earlier]
     seen = {each[step].deep for each in outlines for step in each.graph} - {None}
     served = {

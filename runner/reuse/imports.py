@@ -22,7 +22,7 @@ class Imports:
         self._agreed: dict[Imported, bool] = {}
 
     def confirmed(self, facts: Sequence[Facts], engine: Engine) -> list[Facts]:
-        """The same facts, but in doubt wherever a worker disagrees with them."""
+        """Returns the same facts, but in doubt wherever a worker disagrees with them."""
         wanted = [each.imported for each in facts if each.imported]
         if wanted or self._agreed:  # the user's modules may change libraries as they are imported
             wanted += [each.libraries for each in facts if each.libraries]

@@ -13,7 +13,7 @@ from .versions import Version, version_of
 
 class Inputs:
     def __init__(self, digests: dict[str, str], earlier: Iterable[Mapping[str, Version]]) -> None:
-        """It fills in `digests`, by URL."""
+        """`digests` is filled in with each input's digest, by URL."""
         self.digests = digests
         self.versions: dict[str, Version] = {}
         self._known: defaultdict[str, list[Version]] = defaultdict(list)
@@ -39,7 +39,7 @@ class Inputs:
                 self.digests[url] = self.versions[url].digest
 
     def changed_readers(self, steps: Collection[int] | None = None) -> set[int]:
-        """The steps whose files have changed since they were added.
+        """Returns the steps whose files have changed since they were added.
 
         With `steps`, it looks only at their files, and not at those that were added just now.
         """

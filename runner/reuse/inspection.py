@@ -21,7 +21,7 @@ _read_on_import: set[str] = set()  # by this worker, which imports each module o
 
 
 class _Prevented(BaseException):
-    """It is no Exception, so that users' handlers let it through."""
+    """Stops a function at an effect. It is no Exception, so that users' handlers let it through."""
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Keeper:
     def __init__(
         self, folder: RunFolder, record: RunRecord, copies: bool, earlier: Sequence[Earlier]
     ) -> None:
-        """`copies` keeps the lines that are folded, which the `earlier` runs may have already."""
+        """With `copies`, the folded lines are kept too, unless the `earlier` runs have them."""
         self.folder, self.record, self.copies = folder, record, copies
         self.caches = [run.folder.private for run in earlier]
         self.outline = Outline()
@@ -120,7 +120,7 @@ class Keeper:
         return self._unsound.isdisjoint(stage.steps) and not self.state.affects(stage)
 
     def with_summaries(self, stage: Stage) -> Stage:
-        """The stage, set to report its aggregates."""
+        """Returns the stage, set to report its aggregates."""
         summaries = {}
         for step in stage.steps.values() if stage.limit is None else ():
             start, run = self.outline.run_ending_at(step.id)
@@ -139,7 +139,7 @@ class Keeper:
         return dataclasses.replace(stage, summaries=summaries)
 
     def with_checkpoints(self, stage: Stage) -> Stage:
-        """A file's last split may run over a block's size, and an append will then cut it there."""
+        """Sets a checkpoint in a split over a block's size, where an append would cut it."""
         tasks = range(stage.partitions if lines_folded(self.outline, stage.root) else 0)
         checkpoints = {
             partition: split.start + files.BLOCK_SIZE - 2 * lines.BATCH_BYTES
@@ -152,7 +152,7 @@ class Keeper:
     def task_finished(
         self, report: TaskReport, stage: Stage, known: Mapping[tuple[Split, str], Content]
     ) -> None:
-        """The `known` contents need not be read again."""
+        """Notes a task's results. The `known` contents need not be read again."""
         if report.stopped or stage.root >= len(self.outline):
             return
         task = stage.id, report.partition
@@ -314,7 +314,7 @@ def _content(split: Split, version: str, known: Content | None) -> Content | Non
 
 
 def _whole_files(partitions: Sequence[list[bytes]]) -> list[list[Split]] | None:
-    """The records, if they are the files that `wholeTextFiles` or the like will read."""
+    """Returns the records, if they are the files that `wholeTextFiles` or the like will read."""
     first = next((block for blocks in partitions for block in blocks), b"")
     if WholeFile.__module__.encode() not in first:
         return None

@@ -59,7 +59,10 @@ class LateEdit:
     inspection: Inspection
 
     def __call__(self, stored: list[StoredPartition]) -> tuple[list[list[bytes]], list[str]]:
-        """The blocks of each partition, and the rules that `apply_late` gives. Raises Refusal."""
+        """Returns the blocks of each partition, and the rules that `apply_late` gives.
+
+        Raises Refusal.
+        """
         with working(Running(-1, 0, self.broadcasts.__getitem__)), self.inspection(TaskEffects()):
             names: dict[str, Any] = {}
             for facts, closure in self.steps:
@@ -72,7 +75,7 @@ class LateEdit:
 def apply_late(
     late: Late, step: Target, stored: Iterable[Partition], names: dict[str, Any]
 ) -> tuple[list[list[Any]], list[str]]:
-    """The step's partitions, and the rules that only the records could decide on.
+    """Returns the step's partitions, and the rules that only the records could decide on.
 
     Raises Refusal if the stored records fail a condition of some rule.
     """

@@ -12,7 +12,7 @@ _FRAMEWORKS = (__name__.partition(".")[0], "pyspark", "py4j")
 
 
 def users_modules(script: str) -> dict[str, str]:
-    """Their files, by name. A package that was installed as editable is the user's too."""
+    """Returns the files of the user's modules, by name. An editable package counts as theirs."""
     return _users_modules(script, tuple(sys.modules))
 
 

@@ -44,7 +44,7 @@ class TaskMatcher:
         self._intact = functools.cache(self._is_intact)
 
     def same(self, stage: Stage) -> dict[int, Match]:
-        """By partition."""
+        """Returns the earlier tasks that are the same as the stage's, by partition."""
         if stage.id not in self._same:
             tasks = range(stage.partitions if is_repeatable(self.outline, stage) else 0)
             found = {partition: self._same_task(stage, partition) for partition in tasks}
@@ -52,7 +52,7 @@ class TaskMatcher:
         return self._same[stage.id]
 
     def patch(self, stage: Stage, partition: int) -> tuple[Match, str, DeltaPatch] | None:
-        """The earlier task, the rule, and the patch for the step before the stage's last."""
+        """Returns the earlier task, the rule, and the patch for the stage's last step but one."""
         if not (run := lines_folded(self.outline, stage.root)):
             return None
         [split] = splits_of(stage, partition)
@@ -74,7 +74,7 @@ class TaskMatcher:
 
     @functools.cached_property
     def _tasks(self) -> dict[str, Match]:
-        """Those whose blocks this run can reach: in the shared store, or on this machine."""
+        """The earlier tasks whose blocks are in the shared store, or on this machine."""
         names = functools.cache(lambda folder: set(place(folder).names()))
 
         def is_at_hand(persisted: PersistedBlocks | None) -> bool:
@@ -103,7 +103,7 @@ class TaskMatcher:
         return self.outline.inputs([content.split], content.version)
 
     def _find_earlier_contents(self, split: Split) -> list[Content]:
-        """What this split began with when its file was different, longest first."""
+        """Returns what this split began with when its file was different, longest first."""
         found, version = [], self.outline.versions[split.url]
         for content in self._old_contents:
             if content.version != version and content.is_in(split):
@@ -150,7 +150,7 @@ def _base(earlier: Earlier, task: KeptTask) -> Base:
 
 
 def _overlap(old: Split, new: Split) -> float:
-    """The share of their offsets that two splits have in common."""
+    """Returns the share of their offsets that two splits have in common."""
     common = min(old.end, new.end) - max(old.start, new.start)
     return common / max(old.end - old.start, new.end - new.start) if old.url == new.url else 0
 

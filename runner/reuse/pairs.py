@@ -10,7 +10,7 @@ from ..stages.blocks import unpack
 
 
 def routed_pairs(blocks: Iterable[bytes]) -> Pairs:
-    """What a task routed, in the order that it had before."""
+    """Returns what a task routed, in the order that it had before."""
     parcels = [unpack(block)[1] for block in blocks]
     order = np.argsort(np.concatenate([NOWHERE, *(pairs.ranks for pairs in parcels)]))
     return picked([each if each.codes is None else list(each) for each in parcels], order)

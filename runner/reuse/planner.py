@@ -38,7 +38,7 @@ NEGLIGIBLE = 0.25  # seconds of tasks that are not worth giving up their lineage
 
 @dataclasses.dataclass(frozen=True)
 class Workers:
-    """Where the stages will run."""
+    """The engine that will run the stages, and the broadcast values that they may read."""
 
     engine: Engine
     shared: Callable[[int], bytes]  # a broadcast value
@@ -60,7 +60,7 @@ class ReusePlanner:
         self.draw_on(earlier)
 
     def draw_on(self, earlier: Sequence[Earlier]) -> None:
-        """From now on, these runs are searched."""
+        """Makes these the runs that are searched from now on."""
         self.earlier = earlier
         self.matcher = TaskMatcher(self.outline, earlier, self.record)
         self._pushers = {
@@ -96,11 +96,11 @@ class ReusePlanner:
         """Hears that the stage's first steps, and all the stages before it, will not run."""
 
     def inspected(self, stage: Stage) -> Stage:
-        """The stage, set to report what its tasks do besides computing."""
+        """Returns the stage, set to report what its tasks do besides computing."""
         return stage
 
     def equipped(self, stage: Stage) -> Stage:
-        """A stage that starts where it did, as it is to go to the engine."""
+        """Returns a stage that was not shortened, as it is to go to the engine."""
         return stage
 
     def link(self, stage: Stage, workers: Workers) -> None:
@@ -134,7 +134,7 @@ class ReusePlanner:
         return len(self.linked.get(stage.id, ())) == stage.partitions > 0
 
     def decision(self, stage: Stage, kind: ReuseKind, run: Earlier) -> Decision:
-        """The one that counts the stage's tasks that this run serves in this way."""
+        """Returns the decision that counts the stage's tasks which this run serves in this way."""
         if (stage.id, kind, run) not in self._latest:
             fresh = Decision(stage.id, stage.root, kind, run.folder.id, estimates={"recompute": 0})
             self._latest[stage.id, kind, run] = fresh
@@ -154,7 +154,7 @@ class ReusePlanner:
         return self.equipped(stage if is_cluster(self.record.master) else self._with_patches(stage))
 
     def _from_stored(self, stage: Stage, workers: Workers) -> Stage | None:
-        """The stage, starting from the latest stored result that can be made to fit."""
+        """Returns the stage, starting from the latest stored result that can be made to fit."""
         # Lineage is captured later by running it again, which must give the same.
         if not self.outline[stage.root].deep:
             return None
@@ -258,7 +258,7 @@ class ReusePlanner:
 
 
 def _intact(matches: dict[int, Match], workers: Workers) -> list[bool]:
-    """A cluster's results are read by its executors."""
+    """Checks the blocks of each match. Those of a cluster are read by its executors."""
     if persisted := [
         task.report.persisted for _, task in matches.values() if task.report.persisted
     ]:

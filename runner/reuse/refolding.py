@@ -33,7 +33,7 @@ DAMAGED = "it is missing or damaged"
 
 @dataclass(frozen=True)
 class Base:
-    """The earlier task."""
+    """The earlier task that a delta starts from."""
 
     blocks: str
     lineage: str  # its run's folder of it
@@ -45,7 +45,7 @@ class Base:
 
 
 class Delta(NamedTuple):
-    """The lines that are neither removed nor added keep their order, and yield what they did."""
+    """The lines that were removed and added. The rest keep their order, and yield what they did."""
 
     removed: Positions  # among the old lines
     added: Positions  # among the new
@@ -86,7 +86,7 @@ class PartialTask(TaskScope):
 def refolded(
     base: Base, lineage: TaskLineage, delta: Delta, run: Sequence[Step], fold: Step
 ) -> Patched:
-    """The pairs that the task would now fold, in their order. Raises Refusal."""
+    """Returns the pairs that the task would now fold, in their order. Raises Refusal."""
     [index], codes = lineage.lines.values(), _codes(lineage.edges)
     count = int(index.counts.sum())
     room, moved = WORTHWHILE * count - len(delta.added) - len(delta.removed), _moved(count, delta)
@@ -138,7 +138,7 @@ def refolded(
 
 
 def _moved(count: int, delta: Delta) -> Positions:
-    """Each old line's position among the new, or -1."""
+    """Returns each old line's position among the new, or -1."""
     moved, stays = np.full(count, -1), np.ones(count, bool)
     stays[delta.removed] = False
     moved[stays] = np.delete(np.arange(count - len(delta.removed) + len(delta.added)), delta.added)
@@ -175,7 +175,7 @@ def _codes(edges: Iterable[Edge]) -> Numbers:
 
 
 def _owners(count: int, edges: Iterable[Edge]) -> Positions:
-    """For each result of a run of element-wise steps, the position of its record."""
+    """Returns the position of the record behind each result of a run of element-wise steps."""
     owners = np.arange(count)
     for edge in sorted(edges, key=operator.attrgetter("child")):
         if isinstance(edge.link, Fan):
@@ -184,7 +184,7 @@ def _owners(count: int, edges: Iterable[Edge]) -> Positions:
 
 
 def _firsts(codes: Numbers) -> Positions:
-    """Where each code first appears. Codes are given out in that order."""
+    """Returns where each code first appears. Codes are given out in that order."""
     highest = np.maximum.accumulate(codes)
     return np.searchsorted(highest, np.arange(highest.max(initial=0), dtype=highest.dtype), "right")
 

@@ -31,7 +31,7 @@ class Reuser(ReusePlanner):
     def __init__(
         self, folder: RunFolder, record: RunRecord, earlier: Sequence[Earlier], copies: bool
     ) -> None:
-        """`copies` spends time for later runs' sake: on a cluster's results, or on input lines."""
+        """With `copies`, it keeps a cluster's results, or the input lines, for later runs."""
         self.keeper = Keeper(folder, record, copies, earlier)
         super().__init__(folder, record, self.keeper.outline, earlier)
         self._stack = contextlib.ExitStack()
@@ -112,7 +112,7 @@ class Reuser(ReusePlanner):
         return dataclasses.replace(stage, persist_to=persist_to, persisted=persisted)
 
     def _compare_baselines(self) -> None:
-        """Again whenever this run's has grown, as when the script imports another module."""
+        """Drops the runs whose baseline differs. It looks again whenever this run's has grown."""
         observer = self.keeper.observer
         if self._compared == observer.extent:
             return
@@ -124,7 +124,7 @@ class Reuser(ReusePlanner):
             self.draw_on([run for run in self.earlier if run not in self._differences])
 
     def _reasons(self) -> Iterator[str]:
-        """Why stages had to run, whatever their steps."""
+        """Yields why stages had to run, whatever their steps."""
         own = [run for run in self._differences if run.catalogue.script == self.record.script]
         if own and not any(run.catalogue.script == self.record.script for run in self.earlier):
             yield f"{self._differences[own[0]]} has changed since run {own[0].folder.id}"

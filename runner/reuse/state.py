@@ -39,7 +39,7 @@ class WorkerState:
         return self._inspections[stage.id]
 
     def changed_by(self, stage: Stage | None) -> None:
-        """By that stage of this action, or else by work that is not ours."""
+        """Notes that this stage, or with None Spark's own work, has changed the workers."""
         before = {each for each, action in self._actions.items() if action < self._action}
         before.update(each.id for each in (stages_before(stage) if stage else ()))
         self._unaffected = before if self._unaffected is None else self._unaffected & before

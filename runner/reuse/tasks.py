@@ -11,7 +11,7 @@ from ..stages.stage import Stage
 def task_key(
     outline: Outline, stage: Stage, partition: int, inputs: Sequence[object], routed: bool = True
 ) -> str:
-    """The fingerprint of a task, were it to read those inputs; or of all but its routing."""
+    """Returns the fingerprint of a task that reads those inputs, with or without its routing."""
     places = {step: at for at, step in enumerate(stage.steps)}
     steps = [
         known.deep if stage.is_fed(known.id) else (known.own, [places[p] for p in known.parents])
@@ -22,7 +22,7 @@ def task_key(
 
 
 def fold_key(outline: Outline, stage: Stage) -> str:
-    """The fingerprint of all but a task's routing, whatever it reads."""
+    """Returns the fingerprint of all but a task's routing, whatever it reads."""
     return task_key(outline, stage, 0, [], routed=False)
 
 
@@ -32,7 +32,7 @@ def is_repeatable(outline: Outline, stage: Stage) -> bool:
 
 
 def lines_folded(outline: Outline, root: int) -> list[Known] | None:
-    """The element-wise steps of a stage that only reads lines, shapes them and folds them."""
+    """Returns the element-wise steps of a stage that only reads, shapes and folds lines."""
     route = outline[root]
     if not (route.deep and isinstance(route.operator, Route)):
         return None
@@ -50,7 +50,7 @@ def splits_of(stage: Stage, partition: int) -> list[Split]:
 
 
 def stages_before(stage: Stage, known: Container[int] = ()) -> Iterator[Stage]:
-    """It goes no further back than the `known` ones, which it leaves out."""
+    """Yields the stages that feed this one, back to the `known` ones, which it leaves out."""
     seen, pending = set(), list(stage.feeds.values())
     while pending:
         if (feed := pending.pop()).id not in seen and feed.id not in known:

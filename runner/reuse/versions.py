@@ -25,7 +25,7 @@ MISSING, SPECIAL = Version("missing"), Version("special")
 
 
 def version_of(path: str, known: Iterable[Version] = (), hashed: int = ALWAYS_HASHED) -> Version:
-    """`known` are its earlier versions. Up to `hashed` bytes, its status is not believed."""
+    """Returns the file's version, given `known` earlier ones. It hashes up to `hashed` bytes."""
     try:
         now, found = time.time_ns(), os.stat(path)
         if stat.S_ISDIR(found.st_mode):

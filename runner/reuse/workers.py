@@ -12,7 +12,7 @@ from ..masters import is_cluster
 
 
 def workers_of(engine: Any) -> object:
-    """It is the same for both engines, if Spark's workers are on this machine and as ours are."""
+    """Describes the workers' setup. It is the same for both engines if Spark's are as ours are."""
     if not (jvm := getattr(engine, "jvm", None)):
         return [], False
     context = jvm.context

@@ -57,7 +57,7 @@ def objects(items: list[Any]) -> Numbers:
 
 
 def column(values: list[Any] | Numbers) -> Numbers:
-    """The values as an array, unboxed if they are all floats or all ints: `tolist` undoes it.
+    """Returns the values as an array, unboxed if all are floats or all ints. `tolist` undoes it.
 
     Numbers scattered over the heap cost a cache miss each, whenever they are moved.
     """
@@ -100,7 +100,7 @@ class KeyTable:
         return ranks if len(ranks) == len(self) else None
 
     def encode(self, pairs: Pairs, failed: Callable[[int, Exception], object]) -> Numbers:
-        """Each pair's code, or 0 after `failed(position, error)` if its key cannot be hashed."""
+        """Returns each pair's code, or 0 after `failed(position, error)` for an unhashable key."""
         keys, known = pairs.keys, len(self)
         try:
             codes = np.fromiter(map(self._codes.__getitem__, keys), np.uint32, len(keys))

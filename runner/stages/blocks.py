@@ -30,7 +30,7 @@ def unpack_all(blocks: Iterable[bytes]) -> Iterator[Any]:
 
 
 def select(wanted: Mapping[int, Any], partition: int, records: Iterator[Any]) -> list[Any]:
-    """The records at the sorted positions `wanted[partition]`, reading no further than the last."""
+    """Returns the records at the sorted positions `wanted[partition]`, reading no further."""
     chosen: list[Any] = []
     passed = 0
     for position in wanted[partition].tolist():

@@ -30,7 +30,7 @@ def portable_hashes(keys: list[Any]) -> Positions:
 
 
 def _unseeded_hash(text: str | bytes) -> int:
-    """`hash(text)` as under PYTHONHASHSEED=0, for a replay in a notebook with another seed."""
+    """Returns `hash(text)` as under PYTHONHASHSEED=0, for a process with another seed."""
     if not text:
         return 0
     if isinstance(text, str):

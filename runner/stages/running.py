@@ -44,7 +44,7 @@ class _Discard(io.TextIOBase):
 
 @contextlib.contextmanager
 def _without_logs() -> Iterator[None]:
-    """A handler that the job has opened writes with no further call that the guard sees."""
+    """Disables logging, since a handler that the job has opened would write unseen by the guard."""
     earlier = logging.root.manager.disable
     logging.disable()
     try:
@@ -55,7 +55,7 @@ def _without_logs() -> Iterator[None]:
 
 @contextlib.contextmanager
 def dry_run() -> Iterator[None]:
-    """For running users' functions again: what they print, log, write or accumulate is dropped.
+    """Drops what users' functions print, log, write or accumulate when they are run again.
 
     Raises `Blocked` at any other effect.
     """

@@ -88,11 +88,11 @@ class TaskScope:
         return self.fatal_records.guarded(step, functions) if self.fatal_records else functions
 
     def expression(self, step: Step) -> str | None:
-        """The step's last function as source that may stand in for it."""
+        """Returns the step's last function as source that may stand in for it."""
         return step.closure.expressions[-1] if step.closure and not self.adapt else None
 
     def link(self, child: Node, parent: Node, link: Link | Callable[[], Link]) -> None:
-        """The link is read when the task ends, so a task cut short has lineage up to there."""
+        """Adds a link. It is read when the task ends, so a task cut short has its lineage."""
         if self.tracing:
             self._links.append((child, parent, link))
 
@@ -103,26 +103,26 @@ class TaskScope:
         ]
 
     def tap(self, step: Step, parent: Node) -> Callable[[Any], None] | None:
-        """What to call with each record as it enters a step of a fused loop."""
+        """Returns what to call with each record as it enters a step of a fused loop."""
         return None
 
     def watchers(self, node: Node) -> list[Watcher]:
-        """Those that are to see the node's next batch."""
+        """Returns the watchers that are to see the node's next batch."""
         return []
 
     def timer(self, step: Step, parent: Node) -> Timer | None:
         return None
 
     def origin(self, node: Node, position: int) -> RecordOrigin | None:
-        """The one input line behind a record, if that can be told at once."""
+        """Returns the one input line behind a record, if that can be told at once."""
         return None
 
     def positions_in_run(self, node: Node) -> list[int] | None:
-        """In a replay, where the node's records stood in the run."""
+        """Returns where the node's records stood in the run, if this is a replay."""
         return None
 
     def copies_in_run(self, sample: Node, parent: Node) -> Iterator[int] | None:
-        """In a replay, how often the run sampled each of the parent's records."""
+        """Returns how often the run sampled each of the parent's records, if this is a replay."""
         return None
 
     def note_sizes(self, node: Node, keys: list[Any], sizes: Numbers) -> None:
@@ -138,7 +138,7 @@ class TaskScope:
         error: BaseException,
         retry: Retry | None = None,
     ) -> tuple[Any] | None:
-        """The record at that position of `node` made `step` raise.
+        """Handles the record at that position of `node`, which made `step` raise.
 
         Returns None if it is skipped, or else what `retry` made of it.
         """
@@ -169,7 +169,7 @@ class TaskScope:
         return None
 
     def retract(self, node: Node, count: int, crashed: bool) -> None:
-        """The node's records from the `count`th on never were: their generator went on to raise."""
+        """Forgets the node's records from the `count`th on, since their generator then raised."""
         if not crashed:
             return
         gone = (node, count)
@@ -280,7 +280,7 @@ def is_hopeless(crashed: int, entered: int) -> bool:
 
 
 def crash_site(error: BaseException) -> tuple[object, ...]:
-    """Equal for errors of one type that the same instructions of the user's raised."""
+    """Returns a key that is equal for errors of one type from one place in the user's code."""
     places = []
     trace = error.__traceback__
     while trace:

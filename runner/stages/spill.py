@@ -33,7 +33,7 @@ folder: str | None = None  # for runs; an engine sets it, since the default may 
 
 
 def weigh(items: Sequence[Any]) -> int:
-    """Roughly the bytes that the items keep in memory, from a few of them."""
+    """Estimates the bytes that the items keep in memory, from a few of them."""
     return _weigh_parts(items, SAMPLE, DEPTH) + 8 * len(items)
 
 

@@ -73,7 +73,7 @@ class Stage:
         return self.limit is None and self.consumer is None
 
     def nodes(self, partition: int) -> list[Node]:
-        """Every partition of a step that this task computes or reads."""
+        """Returns every partition of a step that this task computes or reads."""
         found = {(self.root, partition): None}
         pending = list(found)
         while pending:
@@ -85,7 +85,7 @@ class Stage:
         return list(found)
 
     def needs(self, partition: int) -> list[Node]:
-        """What this task will ask of `Supply.blocks`."""
+        """Returns what this task will ask of `Supply.blocks`."""
         return [node for node in self.nodes(partition) if self.is_fed(node[0])]
 
     def is_fed(self, step: int) -> bool:
@@ -122,13 +122,13 @@ class Supply(Protocol):
     """How an engine hands a task what other stages and the driver made."""
 
     def blocks(self, step: int, partition: int) -> Iterable[bytes]:
-        """For a `Fetch`, that bucket of every task of its feed, in task order and then as written.
+        """Returns a `Fetch`'s bucket from each task of its feed, by task and then as written.
 
         For a `Stored`, all that its feed's task wrote. For a `Given`, what the driver gave.
         """
 
     def shared(self, key: int) -> bytes:
-        """A broadcast value."""
+        """Returns a broadcast value."""
 
 
 @dataclass

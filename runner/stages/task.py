@@ -29,6 +29,8 @@ from .scope import TRAPPED, Halt, TaskScope
 from .spill import weigh
 from .stage import Block, Stage, Summary, Supply, TaskReport, parent_nodes
 
+# Records seldom form cycles, and the default has the collector walk every batch many times.
+COLLECT_AFTER = (200_000, 20, 50)
 SUMMARY_BYTES = 64 << 20  # for all the partitions of a step, as they weigh in memory
 
 

@@ -68,7 +68,7 @@ def written(path: str, blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def read_blocks(path: str, bucket: int | None = None) -> Iterator[bytes]:
-    """The blocks of one bucket, or of all, in the order that they were written."""
+    """Yields the blocks of one bucket, or of all, in the order that they were written."""
     with _open(path) as file:
         index = _index(file, path)
         buckets = index[::FIELDS]
@@ -81,7 +81,7 @@ def read_blocks(path: str, bucket: int | None = None) -> Iterator[bytes]:
 
 
 def intact_buckets(path: str) -> list[int] | None:
-    """Those that have a block, or None if the file is missing or damaged. It reads all of it."""
+    """Reads the whole file, and returns its buckets, or None if it is missing or damaged."""
     try:
         with _open(path) as file:
             index = _index(file, path)
@@ -123,7 +123,7 @@ def _index(file: BinaryIO, path: str) -> memoryview:
 
 
 def _stored(file: BinaryIO, path: str, index: memoryview, entry: int) -> tuple[bytes, bool]:
-    """A block as it was written, and whether that is compressed."""
+    """Returns a block as it was written, and whether that is compressed."""
     _, offset, length, compressed, checksum = index[entry * FIELDS : (entry + 1) * FIELDS]
     file.seek(offset)
     if zlib.crc32(data := file.read(length)) != checksum:
@@ -141,14 +141,14 @@ class BlockStore:
         return f"{self.folder}/task-{stage}-{partition}"
 
     def given_path(self, step: int, partition: int | None = None) -> str:
-        """The driver writes one file with a bucket for each partition. A task writes its own."""
+        """Returns the driver's one file for all partitions, or a task's file for its own."""
         return f"{self.folder}/given-{step}" + ("" if partition is None else f"-{partition}")
 
     def shared_path(self, key: int) -> str:
         return f"{self.folder}/shared-{key}"
 
     def buckets(self, stage: int, partition: int) -> list[int] | None:
-        """Those that the task wrote to, or None if it has no whole file."""
+        """Returns the buckets that the task wrote to, or None if it has no whole file."""
         return intact_buckets(self.task_path(stage, partition))
 
     def read(self, stage: int, partition: int, bucket: int = 0) -> Iterator[bytes]:

@@ -50,7 +50,7 @@ class RunFolder:
 
     @functools.cached_property
     def record(self) -> RunRecord:
-        """With the job's true arguments and source, for the user whose key decrypts them."""
+        """The run's record, with the true arguments and source if our key decrypts them."""
         return self._stored[0]
 
     def save_record(self, run: RunRecord) -> None:
@@ -89,7 +89,7 @@ class RunFolder:
             (self.place / "size.json").remove()
 
     def load_private(self, name: str) -> Any:
-        """Other files in `private` may be trusted once this has returned, and not before."""
+        """Loads a pickle. Other files in `private` may be trusted only once this has returned."""
         try:
             value = private.load(self.private / f"{name}.pickle")
         except FileNotFoundError:

@@ -5,7 +5,7 @@ from typing import IO
 
 
 def lock(path: str, wait: bool = False) -> IO[bytes] | None:
-    """An open file that holds the lock until it is closed, or None if another holds it."""
+    """Takes the lock. Returns an open file that holds it, or None if another process does."""
     file = open(path, "ab")  # noqa: SIM115
     try:
         if sys.platform == "win32":

@@ -20,7 +20,7 @@ class Untrusted(Exception):
 
 
 class OtherPython(Exception):
-    """Pickled functions are bytecode, which another version of Python would misread."""
+    """The file is from another version of Python, which would misread its bytecode."""
 
 
 class OtherRelease(Exception):

@@ -42,7 +42,7 @@ def _encrypt(file: Path) -> None:
 
 
 def _written(cache: Path, patterns: Iterable[str], since: int) -> Iterator[Path]:
-    """The run's own files. One with a second link is an earlier run's, and was searched then."""
+    """Yields the run's own files. One with a second link was searched by an earlier run."""
     for file in (file for pattern in patterns for file in cache.glob(pattern)):
         if file.suffix != ".tmp" and (found := file.stat()).st_mtime_ns >= since:
             yield from [file] if found.st_nlink == 1 else []

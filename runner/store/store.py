@@ -51,7 +51,7 @@ class Store:
         return tuple(dict.fromkeys([*map(os.path.abspath, paths), *map(os.path.realpath, paths)]))
 
     def begin(self) -> RunFolder:
-        """A new run, which nobody else sees until `commit`."""
+        """Starts a new run, which nobody else sees until `commit`."""
         folder = self._folder(f"{_stamp()}-{secrets.token_hex(4)}")
         self.create()
         with writing(self.place), self._alone():
@@ -72,7 +72,7 @@ class Store:
         return folder
 
     def runs(self) -> list[RunFolder]:
-        """The complete runs, oldest first."""
+        """Returns the complete runs, oldest first."""
         return [folder for folder in self._folders() if folder.is_complete]
 
     def latest(self) -> RunFolder:
@@ -85,7 +85,7 @@ class Store:
         )
 
     def open(self, id: str | None = None) -> RunFolder:
-        """The run whose id starts so, or else the latest."""
+        """Returns the run whose id starts so, or else the latest."""
         if id is None:
             return self.latest()
         found = [folder for folder in self.runs() if id and folder.id.startswith(id)]

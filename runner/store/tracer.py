@@ -45,7 +45,7 @@ class Tracer:
         self.sources = frozenset(step.id for step in record.steps if not step.parents)
 
     def backward(self, stage: int, records: Records) -> Reached:
-        """What these records, of that stage or of one that feeds it, came from."""
+        """Returns what these records, of that stage or of one that feeds it, came from."""
         self.capture(stage)
         trace, pending = Reached(self.holder({}), self.sources), self.holder(as_found(records))
         for each in reversed(self.upto(stage)):
@@ -59,7 +59,7 @@ class Tracer:
         return trace
 
     def forward(self, stage: int, records: Records) -> Reached:
-        """What these records went into, as far as that stage's outputs."""
+        """Returns what these records went into, as far as that stage's outputs."""
         self.capture(stage)
         trace, start = Reached(self.holder({}), self.sources), as_found(records)
         outputs: dict[int, Found] = {}
@@ -73,7 +73,7 @@ class Tracer:
         return trace
 
     def upto(self, stage: int) -> list[StageRecord]:
-        """The stage and those that feed it, feeds first."""
+        """Returns the stage and those that feed it, feeds first."""
         wanted = {stage}
         for each in reversed(self.record.stages[: stage + 1]):
             if each.id in wanted:
@@ -81,7 +81,7 @@ class Tracer:
         return [self.record.stages[each] for each in sorted(wanted)]
 
     def owner(self, stage: int, step: int) -> StageRecord:
-        """The last stage up to that one in which the step ran."""
+        """Returns the last stage up to that one in which the step ran."""
         return next(each for each in reversed(self.upto(stage)) if step in each.steps)
 
     def edges_into(self, stage: int, node: Node) -> list[Edge]:
@@ -91,7 +91,7 @@ class Tracer:
         return []
 
     def texts(self, stage: int, node: Node, positions: Positions) -> Iterator[str]:
-        """The lines at those positions of a text source's partition."""
+        """Yields the lines at those positions of a text source's partition."""
         split = self.record.steps[node[0]].splits[node[1]]
         check_unchanged(split)
         for lineage in self._lineages(stage, node):
@@ -100,7 +100,7 @@ class Tracer:
         raise Refusal(f"This action did not read that far into {split.name}.")
 
     def lines(self, stage: int, records: Records) -> Iterator[InputLine]:
-        """File, line number and text of those records that text sources read."""
+        """Yields the file, line number and text of those records that text sources read."""
         for node, positions in as_found(records).items():
             if splits := self.record.steps[node[0]].splits:
                 texts, first = self.texts(stage, node, positions), self.first_line(node)
@@ -108,7 +108,7 @@ class Tracer:
                     yield InputLine((*node, position), splits[node[1]].name, first + position, text)
 
     def first_line(self, node: Node) -> int:
-        """The number, in its file, of the first line of a text source's partition."""
+        """Returns the number, in its file, of the first line of a text source's partition."""
         step, partition = self.record.steps[node[0]], node[1]
         start = next(at for at in range(partition, -1, -1) if not step.splits[at].start)
         counts = [step.totals.get(earlier) for earlier in range(start, partition)]
@@ -147,7 +147,7 @@ class Tracer:
                 repaired.add(task)
 
     def _tasks(self, stage: StageRecord, seeds: Found) -> dict[int, Found]:
-        """The seeds, shared out among the tasks that may hold them."""
+        """Returns the seeds, shared out among the tasks that may hold them."""
         if not self.record.lineage:
             raise Refusal("This run was stored without lineage. Run it again without --no-lineage.")
         steps = self.record.steps

@@ -42,7 +42,7 @@ def traced(cls: Class) -> Class:
 
 @contextmanager
 def serving(method: str) -> Iterator[None]:
-    """The steps that are made meanwhile belong to one call: this, unless another is under way."""
+    """Gives the steps that are made meanwhile to this call, unless another is under way."""
     outer = _serving.get(None)
     token = _serving.set(outer or _Serving(method, user_frame()))
     try:
@@ -87,12 +87,12 @@ def _noting(method: FunctionType) -> Callable[..., Any]:
 
 
 def positions_of(frame: FrameType) -> tuple[Any, ...]:
-    """Of the expression under way: its first and last lines, and its first and last columns."""
+    """Returns the first and last lines and columns of the expression that the frame is running."""
     return _index(frame.f_code, frame.f_code.co_filename)[0][frame.f_lasti // 2]
 
 
 def where_named(frame: FrameType, method: str) -> tuple[int, int]:
-    """Where the method's name stands or, if it goes unnamed, as in `a + b`, the expression."""
+    """Returns where the method's name stands, or the expression if it has none, as `a + b`."""
     code = frame.f_code
     positions, attributes = _index(code, code.co_filename)
     line, _, column, _ = positions[frame.f_lasti // 2]

@@ -16,7 +16,7 @@ _OURS = f"{__name__.partition('.')[0]}."
 
 
 def bindings(functions: Sequence[object]) -> Bindings:
-    """What the functions' outer variables hold now."""
+    """Returns what the functions' outer variables hold now."""
     theirs = (f for f in functions_in(tuple(functions)) if not str(f.__module__).startswith(_OURS))
     return [(each, found) for each in theirs if (found := variables(each))]
 

@@ -81,7 +81,7 @@ class ServedJob:
             return list(itertools.chain.from_iterable(parts))
 
     def stream(self, step: Step, call: Call) -> Iterator[Any]:
-        """Like `collect`, but holds one partition at a time."""
+        """Yields what `collect` returns, but holds one partition at a time."""
         parts = self.driver.collect(step, call)
         while True:
             with self._running():
@@ -107,12 +107,12 @@ class ServedJob:
             return self.driver.conclude(step, self.call, kind, *tail)
 
     def settings(self) -> list[Setting]:
-        """Those of the context and of its session."""
+        """Returns the settings of the context and of its session."""
         held = [self.context and self.context.getConf(), self.session and self.session.conf]
         return [setting for conf in held if conf for setting in conf.getAll()]
 
     def unheeded(self, use: Use, paths: object) -> str | None:
-        """A setting under which Spark may read or write those paths otherwise than we do."""
+        """Returns a setting under which Spark may read or write those paths differently."""
         return first_unheeded(self.settings(), with_remote(use, paths))
 
     def refuse_path(self, message: str) -> Refusal:

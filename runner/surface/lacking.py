@@ -10,7 +10,7 @@ from .settings import Use
 
 
 class MissingAttribute(Refusal, AttributeError):
-    """Also an AttributeError, so that `hasattr` works."""
+    """A refusal that is also an AttributeError, so that `hasattr` works."""
 
 
 def refuse(what: str) -> NoReturn:
@@ -36,7 +36,7 @@ def check_settings(use: Use, paths: object) -> None:
 
 
 def _noted(message: str) -> str:
-    """A script that catches the refusal goes on otherwise than on Spark. Its user should know."""
+    """Notes the refusal in the run, in case the script catches it and goes on unlike on Spark."""
     if jobs:
         jobs[-1].note(f"The script went on after this: {message.splitlines()[0]}")
     return message

@@ -45,7 +45,7 @@ _STARRED = {
 
 
 def _ignored(*_: Any, **__: Any) -> None:
-    """Finding Spark and choosing its serializer mean nothing to the embedded engine."""
+    """Does nothing: finding Spark and choosing a serializer mean nothing to the embedded engine."""
 
 
 _OTHERS: dict[str, Any] = {
@@ -55,7 +55,7 @@ _OTHERS: dict[str, Any] = {
 
 
 class Served(ModuleType):
-    """Every served module offers every name: a script that runs on Spark asks the right one."""
+    """A module of our pyspark. Each offers every name, and a script asks the right one."""
 
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":
@@ -91,7 +91,7 @@ class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return Served(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        """A served module finds its names when asked, so that workers load only what they use."""
+        """Does nothing: names are found when asked for, so that workers load only what they use."""
 
 
 def is_served(module: str) -> bool:
@@ -100,7 +100,7 @@ def is_served(module: str) -> bool:
 
 @contextlib.contextmanager
 def ignoring_findspark() -> Iterator[None]:
-    """Spark is found already, and the script's path to it may be another machine's."""
+    """Makes `findspark` do nothing, since the script's path to Spark may be another machine's."""
     sys.modules["findspark"] = Served("findspark")
     try:
         yield

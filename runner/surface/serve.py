@@ -31,7 +31,7 @@ def serve(driver: "Driver") -> Iterator["ServedJob"]:
 
 @contextlib.contextmanager
 def served_modules() -> Iterator[None]:
-    """The modules alone, for calling a script's functions again."""
+    """Serves our modules with no job, for calling a script's functions again."""
     hidden, finder = _take_modules(), Finder()
     sys.meta_path.insert(0, finder)
     try:
@@ -44,7 +44,7 @@ def served_modules() -> Iterator[None]:
 
 
 def serve_on_worker() -> None:
-    """For the rest of this process, in which no context can be made."""
+    """Serves our modules for the rest of this process, in which no context can be made."""
     jobs.clear()  # a forked worker inherits the driver's
     _take_modules()
     sys.meta_path.insert(0, Finder())

@@ -16,7 +16,7 @@ class Use(enum.Flag):
     """What a job does that a setting can bear on."""
 
     RUN = enum.auto()
-    READ = enum.auto()  # `textFile` and its kin
+    READ = enum.auto()  # `textFile` and the like
     READ_TEXT = enum.auto()  # `spark.read.text`
     WRITE = enum.auto()
     REMOTE = enum.auto()  # any of the last three, of a URL
@@ -66,7 +66,7 @@ _UNPREFIXED = re.compile(r"(dfs|fs|io\.compression|mapred|mapreduce|textinputfor
 
 
 def uses_of(name: str, value: str = "") -> Use:
-    """What the setting could change the results of."""
+    """Returns what the setting could change the results of."""
     if _UNPREFIXED.match(name):
         return uses_of(HADOOP + name, value) & (Use.READ_TEXT | Use.REMOTE)
     if name == f"{HADOOP}fs.defaultFS" and value.startswith("file:"):
@@ -81,10 +81,10 @@ def uses_of(name: str, value: str = "") -> Use:
 
 
 def first_unheeded(settings: Iterable[Setting], use: Use) -> str | None:
-    """The name of a setting that could change the results of that use."""
+    """Returns the name of a setting that could change the results of that use."""
     return min((name for name, value in settings if uses_of(name, value) & use), default=None)
 
 
 def with_remote(use: Use, paths: object) -> Use:
-    """The use, and REMOTE too if the paths hold a URL."""
+    """Returns the use, and REMOTE too if the paths hold a URL."""
     return use | Use.REMOTE if re.search(r"\b(?!file:)\w+://", str(paths)) else use

@@ -85,7 +85,7 @@ class LocalEngine:
         self._put(self.store.shared_path(key), [(0, value)])
 
     def unshare(self, key: int) -> None:
-        """The engine holds no copy in memory, and replays need the file."""
+        """Does nothing: the engine holds no copy in memory, and replays need the file."""
 
     def forget(self, stage: Stage) -> None:
         self._supervisor.post(partial(self._supervisor.forget, stage))
@@ -134,7 +134,7 @@ class LocalEngine:
             job.changed.get()
 
     def _tell_listeners(self) -> None:
-        """Of every job, since a paused one may have run the tasks that this one is using."""
+        """Calls the listeners of every job, since a paused one may have run this one's tasks."""
         notices = self._supervisor.notices
         with self._telling:
             while notices:

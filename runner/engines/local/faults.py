@@ -24,7 +24,7 @@ class Timeouts:
 
 
 def kept_dying(work: Work, death: str) -> TaskDied:
-    """The job's error. It names the task, from which a search for the fatal record can start."""
+    """Returns the job's error, which names the task where a search for the record can start."""
     stage = work.program if isinstance(work.program, Stage) else None
     task = "A replay"
     if stage:
@@ -38,7 +38,7 @@ def kept_dying(work: Work, death: str) -> TaskDied:
 
 
 def error_of(failure: WorkerError, folder: str) -> BaseException:
-    """What a worker raised, to be raised again in the driver."""
+    """Returns what a worker raised, to be raised again in the driver."""
     try:
         error: BaseException = pickle.loads(failure.error)
     except Exception:

@@ -53,7 +53,7 @@ class WorkerHandle:
         self.connection.send_bytes(pickle.dumps(message))
 
     def is_hung(self, limit: float) -> bool:
-        """Silent and idle. A long call into C is silent too, but uses the processor."""
+        """Whether the worker is silent and idle. A long call into C is silent too, but uses CPU."""
         attempt = self.attempt
         if attempt is None or attempt.silence < limit / 2:
             return False
@@ -63,7 +63,7 @@ class WorkerHandle:
 
 
 def _limit_waits(connection: Any, seconds: float) -> None:
-    """So that a worker stopped in the middle of a message cannot stop the supervisor."""
+    """Sets timeouts, so that a worker stopped in mid-message cannot stop the supervisor."""
     limit = struct.pack("ll", int(seconds), int(seconds % 1 * 1e6))
     wrapper = socket.socket(fileno=connection.fileno())
     wrapper.setblocking(True)

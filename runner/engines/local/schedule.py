@@ -169,7 +169,7 @@ def _needs(stage: Stage, partition: int) -> list[Node]:
 
 
 def _feeds(work: Work) -> Iterator[tuple[object, Stage, int]]:
-    """For each partition that the task needs of another stage: its operator, feed and number."""
+    """Yields the operator, feed and number of each partition that the task is fed."""
     if isinstance(stage := work.program, Stage):
         for step, partition in work.needs:
             yield stage.steps[step].operator, stage.feeds[step], partition

@@ -75,7 +75,7 @@ class Supervisor:
         self.thread.start()
 
     def post(self, call: Callable[[], None]) -> None:
-        """The one method for other threads."""
+        """Has the supervisor's thread make the call. Other threads may use no other method."""
         self._calls.put(call)
         with self._waking, suppress(ValueError):  # closed
             self._wake_writer.write(b"!")
@@ -159,7 +159,7 @@ class Supervisor:
         return len(attempts) - min(sum(a.waiting for a in attempts), MOST_WAITING) < self.size
 
     def _policy_for(self, work: Work, is_backup: bool) -> Policy | None:
-        """A task that runs a second time must not repeat the effects of its functions."""
+        """Returns the task's policy. A task that runs a second time must not repeat its effects."""
         is_quiet = isinstance(work.program, Stage) and work.program.settings.quiet
         if not is_backup and (self.policy or not is_quiet):
             return self.policy
@@ -265,7 +265,7 @@ class Supervisor:
         return bool(others) and attempt.age > self.timeouts.slowdown * others[len(others) // 2]
 
     def _is_stuck(self, attempt: Attempt) -> bool:
-        """Alive, but blocked in one call. It leaves its core free, so a backup needs no room."""
+        """Whether the task is blocked in one call, which leaves its core free for a backup."""
         return attempt.stillness - attempt.silence >= self.timeouts.hung
 
     def _may_repeat(self, attempt: Attempt) -> bool:

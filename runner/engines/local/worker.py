@@ -26,7 +26,7 @@ from ...stages import spill
 from ...stages.blocks import pack, unpack
 from ...stages.live.answers import waiting
 from ...stages.stage import Block, Stage
-from ...stages.task import Task
+from ...stages.task import COLLECT_AFTER, Task
 from ...store.blocks import BlockStore, write_blocks
 from ...surface.serve import serve_on_worker, stop_serving
 from .messages import (
@@ -45,8 +45,6 @@ from .messages import (
     WorkerError,
 )
 
-# Records seldom form cycles, and the default has the collector walk every batch many times.
-COLLECT_AFTER = (200_000, 20, 50)
 # Each worker would otherwise import these with its first task.
 PRELOADED = ("...reuse.inspection",)
 NOISE = 1e-4  # seconds of processor time

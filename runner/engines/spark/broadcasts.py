@@ -39,7 +39,7 @@ class Broadcasts:
             self._real[key].unpersist()
 
     def used_by(self, stage: Stage) -> dict[int, Any]:
-        """Sending every value with every stage would make an iterative job quadratic."""
+        """Returns the broadcasts that the stage uses. Sending all would be quadratic in a loop."""
         closures = filter(None, [stage.consumer, *(step.closure for step in stage.steps.values())])
         keys = set().union(*(self._named_in(closure.pickled) for closure in closures))
         return {key: self.real(key) for key in keys}
@@ -49,6 +49,6 @@ class Broadcasts:
         self._digests[key] = hashlib.blake2b(value, digest_size=16).digest()
 
     def _named_in(self, pickled: bytes) -> set[int]:
-        """A pickled broadcast variable holds its value's digest."""
+        """Returns the keys of the broadcasts in a pickle, found by their values' digests."""
         named = {key for key, digest in self._digests.items() if digest in pickled}
         return named.union(*(self._within[key] for key in named))

@@ -88,7 +88,7 @@ class SparkEngine:
         yield from map(results.__getitem__, partitions)
 
     def export(self, stage: Stage, listener: Listener, serializer: Any) -> JavaRDD:
-        """The stage's records as an RDD that Spark's own operators can read."""
+        """Returns the stage's records as an RDD that Spark's own operators can read."""
         with self._lock:
             self._prepare(stage, listener)
             if is_pickled(serializer) and serializer.batchSize < 1:  # batches of any size
@@ -131,18 +131,18 @@ class SparkEngine:
         return [result for result, _ in outcomes]
 
     def close(self) -> None:
-        """Spark is the script's to stop."""
+        """Stops listening to tasks. It leaves Spark running, for the script to stop."""
         self.inbox.close()
 
     def resume(self) -> None:
-        """For work on the stored run, which goes past the crashes that stopped the job."""
+        """Prepares for work on the stored run, which goes past the crashes that stopped the job."""
         for origin, tasks in list(self._task_counts.items()):
             if len(self.inbox.finished[origin]) < tasks:
                 self._sources.pop(origin, None)
                 self._persisted.pop(origin, None)
 
     def salvage(self, error: BaseException) -> TaskReport | Refusal | None:
-        """What made one of our tasks fail, if that is what this error of Spark's is about."""
+        """Returns what made one of our tasks fail, if this error of Spark's is about that."""
         if not isinstance(error, Py4JError | PySparkException):
             return None
         cause = self.inbox.outbox.cause(str(error))
@@ -174,7 +174,7 @@ class SparkEngine:
             raise raised
 
     def _to_run(self, top: Stage, partitions: Sequence[int]) -> list[tuple[Stage, int]]:
-        """How many tasks of which stages the job will run, feeds first."""
+        """Returns how many tasks of which stages the job will run, feeds first."""
         wanted, found = {top.id: (top, set(partitions))}, []
         while wanted:
             stage, tasks = wanted.pop(max(wanted))
@@ -222,7 +222,7 @@ class SparkEngine:
         return wiring.cut(self.jvm, source) if source.depth >= DEEPEST else source
 
     def _kept_results(self, feed: Stage) -> FramedRDD | None:
-        """What the run brought to the driver need not be computed again."""
+        """Returns the feed's results, if the run brought them to the driver."""
         tasks = range(feed.partitions)
         if feed.settings.quiet and all(self.store.buckets(feed.id, at) is not None for at in tasks):
             return self._dealt(feed.id, [list(self.store.read(feed.id, at)) for at in tasks])
@@ -301,11 +301,11 @@ class SparkEngine:
         return rdd, foreign, BYTES if foreign.pickled else serializer
 
     def _keep(self, stage: Stage) -> str | None:
-        """On one machine tasks leave their blocks where the embedded engine will find them."""
+        """Returns the folder where tasks on this machine leave blocks for the embedded engine."""
         return self.store.folder if stage.settings.lineage and self._is_here() else None
 
     def _done(self, stage: Stage) -> frozenset[int]:
-        """The tasks whose blocks reuse has put there, or found in the shared store."""
+        """Returns the tasks whose blocks reuse has put there, or found in the shared store."""
         if not (_is_reusable(stage) and self._is_here()):
             return frozenset(stage.persisted if stage.limit is None else ())
         tasks = range(stage.partitions)

@@ -18,29 +18,27 @@ from ...stages import spill
 from ...stages.blocks import pack, pack_all, unpack, unpack_all
 from ...stages.persisted import PersistedBlocks
 from ...stages.stage import Block, Stage, TaskReport
-from ...stages.task import Task
+from ...stages.task import COLLECT_AFTER, Task
 from . import frames
 from .frames import Label
 
 if TYPE_CHECKING:
     from ...store.blocks import BlockStore
 
-COLLECT_AFTER = (200_000, 20, 50)  # as on the embedded engine's workers
-
 
 class TaskFailed(Exception):
-    """Only an exception's text leaves a failed task, so the report travels in that."""
+    """Carries a task's report in its text, which is all that leaves a failed task."""
 
 
 @dataclass(frozen=True)
 class Outbox:
-    """A task's ways to the driver."""
+    """Sends a task's report or failure to the driver."""
 
     accumulator: int
     delimiter: str  # a secret, so that no record quoted in an error can pass for a report
 
     def send(self, report: TaskReport, exported: bool) -> None:
-        """Spark passes this on if the task succeeds."""
+        """Sends the report in an accumulator, which Spark passes on if the task succeeds."""
         from pyspark import Accumulator, TaskContext
 
         task = TaskContext.get()
@@ -171,7 +169,7 @@ class _Supply:
         return value
 
     def finish(self) -> None:
-        """Spark ends a worker that leaves input unread, and a copy must be of all of it."""
+        """Reads the rest of the input, or Spark would end the worker and a copy be partial."""
         if not self._work.foreign or self._work.foreign.keep:
             deque(self._stream, 0)
 
@@ -211,7 +209,7 @@ def reports(_: int, items: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def apply(function: bytes, _: int, items: Iterator[bytes]) -> Iterator[bytes]:
-    """For `Engine.map`. The function's exception is a result, which Spark must not retry."""
+    """Calls the function of `Engine.map`. Its exception is a result, which Spark must not retry."""
     thawed = unpack(function)
     for item in items:
         try:

@@ -37,7 +37,7 @@ def numbered(origin: int, partition: int, blocks: Iterable[bytes]) -> Iterator[b
 
 
 def addressed(target: int, frame: bytes) -> tuple[bytes, bytes]:
-    """PySpark's shuffle takes a partition's number and then what goes there."""
+    """Returns the target's number and the frame, as PySpark's shuffle takes them."""
     return _KEY.pack(target), frame
 
 
@@ -46,7 +46,7 @@ def holds_block(frame: bytes) -> bool:
 
 
 class Sorted:
-    """All of a task's input. Spark delivers it in any order, and it is read in the senders'."""
+    """A task's whole input, which Spark delivers in any order, put in the order of its senders."""
 
     def __init__(self, frames: Iterable[bytes]) -> None:
         self._file = tempfile.SpooledTemporaryFile(HELD, dir=scratch_folder())  # noqa: SIM115
@@ -67,5 +67,5 @@ class Sorted:
 
 
 def scratch_folder() -> str | None:
-    """Where the cluster wants tasks to spill."""
+    """Returns where the cluster wants tasks to spill."""
     return next(filter(os.path.isdir, os.environ.get("SPARK_LOCAL_DIRS", "").split(",")), None)

@@ -24,7 +24,10 @@ _UNKNOWN = ("", "")  # a setting whose name is computed
 
 
 def first_setting(sources: Mapping[str, str], arguments: Sequence[str]) -> Need | None:
-    """One that could change what the job does with files. Its file is "" if it is a default."""
+    """Returns the first setting that could change what the job does with files.
+
+    Its file is "" if it is a default.
+    """
     modules = {file: _SettingsScan(tree) for file, tree in trees(sources)}
     use = Use.RUN
     for module in modules.values():
@@ -78,7 +81,7 @@ class _SettingsScan:
         )
 
     def settings(self) -> Iterator[tuple[int, list[Setting]]]:
-        """Those that each line may give."""
+        """Yields each line that may give settings, with those settings."""
         for node in self.nodes:
             match node:
                 case ast.Call(ast.Attribute(owner, method) as function) if method in _SETTERS:
@@ -106,7 +109,7 @@ class _SettingsScan:
                 self.values[last_name(target)].append(value)
 
     def _names(self, node: ast.AST | None, seen: frozenset[str]) -> list[str]:
-        """The names in a string, a pair, or a collection of either; "" for a computed one."""
+        """Returns the names in a string, a pair, or a collection of either, or "" if computed."""
         parts: Sequence[ast.AST | None]
         match node:
             case ast.Constant(str(name)):

@@ -24,7 +24,7 @@ def register(accumulator: object) -> int:
 
 
 class Inbox:
-    """Spark's scheduler waits for this, so a job's reports are all in by the time it ends."""
+    """Receives tasks' reports. Spark waits for it, so all are in by the time that a job ends."""
 
     def __init__(self) -> None:
         self.outbox = Outbox(register(self), secrets.token_hex(8))
@@ -48,7 +48,7 @@ class Inbox:
         return self
 
     def take(self, report: TaskReport, use: int | None = None) -> None:
-        """Each `use` of an exported stage adds to accumulators, as it would on Spark alone."""
+        """Takes a report. Each `use` of an exported stage adds to accumulators, as on Spark."""
         with self._lock:
             if report.stage not in self._expected:
                 return
@@ -65,14 +65,14 @@ class Inbox:
                 listener.task_finished(again)
 
     def lost(self) -> dict[int, list[int]]:
-        """Cached partitions that were read, but made within a Spark task that then failed."""
+        """Returns the cached partitions that were read, but made in a Spark task that failed."""
         with self._lock:
             read, self._cached = self._cached, defaultdict(set)
             lost = {stage: sorted(tasks - self.finished[stage]) for stage, tasks in read.items()}
         return {stage: tasks for stage, tasks in lost.items() if tasks and stage in self._expected}
 
     def close(self) -> None:
-        """Those who listened so far hear no more."""
+        """Stops passing reports to the present listeners."""
         with self._lock:
             self._expected.clear()
 

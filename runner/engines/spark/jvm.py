@@ -31,14 +31,14 @@ class Jvm:
         self._blanks: dict[int, JavaRDD] = {}
 
     def blank(self, partitions: int) -> JavaRDD:
-        """Empty partitions, placed as a shuffle's are."""
+        """Returns an RDD of empty partitions, placed as a shuffle's are."""
         if partitions not in self._blanks:
             empty = self.context._jsc.emptyRDD()
             self._blanks[partitions] = self.shuffled(empty, partitions) if partitions else empty
         return self._blanks[partitions]
 
     def dealt(self, items: Iterable[bytes], partitions: int) -> JavaRDD:
-        """The items, in order and shared out evenly."""
+        """Returns an RDD of the items, in order and shared out evenly."""
         jsc = self.context._jsc
         return self.context._serialize_to_jvm(
             items,

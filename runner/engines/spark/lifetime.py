@@ -53,7 +53,7 @@ def start(context: Any, master: str, **arguments: Any) -> None:
 
 @contextlib.contextmanager
 def quiet_log() -> Iterator[None]:
-    """A JVM that starts within this logs errors only, unless the user has said otherwise."""
+    """Has a JVM that starts within the block log only errors, unless the user says otherwise."""
     home = os.environ.get("SPARK_HOME") or os.path.dirname(pyspark.__file__)
     folder = os.environ.get("SPARK_CONF_DIR") or os.path.join(home, "conf")
     earlier = os.environ.get("SPARK_SUBMIT_OPTS")
@@ -86,7 +86,7 @@ def release() -> None:
 
 @contextlib.contextmanager
 def _own_interrupts() -> Iterator[None]:
-    """PySpark's handler calls the context that it was set for, which may have been stopped."""
+    """Undoes PySpark's Ctrl-C handler, which would call a context that may have been stopped."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

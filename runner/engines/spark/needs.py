@@ -84,7 +84,7 @@ class _NeedsScan:
         return None
 
     def _is_called(self, node: ast.AST) -> bool:
-        """The embedded engine lets any other name of PySpark's be imported and mentioned."""
+        """Whether the name is called or subclassed, and not merely mentioned."""
         user = self.parents[node]
         called = [getattr(user, "func", None), *getattr(user, "decorator_list", ())]
         return node in called or node in getattr(user, "bases", ())
@@ -127,7 +127,7 @@ class _NeedsScan:
         return all(isinstance(use, ast.Expr) or last_name(use) == "rdd" for use in uses)
 
     def _user(self, frame: ast.AST) -> ast.AST:
-        """What takes this DataFrame, past any `cache()`."""
+        """Returns what takes this DataFrame, past any `cache()`."""
         while last_name(user := self.parents[frame]) == "cache":
             frame = self.parents[user]
         return user

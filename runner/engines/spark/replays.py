@@ -15,7 +15,7 @@ def asks_its_task(sources: Iterable[str]) -> bool:
 
 @contextlib.contextmanager
 def real_modules(with_tasks: bool) -> Iterator[None]:
-    """Without `with_tasks`, pyspark is imported only if a function refers to it."""
+    """Prepares the real pyspark for replays. Only `with_tasks` makes it import the package."""
     with Patches() as patches:
         patches.callback(forget_broadcasts)
         patches.enter_context(ignoring_findspark())

@@ -29,7 +29,7 @@ class Cluster:
 
 @contextlib.contextmanager
 def spark_of(folder: RunFolder) -> Iterator[pyspark.SparkContext]:
-    """The run's Spark as the active context, for Spark's own operators. Do not stop it."""
+    """Makes the run's Spark the active context, for Spark's own operators. Do not stop it."""
     context = resume(folder).jvm.context
     with Patches() as patches:
         patches.replace(pyspark.SparkContext, _active_spark_context=context)
@@ -37,7 +37,7 @@ def spark_of(folder: RunFolder) -> Iterator[pyspark.SparkContext]:
 
 
 def resume(folder: RunFolder) -> SparkEngine:
-    """The run's own engine if its Spark still runs, with its shuffles. Otherwise a new one."""
+    """Returns the run's engine, with its shuffles, if its Spark still runs, or else a new one."""
     engine = last_engine.get(folder.id)
     if engine and hasattr(engine, "jvm") and engine.jvm.context in lifetime.held:
         engine.resume()
@@ -49,7 +49,7 @@ def resume(folder: RunFolder) -> SparkEngine:
 
 
 def _restarted(folder: RunFolder) -> pyspark.SparkContext:
-    """A new Spark with the run's configuration, which lasts until another starts."""
+    """Starts a new Spark with the run's configuration, which lasts until another starts."""
     cluster: Cluster = folder.load_private("spark")
     context = object.__new__(pyspark.SparkContext)
     with lifetime.quiet_log():

@@ -39,7 +39,7 @@ class Shipper:
         self.update()
 
     def update(self) -> None:
-        """Call it before a job, as the script may have imported more since the last."""
+        """Ships the modules that the script has imported since. Call it before each job."""
         around = self._surroundings
         if self._is_here:
             root = self.context._temp_dir.rpartition(os.sep)[0]  # Spark adds its own folders
@@ -55,7 +55,7 @@ class Shipper:
                 self._send(files.items())
 
     def _users_files(self) -> Iterator[tuple[str, str]]:
-        """Whole packages, since one cannot be continued in a later archive."""
+        """Yields the user's files by whole packages, since a package cannot span archives."""
         around = self._surroundings
         tops = {name.partition(".")[0]: Path(file) for name, file in around.modules().items()}
         for file in map(Path, list(around.sources)[1:]):  # also those that only tasks import

@@ -23,7 +23,7 @@ class FramedRDD:
 
 
 def wire(jvm: Jvm, stage: Stage, sources: dict[int, FramedRDD]) -> FramedRDD:
-    """An RDD whose partitions hold what the stage's tasks need of `sources`, given by fed step."""
+    """Returns an RDD whose partitions hold what the tasks need of `sources`, by fed step."""
     count = stage.partitions
     sources = {step: source for step, source in sources.items() if source.partitions}
     if not sources or not count:
@@ -60,7 +60,7 @@ def needs_of(stage: Stage, tasks: Iterable[int]) -> list[list[Node]]:
 
 
 def cut(jvm: Jvm, source: FramedRDD) -> FramedRDD:
-    """The same frames behind a shuffle, so that a task no longer carries their history."""
+    """Returns the same frames behind a shuffle, so that a task no longer carries their history."""
     same = {partition: [partition] for partition in range(source.partitions)}
     rdd = _moved(jvm, source, same, source.partitions)
     return FramedRDD(rdd, source.partitions, placed=True, ordered=False)
@@ -71,7 +71,7 @@ def _moved(jvm: Jvm, source: FramedRDD, targets: dict[int, list[int]], count: in
 
 
 def _end_to_end(jvm: Jvm, needs: list[list[Node]], sources: dict[int, FramedRDD]) -> list[JavaRDD]:
-    """For a union: whole sources one after another, with blanks for the tasks that read files."""
+    """Returns the RDDs of a union, in order, with blanks for the tasks that read files."""
     runs: list[JavaRDD] = []
     task = 0
     while task < len(needs):

@@ -17,7 +17,7 @@ _SIGNATURE = 32  # bytes
 
 @dataclass(frozen=True)
 class ControlChannel:
-    """On a cluster the folder is shared, so a file counts only if it is signed with the key."""
+    """A folder of signed files. On a cluster it is shared, so an unsigned file is ignored."""
 
     location: str
     answered: bool = False  # answers to crashes may be here
@@ -30,7 +30,7 @@ class ControlChannel:
         (folder / name).write(self._sign(pickled) + pickled)
 
     def read(self, topic: str, name: str) -> Any:
-        """None if it is not there."""
+        """Returns the value, or None if it is not there."""
         try:
             data = (place(self.location) / topic / name).read()
             data = decrypt(data) if is_encrypted(data) else data  # as after a run, for a secret

@@ -61,14 +61,14 @@ class FatalRecords:
         return death
 
     def find_for_task(self, work: Callable[[], object]) -> None:
-        """Later tasks and replays know of the records that it finds."""
+        """Finds a task's fatal records, and files them for later tasks and replays."""
         known = set(self.fatal)
         self.find(work)
         for marker in self.fatal.keys() - known:
             self.channel.write(FATAL, marker.hex(), self.fatal[marker])
 
     def find_for_replay(self, work: Callable[[], object]) -> None:
-        """An edit can make any record fatal, and a replay has no worker to lose in its place."""
+        """Finds a replay's fatal records first, since a replay has no worker to lose."""
         self._certain_death = self.find(work, MOST_IN_REPLAY)
 
     def guarded(self, step: Step, functions: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -46,7 +46,7 @@ class Written:
         return cls(text)
 
     def make(self, original: object = None) -> Function:
-        """It sees the function that it replaces, and its globals.
+        """Compiles the function, which sees the one that it replaces and that one's globals.
 
         Of a file that may be a job itself, only imports, definitions and constants run.
         """
@@ -76,7 +76,7 @@ def supplied(function: Function | str) -> Function | Written:
 
 
 def users(functions: Sequence[Any]) -> Iterator[Function]:
-    """The user's own among a step's functions, some of which the surface has wrapped."""
+    """Yields the user's own among a step's functions, some of which the surface has wrapped."""
     for function in functions:
         if _is_wrapper(function):
             yield from users(function.args)
@@ -85,7 +85,7 @@ def users(functions: Sequence[Any]) -> Iterator[Function]:
 
 
 def replaced(functions: Sequence[Any], fix: Function | Written) -> tuple[Any, ...]:
-    """The same functions, with `fix` in place of the user's."""
+    """Returns the same functions, with `fix` in place of the user's."""
 
     def replace(function: Any) -> Any:
         if _is_wrapper(function):

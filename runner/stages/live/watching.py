@@ -96,7 +96,7 @@ class Timer:
         self._record, self._started = record, time.perf_counter()
 
     def of_records(self, function: Callable[[Any], Any], lazy: bool) -> Callable[[Any], Any]:
-        """With `lazy`, a generator that it returns is timed too."""
+        """Wraps the function in the timer. With `lazy`, a returned generator is timed too."""
 
         def timed(argument: Any) -> Any:
             result = function(argument)
@@ -131,7 +131,7 @@ class Timer:
 
 
 class Watching:
-    """One task's. It looks for changed guards between batches."""
+    """The watchpoints and timers of one task. It looks for changed guards between batches."""
 
     def __init__(self, channel: ControlChannel, stage: int) -> None:
         self.channel, self.stage = channel, stage
@@ -163,7 +163,7 @@ class Watching:
             self.channel.write(TIMES, f"{step}-{partition}-{self.stage}", timer.slowest)
 
     def _tell(self) -> None:
-        """A second attempt at the task writes the same files, so nothing counts twice."""
+        """Writes the counts. A retried task overwrites them, so nothing counts twice."""
         for (name, (step, partition)), watcher in self._watchers.items():
             if watcher.told != (counts := (watcher.tally.count, watcher.tally.failures)):
                 self.channel.write(

@@ -93,7 +93,7 @@ class _Folder:
         return bool(folded)
 
     def fold(self, codes: Numbers, values: list[Any], pairs: Pairs, places: Sequence[int]) -> None:
-        """`places` has where each of the values stands among the pairs."""
+        """Folds the values by their codes. `places` has where each stands among the pairs."""
         loop = _compile_fold(self.body or "merge(a, b)", "create(b)" if self.create else "b")
         create = self.remembering if self.scope.may_retry else self.create
         left_codes, left_values = iter(codes.tolist()), iter(values)
@@ -181,7 +181,7 @@ class _Folder:
         return self.create, self.merge
 
     def with_frames(self, error: BaseException, code: int, value: Any) -> BaseException:
-        """An inlined reducer raises without the user's frame. It is pure, so it can run again."""
+        """Returns the error with the user's frame, by running an inlined, pure reducer again."""
         try:
             if self.body and self.held[code] is not _UNSET:
                 self.merge(self.held[code], value)

@@ -26,7 +26,7 @@ _FIRST_NOTES: dict[str, Note] = {"filter": "kept", "flat": "ends"}
 def run_ending_at(
     last: Step, steps: Mapping[int, Step], may_join: Callable[[int], bool] = lambda _: True
 ) -> list[Step]:
-    """The element-wise steps that fit in one loop with `last`."""
+    """Returns the element-wise steps that fit in one loop with `last`."""
     run: list[Step] = []
     flat, step = 0, last
     while isinstance(step.operator, Each) and len(run) < MOST_STEPS and flat < MOST_FLAT:
@@ -131,7 +131,7 @@ class _Member:
         return retried
 
     def attempt(self, record: Any, fix: Any) -> tuple[Any, Any]:
-        """The record, and its result in a form that can no longer raise."""
+        """Returns the record, and its result in a form that can no longer raise."""
         function = self.function
         if fix and self.step.closure:
             self.fixed = self.fixed if fix is self.fixed[0] else (fix, self.fitted(fix))
@@ -154,7 +154,7 @@ class _Member:
         del self.lost[kept:]
 
     def without_inlining(self, value: Any) -> BaseException | None:
-        """The same error with the user's frame in it. Only pure functions are inlined."""
+        """Returns the same error with the user's frame in it. Only pure functions are inlined."""
         try:
             eval(_template(self.each.template), {"f": self.function, "x": value})
         except TRAPPED as error:

@@ -55,7 +55,7 @@ def join(
 
 
 def _outputs(how: str, lefts: Numbers, rights: Numbers) -> Numbers:
-    """How many records each key yields."""
+    """Returns how many records each key yields."""
     if how == "anti":
         return np.where(rights, 0, lefts)
     if how in ("right", "full"):
@@ -114,7 +114,7 @@ class _Gathering:
             self.codes[side], self.values[side] = [], []
 
     def sizes(self) -> list[Numbers]:
-        """For each side, how many values each key has."""
+        """Returns how many values each key has, for each side."""
         found = []
         for side, spilled in enumerate(self.spilled_sizes):
             sizes = np.bincount(self.held_codes(side), minlength=len(self.table) + 1)

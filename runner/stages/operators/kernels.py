@@ -20,7 +20,7 @@ _folded = 0
 def fold(
     operations: int | tuple[int, ...], held: list[Any], codes: Numbers, values: list[Any]
 ) -> list[Any] | None:
-    """`held` with each value folded into the entry `code - 1`."""
+    """Returns `held` with each value folded into the entry `code - 1`, or None if it declines."""
     global _folded
     _folded += len(values)
     if _folded < BREAK_EVEN or 4 * len(held) > len(values) or not (kernel := _compiled()):

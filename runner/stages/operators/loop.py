@@ -36,7 +36,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Loop:
-    """`run` takes one batch of records, and the lists and callbacks that `fused` reads.
+    """A compiled loop. `run` takes one batch, and the lists and callbacks that `fused` reads.
 
     It appends to `out`, or its keys to `out` and its values to `values` if it ends in a `pair`,
     and leaves in `totals` what each filter and flatMap yielded, even when it is cut short.
@@ -126,7 +126,7 @@ class _LoopWriter:
         return self.pair(index, setup, value)
 
     def flat(self, index: int, setup: list[str], value: str) -> list[str]:
-        """A generator that raises midway takes back what its earlier items led to."""
+        """Writes a flatMap. If its generator raises, the earlier items' results are retracted."""
         result, item = f"x{index + 1}", _rename(self.parts[index].each.each, index)
         shape = [] if item == result else [f"{result} = {item}"]
         inner = _indent([*shape, f"n{index} += 1", *self.step(index + 1)])

@@ -154,7 +154,7 @@ class Cursor:
         return self._opened - operator.length_hint(self._left)
 
     def last(self) -> tuple[int | None, Any]:
-        """The position and record being worked on, unless the reader took none or all of them."""
+        """Returns the position and record last read, unless the reader took none or all."""
         if self._ended or not self.pulled:
             return None, None
         return self.pulled - 1, self._batch[self.pulled - 1 - self._opened]
@@ -165,7 +165,7 @@ class Cursor:
         return self.retained or []
 
     def raise_upstream(self) -> None:
-        """An unreadable file or a full disk is no fault of the reader's."""
+        """Raises again an error of the input, such as a full disk, which is not the reader's."""
         if self._upstream:
             raise self._upstream
 
@@ -183,7 +183,7 @@ class _CulpritSearch:
         self.site = crash_site(error)
 
     def culprits(self, positions: list[int]) -> Iterator[tuple[int, BaseException, list[int]]]:
-        """Each with its error, and the records that went before it."""
+        """Yields each culprit's position and error, and the records that went before it."""
         if self.attempt([])[0]:
             return
         start = 0
@@ -209,7 +209,7 @@ class _CulpritSearch:
             start = at + 1
 
     def error_of_first(self, positions: list[int]) -> BaseException | None:
-        """The error, if the first raises it alone, or with each of others that get on together."""
+        """Returns the error if the first record raises it alone, or with each of sound others."""
         first, *others = positions
         if (error := self.attempt([first])[0]) or len(others) < 2:
             return error
@@ -228,7 +228,7 @@ class _CulpritSearch:
     def attempt(
         self, positions: Iterable[int], anything: bool = False
     ) -> tuple[BaseException | None, int]:
-        """The same error if these records raise it, and how many of them were read."""
+        """Returns the error if these records raise it again, and how many of them were read."""
         counter = itertools.count()
         records = (self.records[at] for at, _ in zip(positions, counter, strict=False))
         try:

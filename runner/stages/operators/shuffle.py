@@ -111,7 +111,7 @@ class _Router:
         self.clear()
 
     def homes(self, keys: list[Any], failed: Callable[[int, BaseException], None]) -> Numbers:
-        """Each key's bucket plus one, or 0 if it has none."""
+        """Returns each key's bucket plus one, or 0 if it has none."""
         if self.function is None:
             try:
                 return portable_hashes(keys) % self.route.buckets + 1

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, NoReturn, Self
 
+from ...process.pool import usable_cores
 from ...urls import absolute
 from ..active import current_job, driver_only, jobs
 from ..lacking import refuse, refuse_attribute
@@ -238,6 +239,4 @@ class SparkContext(Sources):
             )
         if local and local[1] != "*":
             return int(local[1] or 1)
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        return usable_cores()

@@ -29,7 +29,7 @@ _PROPERTY = re.compile(r"^(spark\.[^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", re.MU
 
 
 def default_settings() -> dict[str, str]:
-    """In Spark's order of precedence. Those of Hadoop's own files get Spark's prefix."""
+    """Returns the defaults, in Spark's order of precedence. Hadoop's get Spark's prefix."""
     arguments = os.environ.get(SUBMIT_VARIABLE, "")
     files = [Path(value) for option, value in _options(arguments) if _names_a_file(option)]
     if "--load-spark-defaults" in arguments or "--properties-file" not in arguments:
@@ -46,7 +46,7 @@ def default_settings() -> dict[str, str]:
 
 
 def submitted_settings(arguments: str) -> Iterator[Setting]:
-    """Those among the options of `spark-submit`."""
+    """Yields the settings among the options of `spark-submit`."""
     for option, value in _options(arguments):
         if option in _OPTIONS:
             yield _OPTIONS[option], value
@@ -56,12 +56,12 @@ def submitted_settings(arguments: str) -> Iterator[Setting]:
 
 
 def java_settings(options: str) -> list[Setting]:
-    """Spark takes the JVM's system properties for settings."""
+    """Returns the settings among the JVM's system properties, which Spark also reads."""
     return re.findall(r"-D(spark\.[^\s=]+)=?([^\s\"']*)", options)
 
 
 def _options(arguments: str) -> Iterator[tuple[str, str]]:
-    """Each word with the next, where `--option=value` is two words."""
+    """Yields each word with the next, where `--option=value` is two words."""
     try:
         words = shlex.split(arguments)
     except ValueError as error:

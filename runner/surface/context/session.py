@@ -62,7 +62,7 @@ class _NewBuilder:
 
 
 class SQLContext:
-    """Old scripts make one whether or not they use it."""
+    """A context that old scripts make whether or not they use it."""
 
     def __init__(self, sparkContext: SparkContext, *_: Any, **__: Any) -> None:
         self.sparkContext = self._sc = sparkContext
@@ -134,7 +134,7 @@ class TextFrame:
 
 
 def text_lines(job: "ServedJob", paths: str | list[str], parallelism: int, call: Call) -> Step:
-    """The lines of the files, in the partitions that Spark SQL reads them in."""
+    """Returns the lines of the files, in the partitions that Spark SQL reads them in."""
     joined = ",".join(paths) if isinstance(paths, list) else paths
     files = [file for file in listed(job, partial(inputs.list_files, joined)) if file.size]
     size = partition_size(files, parallelism)
@@ -152,7 +152,7 @@ def _cut(file: Split, size: int) -> Iterator[Split]:
 
 
 def _packed(splits: Sequence[Split], size: int) -> tuple[tuple[tuple[int, int], ...], ...]:
-    """Spark SQL fills a partition with splits, longest first, until the next would not fit."""
+    """Packs splits into partitions as Spark SQL does, each until the next split would not fit."""
     groups: list[list[tuple[int, int]]] = []
     held = 0
     for index, split in enumerate(splits):

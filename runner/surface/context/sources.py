@@ -156,7 +156,7 @@ class Sources:
         each: Each,
         read: Callable[..., Any],
     ) -> Any:
-        """An RDD whose first step holds files, which the workers then read."""
+        """Returns an RDD whose first step holds files, which the workers then read."""
         job = current_job()
         call = job.call
         check_settings(Use.READ, paths)
@@ -170,7 +170,7 @@ class Sources:
 
 
 def listed(job: "ServedJob", lister: Callable[[str], Any]) -> Any:
-    """What `lister` finds from the folder that the script started in."""
+    """Returns what `lister` finds from the folder that the script started in."""
     try:
         return lister(job.driver.record.directory)
     except Refusal as refusal:
@@ -183,7 +183,7 @@ def partition_size(files: Sequence[Split], parallelism: int) -> int:
 
 
 def _filled(files: Sequence[Split], size: int) -> list[list[Split]]:
-    """Hadoop closes a partition once it has `size` bytes. Empty files go with what is left."""
+    """Packs files into partitions of `size` bytes, as Hadoop does. Empty files go with the rest."""
     groups: list[list[Split]] = []
     start = held = 0
     for end, file in enumerate(files, 1):

@@ -35,7 +35,7 @@ class StatusTracker:
         return [running] if running is not None and running < len(self._record.actions) else []
 
     def getActiveStageIds(self) -> list[int]:
-        """The first unfinished stage of the running job."""
+        """Returns the first unfinished stage of the running job."""
         stages = [stage for job in self.getActiveJobsIds() for stage in self._stages_of(job)]
         return [stage for stage in stages if self._done(stage) < self._tasks(stage)][:1]
 

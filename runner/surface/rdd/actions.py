@@ -190,7 +190,7 @@ def _only(results: list[Any], if_empty: str = EMPTY) -> Any:
 
 
 def _ample_fraction(wanted: int, size: int, with_replacement: bool) -> float:
-    """Spark's sampling rate for getting at least `wanted` records, almost surely."""
+    """Returns Spark's sampling rate for getting at least `wanted` records, almost surely."""
     fraction = wanted / size
     if with_replacement:
         return fraction + (9 if wanted < 12 else 5) * math.sqrt(fraction / size)

@@ -122,7 +122,7 @@ class Core:
         return self._checkpoint if self.isCheckpointed() else None
 
     def cleanShuffleDependencies(self, blocking: bool = False) -> None:
-        """The engine removes its shuffle files itself."""
+        """Does nothing, since the engine removes its shuffle files itself."""
 
     @property
     def _job(self) -> "ServedJob":
@@ -136,7 +136,7 @@ class Core:
         return self._derive(self._recipe.then(operator, *functions, keeps=keeps))
 
     def _reducers(self, asked: int | None, otherwise: int | None = None) -> int:
-        """How many partitions a shuffle makes."""
+        """Returns how many partitions a shuffle makes."""
         if asked is not None:
             return asked
         if self.ctx._conf.contains("spark.default.parallelism"):

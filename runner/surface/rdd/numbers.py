@@ -100,7 +100,7 @@ def _width_for(low: Any, high: Any, buckets: int) -> Any:
 
 
 def _width_of(edges: Sequence[Any]) -> Any:
-    """The common width of these buckets, if they have one."""
+    """Returns the common width of these buckets, if they have one."""
     if len(edges) < 2:
         raise ValueError("buckets should have more than one value")
     if not all(map(statistics.is_known, edges)):

@@ -81,7 +81,7 @@ class Recipe:
         return derived
 
     def pairs(self, template: str = "x") -> "Recipe":
-        """The records unpacked into keys and values, as keyed operators need them."""
+        """Returns the records unpacked into keys and values, as keyed operators need them."""
         last = self._links.operator if self._links else self._unstored().operator
         unpacked = isinstance(last, Each) and last.kind == "pair"
         if (unpacked or isinstance(last, Combine | Fetch)) and not self.is_stored:
@@ -98,11 +98,14 @@ class Recipe:
         return Recipe.of(job, job.add(Fetch(), [route]), Placement(partitioner))
 
     def step(self) -> Step:
-        """The step with this RDD's records. The first call freezes its functions for good."""
+        """Returns the step with this RDD's records.
+
+        The first call freezes its functions for good.
+        """
         return self._stored or self._unstored()
 
     def afresh(self) -> Step:
-        """The step as a derived RDD would see it: with the values that are captured now."""
+        """Returns the step as a derived RDD would see it: with the values that are captured now."""
         return self._build() if self.pipes else self.step()
 
     def store(self) -> None:
@@ -144,7 +147,7 @@ class _Link:
 
 
 def union_placement(recipes: Sequence[Recipe]) -> Placement | None:
-    """Spark unites RDDs partition by partition if they are partitioned alike."""
+    """Returns the union's placement. Spark keeps it if the RDDs are partitioned alike."""
     placements = [recipe.placement for recipe in recipes if recipe.partitions]
     known = [placement for placement in placements if placement]
     if not known or len(known) < len(placements):

@@ -178,7 +178,7 @@ class Shuffles(Narrow):
         return self._bring_together(Join(how), [self, other], count)
 
     def _bring_together(self, how: Group | Join, rdds: Sequence[Core], count: int | None) -> Self:
-        """PySpark groups the union of the sides. Shuffling each alone gives the same order."""
+        """Shuffles each side alone, which gives the same order as PySpark's grouped union."""
         job, sides = self._job, [recipe_of(rdd) for rdd in rdds]
         united = union_placement(sides)
         width = united.partitioner.numPartitions if united else sum(s.partitions for s in sides)

@@ -8,7 +8,7 @@ _ARRAY_SEED = 0x3C074A61  # Scala's, for hashing arrays
 
 
 def first_below(bound: int, seed: int) -> int:
-    """What Spark's `new XORShiftRandom(seed).nextInt(bound)` returns."""
+    """Returns what Spark's `new XORShiftRandom(seed).nextInt(bound)` returns."""
     blocks = struct.unpack("<2I", seed.to_bytes(8, "big"))
     low = _murmur3(blocks, _ARRAY_SEED)
     state = _murmur3(blocks, low) << 32 | low

@@ -15,7 +15,7 @@ def test_blocks_come_back_as_they_were(tmp_path, scheme):
 
 
 @pytest.mark.parametrize(
-    "harm",
+    "damage",
     [
         lambda file: file.write_bytes(file.read_bytes().replace(b"last", b"lost")),
         lambda file: file.write_bytes(file.read_bytes()[:-30]),
@@ -23,10 +23,10 @@ def test_blocks_come_back_as_they_were(tmp_path, scheme):
         lambda file: file.unlink(),
     ],
 )
-def test_a_block_that_was_changed_is_never_passed_on(tmp_path, harm):
+def test_a_block_that_was_changed_is_never_passed_on(tmp_path, damage):
     persisted, read = PersistedBlocks.on(str(tmp_path)), []
     list(persisted.write(BLOCKS))
-    harm(tmp_path / persisted.name)
+    damage(tmp_path / persisted.name)
     with pytest.raises(Refusal, match="gone or has been changed"):
         read.extend(persisted.read())
     assert read == BLOCKS[: len(read)]

@@ -29,7 +29,7 @@ _KNOWN_SOURCES = re.compile(r".*-default\.xml|.*hdfs-site\.xml|Set by Spark (to 
 
 
 class _JavaError(Py4JJavaError):  # type: ignore[misc]
-    """What scripts catch, with no Java exception behind it."""
+    """A Py4JJavaError for scripts to catch, with no Java exception behind it."""
 
     __init__ = Exception.__init__
     __str__ = Exception.__str__
@@ -46,11 +46,11 @@ class SparkJob(ServedJob):
         super().__init__(driver, make_rdd)
         self.engine = engine
         self.starting = 0.0  # seconds that Spark took to start
-        self.additions: list[tuple[Any, ...]] = []  # the script's calls of `addFile` and its kin
+        self.additions: list[tuple[Any, ...]] = []  # the script's calls of `addFile` and the like
         self.exports: list[ActionRecord] = []
 
     def adopt(self, rdd: JavaRDD, serializer: Any, call: Call) -> Step:
-        """A source step for one of Spark's own RDDs. The trail of a record ends there."""
+        """Adds a source step for one of Spark's own RDDs, beyond which no record is traced."""
         with self._lock:
             given, count = Given(call.method), rdd.getNumPartitions()
             step = self.driver.plan.add(given, (), call, partitions=count)
@@ -60,7 +60,7 @@ class SparkJob(ServedJob):
     def export(
         self, step: Step, serializer: Any, call: Call, kind: ActionKind = "internal"
     ) -> JavaRDD:
-        """The step's records for Spark's own operators. Its tasks run whenever those do."""
+        """Returns the step's records for Spark's own operators. Its tasks run whenever those do."""
         with self._lock:
             stage, action = self.driver.begin(step, call, kind)
             if self.driver.reuser:
@@ -69,7 +69,7 @@ class SparkJob(ServedJob):
         return self.engine.export(stage, self.driver, serializer)
 
     def call_into_pyspark(self) -> Call:
-        """The script's call, such as `toDF` or `df.rdd`, that PySpark is now serving."""
+        """Returns the script's call, such as `toDF` or `df.rdd`, that PySpark is now serving."""
         method = "rdd"
         for frame in _callers():
             if (package := _package(frame)) not in (_OURS, "pyspark", "functools"):
@@ -84,7 +84,7 @@ class SparkJob(ServedJob):
         return value
 
     def settings(self) -> list[Setting]:
-        """Those of the context, of Hadoop and of the session, but for what `qualified` heeds."""
+        """Returns the settings of the context, Hadoop and the session, except `fs.defaultFS`."""
         context = self.engine.jvm.context
         java, hadoop = context._jvm, context._jsc.hadoopConfiguration()
         written = java.java.io.StringWriter()
@@ -108,7 +108,7 @@ class SparkJob(ServedJob):
         return bool(name)
 
     def qualified(self, paths: str) -> str:
-        """On a cluster, a path without a scheme is on its default file system, such as HDFS."""
+        """Gives paths without a scheme that of the cluster's default file system, such as HDFS."""
         if not isinstance(paths, str) or f"{self.hadoop_setting('fs.defaultFS')}"[:5] == "file:":
             return paths
         context = self.engine.jvm.context
@@ -168,5 +168,5 @@ def _callers() -> Iterator[FrameType]:
 
 
 def _kind(kind: ActionKind) -> ActionKind:
-    """What `toDF` reads to infer a schema is no output of the job's."""
+    """Returns "internal" for PySpark's own actions, as when `toDF` infers a schema."""
     return "internal" if asked_by_pyspark() else kind

@@ -22,7 +22,7 @@ BATCHES = AutoBatchedSerializer(CPickleSerializer())  # type: ignore[no-untyped-
 
 
 def _by_spark(name: str) -> Callable[..., Any]:
-    """A real action whose records are outputs of the job."""
+    """Makes a method that leaves an action to Spark, and counts its records as outputs."""
     real = getattr(Real, name)
 
     @functools.wraps(real)
@@ -94,13 +94,13 @@ class SparkRDD(_Layout, PlannedRDD, Core, Real):  # type: ignore[misc]
         return watched()
 
     def withResources(self, profile: Any) -> Self:
-        """From here on, this RDD is computed by Spark under that profile."""
+        """Has Spark compute this RDD under that profile from here on."""
         Real.withResources(self, profile)
         adopt(self, self._job, self._jrdd, self._jrdd_deserializer)
         return self
 
     def _is_hadoops(self, path: str) -> bool:
-        """Spark has the credentials and committers for any other file system than the local."""
+        """Whether Spark must write the path. It has the credentials for remote ones."""
         job = self._job
         return isinstance(path, str) and (
             is_remote(job.qualified(path)) or job.leaves_to_spark(Use.WRITE, path)

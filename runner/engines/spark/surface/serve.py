@@ -80,7 +80,7 @@ def serve(
 
 
 def _is_no_interrupt(record: logging.LogRecord) -> bool:
-    """Py4J logs a traceback for Ctrl-C."""
+    """Filters out the traceback that Py4J logs for Ctrl-C."""
     return not (record.exc_info and record.exc_info[0] is KeyboardInterrupt)
 
 

@@ -73,7 +73,7 @@ def _job() -> SparkJob:
 
 
 def _for_the_script(ours: Method, real: Method) -> Method:
-    """PySpark's own calls, as when `createDataFrame` parallelizes a list, stay its own."""
+    """Makes a method that is ours for the script, and the real one for PySpark's own calls."""
 
     @functools.wraps(real)
     def method(*arguments: Any, **keywords: Any) -> Any:
@@ -104,7 +104,7 @@ def _add_python_file(context: Any, path: str) -> None:
 
 
 def _added(context: Any, method: str, path: str, *rest: Any) -> str | None:
-    """Spark's copy goes when it stops, so replays use the original, if that is on this machine."""
+    """Adds a file, and returns the local original for replays, since Spark's copy goes with it."""
     _REAL[method](context, path, *rest)
     job = _job()
     url = absolute(path, job.driver.record.directory)
@@ -131,7 +131,7 @@ def _from_files(name: str) -> Method:
 def _either(
     job: SparkJob, ours: Callable[[], Step], real: Callable[[], Any], is_sparks: Callable[[], bool]
 ) -> Recipe:
-    """We read what we can, to know each record's file and line, and Spark reads the rest.
+    """Makes a source that we read if we can, to know files and lines, and Spark reads otherwise.
 
     `is_sparks` is asked late, since Spark also heeds a setting that was given after the call.
     """
@@ -166,7 +166,7 @@ def _noting_options(name: str) -> Method:
 @traced
 class _Reader:
     def text(self: Any, paths: Any, *arguments: Any, **options: Any) -> Any:
-        """A real DataFrame, whose `rdd` reads the lines as `textFile` does."""
+        """Returns a real DataFrame, whose `rdd` reads the lines as `textFile` does."""
         plain = not (hasattr(self, "_has_options") or any(arguments) or any(options.values()))
         frame = _READER["text"](self, paths, *arguments, **options)
         if not plain or frame.columns != ["value"]:
