@@ -25,9 +25,10 @@ from ....runner.dataframe.run import FrameRun, Make
 from ....runner.dataframe.terms import Term
 from . import batch
 from .liveness import Liveness, liveness
+from .operations import FrameOperations
 from .symptoms import Symptoms
 from .tables import cells
-from .texts import ROWS, Texts
+from .texts import Texts
 from .trees import shown
 from .trial import FrameTrial
 
@@ -74,6 +75,7 @@ class Observed(Spectrum):
 class Columns:
     def __init__(self, program: Program, run: FrameRun, term: int, symptoms: Symptoms) -> None:
         self._term, self.symptoms = term, symptoms
+        self.operations = FrameOperations(program, run, term, symptoms)
         self.program, self.run, self.recording = program, run, run.recording
         self.terms = {each.id: each for each in run.recording.upto(term)}
         places = Places(program)
@@ -93,29 +95,8 @@ class Columns:
         self._plain = functools.cache(self._plain_sites)
         self._selections = functools.cache(self._select)
 
-    def observe(self, trial: FrameTrial, probed: Spectrum) -> Observed:
-        found = Observed(probed.samples, probed.raised, probed.results, probed.variables)
-        found.partial = self._partial
-        self.texts.observe(trial, found, self.live.dead)
-        for site, (_, ref, row, column) in self.cells.items():
-            if ref in trial.inputs and column in self.live.read:
-                found.column = column
-                found.note(site, row[column], f"{column} = {site.code}")
-        for step in self.steps:
-            roots = self._live_roots(step)
-            for scope in "row", "group":
-                for values in self._values(trial, step, scope)[:ROWS] if roots else ():
-                    for root in roots:
-                        found.column = self._name(step, root)
-                        self._walk(root, values, found)
-            for root in roots:
-                self._walk(root, None, found)
-            is_plain = step.method not in _ARRANGING | _SORTING | _NAMING
-            parts = [each for each in self._pieces(step) if each.kind == "part"]
-            for each in (*parts, *[step] * is_plain):
-                if each.id in self.places and each.method in (step.method, *_GROUPING):
-                    found.note(self.site_of_step(each))
-        return found
+    def observe(self, trial: FrameTrial, probed: Spectrum) -> Spectrum:
+        return self.operations.observe(trial, probed)
 
     @property
     def steps(self) -> list[Term]:

@@ -27,7 +27,7 @@ class FrameEditor(Editor):
     def __init__(self, program: Program, trials: FrameTrials, symptoms: Symptoms) -> None:
         self._program, self._trials = program, trials
         self.columns = Columns(program, trials.run, trials.term, symptoms)
-        self._mutants = Mutants(program, self.columns)
+        self._mutants = Mutants(self.columns.operations)
         self._unedited = functools.cache(self._build)
         self._rows = functools.cache(self._some_rows)
 

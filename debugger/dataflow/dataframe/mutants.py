@@ -16,12 +16,14 @@ from types import CodeType, FunctionType
 from typing import Any, Self, TypeVar
 
 import cloudpickle
+from pyspark.sql import functions
 
 from ....analyzer.closures import Closure
 from ....analyzer.errors import ChildError
 from ....analyzer.search.records import Records
 from ....rewriter.edits.edit import Edit, put
 from ....rewriter.program import Program
+from ....rewriter.relational.imports import FUNCTIONS, Functions
 from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import Site
 from ....rewriter.source import Splice, spliced
@@ -34,10 +36,9 @@ from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked
 from ....runner.process import sandbox
 from ....runner.process.sandbox import Limits, Stopped
-from .columns import Columns
-from .edits import Rows, Slips, is_likely, same_place
+from .edits import FrameEdits, Rows
 from .filters import filters
-from .spelling import FUNCTIONS, spellings
+from .operations import FrameOperations
 from .trial import FrameTrial
 
 AT_A_SITE = 24  # edits that take a Spark job each
@@ -120,49 +121,32 @@ def within_limits(work: Callable[[], Result]) -> Result | Raised:
 
 
 class Mutants:
-    def __init__(self, program: Program, columns: Columns) -> None:
-        self._program, self._columns = program, columns
-        self._spellings = spellings(program)
+    def __init__(self, operations: FrameOperations) -> None:
+        self._program, self._operations = operations.locator.program, operations
+        self._origins, self._edits = operations.run.recording.origins, FrameEdits(operations)
+        self._functions = _functions_of(self._program)
         self.mutant = functools.lru_cache(maxsize=8)(self._mutant)
 
     def edits(self, site: Site, suggested: Sequence[object], rows: Rows) -> list[Edit]:
         """Only those that can be tried here: any other would start a Spark of its own."""
-        slips = Slips(self._program, self._columns, suggested, rows)
-        place = self._columns.nodes.get(site)
-        terms = [
-            self._columns.terms[term]
-            for term, each in self._columns.places.items()
-            if each == place or same_place(site, each)
-            if term not in self._columns.recording.origins
-            and self._columns.terms[term].kind != "udf"
-        ]
-        if terms and not any(each.id in self._columns.bearing for each in terms):
-            return []
-        if site in self._columns.texts.terms:
-            found = sorted(slips.of_fragment(site), key=lambda each: each.size)
-        elif terms:
-            found = sorted(slips.of(terms[-1]), key=lambda each: each.size)
-        else:
-            found = [*self._program.edits(site, suggested), *slips.of_literal(site)]
+        if (found := self._edits.of_plan(site, suggested, rows)) is None:
+            found = list(self._program.edits(site, suggested))
             if self._is_for_rows(site) and (in_udfs := [e for e in found if e.swappable]):
                 return in_udfs
-            found = list(filter(is_likely, found))
-            if site in self._columns.cells:
-                doubt = self._columns.symptoms.doubt
-                found = [dataclasses.replace(each, size=each.size + doubt) for each in found]
+            found = self._edits.of_python(site, found)
         return list(itertools.islice(self._distinct(found), AT_A_SITE))
 
     def filters(self, bad: Records, tried: Records) -> Iterator[tuple[Edit, float, Records]]:
         """Edits that keep the bad rows out, each with its size and what it drops of `tried`."""
-        run = self._columns.run
+        run = self._operations.run
         for step in bad.steps:
-            place = self._columns.places.get(term := run.recording.term_of(step))
+            place = self._operations.places.get(term := run.recording.term_of(step))
             if not place or run.recording.origins[term].export is not None:
                 continue
             known = (tried | bad).at(step)
             rows = dict(zip(known, run.source(term).values(numbers_of(known)), strict=True))
             odd, usual = ([rows[ref] for ref in refs] for refs in (bad.at(step), known - bad))
-            for each in filters(odd, usual, self._columns.live.read)[:FILTERS]:
+            for each in filters(odd, usual, self._operations.read)[:FILTERS]:
                 end = place.module.span(place.node)[1]
                 change = put("filter", 4, (end, end), f".filter({json.dumps(each.sql)})")
                 dropped = Records.of(*(ref for ref, row in rows.items() if not each.keeps(row)))
@@ -180,13 +164,11 @@ class Mutants:
 
     def _is_for_rows(self, site: Site) -> bool:
         """Whether it may run on rows, and not once to build a plan."""
-        handed = {
-            id for id, each in self._columns.recording.origins.items() if each.rdd is not None
-        }
+        handed = {id for id, each in self._origins.items() if each.rdd is not None}
         has_functions = any(
-            each.kind == "udf" or each.id in handed for each in self._columns.terms.values()
+            each.kind == "udf" or each.id in handed for each in self._operations.terms.values()
         )
-        builders = {place.site().function for place in self._columns.places.values()}
+        builders = {place.site().function for place in self._operations.places.values()}
         return has_functions and (site.kind == "constant" or site.function not in {"", *builders})
 
     def _mutant(self, edits: tuple[Edit, ...]) -> Mutant | None:
@@ -200,17 +182,17 @@ class Mutants:
                 return None
             expressions |= found
         swappable = [each for each in edits if each.swappable and self._is_for_rows(each.site)]
-        changes = Changes(expressions, self._spellings)
+        changes = Changes(expressions, self._functions)
         return Mutant(changes, self._program.edited(*swappable) if swappable else None)
 
     def _expressions(self, edit: Edit) -> dict[int, CodeType]:
         """By term, what to evaluate in place of the innermost calls that the edit changes."""
-        if cell := self._columns.cells.get(edit.site):
+        if cell := self._operations.cells.get(edit.site):
             return {cell.term: cell.holding(edit.after, FUNCTIONS)}
         splices = [each for each in edit.splices if "import " not in each.text]
         start, end = min(splices).start, max(each.end for each in splices)
-        here = {t: p for t, p in self._columns.places.items() if p.module.path == edit.file}
-        here = {t: p for t, p in here.items() if self._columns.terms[t].kind != "udf"}
+        here = {t: p for t, p in self._operations.places.items() if p.module.path == edit.file}
+        here = {t: p for t, p in here.items() if self._operations.terms[t].kind != "udf"}
         around = {t: p for t, p in here.items() if _holds(p, p.node, start, end)}
         if around and not _in_function(edit, around.values()):
             inner = min(around.values(), key=lambda each: len(each.module.code(each.node)))
@@ -218,35 +200,52 @@ class Mutants:
         else:
             every = set(here.values())
             chosen = {t: s for t, p in here.items() if (s := _through_name(p, splices, every))}
-        origins = self._columns.recording.origins
+        origins = self._origins
         if any(t in origins and start < here[t].module.span(here[t].node)[1] for t in chosen):
             return {}  # a trial does not read its rows again
         with contextlib.suppress(SyntaxError):
             return {
-                term: self._compiled(self._columns.terms[term], s) for term, s in chosen.items()
+                term: self._compiled(self._operations.terms[term], s) for term, s in chosen.items()
             }
         return {}
 
     def _compiled(self, term: Term, splices: list[Splice]) -> CodeType:
         """The calls within it that do not change are their own terms."""
-        module, node = self._columns.places[term.id]
+        module, node = self._operations.places[term.id]
         start, end = module.span(node)
         kept = {}
-        if term.id in self._columns.recording.origins:  # it is made from no term, so it is its own
+        if term.id in self._origins:  # it is made from no term, so it is its own
             splices = [
                 Splice(start, end, f"{TERM}{term.id}"),
                 *(s for s in splices if s.start >= end),
             ]
             end = max(each.end for each in splices)
-        for used in term.uses if term.id not in self._columns.recording.origins else ():
-            place = self._columns.places.get(used)
-            if place and place.module is module and self._columns.terms[used].kind != "udf":
+        for used in term.uses if term.id not in self._origins else ():
+            place = self._operations.places.get(used)
+            if place and place.module is module and self._operations.terms[used].kind != "udf":
                 first, last = module.span(place.node)
                 is_within = start <= first and last <= end and (first, last) != (start, end)
                 if is_within and not any(s.start < last and first < s.end for s in splices):
                     kept[first, last] = Splice(first, last, f"{TERM}{used}")
         text = spliced(module.text[start:end], sorted([*splices, *kept.values()]), start)
         return compile(f"({text})", module.path, "eval")
+
+
+def _functions_of(program: Program) -> dict[str, Any]:
+    """The names of PySpark's that an edit may bring into a function which never used them."""
+    found: dict[str, Any] = {FUNCTIONS: functions}
+    for module in program.modules:
+        bound = {
+            each.id
+            for each in module.scopes
+            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+        }
+        bound |= {getattr(each, "name", "") for each in module.functions}
+        for name in (each for each in vars(functions) if not each.startswith("_")):
+            holder, dot, _ = Functions(module).spelt(name).partition(".")
+            if holder not in bound and holder != "pyspark":
+                found[holder] = functions if dot else getattr(functions, name)
+    return found
 
 
 def _mistypes(calls: UdfCall, results: list[Any]) -> bool:

@@ -1,57 +1,55 @@
-"""Names the Column expression, or the piece of SQL, that Spark raised an error in."""
+"""Names the expression that Spark raised an error in."""
 
 from collections.abc import Iterator
 
 from ....analyzer.findings import Operation
-from ....rewriter.sites import Site
+from ....analyzer.logical.expressions import Expression, FunctionCall
+from ....rewriter.relational.locating import Values
 from ....runner.dataframe.terms import Complaint
-from .columns import Columns
-from .trees import Fragment
-from .trial import FrameTrial
+from .evaluation import GRAINS, Batched
+from .operations import FrameOperations
 
-_READING = ("col", "column", "lit", "expr", "alias", "__getattr__", "when", "otherwise")
-_BY_ERROR = {  # the calls that can raise it
-    "DIVIDE_BY_ZERO": ("div",),
-    "REMAINDER_BY_ZERO": ("mod",),
-    "INVALID_ARRAY_INDEX": ("getitem", "element_at"),
+_BY_ERROR = {  # the functions that can raise it
+    "DIVIDE_BY_ZERO": ("/", "intdiv"),
+    "REMAINDER_BY_ZERO": ("%", "mod", "pmod"),
+    "INVALID_ARRAY_INDEX": ("item", "getItem", "element_at"),
 }
 
 
-def raiser(columns: Columns, trial: FrameTrial, complaint: Complaint) -> Operation | None:
-    found = [*_in_sql(columns, trial, complaint), *_in_columns(columns, trial, complaint)]
-    step = columns.terms[trial.term]
-    if not found and step.id in columns.places:
-        found = [(columns.site_of_step(step), [])]
-    return next((columns.program.operation(s, 1.0, v, "raised it") for s, v in found), None)
+def raiser(operations: FrameOperations, trial: Batched, complaint: Complaint) -> Operation | None:
+    """The last step of the plan is the one that raises. For SQL, Spark's message has the text."""
+    locator, plan = operations.locator, operations.plan
+    suspects = [*_nulls(operations, trial, complaint)]
+    written = (each for node in plan.walk() for root in node.expressions for each in root.walk())
+    named = [each for each in written if complaint.fragment and _text(each) == complaint.fragment]
+    suspects = (
+        [each for each in suspects if each[0] in named] or [(e, {}) for e in named] or suspects
+    )
+    for expression, values in suspects:
+        if site := locator.site(expression):
+            operands = {each: values[each] for each in expression.operands if each in values}
+            described = [locator.describe(expression, operands)] if values else []
+            return locator.program.operation(site, 1.0, described, "raised it")
+    site = locator.node_site(plan)
+    return locator.program.operation(site, 1.0, [], "raised it") if site else None
 
 
-def _in_sql(
-    columns: Columns, trial: FrameTrial, complaint: Complaint
-) -> Iterator[tuple[Site, list[str]]]:
-    """Spark's message has the text."""
-    if not (text := complaint.fragment):
-        return
-    for root, values in columns.texts.rows(trial):
-        for tree in root.within():
-            is_it = tree.fragment and tree.fragment.text == text and values.get(tree) is None
-            if is_it and (site := columns.texts.site(tree.fragment)):
-                known = {each: value for each, value in values.items() if each is not tree}
-                yield site, [tree.describe(known, text)]
-    if site := columns.texts.site(Fragment(text, 0, len(text))):
-        yield site, []
-
-
-def _in_columns(
-    columns: Columns, trial: FrameTrial, complaint: Complaint
-) -> Iterator[tuple[Site, list[str]]]:
+def _nulls(
+    operations: FrameOperations, trial: Batched, complaint: Complaint
+) -> Iterator[tuple[Expression, Values]]:
     """What raised is null in a replay that goes on, and its operands are not."""
-    step, methods = columns.terms[trial.term], _BY_ERROR.get(complaint.error, ("",))
-    for values in columns.conditions(trial, step):
-        for id, value in values.items():
-            term = columns.terms[id]
-            operands = [values[each] for each in term.uses if each in values]
-            may_raise = term.method not in _READING and bool(operands or term.owner)
-            may_raise = may_raise and any(each in term.method.lower() for each in methods)
-            if may_raise and value is None and None not in operands and id in columns.places:
-                known = {each: values[each] for each in values if each != id}
-                yield columns.site(id), [columns.describe(id, known)]
+    functions = _BY_ERROR.get(complaint.error)
+    nodes = (each for each in operations.plan.walk() if each.step == operations.plan.step)
+    for node, grain in ((node, grain) for node in nodes for grain in GRAINS):
+        for values in operations.evaluator.values(trial, node, grain) or ():
+            for call in (each for each in values if values[each] is None):
+                may_raise = isinstance(call, FunctionCall) and call.function in (
+                    functions or [call.function]
+                )
+                if may_raise and None not in (values[e] for e in call.operands if e in values):
+                    yield call, values
+
+
+def _text(expression: Expression) -> str:
+    at = expression.location
+    return at.fragment.text if at and at.fragment else ""
