@@ -67,7 +67,7 @@ class Targets:
             for extent in set(map(_extent, sites)):
                 self._entries[extent].append(_Entry(expression, parent, node, holder or own))
         elif at and not at.fragment:
-            for call in dict.fromkeys([at.call, *([] if is_operation(expression) else [at.user])]):
+            for call in dict.fromkeys([at.call, *([] if expression.operands else [at.user])]):
                 self._add_to_call(call, expression, parent, node)
         for operand in expression.operands:
             self._add(operand, expression, node, holder)

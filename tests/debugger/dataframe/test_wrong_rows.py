@@ -160,9 +160,10 @@ def test_a_number_in_a_table_of_the_scripts_is_repaired(tmp_path):
     assert '("south", 2.5)' in repaired(finding)
 
 
-def test_a_share_is_taken_from_the_whole(tmp_path):
-    body = 'sales.select((F.col("price") * (F.col("qty") / 10 - 1)).alias("paid")).collect()'
-    finding = only(debug(tmp_path, body, tests=["paid > 0"], repair=True), "wrong-output")
+def test_the_operands_of_a_difference_trade_places(tmp_path):
+    body = 'sales.where("id < 4").select("region", F.col("price") * (F.col("qty") / 10 - 1)).show()'
+    expected = [f"{each},{(10.5 + n) * (1 - (1 + n) / 10)}" for n, each in enumerate(REGIONS)]
+    finding = only(debug(tmp_path, body, expected=expected, repair=True), "wrong-output")
     assert '(1 - F.col("qty") / 10)' in repaired(finding)
 
 
