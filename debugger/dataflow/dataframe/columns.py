@@ -25,7 +25,6 @@ from ....runner.dataframe.run import FrameRun, Make
 from ....runner.dataframe.terms import Term
 from . import batch
 from .liveness import Liveness, liveness
-from .operations import FrameOperations
 from .symptoms import Symptoms
 from .tables import cells
 from .texts import Texts
@@ -75,7 +74,6 @@ class Observed(Spectrum):
 class Columns:
     def __init__(self, program: Program, run: FrameRun, term: int, symptoms: Symptoms) -> None:
         self._term, self.symptoms = term, symptoms
-        self.operations = FrameOperations(program, run, term, symptoms)
         self.program, self.run, self.recording = program, run, run.recording
         self.terms = {each.id: each for each in run.recording.upto(term)}
         places = Places(program)
@@ -94,9 +92,6 @@ class Columns:
         self._known = set(self.places.values())
         self._plain = functools.cache(self._plain_sites)
         self._selections = functools.cache(self._select)
-
-    def observe(self, trial: FrameTrial, probed: Spectrum) -> Spectrum:
-        return self.operations.observe(trial, probed)
 
     @property
     def steps(self) -> list[Term]:

@@ -206,7 +206,7 @@ def _raiser(
 
     if inputs != inputs.at(*last.readings):  # they are lines of an RDD before it
         return None
-    return raiser(last.editor(program).columns.operations, last.trial(inputs), complaint)
+    return raiser(last.editor(program).operations, last.trial(inputs), complaint)
 
 
 def _advice(last: FrameDataflow, crash: TaskCrash) -> list[str]:

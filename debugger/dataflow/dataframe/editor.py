@@ -17,6 +17,7 @@ from ..protocol import Editor, Lineage, Trial
 from .batch import Batch
 from .columns import Columns
 from .mutants import Mutant, Mutants
+from .operations import FrameOperations
 from .symptoms import Symptoms
 from .trial import FEW, FrameTrial, FrameTrials
 
@@ -27,7 +28,8 @@ class FrameEditor(Editor):
     def __init__(self, program: Program, trials: FrameTrials, symptoms: Symptoms) -> None:
         self._program, self._trials = program, trials
         self.columns = Columns(program, trials.run, trials.term, symptoms)
-        self._mutants = Mutants(self.columns.operations)
+        self.operations = FrameOperations(program, trials.run, trials.term, symptoms)
+        self._mutants = Mutants(self.operations)
         self._unedited = functools.cache(self._build)
         self._rows = functools.cache(self._some_rows)
 
@@ -36,7 +38,7 @@ class FrameEditor(Editor):
         return DriverCode(self._program)
 
     def observe(self, inputs: Records, probed: Spectrum) -> Spectrum:
-        return self.columns.observe(self._trials.examined(inputs), probed)
+        return self.operations.observe(self._trials.examined(inputs), probed)
 
     def edits(self, site: Site, suggested: Sequence[object], tried: Records) -> list[Edit]:
         rows = functools.partial(self._rows, tried.at(*self._trials.sources))
