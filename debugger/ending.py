@@ -12,14 +12,14 @@ _NOTE = "It failed in the driver's own code, outside every Spark function."
 
 
 def keep_error(folder: RunFolder, error: BaseException) -> None:
-    """The traceback is on the terminal alone, and reports are read elsewhere."""
+    """Stores the error as a finding, so that later reports have its traceback."""
     report = outline(folder)
     report.findings.append(_finding(folder.record, error))
     folder.save_findings(report)
 
 
 def driver_failure(folder: RunFolder) -> Finding:
-    """The error that was kept or, if the script called `exit`, its status."""
+    """Returns the error that was kept or, if the script called `exit`, its status."""
     stored = folder.findings
     kept = (each for each in (stored.findings if stored else ()) if _NOTE in each.notes)
     summary = f"the script ended with status {folder.record.status}"

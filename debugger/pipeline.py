@@ -101,7 +101,7 @@ def _attempt(phase: Callable[[Inquiry], None], inquiry: Inquiry) -> None:
 
 
 def _note_gaps(inquiry: Inquiry) -> None:
-    """A finding tells of its own search. Without one, the report must tell why there is none."""
+    """Says why there is no finding, if outputs fail or a search was cut short."""
     report, failing = inquiry.report, inquiry.judgement.failing
     if report.findings:
         return

@@ -1,4 +1,4 @@
-"""Accounts for every record that a run left out or had mended."""
+"""Accounts for every record that a run left out or had corrected."""
 
 import contextlib
 import itertools
@@ -50,7 +50,7 @@ def account(folder: RunFolder, channel: ControlChannel) -> None:
 
 
 def crashed_records(folder: RunFolder) -> dict[int, Records]:
-    """By stage. Once the run's cache is gone, only the first few of each cause are known."""
+    """Returns them by stage. Without the run's cache, only the first few of each are known."""
     refs: dict[int, list[Ref]] = defaultdict(list)
     for crash in folder.record.crashes:
         known = (each for each in crash.records if each.position is not None)
@@ -63,7 +63,7 @@ def crashed_records(folder: RunFolder) -> dict[int, Records]:
 
 
 def _filings(record: RunRecord, channel: ControlChannel) -> dict[str, int]:
-    """The stage of each. A task still running when the job stopped has no part in the run."""
+    """Returns the stage of each file of skips, but for tasks that were cut off by a stop."""
     reported = {(crash.stage, crash.partition) for crash in record.crashes}
     tasks = {name: tuple(map(int, name.split("-")[:2])) for name in channel.names(SKIPPED)}
     return {name: task[0] for name, task in tasks.items() if task in reported}
@@ -96,7 +96,7 @@ def _masked(row: dict[str, object]) -> dict[str, object]:
 
 
 def _is_new(record: RunRecord, skip: Skip, seen: dict[object, BitMap64]) -> bool:
-    """Each action that needs a step skips its records again."""
+    """Returns whether no earlier action skipped the same record."""
     step, parent = record.steps[skip.step], record.steps[skip.node[0]]
     known = seen[step.call.id, parent.call.id, parent.operator, skip.node[1]]
     is_new = skip.position not in known
@@ -132,7 +132,7 @@ def _node(skip: Skip) -> Node:
 
 
 def _only_inputs(tracer: Tracer, stage: int, node: Node, positions: Positions) -> dict[Ref, Ref]:
-    """For each of these records that was made of exactly one input, that input."""
+    """Returns the input of each of these records that was made of exactly one."""
     found: dict[Ref, Ref] = {}
     pending = [(node, positions, positions)]  # where they have got to, and where they began
     while pending:

@@ -17,7 +17,7 @@ KEYS = 5  # of a step, the largest
 
 
 def outline(folder: RunFolder) -> Report:
-    """A report without findings, and without secrets."""
+    """Returns a report without findings, and without secrets."""
     folder.learn_secrets()
     record, steps, timed = folder.record, calls(folder.record), timings(folder)
     for step in steps:
@@ -35,21 +35,21 @@ def outline(folder: RunFolder) -> Report:
 
 
 def command_of(record: RunRecord) -> list[str]:
-    """The script, from the folder that it ran in if it is inside that, and its masked arguments."""
+    """Returns the script, relative to its working directory if inside it, and masked arguments."""
     script = os.path.relpath(record.script, record.directory)
     script = record.script if script.startswith("..") else script
     return masker.mask_arguments([script, *record.arguments])
 
 
 def relative(record: RunRecord, path: str) -> str:
-    """How findings name a source file: from the script's folder."""
+    """Returns a source file's path from the script's folder, as findings name it."""
     if not os.path.isabs(path):
         return path
     return PurePath(os.path.relpath(path, os.path.dirname(record.script))).as_posix()
 
 
 def calls(record: RunRecord) -> list[StepSummary]:
-    """One call makes several steps. The one whose records go on to others stands for it."""
+    """Summarises each call by that one of its steps whose records go on to other calls."""
     steps: dict[int, list[StepRecord]] = defaultdict(list)
     onward = {action.step for action in record.actions if action.kind != "internal"}
     parents: dict[int, dict[int, None]] = defaultdict(dict)
@@ -86,7 +86,7 @@ def calls(record: RunRecord) -> list[StepSummary]:
 
 @functools.lru_cache(maxsize=32)
 def variables(text: str) -> dict[tuple[int, int, str], str]:
-    """The variables assigned a method's result, by the place and the name of that method."""
+    """Returns the variables that hold a method's result, by the method's place and name."""
     found = {}
     with contextlib.suppress(SyntaxError, ValueError, RecursionError):
         for node in ast.walk(ast.parse(text.removeprefix("\ufeff"))):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 from ...analyzer.closures import Adapter
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input, Operation, StepValue
+from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.oracles.checks import Check
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Call, Node, Split
@@ -141,7 +142,10 @@ class Dataflow(Protocol):
         """Returns whether the dataflow's action left all of the step's records traceable."""
         return action.finished
 
-    # The records at a step.
+    # What it computes, and the records at a step.
+
+    @property
+    def plan(self) -> LogicalPlan: ...
 
     def inputs(self) -> Records:
         """Returns all the records of the source steps."""

@@ -21,7 +21,7 @@ MOST = 8  # outliers of a batch
 def outliers(
     traced: Mapping[int, Positions], partition: int, records: Iterator[Any]
 ) -> dict[int, float]:
-    """By position, how far the oddest of the traced records stand from the others."""
+    """Returns, by position, how far the oddest of the traced records are from the others."""
     positions = traced[partition]
     is_traced = np.zeros(positions[-1] + 1, bool)
     is_traced[positions] = True
@@ -37,7 +37,7 @@ def outliers(
 def judged(
     checks: Sequence[Check], delivered: Delivery | None, records: Iterator[Any]
 ) -> tuple[Verdicts, Delivery | None]:
-    """Also notes of the outputs what was noted of those that the run `delivered`."""
+    """Judges the outputs, and takes the same notes of them as the run did in `delivered`."""
     if delivered is None:
         return judge(checks, records), None
     again, records = delivered.follow(records)
@@ -47,13 +47,13 @@ def judged(
 
 
 def judgeable_shapes(checks: Sequence[Check], records: Iterator[Any]) -> set[str]:
-    """The shapes of those of the first outputs that the checks give an answer on."""
+    """Returns the shapes of those of the first outputs that the checks can judge."""
     first = itertools.islice(records, TRIED)
     return {_shape(record) for record in first if not judge(checks, [record]).refusal}
 
 
 def _shape(record: Any) -> str:
-    """Roughly, what kind of thing a test's `value` is."""
+    """Returns roughly what kind of thing a test's `value` is."""
     if columns(record):
         return "row"
     value = record[1] if is_pair(record) else record

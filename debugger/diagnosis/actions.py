@@ -5,8 +5,8 @@ from ...runner.store.record import ActionRecord, RunRecord
 from ..dataflow.recorded import outputs_key
 
 _PEEKS = ("first", "isEmpty")  # as for a header
-_GLANCES = ("show", "take", "head", "tail", "takeSample", "top", "takeOrdered")
-_CHOOSING = ("limit", "sample", "select", "orderBy", "sort")  # the rows or columns for a glance
+_PREVIEWS = ("show", "take", "head", "tail", "takeSample", "top", "takeOrdered")
+_CHOOSING = ("limit", "sample", "select", "orderBy", "sort")  # the rows or columns for a preview
 _WRITES = (
     "csv",
     "json",
@@ -22,7 +22,7 @@ _WRITES = (
 
 
 def judged_action(record: RunRecord, line: int | None) -> ActionRecord | None:
-    """The last one at that line, or else the last that returns, shows or saves records.
+    """Returns the last action at that line, or else the last that gives or saves records.
 
     Failing that, it is the last that gives a number or has an effect. A script that crashed first
     has none.
@@ -61,9 +61,9 @@ def is_save(action: ActionRecord) -> bool:
     return method.startswith(("save", "overwrite", "create")) or method in _WRITES
 
 
-def is_look(record: RunRecord, action: ActionRecord, judged: ActionRecord) -> bool:
-    """Whether it glances at records on their way to the judged action, as at raw input."""
-    if action.call.method not in _GLANCES:
+def is_preview(record: RunRecord, action: ActionRecord, judged: ActionRecord) -> bool:
+    """Returns whether it previews records on their way to the judged action, as `show` may."""
+    if action.call.method not in _PREVIEWS:
         return False
     own = record.steps[action.step]
     while own.call.id == action.call.id and own.parents:  # `top` and the like add steps

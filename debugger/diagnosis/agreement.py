@@ -59,7 +59,7 @@ def _bears_on(oracles: Oracles, delivery: Delivery, column: int) -> bool:
 
 
 def columns_read(oracles: Oracles, names: Sequence[str]) -> set[str] | None:
-    """None if the oracles may read the whole of an output."""
+    """Returns the columns that the oracles read, or None if they may read the whole output."""
     predicates = [each.predicate for each in oracles.checks if isinstance(each, Holds | Labelled)]
     if not names or len(predicates) < len(oracles.checks):
         return None

@@ -37,7 +37,7 @@ class Cause:
 
 
 def same_cause(first: Cause, second: Cause, few: bool) -> bool:
-    """With `few` failures, bad records that hold different values are each a fault of their own."""
+    """Returns whether they are one fault. Among `few` failures, each bad value is its own."""
     one, other = first.marks, second.marks
     if first.case.culprits & second.case.culprits or (one.exclusive and one.telling <= other.ran):
         return True

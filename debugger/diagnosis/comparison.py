@@ -62,7 +62,7 @@ class Comparison:
                 self.localizer.rank(case, bad_data=self.inquiry.blame(case.finding) == "data")
 
     def _known_path(self, case: Case, known: list[Cause]) -> bool:
-        """Whether one input takes the path of a known cause, which spares examining its role."""
+        """Returns whether its one input takes the path of a known cause, and so needs no role."""
         paths = [cause.marks.telling for cause in known if cause.marks.exclusive]
         if not paths or len(case.inputs) > 1:
             return False
@@ -92,7 +92,7 @@ class Comparison:
         return ordinary
 
     def _small_controls(self, case: Case) -> tuple[list[Records], int]:
-        """Of sets like the case's, from passing outputs: those that pass, and how many fail."""
+        """Returns the passing sets like the case's from passing outputs, and how many fail."""
         failure: Failure = case.failure
         merged = self.dataflow.trial(case.inputs, hold=case.hold).contributions()
         units = min(len(case.inputs), len(merged[-1]) if merged else 1, LARGEST_SET) or 1
@@ -130,7 +130,7 @@ class Comparison:
         return tests
 
     def _on_path(self, case: Case, marks: Marks) -> Records:
-        """The fewest inputs that run the telling operations."""
+        """Returns the fewest inputs that run the telling operations."""
 
         def takes_path(inputs: Records) -> bool:
             ran = self.localizer.spectrum(self.dataflow, inputs, None).samples

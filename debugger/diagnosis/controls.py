@@ -14,7 +14,7 @@ REFERENCE_RUNS, RUN_LENGTH = 24, 12  # lines are read in runs, which is much qui
 
 
 def thinned(dataflow: Dataflow, records: Records, lineage: Lineage, count: int) -> Records:
-    """A few times `count` inputs of the lineage, cut after its joins so that the sides match."""
+    """Returns a few times `count` traced inputs, cut after the joins so that the sides match."""
     while len(lineage.inputs) > 4 * count:
         whole, records = records, dataflow.parts(records, lineage)
         if len(records) > count or records == whole:  # or else they have the same lineage
@@ -51,7 +51,7 @@ class Pool:
         return cls(groups + [[unit] for unit in remaining])
 
     def sets(self, size: int) -> list[Records]:
-        """Sets of `size` units that meet in one output, or else of fewer, from outputs in turn."""
+        """Returns sets of up to `size` units that meet in one output, from each output in turn."""
         chunks = (
             [group[start : start + size] for start in range(0, len(group), size)]
             for group in self.by_output

@@ -66,7 +66,7 @@ def _count(crashes: list[TaskCrash]) -> int:
 
 
 def _once(record: RunRecord, crashes: list[TaskCrash]) -> list[TaskCrash]:
-    """A call that several stages computed crashed on the same records in each."""
+    """Keeps one stage's crashes of each call, as the same records crashed in every stage."""
     counts: dict[int, Counter[int]] = defaultdict(Counter)
     for crash in crashes:
         counts[record.steps[crash.step].call.id][crash.stage] += crash.count

@@ -27,7 +27,7 @@ class Failure(Protocol):
     def shown_by(self, trial: Trial) -> bool: ...
 
     def absent_from(self, trial: Trial) -> bool:
-        """Whether the trial got as far and was right. An empty or crashed one is neither."""
+        """Returns whether the trial passed. An empty or crashed one neither passes nor fails."""
 
     def as_in(self, trial: Trial) -> "Failure":
         """Returns this failure, restricted to trials with no unmatched keys but this trial's."""
@@ -48,8 +48,8 @@ class WrongOutput:
     def general(self) -> bool:
         return self.check.general
 
-    def heirs(self, trial: Trial) -> dict[Ref, Any]:
-        """The trial's outputs that stand for the failing one.
+    def counterparts(self, trial: Trial) -> dict[Ref, Any]:
+        """Returns the trial's outputs that stand for the failing one.
 
         Traced lines may also feed other keys, whose failures are not this one. Where a key is
         computed from an aggregate, it changes with the input, and any output may be the one.
@@ -58,11 +58,13 @@ class WrongOutput:
         return {r: v for r, v in outputs.items() if key_of(v) == self.output.key} or outputs
 
     def shown_by(self, trial: Trial) -> bool:
-        fails = self._ran(trial) and True in map(self.fails, self.heirs(trial).values())
+        fails = self._ran(trial) and True in map(self.fails, self.counterparts(trial).values())
         return fails and _no_new(self.orphans, trial)
 
     def absent_from(self, trial: Trial) -> bool:
-        return self._ran(trial) and set(map(self.fails, self.heirs(trial).values())) == {False}
+        return self._ran(trial) and set(map(self.fails, self.counterparts(trial).values())) == {
+            False
+        }
 
     def as_in(self, trial: Trial) -> "WrongOutput":
         return replace(self, orphans=joins.orphans(trial))

@@ -72,6 +72,7 @@ class Inquiry:
     judgement: Judgement = field(default_factory=Judgement)
     cases: list[Case] = field(default_factory=list)
     suggestions: list[Suggestion] = field(default_factory=list)
+    errors: list[BaseException] = field(default_factory=list)  # ours
     _evidence: list[tuple[Finding, Evidence]] = field(default_factory=list)
 
     @functools.cached_property
@@ -87,6 +88,7 @@ class Inquiry:
 
     def note_error(self, error: BaseException, activity: str) -> None:
         """Logs a bug of ours, and says in the report which activity it stopped."""
+        self.errors.append(error)
         if (said := our_error(error, activity)) not in self.report.unchecked:
             self.report.unchecked.append(said)
 

@@ -106,7 +106,7 @@ def places(refs: Iterable[Ref]) -> dict[Ref, int]:
 
 
 def _stray(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> Ref | None:
-    """The input without which the output equals its row of the expected file."""
+    """Returns the input without which the output equals its row of the expected file."""
     failure, inputs = case.failure, case.lineage.inputs
     if not (isinstance(failure, WrongOutput) and isinstance(failure.check, Expected)):
         return None
@@ -122,7 +122,7 @@ def _stray(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> R
         inquiry.budget.check()
         sifter.trials += 1
         trial = case.dataflow.trial(inputs - Records.of(ref), hold=case.lineage)
-        if failure.output.row in map(failure.check.find, failure.heirs(trial).values()):
+        if failure.output.row in map(failure.check.find, failure.counterparts(trial).values()):
             return ref
     return None
 
@@ -140,7 +140,7 @@ def _duplicates(inquiry: Inquiry, case: Case) -> tuple[Records, Records]:
 
 
 def _is_last_round(inquiry: Inquiry, case: Case) -> bool:
-    """Whether the judged action ran before, so that the driver may have fed its results back."""
+    """Returns whether the judged action ran before, so that its results may be fed back."""
     record = inquiry.run.record
     judged = judged_action(record, inquiry.options.at)
     if not judged or case.dataflow is not inquiry.dataflow:

@@ -13,7 +13,7 @@ from ..dataflow.opening import dataflow_of
 from ..dataflow.protocol import Crashed, Dataflow
 from ..dataflow.scans import judgeable_shapes
 from ..summary import relative
-from .actions import is_look, is_save, judged_action, other_actions
+from .actions import is_preview, is_save, judged_action, other_actions
 from .agreement import check_agreement, columns_read
 from .crashes import explain_latent_crash
 from .inquiry import Inquiry
@@ -63,7 +63,7 @@ def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[A
     actions = [last, *(each for each in others if judged_action(record, each.call.line) is each)]
     refusals: list[Refusal] = []
     for index, action in enumerate(actions):
-        if index and is_look(record, action, last):
+        if index and is_preview(record, action, last):
             continue
         if index:
             inquiry.options = dataclasses.replace(options, at=action.call.line)
@@ -81,6 +81,8 @@ def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[A
 
 @dataclasses.dataclass
 class _Others:
+    """Judges the other actions, once the last has passed."""
+
     inquiry: Inquiry
     first: ActionRecord  # that was judged
     misfits: list[ActionRecord]
@@ -109,13 +111,13 @@ class _Others:
 
     @functools.cached_property
     def _oracles(self) -> Oracles:
-        """Expected and missing outputs are those of one action."""
+        """The oracles for other actions. Expected and missing outputs belong to one alone."""
         given = self.inquiry.oracles
         return Oracles(tuple(each for each in given.checks if each is not given.expected))
 
     def _may_fit(self, action: ActionRecord) -> bool:
         """Infinity is usual in a loop's earlier rounds, as for a distance not yet known."""
-        if action.kind != "records" or is_look(self.inquiry.run.record, action, self.first):
+        if action.kind != "records" or is_preview(self.inquiry.run.record, action, self.first):
             return False
         return bool(self._oracles.checks) and (self._oracles.given or not self._is_round(action))
 
@@ -133,7 +135,7 @@ class _Others:
 
     @functools.cached_property
     def _own_columns(self) -> set[str]:
-        """Those of the judged frame that the checks read."""
+        """The columns of the judged outputs that the checks read."""
         delivered = self.inquiry.run.delivered(self.first.stage).values()
         return columns_read(self._oracles, next((each.names for each in delivered), ())) or set()
 
@@ -167,7 +169,7 @@ class _Others:
         return True
 
     def _is_round(self, action: ActionRecord) -> bool:
-        """Whether a later action at its line returns or shows what the same call made."""
+        """Returns whether a later action at its line returns or shows what the same call made."""
         record = self.inquiry.run.record
         last = judged_action(record, action.call.line)
         if last is None or last is action or is_save(action):
@@ -205,6 +207,6 @@ def _named(inquiry: Inquiry, action: ActionRecord) -> str:
 
 
 def _shapes(dataflow: Dataflow, oracles: Oracles) -> set[str]:
-    """Of the first outputs that the checks can judge."""
+    """Returns the shapes of the first outputs that the checks can judge."""
     found = dataflow.scan(functools.partial(judgeable_shapes, oracles.checks))
     return set().union(*found.values())

@@ -16,7 +16,7 @@ def listed_inputs(
     culprits: Records | None = None,
     among: Records | None = None,
 ) -> list[Input]:
-    """Culprits first, each with what the job made of it beside the others or those `among`."""
+    """Returns the culprits first. Paths come from a trial of them all, or of those `among`."""
     culprits = culprits or Records()
     if not (inputs := witnesses | culprits):
         return []

@@ -45,7 +45,7 @@ class Localizer:
         self._spectra: dict[tuple[Dataflow, Records, bool], Spectrum] = {}
 
     def spectrum(self, dataflow: Dataflow, inputs: Records, hold: Lineage | None) -> Spectrum:
-        """What a probed trial ran."""
+        """Returns the operations that a probed trial ran."""
         key = dataflow, inputs, hold is None
         if key not in self._spectra:
             self._recorder.take()
@@ -74,7 +74,7 @@ class Localizer:
         own = self.spectrum(case.dataflow, case.failing[0], case.hold)
         counted = self._tallies(case, case.failing)
         formula = FORMULAS[self.inquiry.options.formula]
-        astray = self._astray(case, own)
+        outlying = self._outlying(case, own)
         outputs = _outputs(case)
         side = _failing_side(case, outputs)
         aside = _aside(own, side)
@@ -83,14 +83,14 @@ class Localizer:
 
         def order(site: Site) -> tuple[object, ...]:
             tally = counted[site]
-            makes = site in makers and not astray and (tally.passed or not tally.passing)
-            evidence = site.kind in _COMPUTE_NOTHING, site not in astray, site in aside, not makes
+            makes = site in makers and not outlying and (tally.passed or not tally.passing)
+            evidence = site.kind in _COMPUTE_NOTHING, site not in outlying, site in aside, not makes
             return -round(formula(tally), 9), -tally.failed, -feeding.get(site, 0), *evidence
 
         case.sites = sorted(own.ran, key=order)
         operations: dict[tuple[object, ...], Operation] = {}
         for site in case.sites:
-            if len(operations) < SHOWN and (site in astray or not (bad_data and astray)):
+            if len(operations) < SHOWN and (site in outlying or not (bad_data and outlying)):
                 operation = self.operation(site, own, counted[site])
                 operations.setdefault(place(operation), operation)
         case.finding.operations = list(operations.values())
@@ -117,8 +117,8 @@ class Localizer:
     def _passing(self, case: Case) -> list[Spectrum]:
         return [self.spectrum(case.dataflow, test, None) for test in case.passing]
 
-    def _astray(self, case: Case, own: Spectrum) -> set[Site]:
-        """The operations whose results are unlike those that they gave in passing tests."""
+    def _outlying(self, case: Case, own: Spectrum) -> set[Site]:
+        """Returns the operations whose results are unlike those of passing tests."""
         passing = self._passing(case)
         found = set()
         for site in own.ran:
@@ -134,16 +134,18 @@ def _results(spectrum: Spectrum, site: Site) -> list[object]:
 
 
 def _outputs(case: Case) -> list[Any]:
-    """What the first failing test gives."""
+    """Returns the outputs of the first failing test."""
     if not isinstance(case.failure, WrongOutput):
         return []
-    heirs = case.failure.heirs(case.dataflow.trial(case.failing[0], hold=case.hold)).values()
-    failing = [each for each in heirs if case.failure.general and case.failure.fails(each)]
-    return (failing or list(heirs))[:SHOWN]
+    counterparts = case.failure.counterparts(
+        case.dataflow.trial(case.failing[0], hold=case.hold)
+    ).values()
+    failing = [each for each in counterparts if case.failure.general and case.failure.fails(each)]
+    return (failing or list(counterparts))[:SHOWN]
 
 
 def _failing_side(case: Case, outputs: list[Any]) -> int | None:
-    """0 if it is the key that fails, 1 if the value, as trading them with a passing pair shows."""
+    """Returns 0 if the key fails and 1 if the value does, by swapping with a passing pair."""
     failure = case.failure
     if not (isinstance(failure, WrongOutput) and outputs and all(map(is_pair, outputs))):
         return None
@@ -162,7 +164,7 @@ def _failing_side(case: Case, outputs: list[Any]) -> int | None:
 
 
 def _makers(spectrum: Spectrum, failing: list[Any]) -> set[Site]:
-    """The operations whose result is a number in what fails, or is the very text that fails."""
+    """Returns the operations whose result is a number in a failing output, or its text."""
     made = {repr(leaf) for _, leaf in leaves(failing, SHOWN) if as_number(leaf) is not None}
     made.update(repr(each) for each in failing if isinstance(each, str))
     return {
@@ -175,13 +177,13 @@ def _makers(spectrum: Spectrum, failing: list[Any]) -> set[Site]:
 
 
 def _feeding(spectrum: Spectrum) -> dict[Site, int]:
-    """The operations that made the operands of one that raised, numbered as they ran."""
+    """Returns the operations that made the operands of one that raised, numbered as they ran."""
     made = frozenset().union(*(each.taint.data for each in spectrum.raised.values()))
     return {site: turn for turn, site in enumerate(spectrum.ran, 1) if site in made}
 
 
 def _aside(spectrum: Spectrum, side: int | None) -> set[Site]:
-    """The operations that taint no result, or only the side of a pair that does not fail."""
+    """Returns the operations that taint no result, or only the passing side of a pair."""
     aside = set(spectrum.ran) - spectrum.data - spectrum.control
     for taint in spectrum.results.values():
         if side is not None and len(taint.parts) == 2:

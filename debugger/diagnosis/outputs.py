@@ -20,7 +20,7 @@ from .isolate import isolate, list_inputs
 EXAMINED = 24  # failing outputs
 MOST_TRACED = 500_000  # inputs of those outputs, once the fewest have been taken
 FEWEST_EXAMINED = 3
-PATIENCE = 8
+UNMARKED_EXAMINED = 8  # if nothing marks the first cause
 FEW_INPUTS = 4  # a failure that needs more takes many trials to minimise
 FURTHER = 5  # culprits named beside those of the example
 SHOWN = 10  # outputs in a finding
@@ -45,7 +45,7 @@ class _Explanation:
             traces = self._trace_examples()
         with inquiry.budget.attempt():
             for index, (ref, lineage) in enumerate(traces.items()):
-                if index and (inquiry.budget.spent or index >= self._patience()):
+                if index and (inquiry.budget.spent or index >= self._worth_examining()):
                     break
                 if not any(ref in cause.case.outputs for cause in self.causes):
                     self._explain(ref, lineage, _overlap(lineage, traces))
@@ -56,15 +56,15 @@ class _Explanation:
         for cause in self.causes:
             self._conclude(cause)
 
-    def _patience(self) -> int:
-        """How many outputs are worth examining, given the causes so far."""
+    def _worth_examining(self) -> int:
+        """Returns how many outputs are worth examining, given the causes so far."""
         first = self.causes[0]
         if len(self.causes) > 1 or first.odd or first.marks.exclusive:
             return EXAMINED
         # No path or odd record marks it, so others would be hard to tell from it.
         is_quick = first.case.finding.minimal and len(first.case.inputs) <= FEW_INPUTS
         if is_quick or (first.case.culprits and self._few_fail()):
-            return PATIENCE
+            return UNMARKED_EXAMINED
         return 2 if first.case.failure.general else FEWEST_EXAMINED
 
     def _few_fail(self) -> bool:
@@ -76,7 +76,7 @@ class _Explanation:
         return Comparison(self.inquiry, self.dataflow)
 
     def _trace_examples(self) -> dict[Ref, Lineage]:
-        """The smallest trace comes first, as it is the quickest to search."""
+        """Traces some failing outputs. The smallest trace is first, as it is quickest to search."""
         traces: dict[Ref, Lineage] = {}
         for ref in self._varied()[: min(EXAMINED, max(self.dataflow.cost.controls // 2, 1))]:
             traced = sum(len(lineage.inputs) for lineage in traces.values())
@@ -85,7 +85,7 @@ class _Explanation:
         return dict(sorted(traces.items(), key=lambda item: len(item[1].inputs)))
 
     def _varied(self) -> list[Ref]:
-        """The failing examples, those least like each other first: they may differ in cause."""
+        """Returns the failing examples, the least alike first, as they may differ in cause."""
         kinds: dict[tuple[Check, str], list[tuple[float, Ref]]] = {}
         for ref, (check, output) in self.inquiry.judgement.examples.items():
             finite = output.number is not None and math.isfinite(output.number)
@@ -136,7 +136,7 @@ class _Explanation:
         return outputs & self.inquiry.judgement.failing
 
     def _still_fails(self, case: Case, rest: Lineage) -> bool:
-        """One output can have several causes."""
+        """Returns whether the output fails without the culprits too, and so has another cause."""
         if not (case.finding.minimal and case.culprits and 0 < len(rest.inputs) <= SMALL_TRACE):
             return False
         return case.failure.shown_by(self.dataflow.trial(rest.inputs, hold=case.hold))
@@ -214,7 +214,7 @@ def _places(dataflow: Dataflow, inputs: Records) -> str:
 
 
 def _overlap(lineage: Lineage, traces: dict[Ref, Lineage]) -> Records:
-    """What a trace shares with as many of the others as leave it something."""
+    """Returns the inputs that a trace shares with as many other traces as possible."""
     shared = lineage.inputs
     for other in traces.values():
         shared = (shared & other.inputs) or shared

@@ -65,7 +65,7 @@ def dismiss_partners(case: Case, budget: Budget) -> None:
 
 
 def _shrink(case: Case, may_go: Callable[[Records], bool], budget: Budget) -> None:
-    """The search kept both sides of an outer join, not knowing which to blame."""
+    """Drops the inputs that may go. Until now both sides of an outer join had to be kept."""
 
     def fails(inputs: Records) -> bool:
         if not may_go(case.inputs - inputs):
@@ -82,7 +82,7 @@ def _shrink(case: Case, may_go: Callable[[Records], bool], budget: Budget) -> No
 
 
 def _need(case: Case, member: Ref, substitutes: list[Records], budget: Budget) -> float:
-    """The share of replacements that cure the failure. They serve as tests for spectra too."""
+    """Returns the share of replacements that remove the failure, and keeps them as tests."""
     rest = case.inputs - Records.of(member)
     usable = [unit for unit in substitutes if member not in unit and (unit - rest).at(member[0])]
     failed = passed = 0

@@ -21,7 +21,7 @@ PUSHDOWNS = 4  # shuffles at which stored records are split
 
 
 def influential(trial: Trial) -> list[Records]:
-    """The origins of the most extreme values that the trial merged, and of a join's duplicates.
+    """Returns the origins of the most extreme values that were merged, and of duplicate keys.
 
     Outliers come first.
     """
@@ -69,7 +69,7 @@ class Sifter:
             self._minimise()
 
     def rank(self, start: Records, lineage: Lineage) -> list[Ref]:
-        """The most influential inputs, from replaying the trace a part at a time."""
+        """Returns the most influential inputs, from replaying the trace a part at a time."""
         with self.budget.attempt():
             if not self.suspects:
                 records, _ = self._push_down(start, lineage, splits=0)
@@ -130,7 +130,7 @@ class Sifter:
         return records, lineage
 
     def _runs(self, records: Records, lineage: Lineage) -> Iterator[Records]:
-        """Growing parts of a large trace. Cutting it after its joins keeps the sides matched."""
+        """Yields growing parts of a large trace, cut after its joins so that the sides match."""
         if len(lineage.inputs) <= SMALL:
             yield lineage.inputs
             return
@@ -144,14 +144,14 @@ class Sifter:
             yield self.dataflow.trace(run).inputs | headers
 
     def _outliers(self, records: Records, lineage: Lineage) -> Iterator[Records]:
-        """A rare fault is often an odd value, which is quicker to scan for than to replay up to."""
+        """Yields the records with odd values, which a scan finds sooner than replays would."""
         if len(records) <= SCANNED or "influence" in self.without:
             return
         if odd := self.dataflow.outliers(records, lineage, SUSPECTS):
             yield Records.of(*odd.sample(FIRST_RUN)) | records.slice(0, FIRST_RUN)
 
     def _widen(self, start: Records, lineage: Lineage) -> bool:
-        """A reducer also needs what it had merged so far; other failures may need anything."""
+        """Adds the records that a reducer had merged so far, and then the whole input."""
         for run in gallop(self.dataflow.neighbours(start), FIRST_RUN):
             if self._fails_whole(self.search, lineage.inputs | self.dataflow.trace(run).inputs):
                 return True
@@ -184,7 +184,7 @@ class Sifter:
             self.hold, self.search = None, self._search()
 
     def _let_go(self) -> None:
-        """Inputs that fail on their own are a better answer than those that need holding."""
+        """Drops the hold if the inputs fail without it, since that is the better answer."""
         hold, self.hold = self.hold, None
         failure, free = self.failure, self._search()
         try:

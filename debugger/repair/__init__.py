@@ -1,1 +1,1 @@
-"""Finds edits that cure a finding, and verifies the best on the whole input."""
+"""Finds edits that fix a finding, and verifies the best on the whole input."""

@@ -15,9 +15,9 @@ from ...analyzer.steps import Call
 from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.sites import Site
-from .goal import Goal
+from .goal import RepairGoal
 
-# Costs are in the unit of `Edit.size`: 1 is the likeliest slip, and each 1 more is rarer.
+# Costs are in the unit of `Edit.size`: 1 is the likeliest mistake, and each 1 more is rarer.
 SPECTRA = 1.6  # for the whole range of scores
 UNLISTED = 1.0  # an operation that the failure ran, and that is too far down to be shown
 NOT_RUN = 1.6
@@ -25,10 +25,10 @@ DATAFLOW = 0.6
 DRIVER = 1.6
 FILTER = {"data": 2.5, "undecided": 4.3}
 BAD_DATA = 1.0  # on edits of the code, when a record is to blame
-DODGE = 2.5  # on an edit that avoids a failure, as by not doing what raised
+AVOIDANCE = 2.5  # on an edit that avoids a failure, as by not doing what raised
 SPECIFIED = 0.8  # off a constant that the test names too
-WISHED = 20  # strings taken from the oracles
-DOWNSTREAM = 5.9  # for mending a loss at the step where it shows
+ORACLE_STRINGS = 20  # strings taken from the oracles
+DOWNSTREAM = 5.9  # for fixing a loss at the step where it shows
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
 _FIXED = re.compile(r"[\d.A-Z_]+")  # a number, or the name of a constant
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
@@ -43,7 +43,7 @@ class Candidate:
     floor: float = -math.inf  # no later candidate of its source costs less
     is_partial: bool = False  # its trials left some of the finding's own failures
     whole_seconds: float = 0.0  # that the search spent running it on the whole input
-    is_mirrored: bool = False  # it only turns the sign of what failed, whose size is then no harm
+    is_mirrored: bool = False  # it only turns the sign of what failed, so its size is not penalised
 
     @property
     def is_exchange(self) -> bool:
@@ -65,15 +65,15 @@ Source = tuple[float, Callable[[], Iterable[Candidate]]]  # none of which costs 
 
 
 class Proposer:
-    def __init__(self, goal: Goal) -> None:
+    def __init__(self, goal: RepairGoal) -> None:
         self._goal, self._program = goal, goal.inquiry.program
         self._base = BAD_DATA * (goal.blame == "data")
 
     def sources(self) -> Iterator[Source]:
-        """They are opened only if the search gets that far."""
+        """Yields the sources of candidates, which are opened only if the search gets that far."""
         goal = self._goal
         yield 0, self._given
-        is_located = goal.case or any(hint.sites for hint in goal.suggestions)
+        is_located = goal.case or any(suggestion.sites for suggestion in goal.suggestions)
         if not (goal.dataflow and (is_located or goal.is_absent_row)):
             return
         for site, cost in self._sites.items():
@@ -91,11 +91,11 @@ class Proposer:
 
     def _given(self) -> Iterator[Candidate]:
         goal = self._goal
-        # Where no record at all got through, the slip is likelier to lie before the step.
+        # Where no record at all got through, the fault is likelier to lie before the step.
         is_empty = goal.is_absent_row and not goal.inquiry.judgement.judged
         is_empty &= goal.is_local  # so that other edits are quick to try
-        for hint in goal.suggestions:
-            for rank, edits in enumerate(hint.edits):
+        for suggestion in goal.suggestions:
+            for rank, edits in enumerate(suggestion.edits):
                 cost = DOWNSTREAM + 0.02 * rank if is_empty else 0.5 + 0.2 * rank
                 yield Candidate(edits if isinstance(edits, tuple) else (edits,), cost)
 
@@ -112,8 +112,8 @@ class Proposer:
             costs[site] = doubt + min(0.02 * rank, 0.3)
         if self._is_alike(scores.values()):
             costs = {site: min(cost, 0.4) for site, cost in costs.items()}
-        for hint in goal.suggestions:
-            costs |= {site: min(0.2 * rank, UNLISTED) for rank, site in enumerate(hint.sites)}
+        for suggestion in goal.suggestions:
+            costs |= {site: min(0.2 * rank, UNLISTED) for rank, site in enumerate(suggestion.sites)}
         rest = NOT_RUN if goal.case and goal.case.sites else 0.8
         driver, may_loop = goal.editor.driver, goal.feeds_on_driver
         for site in program.sites():
@@ -149,14 +149,14 @@ class Proposer:
         merges = edit.kind == "reducer" or (edit.before in ("min", "max") and not edit.swappable)
         # Either would only hide what fails by itself.
         if (edit.kind == "direction" and goal.fair) or (merges and self._fails_unmerged):
-            cost += DODGE + 1
+            cost += AVOIDANCE + 1
         cost += edit.size
         smell = self._program.smell(edit)
         is_factor = edit.site.kind == "arithmetic"  # which has nothing to do with a test's bound
         if edit.kind == "constant" and edit.after in self._specified and not is_factor:
             smell = max(smell - SPECIFIED, -TIDIEST)
         if edit.kind in ("operator", "comparison", "order", "drop") and edit.site == goal.raiser:
-            smell += DODGE
+            smell += AVOIDANCE
         return Candidate((edit,), cost + smell, floor=cost - TIDIEST)
 
     @functools.cached_property
@@ -186,16 +186,16 @@ class Proposer:
         rows = goal.oracles.expected.rows[:1000] if goal.oracles.expected else []
         found.update({cell: 0 for row in rows for cell in row.cells if isinstance(cell, str)})
         words = [word for word, _ in found.most_common(500)]
-        return list(dict.fromkeys([*self._wished, *words]))
+        return list(dict.fromkeys([*self._oracle_strings, *words]))
 
     @property
-    def _wished(self) -> list[str]:
+    def _oracle_strings(self) -> list[str]:
         """Text that the oracles ask for: in their expressions, or in rows that are absent."""
         oracles, absent = self._goal.oracles, self._goal.inquiry.judgement.absent
         tests = [*(check.words for check in oracles.checks), *(p.text for p in oracles.missing)]
         found = Counter(text for test in tests for _, text in _QUOTED.findall(test))
         found.update(cell for each in absent[:200] for cell in each.row.cells if type(cell) is str)
-        return [text for text, _ in found.most_common(WISHED)]
+        return [text for text, _ in found.most_common(ORACLE_STRINGS)]
 
     def _filters(self) -> Iterator[Candidate]:
         goal, case = self._goal, self._goal.case
@@ -210,7 +210,7 @@ class Proposer:
 
 
 def joined(first: Candidate, second: Candidate) -> Candidate | None:
-    """Both, unless they overlap."""
+    """Returns a candidate with the edits of both, unless they overlap."""
     edits = tuple(dict.fromkeys((*first.edits, *second.edits)))
     spans = sorted((edit.file, *splice[:2]) for edit in edits for splice in edit.splices)
     if any(a[0] == b[0] and b[1] < a[2] for a, b in itertools.pairwise(spans)):

@@ -13,7 +13,7 @@ from ..diagnosis.controls import Pool
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry, Suggestion
 
-SETS = 8  # small failing sets that an edit must cure
+SETS = 8  # small failing sets that an edit must fix
 CONTROLS = 48  # trials that a dataflow can afford for so many; a slower one gets fewer
 TINY = 64  # inputs in such a set
 SAMPLE = 400  # inputs, to see what else an edit changes
@@ -25,6 +25,8 @@ TRACED = 8  # failing outputs, and as many passing ones, whose traces stand for 
 
 @dataclass(frozen=True)
 class Test:
+    """Some inputs on which an edit is tried."""
+
     inputs: Records
     hold: Lineage | None = None
     whole: bool = False  # so that an absent output counts
@@ -32,7 +34,7 @@ class Test:
 
 
 @dataclass
-class Goal:
+class RepairGoal:
     inquiry: Inquiry
     finding: Finding
     case: Case | None = None
@@ -81,7 +83,7 @@ class Goal:
 
     @functools.cached_property
     def keys(self) -> frozenset[str | None]:
-        """Of the failing outputs."""
+        """The keys of the failing outputs."""
         examples = self.inquiry.judgement.examples
         refs = self.case.outputs.slice(0, 100) if self.case else ()
         return frozenset(self.examined | {examples[r][1].key for r in refs if r in examples})
@@ -99,11 +101,11 @@ class Goal:
 
     @property
     def tests(self) -> tuple[Callable[[Inquiry], bool], ...]:
-        return tuple(hint.is_fixed for hint in self.suggestions if hint.is_fixed)
+        return tuple(each.is_fixed for each in self.suggestions if each.is_fixed)
 
     @property
     def is_absent_row(self) -> bool:
-        """Ground truth can judge any edit, even with no clue as to where the fault is."""
+        """Whether an expected row is absent. Then any edit can be judged, wherever the fault is."""
         return self.finding.kind == "missing-output" and self.inquiry.oracles.expected is not None
 
     @property
@@ -133,7 +135,7 @@ class Goal:
         """The cheapest test that most edits fail."""
         if self.general:
             return self.failing[0]
-        known = [hint.inputs for hint in self.suggestions] + [
+        known = [each.inputs for each in self.suggestions] + [
             self.case.inputs if self.case else Records()
         ]
         known += [test.inputs for test in (*self.failing[:1], *self.passing[:1])]
@@ -142,7 +144,7 @@ class Goal:
 
     @functools.cached_property
     def smoke(self) -> Test | None:
-        """Far fewer inputs than `first`: many edits crash on every record, which is slow."""
+        """A test of far fewer inputs than `first`, as many edits crash slowly on every record."""
         if not self.case or len((self.own or self.first).inputs) <= TINY or not self.is_quick:
             return None
         return Test(self.case.inputs.slice(0, SETS))
@@ -159,6 +161,7 @@ class Goal:
 
     @functools.cached_property
     def wide(self) -> Test:
+        """The largest test, which shows what else an edit changes."""
         assert self.dataflow
         everything = self.dataflow.inputs()
         partial = self.fair and all(check.general for check in self.oracles.checks)
@@ -171,7 +174,7 @@ class Goal:
 
     @property
     def others_share(self) -> float:
-        """Of all that fails, what belongs to other findings."""
+        """The share of all the failures that belongs to other findings."""
         counts = [each.count for each in self.inquiry.report.findings if each.kind != "hazard"]
         return max(0.0, 1 - self.finding.count / max(sum(counts), 1))
 
@@ -188,7 +191,7 @@ class Goal:
         return max(trials * (self.case.dataflow.cost.controls if self.case else 0) // CONTROLS, 1)
 
     def _units(self) -> list[Records]:
-        """Single contributions to failing outputs, that pass alone."""
+        """Returns single contributions to failing outputs that pass alone."""
         case = self.case
         assert case
         pool = Pool.behind(case.dataflow, Records.of(*case.outputs.sample(TRACED)))
@@ -196,7 +199,7 @@ class Goal:
         return [unit for unit in units if case.failure.absent_from(case.dataflow.trial(unit))]
 
     def _others(self) -> Records:
-        """Bad records that other findings name."""
+        """Returns the bad records that other findings name."""
         cases = (each for each in self.inquiry.cases if each is not self.case and each.reproduced)
         bad = Records().union(
             *(each.culprits for each in cases if self.inquiry.blame(each.finding) == "data")
@@ -204,7 +207,7 @@ class Goal:
         return bad - self.case.inputs if self.case and self.general else Records()
 
     def _sample(self, size: int) -> Records:
-        """A small source is taken whole, so that joins find their partners."""
+        """Returns about `size` inputs of each source. A small one is whole, so that joins match."""
         assert self.dataflow
         everything, found = self.dataflow.inputs(), []
         for source in map(everything.at, everything.steps):
@@ -214,7 +217,7 @@ class Goal:
         return Records().union(*found)
 
     def _complete(self) -> Test | None:
-        """All the inputs of a few outputs."""
+        """Returns a test with all the inputs of a few outputs."""
         case, judgement = self.case, self.inquiry.judgement
         if not (case and self.dataflow and isinstance(case.failure, WrongOutput)):
             return None
@@ -231,17 +234,17 @@ class Goal:
 
 
 def _spread(sets: list[Records], count: int) -> list[Records]:
-    """The first, and others from all along the list: neighbours come from the same output."""
+    """Returns evenly spaced sets, since neighbours come from the same output."""
     count = min(count, len(sets))
     return [sets[place * len(sets) // count] for place in range(count)]
 
 
-def goals(inquiry: Inquiry) -> list[Goal]:
-    found = {id(each): Goal(inquiry, each) for each in inquiry.report.findings}
+def goals(inquiry: Inquiry) -> list[RepairGoal]:
+    found = {id(each): RepairGoal(inquiry, each) for each in inquiry.report.findings}
     for case in inquiry.cases:
         if goal := found.get(id(case.finding)):
             goal.case = case
-    for hint in inquiry.suggestions:
-        if goal := found.get(id(hint.finding)):
-            goal.suggestions.append(hint)
+    for suggestion in inquiry.suggestions:
+        if goal := found.get(id(suggestion.finding)):
+            goal.suggestions.append(suggestion)
     return [goal for goal in found.values() if goal.case or goal.suggestions or goal.is_absent_row]

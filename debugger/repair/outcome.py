@@ -21,7 +21,9 @@ WIDTH = 16  # and compared with those of others
 SHOWN = 80  # characters
 
 
-class Seen(NamedTuple):
+class SampledOutput(NamedTuple):
+    """One output, as an outcome's sample keeps it."""
+
     key: str | None
     row: Cells
     value: Cells
@@ -37,7 +39,7 @@ class Outcome:
     passing: Counter[int] = field(default_factory=Counter)  # by digest
     fingerprint: int = 0  # of all the outputs, in any order
     keys: int = 0  # the same, of the keys under which records were merged
-    sample: list[Seen] = field(default_factory=list)
+    sample: list[SampledOutput] = field(default_factory=list)
     rows: Counter[int] = field(default_factory=Counter)  # of the expected file, that outputs equal
     gap: float = 0.0  # how far the failing outputs are from their rows, from 0 to 1 for each
     miss: float | None = None  # by how much the last number of one such output is too high
@@ -73,7 +75,7 @@ class Outcome:
         return self.known.count(False) / max(len(self.known), 1)
 
     def lost_since(self, before: "Outcome") -> int:
-        """How many fewer records it kept, if that is known."""
+        """Returns how many fewer records it kept, if that is known."""
         return 0 if self.merged is None or before.merged is None else before.merged - self.merged
 
     @classmethod
@@ -98,10 +100,10 @@ class Outcome:
                 self.lacking += abs(1 + len(others) - self.rows[first]) - is_heading
 
 
-def survey(
+def summarise(
     oracles: Oracles, wanted: Collection[str | None], records: Iterable[Any], only: bool = False
 ) -> Outcome:
-    """Outputs with the `wanted` keys are always in the sample. With `only`, no others count."""
+    """Judges the outputs. Those with `wanted` keys are sampled; with `only`, no others count."""
     outcome, expected = Outcome(), oracles.expected
     checks = [check for check in oracles.checks if check is not expected]
     gauge = min(wanted, key=str, default=None)
@@ -131,13 +133,13 @@ def survey(
         if len(outcome.sample) < SAMPLE * (1 + is_wanted):
             value = cells(record[1]) if is_pair(record) else found
             text = show(record, SHOWN)
-            seen = Seen(key, found[:LONGEST], value[:WIDTH], text, digest, fails)
+            seen = SampledOutput(key, found[:LONGEST], value[:WIDTH], text, digest, fails)
             outcome.sample.append(seen)
     return outcome
 
 
 def _digest(found: Cells) -> int:
-    """Floats that differ only by the order of additions are alike."""
+    """Returns a hash in which floats that differ only by the order of additions are equal."""
     text = repr([f"{cell:.10g}" if isinstance(cell, float) else str(cell) for cell in found])
     data = text.encode(errors="replace")
     return zlib.crc32(data) << 32 | zlib.adler32(data)

@@ -25,7 +25,7 @@ from ..launch import launch
 from ..options import Options
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
-from .outcome import Outcome, survey
+from .outcome import Outcome, summarise
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class Ran:
     status: int
     judged: bool  # it got as far as the action to judge
     stopped_at: str  # the effect that it was stopped at, if any
-    actions: int  # that it finished
-    cured: list[bool]  # by each of the rerun's tests
+    actions: int  # how many it finished
+    fixed: list[bool]  # what each of the rerun's tests said
 
     @property
     def faults(self) -> list[str]:
@@ -98,7 +98,7 @@ def answer(rerun: Rerun) -> Ran:
             inquiry = Inquiry(run, Report(), rerun.oracles, Options(at=rerun.at))
             (judge if rerun.tests else choose_dataflow)(inquiry)
             outcome = whole_outcome(inquiry, rerun.wanted)
-            cured = [test(inquiry) for test in rerun.tests]
+            fixed = [_passes(test, inquiry) for test in rerun.tests]
         except StoppedAtEffect as stopped:
             return Ran(Outcome(), 0, False, stopped.effect, 0, [])
         except Refusal as refusal:
@@ -110,14 +110,23 @@ def answer(rerun: Rerun) -> Ran:
             bool(inquiry.dataflow),
             record.stopped_at,
             len(record.actions),
-            cured,
+            fixed,
         )
+
+
+def _passes(test: Callable[[Inquiry], bool], inquiry: Inquiry) -> bool:
+    """A test that left something unchecked has not passed. One that met a bug raises it."""
+    inquiry.report.unchecked.clear()
+    has_passed = test(inquiry)
+    if inquiry.errors:
+        raise inquiry.errors[0]
+    return has_passed and not inquiry.report.unchecked
 
 
 def whole_outcome(inquiry: Inquiry, wanted: Collection[str | None]) -> Outcome:
     record, outcome = inquiry.run.record, Outcome()
     if inquiry.dataflow:
-        parts = inquiry.dataflow.scan(functools.partial(survey, inquiry.oracles, wanted))
+        parts = inquiry.dataflow.scan(functools.partial(summarise, inquiry.oracles, wanted))
         outcome = Outcome.of_partitions(parts.values())
         outcome.count_lacking(inquiry.oracles)
     by_stage: dict[int, Counter[str]] = {}

@@ -15,25 +15,27 @@ from ..diagnosis.localize import place
 from ..safety import describe
 from .apply import Patch, keep_patch
 from .candidates import Candidate, joined
-from .goal import Goal, goals
+from .goal import RepairGoal, goals
 from .reproducer import write_reproducers
 from .reruns import Reruns
 from .revealing import reveal
-from .search import CONVINCING, Result, Search
-from .verify import Verdict, Verifier
+from .search import CONVINCING, RepairSearch, SearchResult
+from .verify import Verification, Verifier
 
 SEARCHED = 6  # findings
 VERIFIED = 3  # candidates of a finding that get a run on the whole input, until one holds
 LISTED = 3
-DOUBTFUL = "The repair is no common slip, or it changes much else. It may only suit the test."
+DOUBTFUL = "The repair is an unusual edit, or it changes much else. It may only suit the test."
 UNJUDGED = "A repair must make --wrong false: say what is wrong with the value, or use --expected."
 
 
 @dataclass
-class _Mending:
-    goal: Goal
-    result: Result = field(default_factory=Result)
-    best: tuple[Candidate, Verdict] | None = None
+class _Attempt:
+    """The search for one finding's repair, and its best verified result."""
+
+    goal: RepairGoal
+    result: SearchResult = field(default_factory=SearchResult)
+    best: tuple[Candidate, Verification] | None = None
 
 
 def repair(inquiry: Inquiry) -> None:
@@ -54,118 +56,124 @@ class _Repairer:
         self._verifier = Verifier(inquiry, reruns)
         self._budget = Budget(inquiry.options.budget / 2)
 
-    def run(self, every: list[Goal]) -> Candidate | None:
+    def run(self, every: list[RepairGoal]) -> Candidate | None:
         """Returns the edits that pass on the whole input, if any do."""
         self._reruns.start()  # its imports overlap the search
-        done: list[_Mending] = []
+        done: list[_Attempt] = []
         for goal in every:
-            mending = _Mending(goal)
+            attempt = _Attempt(goal)
             with self._budget.attempt():
-                if not self._budget.interrupted and not self._share(mending, done):
-                    self._search(mending)
-                    self._verify(mending)
-            done.append(mending)
-            self._conclude(mending)
+                if not self._budget.interrupted and not self._share(attempt, done):
+                    self._search(attempt)
+                    self._verify(attempt)
+            done.append(attempt)
+            self._conclude(attempt)
         found = [each.best for each in done if each.best]
         with self._budget.attempt():
-            if len(found) > 1 and not any(verdict.clean for _, verdict in found):
+            if len(found) > 1 and not any(verification.clean for _, verification in found):
                 found = self._combine([each for each in done if each.best]) + found
         if not found:
             return None
-        candidate, verdict = next((each for each in found if each[1].clean), found[0])
+        candidate, verification = next((each for each in found if each[1].clean), found[0])
         files = self._program.encoded(candidate.edits)
-        keep_patch(self._inquiry.run.folder, Patch(files, verdict.verified, verdict.effect))
-        return candidate if verdict.clean else None
+        keep_patch(
+            self._inquiry.run.folder, Patch(files, verification.verified, verification.effect)
+        )
+        return candidate if verification.clean else None
 
-    def _share(self, mending: _Mending, earlier: list[_Mending]) -> bool:
-        """One fault can show as several findings."""
+    def _share(self, attempt: _Attempt, earlier: list[_Attempt]) -> bool:
+        """Returns whether an earlier finding's repair also fixes this one."""
         for other in earlier:
             if other.best and other.best[1].clean:
                 with self._inquiry.timed("verification"):
-                    verdict = self._verifier.verify(other.best[0].edits, [mending.goal])
-                if verdict.clean:
-                    mending.best = other.best[0], verdict
-                    self._unite(other.goal, mending.goal)
+                    verification = self._verifier.verify(other.best[0].edits, [attempt.goal])
+                if verification.clean:
+                    attempt.best = other.best[0], verification
+                    self._unite(other.goal, attempt.goal)
                     return True
         return False
 
-    def _unite(self, earlier: Goal, later: Goal) -> None:
+    def _unite(self, earlier: RepairGoal, later: RepairGoal) -> None:
         """If one edit gives every expected row, the absent ones are no finding of their own."""
         finding, report = later.finding, self._inquiry.report
         if later.is_absent_row and not later.oracles.missing:
             report.findings = [each for each in report.findings if each is not finding]
             more = f" ({finding.count:,} outputs in all)" * (finding.count > 1)
-            earlier.finding.notes.append(f"The repair also mends this: {finding.summary}{more}.")
+            earlier.finding.notes.append(f"The repair also fixes this: {finding.summary}{more}.")
         else:
             finding.notes.append("The same edit repairs an earlier finding.")
 
-    def _search(self, mending: _Mending) -> None:
+    def _search(self, attempt: _Attempt) -> None:
         with self._inquiry.timed("repairs"):
-            mending.result = Search(mending.goal, self._reruns, self._budget).run()
+            attempt.result = RepairSearch(attempt.goal, self._reruns, self._budget).run()
 
-    def _verify(self, mending: _Mending) -> None:
-        cures = mending.result.cures
-        for candidate in cures[:VERIFIED]:
+    def _verify(self, attempt: _Attempt) -> None:
+        fixes = attempt.result.fixes
+        for candidate in fixes[:VERIFIED]:
             if self._budget.interrupted or not self._inquiry.options.rerun:
                 return
             with self._inquiry.timed("verification"):
-                verdict = self._verifier.verify(candidate.edits, [mending.goal])
-            cures.remove(candidate)
-            if not verdict.refuted:
-                mending.best = candidate, verdict
+                verification = self._verifier.verify(candidate.edits, [attempt.goal])
+            fixes.remove(candidate)
+            if not verification.refuted:
+                attempt.best = candidate, verification
                 seconds = self._inquiry.report.seconds  # the verifier took over the search's run
                 seconds.repairs -= candidate.whole_seconds
                 seconds.verification += candidate.whole_seconds
                 return
-            mending.result.hints.append(candidate)
+            attempt.result.improvements.append(candidate)
 
-    def _conclude(self, mending: _Mending) -> None:
-        finding, result = mending.goal.finding, mending.result
-        unrun = Verdict(False, "it passed the trials, and the repaired script was not run")
-        others = ((each, unrun) for each in result.cures if not each.is_partial)
-        ranked = [*filter(None, [mending.best]), *others]
+    def _conclude(self, attempt: _Attempt) -> None:
+        finding, result = attempt.goal.finding, attempt.result
+        unrun = Verification(False, "it passed the trials, and the repaired script was not run")
+        others = ((each, unrun) for each in result.fixes if not each.is_partial)
+        ranked = [*filter(None, [attempt.best]), *others]
         by_diff: dict[str, Repair] = {}  # two edits can come to the same text
         for repair in (self._repair(*each) for each in ranked):
             by_diff.setdefault(repair.diff, repair)
         finding.repairs = list(by_diff.values())[:LISTED]
-        cures = [candidate for candidate, _ in ranked]
+        fixes = [candidate for candidate, _ in ranked]
         if finding.kind != "hazard":
-            self._rank(mending.goal, cures, result.hints)
-        if cures and mending.goal.case and (mending.best or not self._inquiry.options.rerun):
-            _settle_blame(mending.goal, cures)
-        if mending.best and mending.best[1].clean and not (best := mending.best[0]).discards:
+            self._rank(attempt.goal, fixes, result.improvements)
+        if fixes and attempt.goal.case and (attempt.best or not self._inquiry.options.rerun):
+            _observe_fixes(attempt.goal, fixes)
+        if attempt.best and attempt.best[1].clean and not (best := attempt.best[0]).discards:
             with self._inquiry.timed("inputs"), self._budget.attempt():
                 if len(best.edits) == 1:
-                    reveal(mending.goal, best.edits[0], self._budget)
+                    reveal(attempt.goal, best.edits[0], self._budget)
         if not ranked:
-            finding.notes.append(self._why_none(mending.goal, result))
-            if any(isinstance(check, Labelled) for check in mending.goal.oracles.checks):
+            finding.notes.append(self._why_none(attempt.goal, result))
+            if any(isinstance(check, Labelled) for check in attempt.goal.oracles.checks):
                 finding.notes.append(UNJUDGED)
 
-    def _repair(self, candidate: Candidate, verdict: Verdict) -> Repair:
-        return Repair(self._program.diff(candidate.edits), verdict.verified, verdict.effect)
+    def _repair(self, candidate: Candidate, verification: Verification) -> Repair:
+        return Repair(
+            self._program.diff(candidate.edits), verification.verified, verification.effect
+        )
 
-    def _rank(self, goal: Goal, cures: list[Candidate], hints: list[Candidate]) -> None:
-        """Operations whose edits cure the failure come first, and then those whose edits help."""
+    def _rank(
+        self, goal: RepairGoal, fixes: list[Candidate], improvements: list[Candidate]
+    ) -> None:
+        """Operations whose edits fix the failure come first, and then those whose edits help."""
         finding = goal.finding
-        if cures and cures[0].leaves_out is not None:
+        if fixes and fixes[0].leaves_out is not None:
             return
         known = finding.operations
         top = max((each.score for each in known), default=0.0)
-        edited = self._edited(known, cures, "cures the failure", max(top, 1.0))
-        is_shown = bool(cures) and _is_convincing(goal, cures[0])
+        edited = self._edited(known, fixes, "fixes the failure", max(top, 1.0))
+        is_shown = bool(fixes) and _is_convincing(goal, fixes[0])
         if finding.kind != "wrong-output":
             # What raised or dropped a record comes first. An expected row may instead be absent
             # because an earlier operation changed its key, which a convincing edit shows.
             is_shown &= finding.kind != "crash" and not (known and goal.oracles.missing)
             edited = edited if is_shown else [*known[:1], *edited]
         if goal.blame != "data" and finding.kind != "crash":
-            edited += self._edited(known, hints, "brings the outputs closer", top)
+            edited += self._edited(known, improvements, "brings the outputs closer", top)
         first = _distinct(edited)[:LISTED]
         if not first and goal.blame != "data":
-            first = self._forgetful(goal)
-        if cures and (is_shown or finding.kind == "wrong-output"):
-            # An edit can make up for a slip in a constant that it reads, or in the code around it.
+            first = self._with_unread_variable(goal)
+        if fixes and (is_shown or finding.kind == "wrong-output"):
+            # An edit can make up for a fault in a constant that it reads, or in the code nearby.
             first[1:1] = [each for each in known if _defines(each, first[0])][:1]
             if goal.oracles.expected:
                 known = sorted(known, key=lambda each: _remoteness(first[0], each))
@@ -187,8 +195,8 @@ class _Repairer:
         file = self._program.relative(site.file)
         return Operation(file, site.line, site.column, site.code, 0.0, site.function)
 
-    def _forgetful(self, goal: Goal) -> list[Operation]:
-        """Where no edit helps, code may be missing. An unread variable shows from where."""
+    def _with_unread_variable(self, goal: RepairGoal) -> list[Operation]:
+        """Returns a top operation whose function never reads a variable: code may be missing."""
         operations = goal.finding.operations
         best = {place(each): each for each in operations if each.score >= operations[0].score}
         for site in goal.case.sites if goal.case else ():
@@ -198,26 +206,28 @@ class _Repairer:
                 return [dataclasses.replace(found, evidence=evidence)]
         return []
 
-    def _combine(self, mendings: list[_Mending]) -> list[tuple[Candidate, Verdict]]:
-        """Independent faults pass only when all are repaired."""
+    def _combine(self, attempts: list[_Attempt]) -> list[tuple[Candidate, Verification]]:
+        """Verifies the findings' repairs together, as independent faults pass only then."""
         together: Candidate | None = Candidate((), 0)
-        for each in mendings:
+        for each in attempts:
             together = together and each.best and joined(together, each.best[0])
         if not together or any(
-            each.best and each.best[0].edits == together.edits for each in mendings
+            each.best and each.best[0].edits == together.edits for each in attempts
         ):
             return []
         with self._inquiry.timed("verification"):
-            verdict = self._verifier.verify(together.edits, [each.goal for each in mendings])
-        if not verdict.clean:
+            verification = self._verifier.verify(together.edits, [each.goal for each in attempts])
+        if not verification.clean:
             return []
-        said = dataclasses.replace(verdict, effect=f"with every finding's repair, {verdict.effect}")
-        for repairs in (each.goal.finding.repairs for each in mendings):
+        said = dataclasses.replace(
+            verification, effect=f"with every finding's repair, {verification.effect}"
+        )
+        for repairs in (each.goal.finding.repairs for each in attempts):
             repairs[0].effect += "; together with the other findings' repairs, nothing fails"
             repairs.insert(1, self._repair(together, said))
         return [(together, said)]
 
-    def _why_none(self, goal: Goal, result: Result) -> str:
+    def _why_none(self, goal: RepairGoal, result: SearchResult) -> str:
         if goal.errors:
             return (
                 f"An error in bigdebug kept {goal.errors:,} of {result.tried:,} edits from being "
@@ -242,26 +252,27 @@ def _defines(definition: Operation, reader: Operation) -> bool:
     return bool(is_definition) and definition != reader and name in re.findall(r"\w+", reader.code)
 
 
-def _remoteness(cured: Operation, other: Operation) -> tuple[int, int]:
-    if _defines(other, cured):
+def _remoteness(edited: Operation, other: Operation) -> tuple[int, int]:
+    """Returns a sort key: the definitions that it reads, then the code around it, then the rest."""
+    if _defines(other, edited):
         return 0, 0
-    is_beside = (cured.file, cured.line) == (other.file, other.line)
-    if is_beside and (cured.code in other.code or other.code in cured.code):
-        return 1 + (other.code in cured.code), abs(len(other.code) - len(cured.code))
+    is_beside = (edited.file, edited.line) == (other.file, other.line)
+    if is_beside and (edited.code in other.code or other.code in edited.code):
+        return 1 + (other.code in edited.code), abs(len(other.code) - len(edited.code))
     return 3, 0
 
 
-def _is_convincing(goal: Goal, cure: Candidate) -> bool:
-    return not cure.discards and (cure.cost <= CONVINCING or goal.oracles.expected is not None)
+def _is_convincing(goal: RepairGoal, fix: Candidate) -> bool:
+    return not fix.discards and (fix.cost <= CONVINCING or goal.oracles.expected is not None)
 
 
-def _settle_blame(goal: Goal, cures: list[Candidate]) -> None:
-    """A small edit that keeps the data shows a fault in the code. Failing that, odd data is."""
-    finding, best = goal.finding, cures[0]
+def _observe_fixes(goal: RepairGoal, fixes: list[Candidate]) -> None:
+    """Records what kind of edit removes the failure, as evidence for the verdict."""
+    finding, best = goal.finding, fixes[0]
     if _is_convincing(goal, best):
         goal.inquiry.observe(finding, Evidence.SMALL_FIX)
     elif not best.discards:
         goal.inquiry.observe(finding, Evidence.DOUBTFUL_FIX)
         finding.notes.append(DOUBTFUL)
-    elif best.leaves_out is not None and all(each.discards for each in cures):
+    elif best.leaves_out is not None and all(each.discards for each in fixes):
         goal.inquiry.observe(finding, Evidence.ONLY_FILTERS_FIX)

@@ -20,7 +20,7 @@ from ...runner.process.confinement import outside
 from ...runner.process.sandbox import Stopped
 from ..diagnosis.inquiry import Inquiry
 from .excerpt import reads_text, with_headers, write_excerpt
-from .goal import Goal
+from .goal import RepairGoal
 from .reruns import Reruns
 
 MOST_INPUTS = 100_000
@@ -44,9 +44,9 @@ class _Form:
 
 
 def write_reproducers(
-    inquiry: Inquiry, reruns: Reruns, goals: list[Goal], fix: tuple[Edit, ...] | None
+    inquiry: Inquiry, reruns: Reruns, goals: list[RepairGoal], fix: tuple[Edit, ...] | None
 ) -> None:
-    """Each is run first: as the script is and, if there is a `fix` for everything, with that."""
+    """Writes the tests that fail on the script as it is, and pass with the `fix` if any."""
     assert inquiry.options.reproducer
     folder = Path(inquiry.options.reproducer)
     with tempfile.TemporaryDirectory() as staging:
@@ -69,7 +69,7 @@ def write_reproducers(
 
 @dataclass
 class _TestWriter:
-    goal: Goal
+    goal: RepairGoal
     reruns: Reruns
     fix: tuple[Edit, ...] | None
     place: Path  # for the input, in a folder that becomes `home`
@@ -87,14 +87,14 @@ class _TestWriter:
         return None
 
     def _forms(self) -> Iterator[_Form | None]:
-        """The plainest first. None is the whole input, for a job that reads no text files."""
+        """Yields the plainest first. None is the whole input, for a job without text files."""
         goal, run = self.goal, self.goal.inquiry.run
         dataflow, case = goal.dataflow, goal.case
         if not (dataflow and reads_text(dataflow)):
             yield None
             return
         sets = [case.inputs, case.lineage.inputs] if case else []
-        sets += [hint.inputs for hint in goal.suggestions]
+        sets += [each.inputs for each in goal.suggestions]
         skips_header = any(step.call.method in _HEADER_CALLS for step in run.record.steps)
         skips_header |= any(action.call.method in _HEADER_CALLS for action in run.record.actions)
         for inputs in dict.fromkeys(each for each in sets if 0 < len(each) <= MOST_INPUTS):
@@ -167,12 +167,12 @@ class _TestWriter:
 
 
 def _literal(text: str, masked: str | None = None) -> str:
-    """Python for the text. The file may be committed, so text that holds a secret is encrypted."""
+    """Returns Python for the text, encrypted if it holds a secret: the file may be committed."""
     is_harmless = text == (masked or masker.mask(text))
     return repr(text) if is_harmless else f"{_DECRYPT}{encrypt_text(text)!r})"
 
 
-def _why_none(goal: Goal, fix: tuple[Edit, ...] | None) -> str:
+def _why_none(goal: RepairGoal, fix: tuple[Edit, ...] | None) -> str:
     if not goal.general and fix is None:
         return "No reproducer was written: without a repair, nothing can judge part of the input."
     return "No reproducer was written: read from files of their own, these inputs do not show it."

@@ -21,7 +21,7 @@ from ..diagnosis.inquiry import Inquiry
 from ..options import Options
 from . import patched_run
 from .excerpt import reads_text, with_headers, write_excerpt
-from .goal import Goal
+from .goal import RepairGoal
 from .outcome import Outcome
 from .patched_run import Ran, Rerun, whole_outcome
 
@@ -55,7 +55,7 @@ class Reruns:
 
     @functools.cached_property
     def original(self) -> Outcome:
-        """Of the run that is being debugged."""
+        """The outcome of the run that is being debugged."""
         return whole_outcome(self._inquiry, self._wanted)
 
     def whole(
@@ -69,8 +69,10 @@ class Reruns:
             self._whole[key] = self.run(edits, {}, tests)
         return self._whole[key]
 
-    def compare(self, goal: Goal, edits: tuple[Edit, ...]) -> tuple[Outcome, Outcome, bool] | None:
-        """Without the edits and with them, and whether that was on the whole input."""
+    def compare(
+        self, goal: RepairGoal, edits: tuple[Edit, ...]
+    ) -> tuple[Outcome, Outcome, bool] | None:
+        """Returns the outcomes without and with the edits, and whether on the whole input."""
         try:
             if excerpt := self._excerpt(goal):
                 before, ran = excerpt[1].outcome, self.run(edits, excerpt[0])
@@ -83,10 +85,10 @@ class Reruns:
             return None
         if not ran.judged or ran.status:
             return None
-        uncured = ran.cured.count(False)
+        unfixed = ran.fixed.count(False)
         return (
             dataclasses.replace(before, lacking=before.lacking + len(goal.tests)),
-            dataclasses.replace(ran.outcome, lacking=ran.outcome.lacking + uncured),
+            dataclasses.replace(ran.outcome, lacking=ran.outcome.lacking + unfixed),
             not excerpt,
         )
 
@@ -130,12 +132,12 @@ class Reruns:
         )
 
     def _line(self, edits: tuple[Edit, ...]) -> int | None:
-        """Where the judged action stands once the edits are made."""
+        """Returns the line of the judged action once the edits are made."""
         line = self._inquiry.options.at
         return line and self._inquiry.program.moved(self._record.script, line, edits)
 
-    def _excerpt(self, goal: Goal) -> tuple[Mapping[str, str], Ran] | None:
-        """Stand-ins for a large input that still fail, and the unedited script's run on them."""
+    def _excerpt(self, goal: RepairGoal) -> tuple[Mapping[str, str], Ran] | None:
+        """Returns stand-ins for a large input that still fail, and the unedited run on them."""
         dataflow = goal.dataflow
         if id(goal) not in self._excerpts:
             self._excerpts[id(goal)] = None

@@ -10,13 +10,13 @@ from ...rewriter.edits.edit import Edit
 from ..diagnosis.comparison import GUESSED
 from ..diagnosis.isolate import list_inputs, places
 from ..diagnosis.localize import Localizer
-from .goal import WHOLE, Goal
-from .outcome import survey
+from .goal import WHOLE, RepairGoal
+from .outcome import summarise
 
 FEW = 4  # inputs; more say nothing
 
 
-def reveal(goal: Goal, edit: Edit, budget: Budget) -> None:
+def reveal(goal: RepairGoal, edit: Edit, budget: Budget) -> None:
     """Under a label, puts first the fewest inputs of which the edit changes the output."""
     case, dataflow = goal.case, goal.dataflow
     if not case or case.failure.general or case.is_stray or case.finding.kind != "wrong-output":
@@ -30,7 +30,7 @@ def reveal(goal: Goal, edit: Edit, budget: Budget) -> None:
         own = (
             [r for r in side if not goal.examined or key_of(r) in goal.examined] for side in sides
         )
-        return len({survey(goal.oracles, (), side).fingerprint for side in own}) > 1
+        return len({summarise(goal.oracles, (), side).fingerprint for side in own}) > 1
 
     search = Search(differs, budget)
     # A trace lacks the records that the fault dropped.

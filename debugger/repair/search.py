@@ -1,6 +1,6 @@
-"""Finds the cheapest edits that cure a finding.
+"""Finds the cheapest edits that fix a finding.
 
-A candidate's cost starts as how unlikely its edit is, and grows by the harm that trials show.
+A candidate's cost starts as how unlikely its edit is, and grows by the penalties that trials show.
 Whichever is cheapest so far gets its next trial, so the search ends as soon as nothing untried
 could beat the best. A delay puts a trial off without counting against the candidate.
 """
@@ -19,29 +19,31 @@ from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.sites import Site
 from ...runner.effects.guard import Blocked
-from . import harm
+from . import penalties
 from .candidates import Candidate, Proposer
-from .goal import Goal, Test
+from .goal import RepairGoal, Test
 from .outcome import Outcome
 from .reruns import Reruns
 from .solving import solved
 from .trials import Trials
 
-DEAREST = 9.0  # an edit that costs more is no repair
-BENT = 6.5  # nor is one that costs more than this, and changes most outputs to mend a few
-CONVINCING = 4.5  # a cure that costs no more shows the fault to be in the code
-RAREST = 6.5  # and one that costs more before any trial is not tried
-REACH = 3.5  # nor is one that much rarer than a cure
+MAX_COST = 9.0  # an edit that costs more is no repair
+MAX_SWEEPING_COST = (
+    6.5  # nor is one that costs more than this, and changes most outputs to fix a few
+)
+CONVINCING = 4.5  # a fix that costs no more shows the fault to be in the code
+MAX_PRIOR_COST = 6.5  # and one that costs more before any trial is not tried
+REACH = 3.5  # nor is one that much rarer than a fix
 SLACK = 0.3  # how far past the best the search looks, for alternatives
-BLIND_SLACK = 0.8  # the same, where no output passes and so less tells one cure from another
+BLIND_SLACK = 0.8  # the same, where no output passes and so less tells one fix from another
 PARTIAL = 3.0  # for leaving some of the finding's own failures
 RERUN_DELAY = 0.7
 DOUBT_DELAY = 2.0
 REFUTED_DELAY = 4.5
 SOLVED = 1.7  # on a number that is worked out from the expected value
 CLOSER = 0.9  # what is left of the distance, for an edit to have helped
-STRAYS = 0.2  # more of the keys unknown to ground truth, which a cure would not give
-WARMTH = 1.5
+STRAYS = 0.2  # more of the keys unknown to ground truth, which a fix would not give
+SITE_DISCOUNT = 1.5  # off the other edits of a site where one helped
 MOST_TRIED = 700  # edits; counts end a search the same way however busy the machine is
 MOST_WIDE = 120  # trials on many inputs
 PROMPT_ON_SPARK = 24  # edits that each take a Spark job; later ones wait for those that promise
@@ -50,16 +52,16 @@ MOST_RERUNS = 30
 
 
 @dataclass
-class Result:
-    cures: list[Candidate] = field(default_factory=list)  # best first
-    hints: list[Candidate] = field(default_factory=list)  # edits that help and cure nothing
+class SearchResult:
+    fixes: list[Candidate] = field(default_factory=list)  # best first
+    improvements: list[Candidate] = field(default_factory=list)  # edits that help, and fix nothing
     tried: int = 0
     finished: bool = True
     blocked: Blocked | None = None
 
 
-class Search:
-    def __init__(self, goal: Goal, reruns: Reruns, budget: Budget) -> None:
+class RepairSearch:
+    def __init__(self, goal: RepairGoal, reruns: Reruns, budget: Budget) -> None:
         self._goal, self._reruns, self._budget = goal, reruns, budget
         self._queue: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
@@ -67,17 +69,17 @@ class Search:
         self._behaviours: set[object] = set()
         self._forced: dict[Edit, list[Outcome]] = {}
         self._solved: set[tuple[str, int]] = set()
-        self._warm: set[Site] = set()
+        self._favoured: set[Site] = set()
         self._proposer = Proposer(goal)
         # A label is too weak a judge to bear out any but a likely edit.
         is_labelled = any(isinstance(check, Labelled) for check in goal.oracles.checks)
-        self._bound = CONVINCING if is_labelled and not goal.oracles.expected else DEAREST
-        self._rarest = RAREST
-        self._is_exact = False  # some cure gives every expected row
+        self._bound = CONVINCING if is_labelled and not goal.oracles.expected else MAX_COST
+        self._prior_bound = MAX_PRIOR_COST
+        self._is_exact = False  # some fix gives every expected row
         self._reran = self._widened = 0
-        self._result = Result()
+        self._result = SearchResult()
 
-    def run(self) -> Result:
+    def run(self) -> SearchResult:
         result = self._result
         for cost, source in self._proposer.sources():
             self._later(cost + 1 - TIDIEST, self._open, source)
@@ -91,8 +93,8 @@ class Search:
                 self._trials.close()
                 result.blocked = self._trials.blocked
         result.finished = not self._has_more()
-        result.cures.sort(key=lambda each: each.cost)
-        result.hints.sort(key=lambda each: each.cost)
+        result.fixes.sort(key=lambda each: each.cost)
+        result.improvements.sort(key=lambda each: each.cost)
         return result
 
     @functools.cached_property
@@ -110,25 +112,25 @@ class Search:
         self._draw(iter(source()))
 
     def _draw(self, candidates: Iterator[Candidate]) -> None:
-        if (candidate := next(candidates, None)) and candidate.floor <= self._rarest:
+        if (candidate := next(candidates, None)) and candidate.floor <= self._prior_bound:
             self._later(candidate.cost, self._begin, candidate)
             self._later(candidate.floor, self._draw, candidates)
 
     def _begin(self, candidate: Candidate) -> None:
         is_late = self._result.tried >= MOST_TRIED and not candidate.is_aimed
-        if candidate.edits in self._started or candidate.cost > self._rarest or is_late:
+        if candidate.edits in self._started or candidate.cost > self._prior_bound or is_late:
             return
         self._started[candidate.edits] = candidate.cost
         goal = self._goal
         if not (goal.dataflow and not goal.tests and self._trials.can_try(candidate)):
             self._later(candidate.cost + RERUN_DELAY, self._rerun, candidate)
         elif not goal.is_local and self._result.tried >= PROMPT_ON_SPARK:
-            self._later(min(candidate.cost + SPARK_DELAY, DEAREST), self._screen, candidate)
+            self._later(min(candidate.cost + SPARK_DELAY, MAX_COST), self._screen, candidate)
         else:
             self._screen(candidate)
 
     def _try(self, candidate: Candidate, test: Test) -> tuple[Outcome, Outcome] | None:
-        """Without the edit and with it, unless it breaks a limit or makes more records crash."""
+        """Returns the outcomes without and with the edit, unless it fails or adds crashes."""
         before, outcomes = self._trials.unedited(test), self._trials.edited(candidate, [test])
         return (
             (before, outcomes[0]) if outcomes and not _crashes_more(before, outcomes[0]) else None
@@ -152,7 +154,7 @@ class Search:
         elif goal.fair:
             # With no right output to go by, a few records may pass only by luck.
             if goal.finding.kind != "crash" and not (is_idle or goal.inquiry.judgement.passing):
-                candidate.cost += harm.UNCURED
+                candidate.cost += penalties.UNFIXED
                 self._later(candidate.cost + DOUBT_DELAY, self._on_many, candidate)
         elif not (goal.general and is_idle):
             is_doubtful = goal.general or is_idle or behaviour in self._behaviours
@@ -168,12 +170,12 @@ class Search:
         if not (after := trials.edited(candidate, goal.failing)):
             return
         before = [trials.unedited(test) for test in goal.failing]
-        if candidate.is_exchange and all(map(harm.is_mirrored, before, after)):
-            candidate.cost -= harm.MIRRORED
+        if candidate.is_exchange and all(map(penalties.is_mirrored, before, after)):
+            candidate.cost -= penalties.MIRRORED
             candidate.is_mirrored = True
         elif candidate.leaves_out is None:
             usual = [] if candidate.discards else passing  # a default is not meant to look usual
-            candidate.cost += harm.on_failing_sets(goal, after, usual)
+            candidate.cost += penalties.on_failing_sets(goal, after, usual)
         self._later(candidate.cost, self._on_passing_sets, candidate, after)
 
     def _on_passing_sets(self, candidate: Candidate, on_failing: list[Outcome]) -> None:
@@ -182,7 +184,7 @@ class Search:
             if not (after := trials.edited(candidate, goal.passing)):
                 return
             before = [trials.unedited(test) for test in (*goal.failing, *goal.passing)]
-            candidate.cost += harm.on_small_sets(goal, before, on_failing + after)
+            candidate.cost += penalties.on_small_sets(goal, before, on_failing + after)
         self._later(candidate.cost, self._on_many, candidate)
 
     def _on_many(self, candidate: Candidate) -> None:
@@ -200,20 +202,22 @@ class Search:
         ):
             forcings = goal.inquiry.program.forcings(candidate.edits[0])
             if self._any_gives([*forcings, *self._bypasses], after):
-                candidate.cost += harm.DISABLED
+                candidate.cost += penalties.DISABLED
             elif self._any_gives(forcings, before):
-                candidate.cost -= harm.REVIVED
+                candidate.cost -= penalties.REVIVED
         if self._weigh(candidate, before, after, goal.wide.whole):
             return
         # A trace lacks the records that the fault dropped, and a replay keeps the driver's values.
         is_partial = not goal.wide.whole and not goal.fair and after.lost_since(before) <= 0
-        is_harmless = not harm.changed(before, after) and after.fingerprint != before.fingerprint
-        if (is_partial or goal.feeds_on_driver) and is_harmless:
+        keeps_passing = (
+            not penalties.changed(before, after) and after.fingerprint != before.fingerprint
+        )
+        if (is_partial or goal.feeds_on_driver) and keeps_passing:
             delay = RERUN_DELAY + min(after.gap / (before.gap or 1), 2) ** 2
             self._later(candidate.cost + delay, self._rerun, candidate)
 
     def _solve(self, candidate: Candidate, before: Outcome, after: Outcome) -> None:
-        """How far one other number moved an output shows which would put it right."""
+        """Queues the constants that would give the expected value, from the effect of this one."""
         edit, *others = candidate.edits
         place = edit.file, edit.splices[0].start
         if others or place in self._solved or after.routing != before.routing:
@@ -226,12 +230,12 @@ class Search:
 
     @functools.cached_property
     def _bypasses(self) -> list[Edit]:
-        """An edit elsewhere can dodge a crash by starving the branch that raised."""
+        """The edit under which the branch that raised is never taken, to compare others with."""
         raiser, program = self._goal.raiser, self._goal.inquiry.program
         return [edit] if raiser and (edit := program.bypass(raiser)) else []
 
     def _any_gives(self, forcings: list[Edit], outcome: Outcome) -> bool:
-        """Whether, in that outcome, a condition might as well be one of these constants."""
+        """Returns whether forcing a condition to one of these constants gives that outcome."""
         goal = self._goal
         for edit in forcings:
             if edit not in self._forced and self._trials.can_try(forced := Candidate((edit,), 0)):
@@ -257,13 +261,15 @@ class Search:
         if not after.judged and candidate.leaves_out is None:
             return False
         left = after.wrong / max(before.wrong, 1)
-        is_mended = (goal.others_share or not whole) and self._mends_its_own(before, after)
-        is_near = whole and harm.is_all_but_right(before, after)
-        if left and not (is_mended or is_near):
+        is_fixed = (goal.others_share or not whole) and self._fixes_its_own(before, after)
+        is_near = whole and penalties.is_nearly_right(before, after)
+        if left and not (is_fixed or is_near):
             progress = after.distance / before.distance if before.distance > 0 else 1
-            if progress < CLOSER and not (candidate.discards or harm.changed(before, after)):
-                result.hints.append(Candidate(candidate.edits, candidate.cost + 4 * progress))
-                self._warm_up(candidate.edits[0].site)
+            if progress < CLOSER and not (candidate.discards or penalties.changed(before, after)):
+                result.improvements.append(
+                    Candidate(candidate.edits, candidate.cost + 4 * progress)
+                )
+                self._favour(candidate.edits[0].site)
             return False
         own = max(0.0, left - goal.others_share) / (1 - goal.others_share or 1)
         is_partial = not is_near and (own or (left and goal.oracles.expected))
@@ -271,51 +277,51 @@ class Search:
         if whole and goal.oracles.expected and not after.wrong:  # nothing can do better
             # Another edit may do as well, and then the fault may be there.
             self._bound = min(self._bound, candidate.cost + SLACK if goal.is_quick else -math.inf)
-            cost = min(cost, DEAREST)
+            cost = min(cost, MAX_COST)
             if not self._is_exact:
-                result.hints += result.cures
-                result.cures, self._is_exact = [], True
+                result.improvements += result.fixes
+                result.fixes, self._is_exact = [], True
         elif self._is_exact:
             return False
         elif candidate.leaves_out is None:
-            cost += harm.on_many(goal, before, after)
-            cost += harm.of_disguise(candidate.edits[0], before, after)
+            cost += penalties.on_many(goal, before, after)
+            cost += penalties.of_disguise(candidate.edits[0], before, after)
         else:
-            cost += harm.of_filter(before, after)
-        may_be_bent = harm.is_sweeping(before, after) and not candidate.discards
-        if cost <= (BENT if may_be_bent else DEAREST):
+            cost += penalties.of_filter(before, after)
+        is_sweeping = penalties.is_sweeping(before, after) and not candidate.discards
+        if cost <= (MAX_SWEEPING_COST if is_sweeping else MAX_COST):
             self._accept(replace(candidate, cost=cost, is_partial=bool(is_partial)))
         return not after.wrong
 
-    def _accept(self, cure: Candidate) -> None:
+    def _accept(self, fix: Candidate) -> None:
         goal = self._goal
-        self._result.cures.append(cure)
+        self._result.fixes.append(fix)
         is_blind = goal.finding.kind == "wrong-output" and not goal.inquiry.judgement.passing
-        self._bound = min(self._bound, cure.cost + (BLIND_SLACK if is_blind else SLACK))
-        if not cure.is_partial:
-            self._rarest = min(self._rarest, self._started[cure.edits] + REACH)
+        self._bound = min(self._bound, fix.cost + (BLIND_SLACK if is_blind else SLACK))
+        if not fix.is_partial:
+            self._prior_bound = min(self._prior_bound, self._started[fix.edits] + REACH)
 
-    def _mends_its_own(self, before: Outcome, after: Outcome) -> bool:
-        """Whether what still fails may have another cause."""
+    def _fixes_its_own(self, before: Outcome, after: Outcome) -> bool:
+        """Returns whether what still fails may have another cause."""
         goal = self._goal
         if after.wrong >= before.wrong or after.lacking > before.lacking:
             return False
         if goal.oracles.expected:
             is_nearer = after.rows - before.rows or not after.lacking
-            if harm.changed(before, after) or not is_nearer:
+            if penalties.changed(before, after) or not is_nearer:
                 return False
         return not any(seen.fails for seen in after.sample if seen.key in goal.examined)
 
-    def _warm_up(self, site: Site) -> None:
-        """Where one edit helps, another is likelier than elsewhere to cure."""
-        if site not in self._warm:
-            self._warm.add(site)
+    def _favour(self, site: Site) -> None:
+        """Brings forward the other edits of a site where one helped."""
+        if site not in self._favoured:
+            self._favoured.add(site)
             for candidate in self._proposer.of_site(site):
-                self._later(candidate.cost - WARMTH, self._begin, candidate)
+                self._later(candidate.cost - SITE_DISCOUNT, self._begin, candidate)
 
 
 def _doubt(before: Outcome, after: Outcome) -> float:
-    """An edit that leaves an output wrong can be right only by sending it other records."""
+    """Returns a delay. An edit that leaves an output wrong must send it other records."""
     if after.strays > before.strays + STRAYS:
         return REFUTED_DELAY
     if not after.wrong:

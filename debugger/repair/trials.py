@@ -15,8 +15,8 @@ from ...runner.process.confinement import for_edits
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ..dataflow.protocol import Lineage, Trial
 from .candidates import Candidate
-from .goal import Goal, Test
-from .outcome import Outcome, survey
+from .goal import RepairGoal, Test
+from .outcome import Outcome, summarise
 
 SLOWER = 20  # times the CPU of the unedited code
 LEAST_SECONDS = 0.3
@@ -26,7 +26,7 @@ Request = tuple[tuple[Edit, ...], Records | None, Sequence[int]]
 
 
 class Trials:
-    def __init__(self, goal: Goal) -> None:
+    def __init__(self, goal: RepairGoal) -> None:
         assert goal.dataflow
         self._goal, self._dataflow = goal, goal.dataflow
         self._tests: list[Test] = []
@@ -88,7 +88,7 @@ class Trials:
     def _outcome(self, test: Test, run: Callable[[Records, Lineage | None], Trial]) -> Outcome:
         goal, trial = self._goal, run(test.inputs, test.hold)
         only = test.keys is not None
-        outcome = survey(goal.oracles, test.keys or goal.keys, trial.outputs.values(), only)
+        outcome = summarise(goal.oracles, test.keys or goal.keys, trial.outputs.values(), only)
         if test.whole:
             outcome.count_lacking(goal.oracles)
         outcome.crashes = sum((Counter({c.error: c.count}) for c in trial.crashes), Counter())

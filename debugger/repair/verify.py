@@ -8,9 +8,9 @@ from ...rewriter.edits.edit import Edit
 from ...runner.process.sandbox import Stopped
 from ..diagnosis.actions import judged_action
 from ..diagnosis.inquiry import Inquiry
-from .goal import Goal
-from .harm import changed, is_all_but_right
+from .goal import RepairGoal
 from .outcome import Outcome
+from .penalties import changed, is_nearly_right
 from .reruns import Reruns
 
 _SETS_ASIDE = {
@@ -21,10 +21,12 @@ _SETS_ASIDE = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
+    """What a run of the repaired script on the whole input showed."""
+
     verified: bool
     effect: str
-    refuted: bool = False  # the whole input showed that the edits do not cure the finding
+    refuted: bool = False  # the whole input showed that the edits do not fix the finding
     clean: bool = False  # nothing failed, as far as the script was let run
 
 
@@ -32,44 +34,50 @@ class Verifier:
     def __init__(self, inquiry: Inquiry, reruns: Reruns) -> None:
         self._inquiry, self._reruns = inquiry, reruns
 
-    def verify(self, edits: tuple[Edit, ...], goals: Sequence[Goal]) -> Verdict:
+    def verify(self, edits: tuple[Edit, ...], goals: Sequence[RepairGoal]) -> Verification:
         tests = tuple(test for goal in goals for test in goal.tests)
         try:
             ran = self._reruns.whole(edits, tests)
         except Stopped as stopped:
-            return Verdict(False, f"on the whole input the repaired job {stopped}", refuted=True)
+            return Verification(
+                False, f"on the whole input the repaired job {stopped}", refuted=True
+            )
         except ChildError as error:
             self._inquiry.note_error(error, "the verification of a repair")
-            return Verdict(False, "an error in bigdebug stopped its run on the whole input")
+            return Verification(False, "an error in bigdebug stopped its run on the whole input")
         before, after = self._reruns.original, ran.outcome
         record, stop = self._inquiry.run.record, ran.stopped_at
         unrun = f"{stop}, which an edited script may not do"
         if stop and not (ran.judged and ran.actions > self._judged_action()):
-            return Verdict(False, f"it passes on a sample of the input, but {unrun}")
+            return Verification(False, f"it passes on a sample of the input, but {unrun}")
         if not ran.judged or ran.status:
-            return Verdict(False, f"the repaired script ends with status {ran.status}", True)
+            return Verification(False, f"the repaired script ends with status {ran.status}", True)
         if before.judged > 1 and not after.judged:
-            return Verdict(False, "the repaired job has no output at all", refuted=True)
+            return Verification(False, "the repaired job has no output at all", refuted=True)
         changes = "".join(f"; {each}" for each in _changes(before, after, edits, goals))
-        if after.wrong or not all(ran.cured):
+        if after.wrong or not all(ran.fixed):
             effect = f"on the whole input it leaves {_remaining(before, after)}{changes}"
-            return Verdict(False, effect, not all(ran.cured) or not _is_cured(goals, before, after))
+            return Verification(
+                False, effect, not all(ran.fixed) or not _is_fixed(goals, before, after)
+            )
         # Only a run that got to the script's end shows that no action follows the effect.
         if stop and (record.stopped_at or record.status or ran.actions < len(record.actions)):
-            return Verdict(False, f"it passes on the whole input, but {unrun}{changes}", clean=True)
+            return Verification(
+                False, f"it passes on the whole input, but {unrun}{changes}", clean=True
+            )
         ending = f"; after its last action {unrun}, so it was stopped there" if stop else ""
-        return Verdict(True, f"it passes on the whole input{changes}{ending}", clean=True)
+        return Verification(True, f"it passes on the whole input{changes}{ending}", clean=True)
 
     def _judged_action(self) -> int:
-        """Its place among the run's. That of one which crashed is the last."""
+        """Returns its index among the run's actions, or the last index if the job crashed."""
         record = self._inquiry.run.record
         action = judged_action(record, self._inquiry.options.at)
         return record.actions.index(action) if action else len(record.actions) - 1
 
 
-def _is_cured(goals: Sequence[Goal], before: Outcome, after: Outcome) -> bool:
-    """Whether what still fails may all belong to other findings."""
-    if is_all_but_right(before, after):
+def _is_fixed(goals: Sequence[RepairGoal], before: Outcome, after: Outcome) -> bool:
+    """Returns whether what still fails may all belong to other findings."""
+    if is_nearly_right(before, after):
         return True
     examined = {key for goal in goals for key in goal.examined}
     if any(seen.fails for seen in after.sample if seen.key in examined):
@@ -88,7 +96,7 @@ def _remaining(before: Outcome, after: Outcome) -> str:
 
 
 def _changes(
-    before: Outcome, after: Outcome, edits: Sequence[Edit], goals: Sequence[Goal]
+    before: Outcome, after: Outcome, edits: Sequence[Edit], goals: Sequence[RepairGoal]
 ) -> Iterator[str]:
     now = {seen.key: seen for seen in after.sample}
     keys = {key for goal in goals for key in goal.examined}

@@ -2,13 +2,14 @@
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.options import Options
-from bigdebug.debugger.pipeline import diagnose
+from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
 
 
 def repaired(run, *tests, wrong=(), expected=None, **settings):
     """The findings about wrong outputs and crashes."""
     oracles = Oracles.parse(tests, wrong, expected and str(expected))
     report = diagnose(run, oracles, Options(workers=1, **settings))
+    assert not any(each.startswith(OUR_ERROR) for each in report.unchecked), report.unchecked
     return [each for each in report.findings if each.kind in ("wrong-output", "crash")]
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from ....analyzer.closures import Closure
 from ....analyzer.errors import Refusal
 from ....analyzer.findings import Input
+from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.oracles.checks import Check
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Node, Split
@@ -118,6 +119,14 @@ class FrameDataflow(Dataflow):
     def until_crash(self, term: int) -> "FrameDataflow":
         """Returns the job up to an earlier frame, on which trials are expected to crash."""
         return FrameDataflow(self._stored, term, self._conditions, expects_crash=True)
+
+    @property
+    def plan(self) -> LogicalPlan:
+        return self.run.plan(self.term)
+
+    def plan_after(self, feeds: Mapping[int, LogicalPlan]) -> LogicalPlan:
+        """A frame's plan already goes on through the RDDs that it was made from."""
+        return self.plan
 
     def inputs(self) -> Records:
         return self.trials.inputs()

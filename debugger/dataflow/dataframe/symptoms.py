@@ -27,12 +27,12 @@ class Symptoms(NamedTuple):
 
     @property
     def doubt(self) -> float:
-        """To add to the size of an edit that could make almost any value."""
+        """What to add to the size of an edit that could make almost any value."""
         return 0 if self.is_certain else UNCHECKED
 
 
 def symptoms(checks: Sequence[Check], failing: Sequence[Any]) -> Symptoms:
-    """Of all the rows that fail. With none, the columns are those that the checks read."""
+    """Takes all the rows that fail. With none, the columns are those that the checks read."""
     named = [_wrong_columns(check, failing) for check in checks]
     columns = frozenset() if None in named else frozenset().union(*filter(None, named))
     truth = next((each for each in checks if isinstance(each, Expected)), None)
@@ -65,7 +65,7 @@ def _clauses(test: ast.AST) -> Iterator[str]:
 
 
 def _factor(pairs: list[tuple[Cell, Cell]]) -> float | None:
-    """The roundest number that it, or its inverse, is near to."""
+    """Returns the roundest factor that turns each wrong number into the expected one, if any."""
     if not pairs or any(isinstance(cell, str) or not cell for pair in pairs for cell in pair):
         return None
     ratios = [float(theirs) / float(mine) for mine, theirs in pairs]

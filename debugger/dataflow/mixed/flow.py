@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ....analyzer.findings import Input
+from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.oracles.checks import Check
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Node, Split
@@ -38,6 +39,9 @@ TrialOf = Callable[[Dataflow, Records], Trial]  # runs a part that is of one kin
 class Downstream(Dataflow, Protocol):
     def admit(self, step: int, records: Sequence[Any]) -> Records:
         """Names records at a source that were not the run's, for a trial to begin with."""
+
+    def plan_after(self, feeds: Mapping[int, LogicalPlan]) -> LogicalPlan:
+        """Returns its plan, with those plans as the inputs of its sources, by step."""
 
 
 class Feed(NamedTuple):
@@ -74,6 +78,10 @@ class MixedDataflow(Dataflow):
     @property
     def caveats(self) -> list[str]:
         return list(dict.fromkeys(each for part in self._parts for each in part.caveats))
+
+    @functools.cached_property
+    def plan(self) -> LogicalPlan:
+        return self.last.plan_after({step: feed.plan for step, feed in self.feeds.items()})
 
     def inputs(self) -> Records:
         return Records().union(*(part.inputs() for part in self._parts)).at(*self.readings)

@@ -10,6 +10,8 @@ import numpy as np
 from ....analyzer.closures import Closure
 from ....analyzer.errors import Refusal
 from ....analyzer.findings import Input
+from ....analyzer.logical.nodes import LogicalPlan
+from ....analyzer.logical.rdd import lift_steps
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Each, Fetch, Node, Opaque, Split, Step, Stored
 from ....runner import branch
@@ -80,6 +82,14 @@ class RddDataflow(Dataflow):
             return owner.deferred or len(owner.seconds) == root.partitions
         is_whole = len(root.totals) == root.partitions and root.totals == action.sizes
         return action.finished and is_whole
+
+    @functools.cached_property
+    def plan(self) -> LogicalPlan:
+        return self.plan_after({})
+
+    def plan_after(self, feeds: Mapping[int, LogicalPlan]) -> LogicalPlan:
+        lift_steps(self.run.plan.upto(self.step), plans := dict(feeds))
+        return plans[self.step]
 
     def inputs(self) -> Records:
         return self._inputs

@@ -31,7 +31,7 @@ def first(tmp_path, body, *tests, right=None, lines=LINES, **settings):
     return repaired(run, *tests, expected=right and expect(tmp_path, right), **settings)[0]
 
 
-def test_an_edit_that_breaks_passing_records_loses_to_the_slip(tmp_path):
+def test_an_edit_that_breaks_passing_records_loses_to_the_fix(tmp_path):
     body = """
     passed = pairs.mapValues(lambda mark: 1 if mark >= 30 else 0).groupByKey()
     passed.mapValues(lambda flags: 1000 * sum(flags) / len(flags)).collect()
@@ -51,13 +51,13 @@ def test_of_two_equal_merges_the_one_in_order_wins(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("code", "amount", "mended"),
+    ("code", "amount", "fixed"),
     [("m * 0.05", lambda m: m * 0.87, "m * 0.87"), ("m / 9", lambda m: m / 345, "m / 345")],
 )
-def test_a_constant_is_worked_out_from_the_expected_value(tmp_path, code, amount, mended):
+def test_a_constant_is_worked_out_from_the_expected_value(tmp_path, code, amount, fixed):
     body = f"    pairs.mapValues(lambda m: {code}).reduceByKey(lambda a, b: a + b).collect()"
     finding = first(tmp_path, body, right=sums(amount), rerun=False)
-    assert mended in added(finding.repairs[0])[0]
+    assert fixed in added(finding.repairs[0])[0]
 
 
 def test_a_repair_names_the_record_that_meets_the_fault(tmp_path):
@@ -81,7 +81,7 @@ def test_an_argument_inside_a_main_function(tmp_path):
     assert "foldByKey(0," in added(finding.repairs[0])[0] and finding.repairs[0].verified
 
 
-def test_a_string_is_mended_from_the_expected_rows(tmp_path):
+def test_a_string_is_fixed_from_the_expected_rows(tmp_path):
     body = """
     def band(mark):
         return "high" if mark > 50 else "lo"
@@ -92,7 +92,7 @@ def test_a_string_is_mended_from_the_expected_rows(tmp_path):
     assert '"low"' in added(first(tmp_path, body, right=right, rerun=False).repairs[0])[0]
 
 
-def test_a_crash_is_not_mended_by_reading_another_field(tmp_path):
+def test_a_crash_is_not_fixed_by_reading_another_field(tmp_path):
     job = """
     rows = sc.textFile("log.txt").map(lambda line: line.split())
     rows.map(lambda row: (row[0], int(row[2]))).reduceByKey(lambda a, b: a + b).collect()
@@ -115,7 +115,7 @@ def test_rows_that_the_same_repair_brings_back_are_no_second_finding(tmp_path):
     right = expect(tmp_path, sorted(ROWS, key=lambda row: -row[1])[:3])
     (finding,) = diagnose(run, Oracles.parse(expected=str(right)), Options(workers=1)).findings
     assert finding.repairs[0].verified
-    assert any(note.startswith("The repair also mends") for note in finding.notes)
+    assert any(note.startswith("The repair also fixes") for note in finding.notes)
 
 
 def test_with_no_repair_an_unread_variable_points_at_the_missing_code(tmp_path):
@@ -172,7 +172,7 @@ def test_a_helper_that_nothing_calls_is_tried_with_its_imports(tmp_path):
     assert "band(" in added(finding.repairs[0])[0]
 
 
-def test_the_constant_that_a_cured_operation_reads_comes_next(tmp_path):
+def test_the_constant_that_a_fixed_operation_reads_comes_next(tmp_path):
     body = """
     WRAP = 7
     pairs.mapValues(lambda m: m - 20).mapValues(lambda m: m + WRAP if m < 0 else m).collect()
@@ -204,7 +204,7 @@ def test_outputs_that_were_all_alike_may_stay_so(tmp_path):
     assert "reduceByKey(min)" in added(finding.repairs[0])[0]
 
 
-def test_a_top_ten_of_one_slip_is_one_finding_and_its_units_are_swapped(tmp_path):
+def test_a_top_ten_of_one_fault_is_one_finding_and_its_units_are_swapped(tmp_path):
     celsius = [NormalDist(15, 6).inv_cdf((n * 37 % 2000 + 0.5) / 2000) for n in range(2000)]
     lines = [
         f"s{n % 23},{c * 9 / 5 + 32:.1f},F" if n % 101 == 0 else f"s{n % 23},{c:.1f},C"
@@ -278,7 +278,7 @@ def test_code_within_a_broadcast_value_is_ranked_and_repaired(tmp_path, shared, 
     assert blamed(finding) == "90 - m" and finding.repairs
 
 
-def test_a_crash_for_want_of_a_partner_is_mended_at_the_join(tmp_path):
+def test_a_crash_for_want_of_a_partner_is_fixed_at_the_join(tmp_path):
     body = """
     names = sc.parallelize([(f"k{n}", {"name": n}) for n in range(6)])
     pairs.leftOuterJoin(names).map(lambda pair: pair[1][1]["name"]).collect()

@@ -1,6 +1,6 @@
-"""What an edit that passes does besides. A fix does little; one that bends to the test does more.
+"""Penalties for what an edit changes besides the failure, in the unit of `Edit.size`.
 
-Harm is in the unit of `Edit.size`.
+A real fix changes little else, whereas an edit that merely satisfies the test changes more.
 """
 
 import math
@@ -8,19 +8,19 @@ from collections.abc import Iterable, Sequence
 
 from ...analyzer.search.influence import FAR, Norm
 from ...rewriter.edits.edit import Edit
-from .goal import Goal
-from .outcome import Outcome, Seen
+from .goal import RepairGoal
+from .outcome import Outcome, SampledOutput
 
-LOST = 8.0  # for every record
-CHANGED = 3.5  # for every passing output
+LOST = 8.0  # for dropping records
+CHANGED = 3.5  # for changing outputs that passed
 VANISHED = 2.0  # if the failing records give no output at all
 DISABLED = 2.5  # for a condition that no longer decides anything
 FLATTENED = 4.0  # for outputs that were all different, and are now all alike
-STRAYED = 2.5  # for new values that are all far from the passing ones
-UNCURED = 2.5  # for every small failing set that still fails, and every passing one that now does
-UNBIDDEN = 4.5  # for changing what every record gives, to mend a crash on some
-REVIVED = 1.2  # the gain for a condition that decided nothing, and now does
-MIRRORED = 0.9  # the gain for operands that turn the sign of what failed, and no more
+OUTLYING = 2.5  # for new values that are all far from the passing ones
+UNFIXED = 2.5  # for small sets that still fail, and for passing ones that now do
+SIDE_EFFECT = 4.5  # for changing the results of other records, to fix a crash
+REVIVED = 1.2  # a discount for a condition that decided nothing, and now does
+MIRRORED = 0.9  # a discount for operands that turn the sign of what failed, and no more
 DISGUISED = 6.0  # for the same outputs as text, as when None becomes "None"
 NEGATED = 2.0  # for turning the sign of what passed
 FEWEST = 3  # values, to tell what is usual
@@ -28,17 +28,17 @@ REMNANT = 0.25  # of the failures
 
 
 def changed(before: Outcome, after: Outcome) -> int:
-    """How many passing outputs did not survive."""
+    """Returns how many of the passing outputs are gone or different."""
     return (before.passing - after.passing).total()
 
 
-def is_all_but_right(before: Outcome, after: Outcome) -> bool:
-    """No edit meets most expected rows by luck. The rest may differ by a mere rounding."""
+def is_nearly_right(before: Outcome, after: Outcome) -> bool:
+    """Returns whether most expected rows now match. The rest may differ only by rounding."""
     return bool(after.rows) and after.wrong <= REMNANT * before.wrong and not changed(before, after)
 
 
 def is_sweeping(before: Outcome, after: Outcome) -> bool:
-    """Whether it changes most outputs to mend a few."""
+    """Returns whether the edit changes most outputs to fix a few."""
     is_few = before.wrong and before.passing.total() > 2 * before.failing
     return bool(is_few) and 2 * changed(before, after) > before.passing.total()
 
@@ -48,36 +48,38 @@ def of_disguise(edit: Edit, before: Outcome, after: Outcome) -> float:
     return DISGUISED * (is_same and edit.after.startswith("str("))
 
 
-def on_failing_sets(goal: Goal, after: Sequence[Outcome], passing: Sequence[Outcome]) -> float:
+def on_failing_sets(
+    goal: RepairGoal, after: Sequence[Outcome], passing: Sequence[Outcome]
+) -> float:
     vanished = sum(not outcome.judged for outcome in after) / len(after)
     new, usual = _samples(after), [seen for seen in _samples(passing) if not seen.fails]
     mild = goal.finding.kind == "crash" or goal.blame == "data"
-    uncured = _share(sum(outcome.wrong > 0 for outcome in after), len(after))
+    unfixed = _share(sum(outcome.wrong > 0 for outcome in after), len(after))
     trust = _trust(goal)
-    harm = max(trust, 0.6) * VANISHED * vanished / (1 + mild) + trust * _strayed(new, usual)
-    return harm + UNCURED * uncured / (1 if goal.fair else 2)
+    penalty = max(trust, 0.6) * VANISHED * vanished / (1 + mild) + trust * _outlying(new, usual)
+    return penalty + UNFIXED * unfixed / (1 if goal.fair else 2)
 
 
-def on_small_sets(goal: Goal, before: Sequence[Outcome], after: Sequence[Outcome]) -> float:
-    """Of failing and passing sets together. A total can hide what an edit does to each record."""
+def on_small_sets(goal: RepairGoal, before: Sequence[Outcome], after: Sequence[Outcome]) -> float:
+    """Takes failing and passing sets together, as a total can hide what happens to a record."""
     pairs = [(old, new) for old, new in zip(before, after, strict=True) if not old.wrong]
     broken = _share(sum(new.wrong > 0 for _, new in pairs), len(pairs))
     had, has = ({seen.value for each in side for seen in each.sample} for side in (before, after))
-    harm = UNCURED * 1.5 * broken + FLATTENED / 2 * (has == {(0,)} != had)
+    penalty = UNFIXED * 1.5 * broken + FLATTENED / 2 * (has == {(0,)} != had)
     if goal.finding.kind == "crash":  # which says nothing against the records that got through
-        return harm + UNBIDDEN * _share(sum(changed(*pair) > 0 for pair in pairs), len(pairs))
+        return penalty + SIDE_EFFECT * _share(sum(changed(*pair) > 0 for pair in pairs), len(pairs))
     # Where the run is no guide, what the edited code gives for the passing sets is. The failing
     # sets were picked for their extreme values, so they may well lie at its edge.
-    cured = [new for old, new in zip(before, after, strict=True) if old.wrong]
-    harm += NEGATED * (bool(pairs) and all(_is_negated(*pair) for pair in pairs))
+    fixed = [new for old, new in zip(before, after, strict=True) if old.wrong]
+    penalty += NEGATED * (bool(pairs) and all(_is_negated(*pair) for pair in pairs))
     failed = _samples(old for old in before if old.wrong)
-    harm += FLATTENED / 2 * (_kinds(failed) >= FEWEST and _kinds(_samples(cured)) == 1)
+    penalty += FLATTENED / 2 * (_kinds(failed) >= FEWEST and _kinds(_samples(fixed)) == 1)
     usual = _samples(new for _, new in pairs)
-    return harm + (1 - _trust(goal)) * _strayed(_samples(cured), usual, edge=FAR)
+    return penalty + (1 - _trust(goal)) * _outlying(_samples(fixed), usual, edge=FAR)
 
 
-def _kinds(outputs: list[Seen]) -> int:
-    """How many differ. A pair that begins with a float is a total and a count, and has no key."""
+def _kinds(outputs: list[SampledOutput]) -> int:
+    """Counts distinct values. A pair that begins with a float is a total and count, not keyed."""
     return len({seen.row if float in map(type, seen.row[:1]) else seen.value for seen in outputs})
 
 
@@ -89,39 +91,39 @@ def _is_negated(before: Outcome, after: Outcome) -> bool:
     return has_negative(after) and not has_negative(before)
 
 
-def _samples(outcomes: Iterable[Outcome]) -> list[Seen]:
+def _samples(outcomes: Iterable[Outcome]) -> list[SampledOutput]:
     return [seen for outcome in outcomes for seen in outcome.sample]
 
 
 def of_filter(before: Outcome, after: Outcome) -> float:
-    """A line that also feeds outputs that pass is not wholly bad."""
+    """Penalises a filter that drops lines which also feed passing outputs."""
     return CHANGED / 2 * _share(changed(before, after), before.passing.total())
 
 
-def on_many(goal: Goal, before: Outcome, after: Outcome) -> float:
+def on_many(goal: RepairGoal, before: Outcome, after: Outcome) -> float:
     trust = _trust(goal)
-    harm = LOST * trust * max(after.lost_since(before), 0) / (before.merged or 1)
+    penalty = LOST * trust * max(after.lost_since(before), 0) / (before.merged or 1)
     is_certain = goal.blame == "data" or not all(c.general for c in goal.oracles.checks)
     weight = CHANGED * (trust + 2 * is_certain)
     # An output that lacked a record because it crashed has to change.
     regained = max(before.crashes.total() - after.crashes.total(), 0)
-    harm += weight * _share(max(changed(before, after) - regained, 0), before.passing.total())
+    penalty += weight * _share(max(changed(before, after) - regained, 0), before.passing.total())
     keys = {_key(seen) for seen in before.sample if not seen.fails}
     if keys and len(after.sample) == after.judged:
-        harm += LOST / 2 * trust * len(keys - set(map(_key, after.sample))) / len(keys)
+        penalty += LOST / 2 * trust * len(keys - set(map(_key, after.sample))) / len(keys)
     is_one_key = after.judged == 1 and after.sample[0].key is not None
     if before.judged >= FEWEST or (is_one_key and (after.merged or 0) > 10 * FEWEST):
-        harm += FLATTENED / 2 * (after.judged == 1)
+        penalty += FLATTENED / 2 * (after.judged == 1)
     if before.judged >= FEWEST:
         if had := _variety(before):
-            harm += FLATTENED * max(0.0, 1 - _variety(after) / had) ** 2
-        harm += min(FLATTENED * max(0.0, 1 - after.judged / before.judged), 1.0)
+            penalty += FLATTENED * max(0.0, 1 - _variety(after) / had) ** 2
+        penalty += min(FLATTENED * max(0.0, 1 - after.judged / before.judged), 1.0)
     new = [seen for seen in after.sample if seen.digest not in before.passing]
-    return harm + trust * _strayed(new, [seen for seen in before.sample if not seen.fails]) / 2
+    return penalty + trust * _outlying(new, [seen for seen in before.sample if not seen.fails]) / 2
 
 
 def is_mirrored(before: Outcome, after: Outcome) -> bool:
-    """Whether each output is what it was, with the other sign."""
+    """Returns whether each output is what it was, with the other sign."""
     was = {seen.key: seen.value for seen in before.sample}
     pairs = [(was[seen.key], seen.value) for seen in after.sample if seen.key in was]
     return bool(pairs) and all(
@@ -132,14 +134,14 @@ def is_mirrored(before: Outcome, after: Outcome) -> bool:
     )
 
 
-def _key(seen: Seen) -> str | None:
+def _key(seen: SampledOutput) -> str | None:
     return seen.key and seen.key.strip("'").removesuffix(".0")  # 4.0 and '4' are the key 4
 
 
-def _trust(goal: Goal) -> float:
-    """In what the run did. Outputs that pass a weak test may be wrong too, if many others fail.
+def _trust(goal: RepairGoal) -> float:
+    """Returns how far the run's passing outputs can be trusted, from 0.25 to 1.
 
-    Under a hazard, any may be.
+    They may be wrong too if many others fail, or if the job has a hazard.
     """
     judgement = goal.inquiry.judgement
     failing = len(judgement.failing) / max(judgement.judged, 1)
@@ -147,7 +149,7 @@ def _trust(goal: Goal) -> float:
 
 
 def _share(part: int, whole: int) -> float:
-    """Changing any at all matters most."""
+    """Returns a share that starts at 0.3, since changing anything at all matters most."""
     return (0.3 + 0.7 * part / whole) if part else 0.0
 
 
@@ -156,7 +158,9 @@ def _variety(outcome: Outcome) -> float:
     return (len(values) - 1) / max(len(outcome.sample) - 1, 1) if values else 0.0
 
 
-def _strayed(new: Sequence[Seen], usual: Sequence[Seen], edge: float = 1) -> float:
+def _outlying(
+    new: Sequence[SampledOutput], usual: Sequence[SampledOutput], edge: float = 1
+) -> float:
     if not new or len(usual) < FEWEST:
         return 0.0
     norm, some = Norm(seen.value for seen in usual[:100]), new[:: len(new) // 20 + 1]
@@ -165,9 +169,9 @@ def _strayed(new: Sequence[Seen], usual: Sequence[Seen], edge: float = 1) -> flo
     scores = [
         max(s, 0 < _magnitude(seen) < least / 20) for s, seen in zip(scores, some, strict=True)
     ]
-    return STRAYED * sum(scores) / len(scores)
+    return OUTLYING * sum(scores) / len(scores)
 
 
-def _magnitude(seen: Seen) -> float:
-    """A value far below the others is only a spread or so from them, and is odd all the same."""
+def _magnitude(seen: SampledOutput) -> float:
+    """Returns its largest number. A tiny one is odd, though within a spread of the others."""
     return max((abs(cell) for cell in seen.value if not isinstance(cell, str)), default=0)
