@@ -1,12 +1,14 @@
 """Takes a record of any shape apart."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Number
 from typing import Any
 
 DEPTH = 20  # below it, a container counts as one value; this also ends cycles
 ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
+NUMERAL = re.compile(r"\s*[-+]?(\d{1,15}(\.\d*)?|\.\d+)\s*", re.ASCII)
 
 
 def is_pair(record: object) -> bool:

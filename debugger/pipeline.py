@@ -47,6 +47,10 @@ def _explain_missing(inquiry: Inquiry) -> None:
             from .missing.frames.phase import explain_missing_rows
 
             explain_missing_rows(inquiry)
+    if inquiry.cases and has_frames(inquiry.run.record):
+        from .missing.frames.unmatched import note_unmatched_keys
+
+        note_unmatched_keys(inquiry)
 
 
 def _look_for_hazards(inquiry: Inquiry) -> None:
@@ -55,13 +59,9 @@ def _look_for_hazards(inquiry: Inquiry) -> None:
             "Hazards were not looked for, as a record ended its process."
         )
     elif inquiry.report.findings or not inquiry.oracles.given:
-        from .hazards.rdd.phase import look_for_hazards
+        from .hazards.phase import look_for_hazards
 
         look_for_hazards(inquiry)
-        if has_frames(inquiry.run.record):
-            from .hazards.frames.phase import look_for_frame_hazards
-
-            look_for_frame_hazards(inquiry)
 
 
 def _note_driver_failure(inquiry: Inquiry) -> None:

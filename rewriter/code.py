@@ -52,6 +52,10 @@ def of_site(program: Program, site: Site) -> Code | None:
     return Code(module, module.nodes[site]) if module and site in module.nodes else None
 
 
+def of_node(program: Program, node: ast.AST) -> Code:
+    return next(Code(module, node) for module in program.modules if node in module.parents)
+
+
 def of_call(program: Program, call: Call) -> Code | None:
     site = program.site_of_call(call)
     return of_site(program, site) if site else None

@@ -5,6 +5,7 @@ Nothing here imports PySpark unless the stage has a DataFrame.
 
 import contextlib
 import functools
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ...analyzer.search.budget import Budget
@@ -20,7 +21,11 @@ from .rdd.flow import RddDataflow
 from .recorded import is_frame, recording_of
 
 if TYPE_CHECKING:
+    from ...rewriter.program import Program
     from .dataframe.flow import FrameDataflow
+    from .experiments import Experiments
+
+LAST_ACTIONS = 8  # on DataFrames, whose samples are searched for hazards
 
 
 def dataflow_of(run: StoredRun, stage: int, step: int | None = None) -> Dataflow:
@@ -49,6 +54,30 @@ def latent_crash_groups(
 ) -> list[CrashGroup]:
     """Returns the records behind a crash that a scan of the stage's outputs met."""
     return _searched(run, stage, crashed.complaint, budget)
+
+
+def experiments_on(
+    run: StoredRun, program: "Program"
+) -> Iterator[tuple["Experiments", Callable[[int], Dataflow | None]]]:
+    """Yields the experiments on all of a run's RDDs, and on each of the last frames that it read.
+
+    With each comes a function that gives the dataflow in which to follow inputs to a step.
+    """
+    from .rdd.experiments import RddExperiments
+
+    rdds, covered = RddExperiments(run, program), set[int]()
+    yield rdds, lambda step: RddDataflow(run, rdds.stage_of[step], run.plan[step].parents[0])
+    actions = [a for a in run.record.actions if a.finished and is_frame(run.record, a.step)]
+    for action in (each for each in actions[::-1][:LAST_ACTIONS] if each.step not in covered):
+        flow = _frames(run, recording_of(run).term_of(action.step), action.stage)
+        from .dataframe.experiments import FrameExperiments
+
+        covered |= flow.steps
+        listed = flow if _composed(run, flow) is flow else None  # an RDD's records are no inputs
+        yield (
+            FrameExperiments(flow.trials, program, actions=actions),
+            dict.fromkeys(flow.steps, listed).get,
+        )
 
 
 def count_rows(run: StoredRun) -> bool:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:  # these import LibCST
     from ...rewriter.program import Program
     from ...rewriter.sites import Site
     from .driver import DriverCode
+    from .experiments import Experiments, Failing
 
 TRACED_CRASHES = 5  # records of one cause, whose inputs are listed
 
@@ -204,6 +205,11 @@ class Dataflow(Protocol):
         """Has `run(function, *arguments)` call the step's function on a record that enters it."""
 
     def editor(self, program: "Program") -> "Editor": ...
+
+    def experiments(
+        self, program: "Program", failing: "Failing | None" = None
+    ) -> "Experiments | None":
+        """Returns those on a failure's inputs or else on a sample, if it can make any."""
 
     # Shortcuts for searches. A dataflow may offer none.
 

@@ -1,7 +1,7 @@
 """Runs the rules on a site or a call, and writes their edits in the order in which to try them."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -64,6 +64,12 @@ class Editor:
 
     def bound(self, name: str) -> Iterator[Edit]:
         return self._in_place(chains.bound(self._node, name))
+
+    def changed(self, kind: str, change: Callable[[Any], cst.CSTNode]) -> Iterator[Edit]:
+        """Puts what `change` makes of the site's node in its place."""
+        return self._in_place(
+            [Rewrite(kind, 1, self._node, change(self._node))] if self._node else []
+        )
 
     def _of_constant(self, constants: Constants, suggested: Sequence[object]) -> Iterator[Edit]:
         definition = constants.by_site[self._site]

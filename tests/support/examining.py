@@ -17,6 +17,12 @@ def report_on(folder, body, test=(), expected=None, missing=(), repair=False, **
     return diagnose(run, oracles, Options(mutation=repair, workers=1))
 
 
+def checked(report):
+    """The same report, which must have left nothing unchecked."""
+    assert report.unchecked + [each for each in report.notes if "not checked" in each] == []
+    return report
+
+
 def only(report, kind):
     assert [each.kind for each in report.findings] == [kind], report.findings
     return report.findings[0]

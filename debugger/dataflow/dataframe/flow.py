@@ -47,6 +47,7 @@ from .trial import FrameTrial, FrameTrials
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
+    from ..experiments import Experiments, Failing
     from .editor import FrameEditor
 
 CONTROLS = 16
@@ -288,6 +289,11 @@ class FrameDataflow(Dataflow):
         with self._replaying() as tracer:
             function, arguments = self.run.udf(udf).function(), tracer.arguments(record, step, udf)
         return run(function, *arguments)
+
+    def experiments(self, program: "Program", failing: "Failing | None" = None) -> "Experiments":
+        from .experiments import FrameExperiments
+
+        return FrameExperiments(self.trials, program, failing)
 
     def editor(self, program: "Program") -> "FrameEditor":
         from .editor import FrameEditor

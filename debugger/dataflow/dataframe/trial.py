@@ -18,7 +18,7 @@ from ....runner.dataframe.catalyst.joins import has_outer_join
 from ....runner.dataframe.catalyst.replay import Replay, Rows
 from ....runner.dataframe.complaints import SparkError, complaint_of
 from ....runner.dataframe.rebuild import Changes
-from ....runner.dataframe.run import FrameRun
+from ....runner.dataframe.run import FrameRun, Make
 from ....runner.dataframe.terms import Complaint, Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.stages.stage import CrashedRecord, TaskCrash
@@ -166,8 +166,8 @@ class FrameTrial:
                 found, _, number = self.batch.ask(self.number, self.term, batch.fetched(index))
                 yield found, number
 
-    def rows_at(self, term: int) -> tuple[list[Any], Rows, Replay]:
-        (values, rows), replay, number = self.batch.ask(self.number, term, batch.outputs)
+    def rows_at(self, term: int, make: Make | None = None) -> tuple[list[Any], Rows, Replay]:
+        (values, rows), replay, number = self.batch.ask(self.number, term, batch.outputs, make)
         own = np.flatnonzero(rows.trials == number)
         return [values[at] for at in own], rows[own], replay
 

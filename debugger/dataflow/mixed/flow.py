@@ -30,6 +30,7 @@ from .trial import Fed, MixedTrial
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
+    from ..experiments import Experiments, Failing
 
 FORESEEN = 64  # trials
 
@@ -188,6 +189,13 @@ class MixedDataflow(Dataflow):
 
     def call(self, record: Records, step: int, run: Callable[..., Any]) -> Any:
         return self._owner(step).call(record, step, run)
+
+    def experiments(
+        self, program: "Program", failing: "Failing | None" = None
+    ) -> "Experiments | None":
+        """An experiment stays within one part, so it cannot begin with a feed's inputs."""
+        is_own = failing and set(failing.sample.steps) <= self.last.readings.keys()
+        return self.last.experiments(program, failing) if is_own else None
 
     def editor(self, program: "Program") -> Editor:
         from .editor import MixedEditor

@@ -37,6 +37,7 @@ from .trial import RddTrial, merges
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
+    from ..experiments import Experiments, Failing
 
 RECENT = 4  # backward traces that are kept
 _ADMITTED = 1 << 40  # the first position of a record that was not the run's
@@ -199,6 +200,11 @@ class RddDataflow(Dataflow):
         (((_, partition, _), value),) = self.values(record).items()
         with working(Running(-1, partition, self.run.shared)):
             return run(_apply, member, function, partition, value)
+
+    def experiments(self, program: "Program", failing: "Failing | None" = None) -> "Experiments":
+        from .experiments import RddExperiments
+
+        return RddExperiments(self.run, program, self.stage, self, failing)
 
     def editor(self, program: "Program") -> Editor:
         from .editor import RddEditor

@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from support.examining import only, report_on, words
+from support.examining import checked, only, report_on, words
 
 REGIONS = "north", "east", "south"
 SALES = [
@@ -293,7 +293,7 @@ REPEATS = {
         keyed.mapValues(lambda r: r[0]).join(keyed.mapValues(lambda r: r[1])).count()
         """,
         "uuid.uuid4()",
-        "unseeded chance",
+        "is non-deterministic",
     ),
     "noise from NumPy": (
         "noisy = prices.mapValues(lambda p: p + numpy.random.rand()); noisy.max(), noisy.collect()",
@@ -419,7 +419,7 @@ CORRECT = {
         before = seen.value; plain.count(); print(seen.value - before)
         plain.collect()
         """,
-    "chance that is drawn once or unseen": """
+    "random values that are computed once or unseen": """
         prices.map(lambda p: random.random() < 0.5).reduce(operator.add)
         prices.sortBy(lambda p: random.random()).collect()
         salted = prices.map(lambda p: ((p[0], random.randrange(4)), p[1])).reduceByKey(operator.add)
@@ -450,14 +450,14 @@ def quick_first(table):
 )
 def test_a_hazard_is_found_with_its_evidence(tmp_path, name):
     body, code, evidence = HAZARDS[name]
-    finding = only(report_on(tmp_path, job(body), sales=SALES), "hazard")
+    finding = only(checked(report_on(tmp_path, job(body), sales=SALES)), "hazard")
     assert finding.operations[0].code == code
     assert evidence in words(finding)
 
 
 @pytest.mark.parametrize("name", quick_first(CORRECT))
 def test_a_correct_job_gives_no_finding(tmp_path, name):
-    assert report_on(tmp_path, job(CORRECT[name]), sales=SALES).findings == []
+    assert checked(report_on(tmp_path, job(CORRECT[name]), sales=SALES)).findings == []
 
 
 def test_a_passing_oracle_ends_the_search(tmp_path):
@@ -491,7 +491,7 @@ def test_a_hazard_does_not_take_the_blame_for_bad_data(tmp_path):
 
 
 @pytest.mark.slow
-def test_chance_explains_a_failure_that_no_replay_repeats(tmp_path):
+def test_non_determinism_explains_a_failure_that_no_replay_repeats(tmp_path):
     body = job("prices.mapValues(lambda p: p + random.random()).reduceByKey(max).collect()")
     report = report_on(tmp_path, body, expected=["north,1.5", "east,2.5", "south,3.5"], sales=SALES)
     assert report.findings[0].operations[0].code == "random.random()"

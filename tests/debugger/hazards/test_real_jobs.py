@@ -5,6 +5,7 @@ import io
 
 import pytest
 from support.diagnosing import blamed
+from support.examining import checked
 from support.installation import installed
 
 import corpus
@@ -33,9 +34,8 @@ EXAMPLES = {
 def findings(folder, script, arguments, missing=()):
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         run = launch(script, arguments, Options(on_crash="skip", workers=1, engine="local"))
-        return diagnose(
-            run, Oracles.parse(missing=missing), Options(mutation=False, workers=1)
-        ).findings
+        options = Options(mutation=False, workers=1)
+        return checked(diagnose(run, Oracles.parse(missing=missing), options)).findings
 
 
 @pytest.mark.parametrize("subject", SUBJECTS, ids=lambda subject: subject.name)

@@ -9,12 +9,12 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ....analyzer.closures import Namespaces
-from ....analyzer.steps import Combine, Each, Opaque, Step
-from ....runner.stages.running import Running, dry_run, running, working
-from ....runner.stages.scope import TRAPPED
-from ....runner.stored import StoredRun
-from ....runner.surface.shipped.variables import forget_broadcasts
+from .....analyzer.closures import Namespaces
+from .....analyzer.steps import Combine, Each, Opaque, Step
+from .....runner.stages.running import Running, dry_run, running, working
+from .....runner.stages.scope import TRAPPED
+from .....runner.stored import StoredRun
+from .....runner.surface.shipped.variables import forget_broadcasts
 
 Functions = tuple[Any, ...]
 Handover = Callable[[Step, Any], Any]  # what goes on in place of a record that the step made
@@ -22,23 +22,23 @@ Handover = Callable[[Step, Any], Any]  # what goes on in place of a record that 
 
 @contextlib.contextmanager
 def calling_functions(run: StoredRun) -> Iterator[None]:
-    """For calling the job's functions here, with no effect and with its broadcast values."""
-    chance = random.getstate()
+    """Lets the job's functions be called here, with no effect and with its broadcast values."""
+    state = random.getstate()
     try:
         with working(Running(-1, 0, run.shared)), dry_run():
             yield
     finally:
         forget_broadcasts()  # the functions may have changed them
-        random.setstate(chance)
+        random.setstate(state)
 
 
 def additions() -> dict[int, Any]:
-    """What has been added to each accumulator in this dry run."""
+    """Returns what has been added to each accumulator in this dry run."""
     task = running.get()
     return task.updates if task else {}
 
 
-def flows(step: Step) -> bool:
+def is_pipelined(step: Step) -> bool:
     return isinstance(step.operator, Each | Opaque | Combine)
 
 
@@ -47,7 +47,7 @@ def thawed(steps: Sequence[Step]) -> list[Functions]:
     return [step.closure.thaw(namespaces) if step.closure else (None,) for step in steps]
 
 
-def flow(
+def pipe(
     steps: Sequence[Step],
     records: Iterable[Any],
     functions: Sequence[Functions] | None = None,
@@ -77,14 +77,13 @@ def _through(step: Step, functions: Functions, records: Iterator[Any]) -> Iterat
                 except TRAPPED:
                     continue
         case Combine():
-            yield from _folded(*functions, records=records).items()
+            yield from _folded(records, *functions).items()
         case _:
             with contextlib.suppress(*TRAPPED):
                 yield from functions[0](0, records)
 
 
-def _folded(*functions: Any, records: Iterator[Any]) -> dict[Any, Any]:
-    create, merge = functions
+def _folded(records: Iterator[Any], create: Any, merge: Any) -> dict[Any, Any]:
     held: dict[Any, Any] = {}
     for record in records:
         with contextlib.suppress(*TRAPPED):

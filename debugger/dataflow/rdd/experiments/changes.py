@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from ...analyzer.display import show
-from ...analyzer.values import has_repr, is_constant, parts
-from ...rewriter.code import Instruction
+from .....analyzer.display import show
+from .....analyzer.values import has_repr, is_constant, parts
+from .....rewriter.code import Instruction
 
 DEPTH = 4
 WIDTH = 50  # items looked at in each container
@@ -24,15 +24,15 @@ _CHANGERS = {
 }
 
 
-class Mutation(NamedTuple):
+class SeenChange(NamedTuple):
     instruction: Instruction
-    dataflow: int  # the object's id
+    target: int  # the object's id
     before: str
     after: str
 
 
 def may_change(node: ast.AST) -> bool:
-    """Whether the code may change an object in place."""
+    """Returns whether the code may change an object in place."""
     match node:
         case ast.Subscript(ctx=context) | ast.Attribute(ctx=context) if not isinstance(
             context, ast.Load
@@ -44,7 +44,7 @@ def may_change(node: ast.AST) -> bool:
 
 
 def mutables(value: Any, depth: int = 0) -> Iterator[Any]:
-    """The objects within that can change, outermost first."""
+    """Yields the objects within that can change, outermost first."""
     if is_constant(value) or isinstance(value, ModuleType) or callable(value) or depth > DEPTH:
         return
     held = parts(value)
@@ -55,9 +55,9 @@ def mutables(value: Any, depth: int = 0) -> Iterator[Any]:
 
 
 @dataclass
-class Watch:
+class ObjectWatcher:
     files: Container[str]  # whose instructions are followed
-    mutations: list[Mutation] = field(default_factory=list)
+    changes: list[SeenChange] = field(default_factory=list)
     _states: dict[int, tuple[Any, object, str]] = field(default_factory=dict)
     _last: Instruction | None = None
     _left: int = MOST_INSTRUCTIONS
@@ -96,11 +96,11 @@ class Watch:
             if (now := _state(value)) != state:
                 self._states[key] = value, now, _shown(value)
                 if self._last:
-                    self.mutations.append(Mutation(self._last, key, shown, self._states[key][2]))
+                    self.changes.append(SeenChange(self._last, key, shown, self._states[key][2]))
 
 
 def _state(value: Any) -> object:
-    """Changes when the object does, and not when something within it does."""
+    """Returns a value that changes when the object does, and not when one within it does."""
     if isinstance(value, set):
         return len(value)
     if hasattr(value, "tobytes"):

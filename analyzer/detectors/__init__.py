@@ -1,0 +1,44 @@
+"""The detectors of hazards. Each is a pure function of one observation and the job's plan.
+
+    def detect(seen: KIND, plan: LogicalPlan) -> Hazard | None
+
+It is called on everything of that KIND: a class of `observations`, or of the plan's nodes.
+"""
+
+from collections.abc import Callable
+from typing import Any, get_type_hints
+
+from ..logical.nodes import LogicalPlan
+from . import (
+    accumulator,
+    driver_table,
+    duplicate_key,
+    loop_variable,
+    non_determinism,
+    reducer,
+    shared_object,
+    string_order,
+    udf_type,
+)
+from .hazard import Hazard
+
+Detector = Callable[[Any, LogicalPlan], Hazard | None]
+
+# The first hazard of the code that a failure's inputs show is given as its cause.
+DETECTORS: tuple[Detector, ...] = (
+    driver_table.detect,
+    duplicate_key.detect,
+    loop_variable.detect,
+    shared_object.detect,
+    reducer.detect,
+    udf_type.detect,
+    string_order.detect,
+    accumulator.detect,
+    non_determinism.detect,
+)
+
+
+def kind_for(detector: Detector) -> type:
+    """Returns the class that the detector's first parameter is annotated with."""
+    kind: type = next(iter(get_type_hints(detector).values()))
+    return kind

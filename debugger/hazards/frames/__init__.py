@@ -1,1 +1,0 @@
-"""The hazards of DataFrame jobs."""

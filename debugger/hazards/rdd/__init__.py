@@ -1,1 +1,0 @@
-"""The hazards of jobs that are written with RDDs."""
