@@ -7,7 +7,7 @@ from typing import Any
 from ...analyzer.closures import dumps
 from ...analyzer.errors import Refusal
 from ...runner.stages.live.functions import supplied
-from ..dataflow.protocol import Intervention
+from ..dataflow.interactive import Intervention
 from .opened import Opened
 from .table import Table
 from .trace import Trace, rerun

@@ -12,7 +12,7 @@ from ...runner.store.folder import RunFolder
 from ...runner.store.record import ActionRecord
 from ..dataflow import opening
 from ..dataflow.addresses import Addresses, At
-from ..dataflow.protocol import Dataflow
+from ..dataflow.interactive import Interactive
 from ..dataflow.recorded import recording_of
 from ..diagnosis.actions import judged_action
 from ..reopen import modules_of, revisit, stored
@@ -26,7 +26,7 @@ class Opened:
         self.run.calling = functools.partial(Opened.calling, weakref.proxy(self))
         self.describing = threading.Lock()  # threads share one account, which may start a JVM
         self._inside = False
-        self._dataflows: dict[int, Dataflow] = {}  # by stage
+        self._dataflows: dict[int, Interactive] = {}  # by stage
         weakref.finalize(self, self.run.close)
 
     def close(self) -> None:
@@ -48,7 +48,7 @@ class Opened:
                 self._inside = True
             yield
 
-    def dataflow(self, stage: int) -> Dataflow:
+    def dataflow(self, stage: int) -> Interactive:
         """Returns a stage's dataflow, to look at its shape. Ask about records through `asking`."""
         with PROCESS:
             if stage not in self._dataflows:
@@ -57,7 +57,7 @@ class Opened:
             return self._dataflows[stage]
 
     @contextlib.contextmanager
-    def asking(self, stage: int) -> Iterator[Dataflow]:
+    def asking(self, stage: int) -> Iterator[Interactive]:
         """Gives a stage's dataflow to one thread at a time.
 
         Lineage needs none of the script's code, unless reuse left some of it to be computed.

@@ -13,8 +13,8 @@ from ...runner.script import PROCESS
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
 from ..dataflow.addresses import At
+from ..dataflow.interactive import Interactive
 from ..dataflow.opening import count_rows
-from ..dataflow.protocol import Dataflow
 from ..options import Options
 from ..summary import command_of, outline
 from .breakpoint import Breakpoint
@@ -192,7 +192,7 @@ class Run:
             given = oracles(test, wrong, file, missing, tolerance)
         return diagnose(self._opened, given, Options(at=at, budget=budget))
 
-    def _named(self, dataflow: Dataflow, line: Input) -> Records:
+    def _named(self, dataflow: Interactive, line: Input) -> Records:
         """Returns the record of a report's input. A source without files has its call's name."""
         record = self._opened.record
         for step in dataflow.readings:

@@ -9,7 +9,7 @@ from ...analyzer.search.records import Records
 from ...reports.text import counted
 from ...runner.effects.guard import unguarded
 from ..dataflow.addresses import At
-from ..dataflow.protocol import Dataflow, Intervention
+from ..dataflow.interactive import Interactive, Intervention
 from ..guards import Guard, predicate
 from ..options import Options
 from .opened import Opened
@@ -171,7 +171,7 @@ class Trace:
         return diagnose_outputs(opened, self.values(), Options(at=action.call.line, budget=budget))
 
     @property
-    def _dataflow(self) -> Dataflow:
+    def _dataflow(self) -> Interactive:
         return self._opened.dataflow(self._stage)
 
     def _to(self, records: Records) -> "Trace":

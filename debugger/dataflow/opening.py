@@ -14,8 +14,9 @@ from ...runner.engines.spark.requirements import require_spark
 from ...runner.stages.stage import TaskCrash
 from ...runner.stored import StoredRun
 from .dataframe.session import has_spark
+from .interactive import Interactive
 from .mixed.flow import Downstream, Feed, MixedDataflow
-from .protocol import Crashed, CrashGroup, Dataflow
+from .protocol import Crashed, CrashGroup
 from .rdd.crashes import noted_crashes
 from .rdd.flow import RddDataflow
 from .recorded import is_frame, recording_of
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 LAST_ACTIONS = 8  # on DataFrames, whose samples are searched for hazards
 
 
-def dataflow_of(run: StoredRun, stage: int, step: int | None = None) -> Dataflow:
+def dataflow_of(run: StoredRun, stage: int, step: int | None = None) -> Interactive:
     """Returns the job up to `step`, which by default is the stage's last. No Spark starts yet."""
     root = run.record.stages[stage].root
     if is_frame(run.record, root):
@@ -58,7 +59,7 @@ def latent_crash_groups(
 
 def experiments_on(
     run: StoredRun, program: "Program"
-) -> Iterator[tuple["Experiments", Callable[[int], Dataflow | None]]]:
+) -> Iterator[tuple["Experiments", Callable[[int], Interactive | None]]]:
     """Yields the experiments on all of a run's RDDs, and on each of the last frames that it read.
 
     With each comes a function that gives the dataflow in which to follow inputs to a step.
@@ -115,7 +116,7 @@ def _frames(run: StoredRun, term: int, stage: int | None = None) -> "FrameDatafl
     return FrameDataflow(run, term, conditions or recording.computed[term])
 
 
-def _composed(run: StoredRun, last: Downstream) -> Dataflow:
+def _composed(run: StoredRun, last: Downstream) -> Interactive:
     """Joins to a dataflow those of the other kind that its sources were made from."""
     recording, feeds = recording_of(run), {}
     for step in last.readings:

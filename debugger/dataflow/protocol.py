@@ -1,11 +1,11 @@
-"""What the workflows and the API ask of a job, whether it has RDDs, DataFrames or both.
+"""What the workflows ask of a job, whether it has RDDs, DataFrames or both.
 
 Records are named by `Ref`: a step, a partition and a position. Inputs have the same names in the
 run and in every trial. Any other record of a trial is named within that trial alone.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from ...analyzer.closures import Adapter
@@ -15,11 +15,8 @@ from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.oracles.checks import Check
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Call, Node, Split
-from ...runner.branch import Branch
 from ...runner.dataframe.terms import Complaint
-from ...runner.stages.live.functions import Written
 from ...runner.stages.stage import TaskCrash
-from ...runner.store.record import ActionRecord
 
 if TYPE_CHECKING:  # these import LibCST
     from ...rewriter.edits.edit import Edit
@@ -32,7 +29,6 @@ if TYPE_CHECKING:  # these import LibCST
 TRACED_CRASHES = 5  # records of one cause, whose inputs are listed
 
 Result = TypeVar("Result")
-Function = Callable[..., Any]
 
 
 class Probed(Protocol):
@@ -63,16 +59,6 @@ class Lineage:
     inputs: Records
     exact: bool = True
     way: Any = None  # the records at the steps between, in the dataflow's own form
-
-
-@dataclass(frozen=True)
-class Intervention:
-    """A change to a job, for `Dataflow.rerun`."""
-
-    records: Records = field(default_factory=Records)
-    keep: bool = True  # their steps have only those records; if false, all but those
-    functions: Mapping[int, Function | Written] = field(default_factory=dict)  # by step
-    given: Mapping[int, list[Any]] = field(default_factory=dict)  # all of some sources' records
 
 
 class JoinKeys(NamedTuple):
@@ -113,105 +99,13 @@ class Trial(Protocol):
         """Returns what each call made of that input."""
 
 
-class Dataflow(Protocol):
-    """A stored run up to one of its steps. Its methods ignore records at other steps."""
-
-    # Its shape, which is known without starting Spark.
-
-    @property
-    def step(self) -> int:
-        """The last step, whose records are the outputs."""
-
-    @property
-    def steps(self) -> Set[int]: ...
-
-    @property
-    def readings(self) -> Mapping[int, Reading]:
-        """The source steps."""
+class Shortcuts(Protocol):
+    """What may make a search quicker, and never changes its answer. A dataflow need offer none."""
 
     @property
     def is_ordered(self) -> bool:
         """Whether outputs that are computed again come in the order of the run."""
         return False
-
-    @property
-    def caveats(self) -> list[str]:
-        """What a reader of its traces should know."""
-        return []
-
-    def covers(self, action: ActionRecord, step: int) -> bool:
-        """Returns whether the dataflow's action left all of the step's records traceable."""
-        return action.finished
-
-    # What it computes, and the records at a step.
-
-    @property
-    def plan(self) -> LogicalPlan: ...
-
-    def inputs(self) -> Records:
-        """Returns all the records of the source steps."""
-
-    def records(self, step: int) -> Records: ...
-
-    def values(self, records: Records) -> dict[Ref, Any]: ...
-
-    def describe(self, inputs: Records) -> dict[Ref, Input]:
-        """Returns the source, line number and text of each input."""
-
-    def line(self, step: int, file: Split, number: int) -> Records:
-        """Returns what a source step made of a line of the file."""
-
-    def functions(self, step: int) -> list[Function]:
-        """Returns the user's functions in a step."""
-
-    # Scans, on the engine.
-
-    def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[Node, Result]:
-        """Calls the function on the outputs of each partition. It may raise `Crashed`."""
-
-    def where(self, records: Records, holds: Callable[[Any], bool]) -> Records: ...
-
-    # Traces.
-
-    def follow(self, records: Records, steps: Set[int], forward: bool) -> tuple[Records, bool]:
-        """Returns what they came from or went into at those steps, and whether that is exact."""
-
-    def trace(self, records: Records) -> Lineage:
-        """Follows inputs, or records that `scan` or `parts` named, back to the sources."""
-
-    def affected(self, inputs: Records) -> Records:
-        """Returns the outputs that come from those inputs, as `scan` names them."""
-
-    def parts(self, records: Records, lineage: Lineage) -> Records:
-        """Returns the records that were last merged to make these, or else their inputs."""
-
-    # Runs with a change.
-
-    @property
-    def cost(self) -> Cost: ...
-
-    def trial(
-        self, records: Records, variant: Probed | None = None, hold: Lineage | None = None
-    ) -> Trial:
-        """Runs the job on some inputs, or the rest of it on some stored records.
-
-        With `hold`, only what descends from that lineage's records passes a shuffle.
-        """
-
-    def rerun(self, change: Intervention) -> Branch:
-        """Runs the job on its whole input, on the engine."""
-
-    def call(self, record: Records, step: int, run: Callable[..., Any]) -> Any:
-        """Has `run(function, *arguments)` call the step's function on a record that enters it."""
-
-    def editor(self, program: "Program") -> "Editor": ...
-
-    def experiments(
-        self, program: "Program", failing: "Failing | None" = None
-    ) -> "Experiments | None":
-        """Returns those on a failure's inputs or else on a sample, if it can make any."""
-
-    # Shortcuts for searches. A dataflow may offer none.
 
     def stored(self, records: Records) -> bool:
         """Returns whether the run kept these records, so that a trial can begin with them."""
@@ -232,6 +126,57 @@ class Dataflow(Protocol):
     def focus(self, checks: Sequence[Check], failing: Records) -> None:
         """Says which outputs fail, or none if that is unknown, to rule out other columns."""
         return
+
+
+class Dataflow(Shortcuts, Protocol):
+    """A stored run up to one of its steps. Its methods ignore records at other steps."""
+
+    @property
+    def step(self) -> int:
+        """The last step, whose records are the outputs."""
+
+    @property
+    def readings(self) -> Mapping[int, Reading]:
+        """The source steps."""
+
+    @property
+    def plan(self) -> LogicalPlan: ...
+
+    @property
+    def cost(self) -> Cost: ...
+
+    def inputs(self) -> Records:
+        """Returns all the records of the source steps."""
+
+    def describe(self, inputs: Records) -> dict[Ref, Input]:
+        """Returns the source, line number and text of each input."""
+
+    def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[Node, Result]:
+        """Calls the function on the outputs of each partition. It may raise `Crashed`."""
+
+    def trace(self, records: Records) -> Lineage:
+        """Follows inputs, or records that `scan` or `parts` named, back to the sources."""
+
+    def affected(self, inputs: Records) -> Records:
+        """Returns the outputs that come from those inputs, as `scan` names them."""
+
+    def parts(self, records: Records, lineage: Lineage) -> Records:
+        """Returns the records that were last merged to make these, or else their inputs."""
+
+    def trial(
+        self, records: Records, variant: Probed | None = None, hold: Lineage | None = None
+    ) -> Trial:
+        """Runs the job on some inputs, or the rest of it on some stored records.
+
+        With `hold`, only what descends from that lineage's records passes a shuffle.
+        """
+
+    def editor(self, program: "Program") -> "Editor": ...
+
+    def experiments(
+        self, program: "Program", failing: "Failing | None" = None
+    ) -> "Experiments | None":
+        """Returns those on a failure's inputs or else on a sample, if it can make any."""
 
 
 class Editor(Protocol):

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from ...runner.stored import StoredRun
 
 Phase = Literal["inputs", "operations", "repairs", "verification"]
+# A test of a patched script's run, beyond the oracles. It returns None if it could not tell.
+# It is pickled to another process.
+FixTest = Callable[["Inquiry"], bool | None]
 
 
 @dataclass
@@ -57,8 +60,7 @@ class Suggestion:
     edits: Sequence["Edit | tuple[Edit, ...]"] = ()  # likeliest first
     sites: Sequence["Site"] = ()  # whose edits are searched, best first
     inputs: Records = field(default_factory=Records)  # a few that show the fault
-    # A test of the patched script's run, beyond the oracles. It is pickled to another process.
-    is_fixed: Callable[["Inquiry"], bool] | None = None
+    is_fixed: FixTest | None = None
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...analyzer.detectors import Detector, kind_for
 from ...analyzer.detectors.hazard import Hazard, Where
-from ...analyzer.errors import Refusal, our_error
+from ...analyzer.errors import Refusal
 from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.steps import Call
@@ -28,14 +28,13 @@ class Detection(NamedTuple):
 
 class HazardSearch:
     def __init__(self, inquiry: Inquiry) -> None:
-        self._budget, self.locator = inquiry.budget, Locator(inquiry.program)
-        self.errors: list[str] = []  # of ours
+        self._inquiry, self.locator = inquiry, Locator(inquiry.program)
         self.gaps: list[str] = []  # experiments that the job's own values or functions defeated
 
     def run(self, experiments: Experiments, detectors: Iterable[Detector]) -> Iterator[Detection]:
         """A detector is run only when the hazards of those before it have been taken."""
         for detector in detectors:
-            self._budget.check()
+            self._inquiry.budget.check()
             found: list[Detection] = []
             try:
                 self._detect(experiments, detector, found)
@@ -43,7 +42,7 @@ class HazardSearch:
                 raise
             except Exception as error:  # the other detectors can still run
                 name = detector.__module__.rpartition(".")[2]
-                self.errors.append(our_error(error, f"the detector `{name}`"))
+                self._inquiry.note_error(error, f"the detector `{name}`")
             self.gaps += experiments.gaps
             yield from found
 

@@ -23,8 +23,8 @@ LISTED = 8  # inputs in a finding
 def look_for_hazards(inquiry: Inquiry) -> None:
     report, search = inquiry.report, HazardSearch(inquiry)
     report.notes += skewed_keys(inquiry.run.record)
-    stopped = _attempt(inquiry, functools.partial(_look, inquiry, search))
-    report.unchecked += dict.fromkeys([*search.errors, *filter(None, [stopped])])
+    if stopped := _attempt(inquiry, functools.partial(_look, inquiry, search)):
+        report.unchecked.append(stopped)
     report.notes += dict.fromkeys(search.gaps)
 
 
@@ -40,7 +40,7 @@ def is_gone(detector: Detector, cause: str, line: int, inquiry: Inquiry) -> bool
     stopped = _attempt(inquiry, look)
     if line in lines or line + 1 in lines:  # an edit may add a line
         return False
-    return None if stopped or search.errors or search.gaps else True
+    return None if stopped or inquiry.errors or search.gaps else True
 
 
 def _attempt(inquiry: Inquiry, look: Callable[[], None]) -> str | None:

@@ -1,7 +1,6 @@
 """What a repair of one finding must achieve, and the inputs on which edits are tried."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...analyzer.findings import Blame, Finding
@@ -11,7 +10,7 @@ from ...rewriter.sites import Site
 from ..dataflow.protocol import Dataflow, Editor, Lineage
 from ..diagnosis.controls import Pool
 from ..diagnosis.failures import WrongOutput
-from ..diagnosis.inquiry import Case, Inquiry, Suggestion
+from ..diagnosis.inquiry import Case, FixTest, Inquiry, Suggestion
 
 SETS = 8  # small failing sets that an edit must fix
 CONTROLS = 48  # trials that a dataflow can afford for so many; a slower one gets fewer
@@ -100,7 +99,7 @@ class RepairGoal:
         return case.sites[0] if case and case.sites and self.finding.kind == "crash" else None
 
     @property
-    def tests(self) -> tuple[Callable[[Inquiry], bool], ...]:
+    def tests(self) -> tuple[FixTest, ...]:
         return tuple(each.is_fixed for each in self.suggestions if each.is_fixed)
 
     @property

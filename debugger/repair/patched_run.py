@@ -6,7 +6,7 @@ import functools
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from ...runner.process.sandbox import Stopped
 from ...runner.store.record import RunRecord
 from ...runner.store.store import RunFolder, Store
 from ..dataflow.recorded import merged_count
-from ..diagnosis.inquiry import Inquiry
+from ..diagnosis.inquiry import FixTest, Inquiry
 from ..diagnosis.judging import choose_dataflow, judge
 from ..launch import launch
 from ..options import Options
@@ -40,7 +40,7 @@ class Rerun:
     inputs: Mapping[str, str] = field(default_factory=dict)  # stand-ins
     at: int | None = None
     wanted: Collection[str | None] = ()
-    tests: tuple[Callable[[Inquiry], bool], ...] = ()
+    tests: tuple[FixTest, ...] = ()
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Ran:
     judged: bool  # it got as far as the action to judge
     stopped_at: str  # the effect that it was stopped at, if any
     actions: int  # how many it finished
-    fixed: list[bool]  # what each of the rerun's tests said
+    fixed: list[bool | None]  # what each of the rerun's tests said
 
     @property
     def faults(self) -> list[str]:
@@ -114,13 +114,13 @@ def answer(rerun: Rerun) -> Ran:
         )
 
 
-def _passes(test: Callable[[Inquiry], bool], inquiry: Inquiry) -> bool:
-    """A test that left something unchecked has not passed. One that met a bug raises it."""
+def _passes(test: FixTest, inquiry: Inquiry) -> bool | None:
+    """Returns None if the test left something unchecked. If it met a bug of ours, raises that."""
     inquiry.report.unchecked.clear()
     has_passed = test(inquiry)
     if inquiry.errors:
         raise inquiry.errors[0]
-    return has_passed and not inquiry.report.unchecked
+    return None if has_passed and inquiry.report.unchecked else has_passed
 
 
 def whole_outcome(inquiry: Inquiry, wanted: Collection[str | None]) -> Outcome:

@@ -6,7 +6,7 @@ import functools
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
@@ -17,7 +17,7 @@ from ...rewriter.edits.edit import Edit
 from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.store.store import Store
-from ..diagnosis.inquiry import Inquiry
+from ..diagnosis.inquiry import FixTest, Inquiry
 from ..options import Options
 from . import patched_run
 from .excerpt import reads_text, with_headers, write_excerpt
@@ -61,7 +61,7 @@ class Reruns:
     def whole(
         self,
         edits: tuple[Edit, ...],
-        tests: tuple[Callable[[Inquiry], bool], ...] = (),
+        tests: tuple[FixTest, ...] = (),
     ) -> Ran:
         """Runs the edited script on the whole input. It may raise `Stopped` or `ChildError`."""
         key = frozenset(edits), tests
@@ -96,7 +96,7 @@ class Reruns:
         self,
         edits: tuple[Edit, ...],
         inputs: Mapping[str, str],
-        tests: tuple[Callable[[Inquiry], bool], ...] = (),
+        tests: tuple[FixTest, ...] = (),
         oracles: Oracles | None = None,
     ) -> Ran:
         inquiry, record = self._inquiry, self._record

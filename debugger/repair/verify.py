@@ -55,11 +55,14 @@ class Verifier:
         if before.judged > 1 and not after.judged:
             return Verification(False, "the repaired job has no output at all", refuted=True)
         changes = "".join(f"; {each}" for each in _changes(before, after, edits, goals))
-        if after.wrong or not all(ran.fixed):
+        if after.wrong or False in ran.fixed:
             effect = f"on the whole input it leaves {_remaining(before, after)}{changes}"
             return Verification(
-                False, effect, not all(ran.fixed) or not _is_fixed(goals, before, after)
+                False, effect, False in ran.fixed or not _is_fixed(goals, before, after)
             )
+        if None in ran.fixed:
+            unknown = "it runs on the whole input, but whether the fault is gone was not checked"
+            return Verification(False, unknown + changes)
         # Only a run that got to the script's end shows that no action follows the effect.
         if stop and (record.stopped_at or record.status or ran.actions < len(record.actions)):
             return Verification(

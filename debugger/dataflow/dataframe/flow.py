@@ -29,12 +29,10 @@ from ....runner.dataframe.sources import Source, numbers_of
 from ....runner.dataframe.terms import Conditions
 from ....runner.stages.live.functions import replaced
 from ....runner.stored import StoredRun
+from ..interactive import Function, Interactive, Intervention
 from ..protocol import (
     Cost,
     Crashed,
-    Dataflow,
-    Function,
-    Intervention,
     Lineage,
     Probed,
     Reading,
@@ -66,7 +64,7 @@ class Found:
     company: Records | None = None  # inputs that go with any of them; None: all that may matter
 
 
-class FrameDataflow(Dataflow):
+class FrameDataflow(Interactive):
     """`records` names a step's rows by their rank, which takes a Spark job to find.
 
     Rows that `scan` and `parts` have at hand are named without one, under negative steps.

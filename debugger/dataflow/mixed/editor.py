@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,16 +21,17 @@ from ..dataframe.editor import FrameEditor
 from ..dataframe.mutants import LIMITS, Mutant
 from ..dataframe.trial import as_crash
 from ..driver import DriverCode
-from ..protocol import Dataflow, Editor, JoinKeys, Lineage, Trial
+from ..interactive import Interactive
+from ..protocol import Editor, JoinKeys, Lineage, Trial
 
 
 class MixedEditor(Editor):
     def __init__(
         self,
         program: Program,
-        parts: list[Dataflow],
-        shares: Callable[[Records], dict[Dataflow, Records]],
-        compose: Callable[[Records, Callable[[Dataflow, Records], Trial]], Trial],
+        parts: list[Interactive],
+        shares: Callable[[Records], Mapping[Interactive, Records]],
+        compose: Callable[[Records, Callable[[Interactive, Records], Trial]], Trial],
     ) -> None:
         """Takes the parts of one kind, what each begins with, and how their trials are joined."""
         self._program, self._shares, self._compose = program, shares, compose
@@ -61,7 +62,7 @@ class MixedEditor(Editor):
     def edited(self, edits: tuple[Edit, ...]) -> Callable[[Records, Lineage | None], Trial]:
         mutant = next(filter(None, (each.mutant(edits) for each in self._frames.values())))
 
-        def trial_of(part: Dataflow, records: Records) -> Trial:
+        def trial_of(part: Interactive, records: Records) -> Trial:
             if part in self._frames:
                 return self._frames[part].trial(mutant, records)
             return _local_trial(part, mutant, records)
@@ -69,7 +70,7 @@ class MixedEditor(Editor):
         return lambda records, _: self._compose(records, trial_of)
 
 
-def _local_trial(part: Dataflow, mutant: Mutant, records: Records) -> Trial:
+def _local_trial(part: Interactive, mutant: Mutant, records: Records) -> Trial:
     """Runs edited functions in this process, once a sandbox has shown that they end."""
     unedited = part.trial(records)  # this also loads the records, which a fork could not do
     if not mutant.edits_functions:

@@ -13,12 +13,10 @@ from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Node, Split
 from ....runner.branch import Branch
 from ....runner.store.record import RunRecord
+from ..interactive import Function, Interactive, Intervention
 from ..protocol import (
     Cost,
-    Dataflow,
     Editor,
-    Function,
-    Intervention,
     Lineage,
     Probed,
     Reading,
@@ -34,10 +32,10 @@ if TYPE_CHECKING:
 
 FORESEEN = 64  # trials
 
-TrialOf = Callable[[Dataflow, Records], Trial]  # runs a part that is of one kind
+TrialOf = Callable[[Interactive, Records], Trial]  # runs a part that is of one kind
 
 
-class Downstream(Dataflow, Protocol):
+class Downstream(Interactive, Protocol):
     def admit(self, step: int, records: Sequence[Any]) -> Records:
         """Names records at a source that were not the run's, for a trial to begin with."""
 
@@ -48,12 +46,12 @@ class Downstream(Dataflow, Protocol):
 class Feed(NamedTuple):
     """A dataflow whose outputs are the records of another's source."""
 
-    dataflow: Dataflow
+    dataflow: Interactive
     in_place: bool  # each keeps its partition and position
     passage: frozenset[int] = frozenset()  # the steps that PySpark adds on the way
 
 
-class MixedDataflow(Dataflow):
+class MixedDataflow(Interactive):
     def __init__(self, record: RunRecord, last: Downstream, feeds: dict[int, Feed]) -> None:
         """`feeds` are by the step of the source that reads each."""
         self._record, self.last, self._feeds = record, last, feeds
@@ -118,7 +116,7 @@ class MixedDataflow(Dataflow):
             exact &= is_exact
             return found
 
-        def along(part: Dataflow, start: Records, ends: Set[int]) -> Records:
+        def along(part: Interactive, start: Records, ends: Set[int]) -> Records:
             start, ends = start.at(*part.steps), ends & part.steps
             return noted(*part.follow(start, ends, forward)) if start and ends else Records()
 
@@ -148,7 +146,7 @@ class MixedDataflow(Dataflow):
                 inputs, exact = inputs | lineage.inputs, exact and lineage.exact
         return Lineage(inputs, exact, own)
 
-    def behind(self, part: Dataflow, inputs: Records) -> Records:
+    def behind(self, part: Interactive, inputs: Records) -> Records:
         """Returns the job's own inputs behind some that one of its parts begins with."""
         if part is self.last:
             return self.trace(inputs).inputs
@@ -211,25 +209,25 @@ class MixedDataflow(Dataflow):
     def focus(self, checks: Sequence[Check], failing: Records) -> None:
         self.last.focus(checks, failing)
 
-    def _leaves(self) -> Iterator[Dataflow]:
+    def _leaves(self) -> Iterator[Interactive]:
         for part in self._parts:
             yield from part._leaves() if isinstance(part, MixedDataflow) else [part]
 
-    def _owner(self, step: int) -> Dataflow:
+    def _owner(self, step: int) -> Interactive:
         return next(part for part in self._parts if step in part.steps)
 
-    def _by_owner(self, records: Records) -> Iterator[tuple[Dataflow, Records]]:
+    def _by_owner(self, records: Records) -> Iterator[tuple[Interactive, Records]]:
         return ((self._owner(step), records.at(step)) for step in records.steps)
 
     def _compose(self, records: Records, trial_of: TrialOf) -> MixedTrial:
         start, fed = self._feed(records, trial_of)
         return MixedTrial(trial_of(self.last, start), fed, self._conversions)
 
-    def _shares(self, records: Records) -> dict[Dataflow, Records]:
+    def _shares(self, records: Records) -> dict[Interactive, Records]:
         """Returns what each part of one kind begins with, in a trial of these inputs."""
         found = {}
 
-        def note(part: Dataflow, own: Records) -> Trial:
+        def note(part: Interactive, own: Records) -> Trial:
             found[part] = own
             return part.trial(own)
 
@@ -274,6 +272,6 @@ class MixedDataflow(Dataflow):
         return ByValue(outputs, last.values(last.records(source)))
 
 
-def _within(change: Intervention, part: Dataflow) -> Intervention:
+def _within(change: Intervention, part: Interactive) -> Intervention:
     functions = {step: fix for step, fix in change.functions.items() if step in part.steps}
     return Intervention(change.records.at(*part.steps), change.keep, functions)

@@ -12,7 +12,8 @@ from ....rewriter.program import Program
 from ....rewriter.sites import Site
 from ....runner.store.record import RunRecord
 from ..driver import DriverCode
-from ..protocol import Dataflow, Editor, Lineage, Trial
+from ..interactive import Interactive
+from ..protocol import Editor, Lineage, Trial
 from .conditions import conditions
 
 FILTERS = 3  # tried for each source
@@ -21,7 +22,9 @@ _FILTERED = ("textFile", "parallelize")
 
 
 class RddEditor(Editor):
-    def __init__(self, program: Program, dataflow: Dataflow, record: RunRecord, stage: int) -> None:
+    def __init__(
+        self, program: Program, dataflow: Interactive, record: RunRecord, stage: int
+    ) -> None:
         self._program, self._dataflow, self._record, self._stage = program, dataflow, record, stage
 
     @functools.cached_property

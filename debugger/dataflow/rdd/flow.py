@@ -22,12 +22,10 @@ from ....runner.store.record import ActionRecord
 from ....runner.stored import StoredRun
 from .. import scans
 from ..addresses import Addresses
+from ..interactive import Function, Interactive, Intervention
 from ..protocol import (
     Cost,
-    Dataflow,
     Editor,
-    Function,
-    Intervention,
     Lineage,
     Probed,
     Reading,
@@ -43,7 +41,7 @@ RECENT = 4  # backward traces that are kept
 _ADMITTED = 1 << 40  # the first position of a record that was not the run's
 
 
-class RddDataflow(Dataflow):
+class RddDataflow(Interactive):
     cost = Cost(controls=48, is_local=True)
     is_ordered = True
     step = 0

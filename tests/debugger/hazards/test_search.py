@@ -76,4 +76,4 @@ def test_a_repair_is_unverified_if_its_hazard_could_not_be_looked_for(tmp_path):
     repair = only(report, "hazard").repairs[0]
     assert "key=float" in repair.diff
     assert not repair.verified
-    assert "whether the hazard is gone was not checked" in repair.effect
+    assert "whether the fault is gone was not checked" in repair.effect
