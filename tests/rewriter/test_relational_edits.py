@@ -1,33 +1,7 @@
 """Edits of DataFrame calls and of SQL, as source before and after."""
 
-from collections import Counter
-
 import pytest
-from support.plans import FILE, lift
-
-from bigdebug.analyzer.logical.lineage import bearing_on
-from bigdebug.rewriter.relational.clues import Clues
-from bigdebug.rewriter.relational.locating import Locator
-from bigdebug.rewriter.relational.targets import Targets
-
-IMPORT = "from pyspark.sql import functions as F\n"
-VALUES = {"qty": [5, None], "price": [2, 3], "region": ["east", "East ", "west"], "id": [1, 2]}
-
-
-def edited(source, values=VALUES, read=("qty", "region"), columns=()):
-    """Each text that one edit makes of it, with the edit."""
-    lifted = lift(IMPORT + source)
-    program, plan, locator = lifted.program, lifted.plan, Locator(lifted.program)
-    written = (each for node in plan.walk() for root in node.expressions for each in root.walk())
-    targets = Targets(locator, plan, bearing_on(plan, columns).expressions)
-
-    def clues(node):
-        types = {each.name: each.type for each in node.visible}
-        return Clues(types, Counter(read), lambda name: values.get(name, ()))
-
-    sites = [*program.sites(), *filter(None, map(locator.site, written))]
-    edits = (edit for site in sites for edit in targets.edits(site, clues))
-    return {program.patched([each])[FILE].removeprefix(IMPORT).strip(): each for each in edits}
+from support.plans import edited
 
 
 def in_sql(text):

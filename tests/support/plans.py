@@ -8,14 +8,19 @@ A script has `spark`, `F`, `Window`, and the frames and views of `TABLES`. Its l
 import ast
 import sys
 import textwrap
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from bigdebug.analyzer.logical.frames import lift_frame
 from bigdebug.analyzer.logical.invocations import CodeSpan, Invocation
+from bigdebug.analyzer.logical.lineage import bearing_on
 from bigdebug.analyzer.logical.nodes import LogicalPlan
 from bigdebug.analyzer.logical.types import DataType
 from bigdebug.analyzer.steps import Call
 from bigdebug.rewriter.program import Program
+from bigdebug.rewriter.relational.clues import Clues
+from bigdebug.rewriter.relational.locating import Locator
+from bigdebug.rewriter.relational.targets import Targets
 from bigdebug.runner.surface.calls import positions_of
 
 FILE = "/job/job.py"
@@ -23,6 +28,8 @@ TABLES = {
     "sales": "id long, region string, product string, qty long, price double",
     "products": "product string, kind string, weight long",
 }
+IMPORT = "from pyspark.sql import functions as F\n"
+VALUES = {"qty": [5, None], "price": [2, 3], "region": ["east", "East ", "west"], "id": [1, 2]}
 OPERATORS = "add radd sub rsub mul rmul truediv eq ne lt le gt ge and or invert neg getitem"
 
 
@@ -100,3 +107,19 @@ def lift(source, **tables):
     exec(compile(ast.Module(kept, []), FILE, "exec"), names)
     frame = eval(compile(ast.Expression(last.value), FILE, "eval"), names)
     return Lifted(recording.plans[frame._invocation.step], Program({FILE: source}, "/job"))
+
+
+def edited(source, values=VALUES, read=("qty", "region"), columns=()):
+    """Each text that one edit makes of it, with the edit."""
+    lifted = lift(IMPORT + source)
+    program, plan, locator = lifted.program, lifted.plan, Locator(lifted.program)
+    written = (each for node in plan.walk() for root in node.expressions for each in root.walk())
+    targets = Targets(locator, plan, bearing_on(plan, columns).expressions)
+
+    def clues(node):
+        types = {each.name: each.type for each in node.visible}
+        return Clues(types, Counter(read), lambda name: values.get(name, ()))
+
+    sites = [*program.sites(), *filter(None, map(locator.site, written))]
+    edits = (edit for site in sites for edit in targets.edits(site, clues))
+    return {program.patched([each])[FILE].removeprefix(IMPORT).strip(): each for each in edits}
