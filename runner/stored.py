@@ -23,7 +23,7 @@ from .engine import CrashListener, Engine
 from .inputs import check_unchanged
 from .lineage.links import NOWHERE, Positions
 from .lineage.walk import as_found
-from .replay.replay import Observer, Replay
+from .replay.replay import Observer, RddReplay
 from .reuse.catalogue import Catalogue, opened
 from .reuse.inspection import Inspection
 from .stages.batches import objects
@@ -175,7 +175,7 @@ class StoredRun:
         adapt: Adapter | None = None,
         observer: Observer | None = None,
         given: Mapping[Node, tuple[Positions, list[Any]]] | None = None,
-    ) -> Replay:
+    ) -> RddReplay:
         """Runs from these records of the run, at any steps, to `step` or the stage's outputs.
 
         With `hold`, a record of the run passes a shuffle only if it is among those.
@@ -189,7 +189,7 @@ class StoredRun:
         start |= given or {}
         edges = functools.partial(self._edges_into, stage)
         channel = self.stages[stage].settings.channel
-        return Replay(steps, start, edges, self._blocks.shared, hold, adapt, observer, channel)
+        return RddReplay(steps, start, edges, self._blocks.shared, hold, adapt, observer, channel)
 
     def _capture_deferred(self, top: int) -> None:
         """Runs, with lineage, the tasks that reuse spared. Only repeatable ones are ever spared."""

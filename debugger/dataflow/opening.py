@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ...analyzer.search.budget import Budget
-from ...runner.dataframe.terms import Complaint
+from ...runner.dataframe.terms import QueryError
 from ...runner.engines.spark.requirements import require_spark
 from ...runner.stages.stage import TaskCrash
 from ...runner.stored import StoredRun
@@ -45,7 +45,7 @@ def crash_groups(run: StoredRun, crashes: list[TaskCrash], budget: Budget) -> li
     """
     first = crashes[0]
     if is_frame(run.record, first.step):
-        complaint = recording_of(run).complaints[first.stage]
+        complaint = recording_of(run).errors[first.stage]
         return _searched(run, first.stage, complaint, budget)
     return [noted_crashes(run.record, dataflow_of(run, first.stage, first.step), crashes)]
 
@@ -130,7 +130,9 @@ def _composed(run: StoredRun, last: Downstream) -> Interactive:
     return MixedDataflow(run.record, last, feeds) if feeds else last
 
 
-def _searched(run: StoredRun, stage: int, complaint: Complaint, budget: Budget) -> list[CrashGroup]:
+def _searched(
+    run: StoredRun, stage: int, complaint: QueryError, budget: Budget
+) -> list[CrashGroup]:
     job = _frames(run, recording_of(run).term_of(run.record.stages[stage].root), stage)
     from .dataframe.crashes import CrashSearch
 

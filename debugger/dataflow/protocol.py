@@ -15,7 +15,7 @@ from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.oracles.checks import Check
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Call, Node, Split
-from ...runner.dataframe.terms import Complaint
+from ...runner.dataframe.terms import QueryError
 from ...runner.stages.stage import TaskCrash
 
 if TYPE_CHECKING:  # these import LibCST
@@ -72,7 +72,7 @@ class JoinKeys(NamedTuple):
 class Crashed(Refusal):
     """Spark raised while it computed a step, perhaps on rows that the run never reached."""
 
-    def __init__(self, message: str, complaint: Complaint) -> None:
+    def __init__(self, message: str, complaint: QueryError) -> None:
         super().__init__(message)
         self.complaint = complaint
 

@@ -27,14 +27,14 @@ from ..patches import Patches
 from ..store.record import ActionKind
 from ..surface.calls import serving, user_frame, where_named
 from . import results
-from .beside import Beside
+from .catalyst.errors import SparkError
 from .catalyst.statements import Statement, parse
-from .complaints import SparkError
-from .recorder import Recorder, is_recording, unrecorded
+from .recorder import FrameRecorder, is_recording, unrecorded
+from .watching import FrameWatcher
 
 Function = Callable[..., Any]
 # What to do about one call: a context to make it in, which is sent its result.
-Watcher = Callable[[Recorder, str, str, list[Any], dict[str, Any]], Any]
+Watcher = Callable[[FrameRecorder, str, str, list[Any], dict[str, Any]], Any]
 
 _SHOWS = "collect show toPandas toArrow take head first tail toLocalIterator"
 _ACTIONS: dict[str, ActionKind] = {
@@ -65,8 +65,8 @@ _printed = threading.local()  # the `table` that this thread last showed
 
 
 @contextlib.contextmanager
-def recording(job: SparkJob) -> Iterator[Recorder]:
-    recorder = Recorder(job)
+def recording(job: SparkJob) -> Iterator[FrameRecorder]:
+    recorder = FrameRecorder(job)
     with Patches() as patches:
         for holder, owner, name, member, watcher in _members():
             function = member.__func__ if isinstance(member, staticmethod) else member
@@ -78,13 +78,13 @@ def recording(job: SparkJob) -> Iterator[Recorder]:
         patches.replace(frame, rdd=_watched_rdd(recorder, vars(frame)["rdd"]))
         patches.replace(sys.modules[frame.__module__], print=_print)
         if recorder.is_watched:
-            beside, publish = Beside(recorder), job.driver.before_action
+            frames, publish = FrameWatcher(recorder), job.driver.before_action
 
             def before_action() -> None:
                 publish()
-                beside.watch()
+                frames.watch()
 
-            patches.replace(job.driver, before_action=before_action, peek_frame=beside.peek)
+            patches.replace(job.driver, before_action=before_action, peek_frame=frames.peek)
         yield recorder
 
 
@@ -153,7 +153,7 @@ def _watched(function: Function, watcher: Callable[[list[Any], dict[str, Any]], 
     return functools.wraps(function)(watched)
 
 
-def _watched_rdd(recorder: Recorder, real: Any) -> property:
+def _watched_rdd(recorder: FrameRecorder, real: Any) -> property:
     def rdd(frame: Any) -> Any:
         is_new = not vars(frame).get("rdd") and not vars(frame).get("_lazy_rdd")
         made = real.__get__(frame, type(frame))
@@ -178,7 +178,7 @@ def _kind_of(result: Any) -> Kind | None:
 
 @contextlib.contextmanager
 def _transformation(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     made: list[Any] = []
     _settle_seed(name, arguments, keywords)
@@ -215,7 +215,7 @@ def _settle_seed(name: str, arguments: list[Any], keywords: dict[str, Any]) -> N
 
 @contextlib.contextmanager
 def _creation(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     if len(arguments) > 1 and isinstance(arguments[1], Iterator):
         arguments[1] = list(arguments[1])  # as PySpark is about to
@@ -238,7 +238,7 @@ def _called_as() -> str:
 
 @contextlib.contextmanager
 def _statement(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     """Only queries and the making of temporary views and functions are ever repeated."""
     text = str((arguments[1:] or list(keywords.values()) or [""])[0])
@@ -270,7 +270,7 @@ def _statement(
 
 @contextlib.contextmanager
 def _writing(
-    recorder: Recorder, query: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, query: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[None]:
     """A statement that writes the rows of a query is an action on that query."""
     session, rest = arguments[0], {k: v for k, v in keywords.items() if k != "sqlQuery"}
@@ -294,7 +294,7 @@ def _writing(
 
 @contextlib.contextmanager
 def _view(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     yield []
     view = (arguments[1:] or list(keywords.values()))[0]
@@ -304,7 +304,7 @@ def _view(
 
 @contextlib.contextmanager
 def _registration(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     made: list[Any] = []
     yield made
@@ -315,7 +315,7 @@ def _registration(
 
 @contextlib.contextmanager
 def _java_registration(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     yield []
     given = (arguments[0].sparkSession, *arguments[1:]), keywords
@@ -325,7 +325,7 @@ def _java_registration(
 
 @contextlib.contextmanager
 def _action(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     frame, made = arguments[0], list[Any]()
 
@@ -348,7 +348,7 @@ def _print(table: object = "", *rest: object, **options: Any) -> None:
 
 @contextlib.contextmanager
 def _write(
-    recorder: Recorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
+    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
 ) -> Iterator[list[Any]]:
     frame, path = arguments[0]._df, keywords.get("path") or [*arguments, None][1]
     delivery = functools.partial(results.written, frame, name in _TO_PATHS and path, time.time())

@@ -12,8 +12,8 @@ from pyspark.sql import DataFrame
 from ...analyzer.closures import Adapter, Closure
 from ...analyzer.errors import Refusal
 from ..effects.sql import quoted
-from .catalyst import plans
-from .catalyst.session import Catalyst, Java
+from .catalyst.plans import pinned
+from .catalyst.session import Catalyst
 from .freezing import SESSION, thaw
 from .recorder import live
 from .terms import Recording, Term
@@ -23,7 +23,7 @@ TERM = "__term_"  # with a number, a variable that holds that term in an edited 
 _KEEPING = ("checkpoint", "localCheckpoint", "observe", "cache", "persist")
 
 
-class Named(NamedTuple):
+class TermRef(NamedTuple):
     """Stands for a term among arguments that are only looked at."""
 
     term: int
@@ -42,7 +42,7 @@ class Changes:
 
 
 def arguments_of(term: Term) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    return thaw(term.arguments, Named) if term.arguments else ((), {})
+    return thaw(term.arguments, TermRef) if term.arguments else ((), {})
 
 
 @dataclass
@@ -91,7 +91,8 @@ class Rebuilder:
         (session, *rest), keywords = thaw(call.arguments, self.__getitem__)
         keywords.pop("sqlQuery", None)
         with self.catalyst.under(call.state):
-            return self._pinned(call, session.sql(text, *rest[1:], **keywords))
+            frame = session.sql(text, *rest[1:], **keywords)
+            return pinned(self.catalyst, frame, call.seeds, self.clock)
 
     def _wanted(self, term: int) -> Iterator[Term]:
         if self.recording.terms[term].kind == "frame" and term not in self.recording.origins:
@@ -113,20 +114,8 @@ class Rebuilder:
             self[need]
         with self.catalyst.under(term.state):
             made = self._define(term)
-        return self._pinned(term, made) if isinstance(made, DataFrame) else made
-
-    def _pinned(self, term: Term, frame: DataFrame) -> DataFrame:
-        """With the run's own seeds and time, where Spark would take new ones for each query."""
-        pairs: list[tuple[Java, Java]] = []
-        draws = plans.draws(frame) if term.seeds else []
-        if len(draws) == len(term.seeds):  # unless an edit took one out
-            pairs += [(e.withNewSeed(seed), e) for e, seed in zip(draws, term.seeds, strict=True)]
-        for each in plans.clocks(frame) if self.clock else ():
-            assert self.clock
-            now = self.catalyst.make("MicrosToTimestamp", self.catalyst.long(int(self.clock * 1e6)))
-            zone = each.timeZoneId() if each.productArity() else self.catalyst.some("UTC")
-            pairs.append((self.catalyst.make("Cast", now, each.dataType(), zone), each))
-        return self.catalyst.substituted(frame, pairs) if pairs else frame
+        is_frame = isinstance(made, DataFrame)
+        return pinned(self.catalyst, made, term.seeds, self.clock) if is_frame else made
 
     def _define(self, term: Term) -> Any:
         assert term.arguments
@@ -165,7 +154,7 @@ class Rebuilder:
             case "registerJavaFunction" | "registerJavaUDAF":
                 receiver = session.udf
             case "register":
-                return receiver._jsparkSession.udf().registerPython(rest[0]._name, rest[0]._judf)
+                return self.catalyst.register(rest[0])
             case "randomSplit":
                 index = keywords.pop("index")
                 return receiver.randomSplit(*rest, **keywords)[index]
@@ -183,7 +172,7 @@ class Rebuilder:
                 "Run `bigdebug debug` with the script."
             )
         if isinstance(kept, DataFrame):  # whose own context looks stopped
-            return self.catalyst.frame(self.catalyst.analysed(kept))
+            return self.catalyst.adopted(kept)
         return kept
 
 
@@ -197,7 +186,7 @@ class _Variables(dict[str, Any]):
     def __init__(self, rebuilder: Rebuilder, term: Term) -> None:
         super().__init__(rebuilder.changes.variables)
         self._rebuilder = rebuilder
-        self._held = thaw(term.names, Named)[0] if term.names else {}
+        self._held = thaw(term.names, TermRef)[0] if term.names else {}
 
     def __missing__(self, name: str) -> Any:
         if name.startswith(TERM):
@@ -205,6 +194,6 @@ class _Variables(dict[str, Any]):
         return self._value(self._held[name])
 
     def _value(self, held: Any) -> Any:
-        if isinstance(held, Named):
+        if isinstance(held, TermRef):
             return self._rebuilder[held.term]
         return type(held)(map(self._value, held)) if type(held) in (list, tuple) else held

@@ -33,9 +33,8 @@ from ..store.record import ActionKind, ActionRecord
 from ..surface.calls import positions_of, user_frame, where_named
 from ..urls import without_file_scheme
 from .catalyst import plans
-from .catalyst.session import Java
+from .catalyst.errors import SparkError, query_error_of
 from .catalyst.state import state_of, zones_of
-from .complaints import SparkError, complaint_of
 from .freezing import SESSION, freeze
 from .lines import Layout
 from .terms import Conditions, Origin, Reader, Recording, State, Term, view_key
@@ -68,7 +67,7 @@ def unrecorded() -> Iterator[None]:
         _inside.call = earlier
 
 
-class Recorder:
+class FrameRecorder:
     def __init__(self, job: SparkJob) -> None:
         self.job = job
         self.recording = Recording()
@@ -77,7 +76,7 @@ class Recorder:
         self._functions: dict[str, int] = {}
         self._words: dict[int, frozenset[str]] = {}  # in the SQL of a column or a view, by term
         self._sql_variables: set[str] = set()  # and other words of their declarations
-        self._relations: dict[int, Java] = {}  # of the sources that mind malformed records
+        self._relations: dict[int, plans.FileRelation] = {}  # those that mind malformed records
         self._states: dict[State, State] = {}  # so that terms share each
         self._names: tuple[list[Any], Closure | None] = [], None  # the last that were frozen
         self._lock = job._lock  # the plan's
@@ -210,7 +209,7 @@ class Recorder:
 
     def failed(self, frame: DataFrame, method: str, error: BaseException) -> None:
         """For a call that is no action, and ran a job all the same, as `pivot` does."""
-        if complaint_of(error):
+        if query_error_of(error):
             self._note_failure(self._begin(frame, method, "value"), error)
 
     def crash_of(self, error: BaseException) -> TaskCrash | None:
@@ -228,13 +227,13 @@ class Recorder:
             return action
 
     def _note_failure(self, action: ActionRecord, error: BaseException) -> None:
-        complaint = complaint_of(error)
-        if not complaint or self.job.engine.salvage(error):  # an RDD's crash has its own record
+        cause = query_error_of(error)
+        if not cause or self.job.engine.salvage(error):  # an RDD's crash has its own record
             return
-        self.recording.complaints[action.stage] = complaint
-        frames = complaint.user_frames(self.job.driver.record.sources)
-        unknown = CrashedRecord((action.step, 0), None, "a row", complaint.message)
-        crash = TaskCrash(action.stage, 0, action.step, complaint.error, frames, 1, [unknown])
+        self.recording.errors[action.stage] = cause
+        frames = cause.user_frames(self.job.driver.record.sources)
+        unknown = CrashedRecord((action.step, 0), None, "a row", cause.message)
+        crash = TaskCrash(action.stage, 0, action.step, cause.error, frames, 1, [unknown])
         self.job.driver.record.crashes.append(crash)
         self._crashes.append((error, crash))
 
@@ -254,13 +253,13 @@ class Recorder:
                 recording.steps[each.id] = plan.add(Relation(), parents, call, partitions=1).id
         recording.computed[term] = self._conditions(frame, term)
         recording.zones = zones_of(frame.sparkSession.sparkContext)
-        live[self.job.driver.record.id, SESSION] = frame.sparkSession._jsparkSession
+        live[self.job.driver.record.id, SESSION] = frame.sparkSession
         return term
 
     def _conditions(self, frame: DataFrame, term: int) -> Conditions:
         upto, parsed, clock = {each.id for each in self.recording.upto(term)}, {}, None
         with self._sparing_the_job("how a frame was computed"):
-            clock = time.time() if plans.clocks(frame) else None
+            clock = time.time() if plans.reads_the_clock(frame) else None
             if relations := {at: each for at, each in self._relations.items() if at in upto}:
                 with contextlib.suppress(*SparkError):  # the action is about to raise it
                     parsed = plans.parsed_columns(frame, relations)
@@ -277,9 +276,7 @@ class Recorder:
             return dataclasses.replace(term, starts_a_program=True)
         if words & _DRAWS:
             with self._sparing_the_job("the seeds of a frame"):
-                return dataclasses.replace(
-                    term, seeds=tuple(map(plans.seed_of, plans.draws(frame)))
-                )
+                return dataclasses.replace(term, seeds=plans.seeds_of(frame))
         return term
 
     def _sql_words(self, method: str, arguments: Any, uses: list[int]) -> frozenset[str]:
@@ -332,19 +329,17 @@ class Recorder:
     def _origin(self, term: Term, frame: DataFrame, arguments: Any) -> Origin:
         paths = _texts(arguments)
         uris = []
-        with contextlib.suppress(
-            *SparkError
-        ):  # it plans the query, which a stream's does not allow
+        with contextlib.suppress(*SparkError):  # a stream's query cannot be planned
             uris = frame.inputFiles()
         guard = current() if term.method == "table" else None
         kept = preserved(guard, list(map(unquote, uris))) if guard else None
         uris = [quote(kept(unquote(uri)), "/:=") for uri in uris] if kept else uris
         files = {uri: self._file(uri, paths) for uri in uris}
-        origin = Origin(frame._jdf.schema().json(), files)
+        origin = Origin(plans.schema_of(frame), files)
         with self._sparing_the_job("how a source was read"):
             origin.alias = plans.alias_of(frame) if term.method == "table" else ""
-            if (relation := plans.relation_of(frame)) is not None:
-                reader = plans.reader_of(relation)
+            if relation := plans.FileRelation.of(frame):
+                reader = relation.reader
                 reader = reader._replace(paths=list(map(kept or str, reader.paths)))
                 origin.reader = _of_table(reader, files) if term.method == "table" else reader
                 assert term.state

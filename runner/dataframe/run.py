@@ -6,9 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import pyspark
-from py4j.protocol import Py4JError
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.udf import UserDefinedFunction
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input
@@ -17,18 +15,20 @@ from ...analyzer.search.records import Records, Ref
 from ..engines.spark.resuming import spark_of
 from ..patches import Patches
 from ..stored import StoredRun
+from .catalyst.calls import UdfFinder
 from .catalyst.lookups import remember_lookups
 from .catalyst.replay import Replay
-from .catalyst.session import Catalyst, Java
-from .catalyst.state import in_zones
+from .catalyst.session import Catalyst
+from .catalyst.state import in_zones, quietly_in, session_on
 from .freezing import SESSION
-from .handed import Handed
 from .lifting import Lifter
+from .numbering import numbers_of
+from .rdd_source import RddSource
 from .rebuild import Changes, Rebuilder, arguments_of
 from .recorder import live
-from .sources import Source, numbers_of
+from .sources import FrameSource
 from .terms import Conditions, Recording, Term
-from .udfs import ROW_BY_ROW, SERIES, Udf
+from .udfs import Udf
 
 SMALL = 100_000  # input rows of a job whose levels are read whole
 
@@ -77,20 +77,8 @@ def on_spark(run: StoredRun, recording: Recording) -> Iterator[pyspark.SparkCont
         remember_lookups(patches)
         _open.append(run)
         patches.callback(_open.remove, run)
-        java: Any = context._jvm
-        hadoop = java.org.apache.hadoop.fs  # the JVM may have started in another directory
-        files = hadoop.FileSystem.getLocal(context._jsc.hadoopConfiguration())
-        directory = files.getWorkingDirectory()
-        level = java.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().name()
-        files.setWorkingDirectory(hadoop.Path(run.record.directory))
-        set_level = context._jsc.setLogLevel  # which outlasts the context
-        set_level("OFF")
-        try:
-            yield context
-        finally:
-            with contextlib.suppress(Py4JError, OSError):  # at exit, the JVM may go first
-                files.setWorkingDirectory(directory)
-                set_level(level)
+        patches.enter_context(quietly_in(context, run.record.directory))
+        yield context
 
 
 class FrameRun:
@@ -105,34 +93,33 @@ class FrameRun:
     ) -> None:
         self.stored, self.record, self.recording = run, run.record, recording
         self.conditions = conditions
-        # While the script's Spark lasts, its session has the tables of the in-memory catalog.
-        scripts = live.get((run.record.id, SESSION))
-        is_alive = scripts and not scripts.sparkContext().isStopped()
-        base = SparkSession(context, scripts if is_alive else None)
+        base = session_on(context, live.get((run.record.id, SESSION)))
         self.large = Catalyst.in_state(base, conditions.state, _FOR_ALL)
         self.small = Catalyst.in_state(base, conditions.state, _FOR_ALL | _FOR_TRIALS)
-        self._sources: dict[int, Source] = {}
+        self._sources: dict[int, FrameSource] = {}
         self._pivots: dict[int, list[Any]] = {}
         self.whole = Build(self)
         self.whole.rebuilder.marks_steps = True
         self._lifter = Lifter(run.plan, recording, lambda term: self.whole.rebuilder[term].schema)
         self.udf = functools.cache(self._udf)
 
-    def source(self, term: int) -> Source:
+    def source(self, term: int) -> FrameSource:
         if term not in self._sources:
             recording, made = self.recording, self.recording.terms[term]
             origin, step = recording.origins[term], recording.steps[term]
             name, large, state = made.method, self.large, self.conditions.state
             if origin.export is not None:
-                self._sources[term] = Handed(step, name, origin, self.stored, large, state)
+                self._sources[term] = RddSource(step, name, origin, self.stored, large, state)
             else:
                 rebuilder = Rebuilder(recording, self.record.id, large, clock=self.conditions.clock)
                 make = functools.partial(rebuilder.__getitem__, term)
                 parsed, asks = dict(self.conditions.parsed).get(term), recording.asks_for_files
-                self._sources[term] = Source(step, name, origin, make, large, state, parsed, asks)
+                self._sources[term] = FrameSource(
+                    step, name, origin, make, large, state, parsed, asks
+                )
         return self._sources[term]
 
-    def sources(self, term: int) -> dict[int, Source]:
+    def sources(self, term: int) -> dict[int, FrameSource]:
         """Those that the frame is made from, by step."""
         terms = (each.id for each in self.recording.upto(term) if each.id in self.recording.origins)
         return {source.step: source for source in map(self.source, terms)}
@@ -203,23 +190,12 @@ class Build:
             self._replays[key] = Replay(self.catalyst, frame, sources, subset, is_small, opened)
         return self._replays[key]
 
-    def udfs(self, expressions: Sequence[Java]) -> Iterator[tuple[int, Java]]:
-        """The calls of scalar udfs in these, the innermost first, each with the term of its udf."""
-        terms = self.run.recording.terms
+    @property
+    def udfs(self) -> UdfFinder:
+        """A finder of the udfs that have been made so far."""
+        run, terms = self.run, self.run.recording.terms
         made = {t: udf for t, udf in self.rebuilder.made.items() if terms[t].kind == "udf"}
-        for expression in expressions if made else ():
-            for call in self.catalyst.within(expression, "PYTHON_UDF", "PythonUDF"):
-                for term, udf in made.items():
-                    if udf._judf.func().equals(call.func()) and self.run.udf(term).is_scalar:
-                        yield term, call
-                        break
-
-    def trap(self, term: int, call: Java) -> Java:
-        """An expression that says how that call of a udf fails on a row, or else is null."""
-        udf = self.run.udf(term)
-        kind = udf.kind if udf.kind in ROW_BY_ROW else SERIES
-        trap: Any = UserDefinedFunction(udf.trap(list(self.run.record.sources)), evalType=kind)
-        return trap._judf.builder(self.catalyst.seq(self.catalyst.arguments(call)))
+        return UdfFinder(self.catalyst, made, run.udf, list(run.record.sources))
 
     def _source(self, term: int) -> DataFrame:
         source = self.run.source(term)

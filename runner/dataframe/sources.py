@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
-from numpy.typing import NDArray
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -26,14 +25,12 @@ from ..inputs import check_unchanged
 from .catalyst.session import Catalyst, to_arrow
 from .catalyst.tagging import ROW, TRIAL
 from .lines import DROPPING, FORMATS, Layout
+from .numbering import SHIFT, Numbers, numbers_of, records_of
 from .terms import Origin, State
 
 if TYPE_CHECKING:
     import pyarrow
 
-Numbers = NDArray[np.int64]
-
-SHIFT = 33  # Spark's increasing ids have the partition above this many bits of position
 SMALL = 4 << 20  # bytes of a source that the driver simply holds
 KEPT = 1 << 30  # bytes of one that the executors keep, so that it is parsed once
 METADATA = "_metadata"
@@ -55,27 +52,7 @@ class Block(NamedTuple):
     file: Split | None
 
 
-def numbers_of(records: Records) -> Numbers:
-    parts = [
-        np.frombuffer(each.to_array(), np.int64) + (partition << SHIFT)
-        for (_, partition), each in records.positions.items()
-    ]
-    return np.concatenate([np.empty(0, np.int64), *parts])
-
-
-def records_of(step: int, numbers: Numbers) -> Records:
-    from array import array
-
-    partitions, positions = numbers >> SHIFT, numbers & ((1 << SHIFT) - 1)
-    return Records(
-        {
-            (step, partition): array("Q", positions[partitions == partition].tobytes())
-            for partition in np.unique(partitions).tolist()
-        }
-    )
-
-
-class Source:
+class FrameSource:
     def __init__(
         self,
         step: int,

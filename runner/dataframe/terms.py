@@ -79,7 +79,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Complaint:
+class QueryError:
     """What Spark said when a query failed."""
 
     error: str
@@ -97,7 +97,7 @@ class Recording:
     origins: dict[int, Origin] = field(default_factory=dict)  # by term
     steps: dict[int, int] = field(default_factory=dict)  # of the plan, by term
     handed: dict[int, int] = field(default_factory=dict)  # by source step, the frame of an `rdd`
-    complaints: dict[int, Complaint] = field(default_factory=dict)  # by the action's stage
+    errors: dict[int, QueryError] = field(default_factory=dict)  # by the action's stage
     computed: dict[int, Conditions] = field(default_factory=dict)  # the last time, by term
     actions: dict[int, Conditions] = field(default_factory=dict)  # by stage
     zones: Zones | None = None

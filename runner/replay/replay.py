@@ -47,7 +47,7 @@ Observer = Callable[[Step, Ref, Any], None]  # a step, and the record that is ab
 _SETTINGS = TaskSettings(on_crash="skip", memory=1 << 62, quiet=True)
 
 
-class Replay(TaskScope):
+class RddReplay(TaskScope):
     def __init__(
         self,
         steps: Sequence[Step],

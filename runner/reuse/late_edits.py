@@ -32,7 +32,7 @@ Partition = tuple[list[Any], Numbers | None]  # records, and their ranks
 _REDUCERS: dict[object, Callable[[Any, Any], Any]] = {ADD: operator.add, MIN: min, MAX: max}
 
 
-class Target(NamedTuple):
+class EditedStep(NamedTuple):
     """The step whose records are wanted."""
 
     partitions: int
@@ -53,7 +53,7 @@ class StoredPartition(NamedTuple):
 @dataclass(frozen=True)
 class LateEdit:
     late: Late
-    target: Target
+    target: EditedStep
     steps: list[tuple[Facts, Closure]]  # whose captured values the edit reads
     broadcasts: dict[int, bytes]
     inspection: Inspection
@@ -73,7 +73,7 @@ class LateEdit:
 
 
 def apply_late(
-    late: Late, step: Target, stored: Iterable[Partition], names: dict[str, Any]
+    late: Late, step: EditedStep, stored: Iterable[Partition], names: dict[str, Any]
 ) -> tuple[list[list[Any]], list[str]]:
     """Returns the step's partitions, and the rules that only the records could decide on.
 
@@ -122,7 +122,7 @@ def _in_first_order(stored: Iterable[Partition]) -> list[Any]:
     return pick(everything, np.argsort(np.concatenate(ranks)))
 
 
-def _reduced_again(late: Late, step: Target, pairs: list[Any]) -> dict[Any, Any]:
+def _reduced_again(late: Late, step: EditedStep, pairs: list[Any]) -> dict[Any, Any]:
     # The fold before the shuffle must be the same one, and not start each key from a zero.
     reduce = _REDUCERS.get(step.reduction) if set(late.reductions) == {step.reduction} else None
     # A sum that is an int had only ints in it. A minimum that is one may have passed over a NaN.

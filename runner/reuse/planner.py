@@ -26,7 +26,7 @@ from .catalogue import Earlier, KeptResult
 from .deltas import Guarded
 from .explaining import edit_in_words, plans_in_words
 from .inspection import Inspection
-from .late_edits import LateEdit, Target
+from .late_edits import EditedStep, LateEdit
 from .matching import Match, TaskMatcher
 from .refolding import DAMAGED, WORTHWHILE
 from .tasks import stages_before
@@ -231,7 +231,7 @@ class ReusePlanner:
                     raise Refusal("the edit uses one of the script's own classes")
                 read.append((facts, each.closure))
         known, before = self.outline[step], [each.facts for each in self.outline.upto(step)]
-        target = Target(known.partitions, isinstance(known.operator, Combine), known.reduction)
+        target = EditedStep(known.partitions, isinstance(known.operator, Combine), known.reduction)
         broadcasts = {key: workers.shared(key) for facts in before for key in facts.broadcasts}
         inspection = Inspection(self.record.script, _modules(before), is_extra=True)
         return LateEdit(late, target, read, broadcasts, inspection)

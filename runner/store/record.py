@@ -87,7 +87,7 @@ class Rebinding:
 
 
 @dataclass
-class Reading:
+class AccumulatorUse:
     """The driver read an accumulator, or set it."""
 
     accumulator: int
@@ -116,7 +116,7 @@ class RunRecord:
     actions: list[ActionRecord] = field(default_factory=list)
     crashes: list[TaskCrash] = field(default_factory=list)
     counters: dict[int, str] = field(default_factory=dict)  # accumulators' last values
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[AccumulatorUse] = field(default_factory=list)
     rebindings: list[Rebinding] = field(default_factory=list)
     reuse: list[Decision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...analyzer.captures import functions_in, variables
 from ...analyzer.display import show
-from ..store.record import Reading, Rebinding, RunRecord
+from ..store.record import AccumulatorUse, Rebinding, RunRecord
 
 Bindings = list[tuple[FunctionType, dict[str, Any]]]
 MOST_NOTED = 2000  # of each kind, in one run
@@ -38,6 +38,6 @@ def reading_noter(record: RunRecord, accumulator: int) -> Callable[[Any, bool], 
         if not is_ours and len(record.readings) < MOST_NOTED:
             shown = None if is_set else show(value, WIDTH)
             place = user.f_code.co_filename, user.f_lineno
-            record.readings.append(Reading(accumulator, len(record.actions), shown, *place))
+            record.readings.append(AccumulatorUse(accumulator, len(record.actions), shown, *place))
 
     return note

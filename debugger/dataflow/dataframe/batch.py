@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from ....analyzer.search.records import Records
-from ....runner.dataframe.catalyst.calls import UdfCall, udf_calls
+from ....runner.dataframe.catalyst.calls import ReplayedUdf
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.joins import JoinedRows, joined_rows
 from ....runner.dataframe.catalyst.replay import Replay, Rows
-from ....runner.dataframe.complaints import SparkError
 from ....runner.dataframe.rebuild import Changes
 from ....runner.dataframe.run import Build, FrameRun, Make
 
@@ -73,15 +73,15 @@ def joined(_: Build, replay: Replay) -> list[JoinedRows]:
     return joined_rows(replay)
 
 
-def calls(build: Build, replay: Replay) -> list[UdfCall]:
-    return udf_calls(replay, build, build.run.udf)
+def calls(build: Build, replay: Replay) -> list[ReplayedUdf]:
+    return build.udfs.calls(replay)
 
 
 @functools.cache
-def fetched(index: int) -> Callable[[Build, Replay], UdfCall]:
+def fetched(index: int) -> Callable[[Build, Replay], ReplayedUdf]:
     """Returns the question that fetches the arguments of one of the `calls`."""
 
-    def question(build: Build, replay: Replay) -> UdfCall:
+    def question(build: Build, replay: Replay) -> ReplayedUdf:
         found = calls(build, replay)[index]
         found.fetch()
         return found

@@ -18,9 +18,9 @@ from ....rewriter.program import Program
 from ....rewriter.relational.places import Place, Places, assigned
 from ....rewriter.sites import BRANCHES, Site
 from ....rewriter.source import Splice, spliced
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.session import Catalyst, Java, items
-from ....runner.dataframe.complaints import SparkError
-from ....runner.dataframe.rebuild import Named, Rebuilder, arguments_of
+from ....runner.dataframe.rebuild import Rebuilder, TermRef, arguments_of
 from ....runner.dataframe.run import FrameRun, Make
 from ....runner.dataframe.terms import Term
 from . import batch
@@ -254,14 +254,14 @@ class Columns:
         given = list(self._arguments(term.id))
         if not term.owner and self._walk(given.pop(0).term, values, found):
             return True
-        if term.method == "when" and given and isinstance(condition := given.pop(0), Named):
+        if term.method == "when" and given and isinstance(condition := given.pop(0), TermRef):
             self._walk(condition.term, values, found)
             holds = bool(values.get(condition.term))
             if condition.term in self.places:
                 self._note(self.site(condition.term, holds), condition.term, values, found)
             if not holds:
                 return False
-        if given and isinstance(given[0], Named):
+        if given and isinstance(given[0], TermRef):
             self._walk(given[0].term, values, found)
         if term.id in self.places:
             self.nodes[site := self.places[term.id].site("value")] = self.places[term.id]

@@ -13,12 +13,12 @@ from ....analyzer.findings import Operation
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records
 from ....runner.dataframe.catalyst.calls import has_udf_in_branch
+from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
 from ....runner.dataframe.catalyst.raising import RaiseTest, raise_tests
 from ....runner.dataframe.catalyst.replay import Replay
-from ....runner.dataframe.complaints import SparkError, complaint_of
 from ....runner.dataframe.run import Build
-from ....runner.dataframe.sources import Source
-from ....runner.dataframe.terms import Complaint
+from ....runner.dataframe.sources import FrameSource
+from ....runner.dataframe.terms import QueryError
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import vetted
 from ....runner.stages.stage import TaskCrash
@@ -46,7 +46,7 @@ class _Failing(NamedTuple):
     last: FrameDataflow  # ends at the step that raises
     rows: Records
     crash: TaskCrash
-    complaint: Complaint
+    complaint: QueryError
     test: RaiseTest
 
 
@@ -54,7 +54,7 @@ class CrashSearch:
     def __init__(
         self,
         job: FrameDataflow,
-        complaint: Complaint,
+        complaint: QueryError,
         budget: Budget,
         compose: Callable[[FrameDataflow], Dataflow],
     ) -> None:
@@ -108,19 +108,19 @@ class CrashSearch:
                 return
             complaint = later
 
-    def _complaint_of(self, build: Build) -> Complaint | None:
+    def _complaint_of(self, build: Build) -> QueryError | None:
         """Only if another expression could raise is the job worth another run."""
-        if len(list(raise_tests(build.replay(self._job.term), build))) < 2:
+        if len(list(raise_tests(build.replay(self._job.term), build.udfs))) < 2:
             return None
         try:
             _compute(build.rebuilder[self._job.term])
         except SparkError as error:
-            return complaint_of(error)
+            return query_error_of(error)
         return None
 
-    def _first_groups(self, build: Build, complaint: Complaint) -> list[_Failing]:
+    def _first_groups(self, build: Build, complaint: QueryError) -> list[_Failing]:
         replay = build.replay(self._job.term)
-        for test in raise_tests(replay, build):
+        for test in raise_tests(replay, build.udfs):
             if test.is_udf == bool(complaint.frames):
                 self._budget.check()
                 with contextlib.suppress(*SparkError):  # a row that the job filters out raised
@@ -129,7 +129,7 @@ class CrashSearch:
         return []
 
     def _confirmed(
-        self, replay: Replay, test: RaiseTest, complaint: Complaint
+        self, replay: Replay, test: RaiseTest, complaint: QueryError
     ) -> Iterator[_Failing]:
         """Spark may never compute an expression for a row that it can filter out first."""
         rows = test.failing(COUNTED)
@@ -192,7 +192,7 @@ class CrashSearch:
         crash = dataclasses.replace(self._crash, step=step)
         return CrashGroup(crash, notes=[UNREAD], unreadable=[])
 
-    def _malformed(self, source: Source) -> CrashGroup:
+    def _malformed(self, source: FrameSource) -> CrashGroup:
         """The reader is in FAILFAST mode. Reading in another mode has shown which rows fail."""
         crash = dataclasses.replace(self._crash, step=source.step, count=len(source.malformed))
         lines = source.describe(source.malformed.slice(0, TRACED_CRASHES))
@@ -200,7 +200,7 @@ class CrashSearch:
 
 
 def _raiser(
-    last: FrameDataflow, complaint: Complaint, program: "Program", inputs: Records
+    last: FrameDataflow, complaint: QueryError, program: "Program", inputs: Records
 ) -> Operation | None:
     from .raisers import raiser
 
@@ -213,7 +213,7 @@ def _advice(last: FrameDataflow, crash: TaskCrash) -> list[str]:
     return [GUARDED] if crash.frames and has_udf_in_branch(last.replay) else []
 
 
-def _is_unreadable(source: Source) -> bool:
+def _is_unreadable(source: FrameSource) -> bool:
     try:
         _compute(source.numbered)
     except SparkError:

@@ -10,7 +10,7 @@ from ....rewriter.edits.edit import Edit
 from ....rewriter.probes.spectrum import Spectrum
 from ....rewriter.program import Program
 from ....rewriter.sites import Site
-from ....runner.dataframe.complaints import SparkError
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.udfs import Raised
 from ..driver import DriverCode
 from ..protocol import Editor, Lineage, Trial

@@ -7,7 +7,7 @@ from ....analyzer.logical.functions import Grain
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.search.records import Records
 from ....rewriter.relational.locating import Values
-from ....runner.dataframe.complaints import SparkError
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.run import FrameRun, Make
 from ....runner.dataframe.selecting import selectable, selected
 from . import batch

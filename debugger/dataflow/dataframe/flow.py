@@ -19,14 +19,15 @@ from ....analyzer.oracles.checks import Check
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Node, Split
 from ....runner.branch import Branch
+from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
 from ....runner.dataframe.catalyst.replay import Replay, Rows
 from ....runner.dataframe.catalyst.tagging import Level, Tagger, hidden
-from ....runner.dataframe.catalyst.tracer import FrameTracer
-from ....runner.dataframe.complaints import SparkError, complaint_of
-from ....runner.dataframe.handed import Handed
+from ....runner.dataframe.numbering import numbers_of
+from ....runner.dataframe.rdd_source import RddSource
 from ....runner.dataframe.run import FrameRun
-from ....runner.dataframe.sources import Source, numbers_of
+from ....runner.dataframe.sources import FrameSource
 from ....runner.dataframe.terms import Conditions
+from ....runner.dataframe.tracer import FrameTracer
 from ....runner.stages.live.functions import replaced
 from ....runner.stored import StoredRun
 from ..interactive import Function, Interactive, Intervention
@@ -95,7 +96,7 @@ class FrameDataflow(Interactive):
         return self.run.whole.replay(self.term)
 
     @property
-    def sources(self) -> dict[int, Source]:
+    def sources(self) -> dict[int, FrameSource]:
         return self.trials.sources
 
     @property
@@ -257,7 +258,7 @@ class FrameDataflow(Interactive):
 
     def admit(self, step: int, records: Sequence[Any]) -> Records:
         source = self.sources[step]
-        assert isinstance(source, Handed)
+        assert isinstance(source, RddSource)
         return source.admit(records)
 
     def trial(
@@ -351,7 +352,7 @@ class FrameDataflow(Interactive):
 
 def _refusal(error: BaseException, failed: str, crashed: str, advice: str = "") -> Refusal:
     """Describes Spark's error. It opens with `crashed` if a row may be to blame."""
-    if complaint := complaint_of(error):
+    if complaint := query_error_of(error):
         return Crashed(f"{crashed} {complaint.error}: {complaint.message}{advice}", complaint)
     said = str(error).strip().partition("\n")[0]
     return Refusal(f"{failed} {said}")

@@ -28,9 +28,9 @@ from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import Site
 from ....rewriter.source import Splice, spliced
 from ....rewriter.variants import Variant
-from ....runner.dataframe.catalyst.calls import UdfCall
+from ....runner.dataframe.catalyst.calls import ReplayedUdf
+from ....runner.dataframe.numbering import numbers_of
 from ....runner.dataframe.rebuild import TERM, Changes
-from ....runner.dataframe.sources import numbers_of
 from ....runner.dataframe.terms import Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked
@@ -248,7 +248,7 @@ def _functions_of(program: Program) -> dict[str, Any]:
     return found
 
 
-def _mistypes(calls: UdfCall, results: list[Any]) -> bool:
+def _mistypes(calls: ReplayedUdf, results: list[Any]) -> bool:
     """A whole number serves for any other, and a default of 0 is a common guard."""
     return any(calls.is_mistyped(each) and type(each) is not int for each in results)
 

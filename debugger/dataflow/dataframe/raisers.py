@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ....analyzer.findings import Operation
 from ....analyzer.logical.expressions import Expression, FunctionCall
 from ....rewriter.relational.locating import Values
-from ....runner.dataframe.terms import Complaint
+from ....runner.dataframe.terms import QueryError
 from .evaluation import GRAINS, Batched
 from .operations import FrameOperations
 
@@ -16,7 +16,7 @@ _BY_ERROR = {  # the functions that can raise it
 }
 
 
-def raiser(operations: FrameOperations, trial: Batched, complaint: Complaint) -> Operation | None:
+def raiser(operations: FrameOperations, trial: Batched, complaint: QueryError) -> Operation | None:
     """The last step of the plan is the one that raises. For SQL, Spark's message has the text."""
     locator, plan = operations.locator, operations.plan
     suspects = [*_nulls(operations, trial, complaint)]
@@ -35,7 +35,7 @@ def raiser(operations: FrameOperations, trial: Batched, complaint: Complaint) ->
 
 
 def _nulls(
-    operations: FrameOperations, trial: Batched, complaint: Complaint
+    operations: FrameOperations, trial: Batched, complaint: QueryError
 ) -> Iterator[tuple[Expression, Values]]:
     """What raised is null in a replay that goes on, and its operands are not."""
     functions = _BY_ERROR.get(complaint.error)

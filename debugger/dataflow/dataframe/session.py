@@ -9,8 +9,8 @@ from ....runner.stored import StoredRun
 from ..recorded import recording_of
 
 if TYPE_CHECKING:  # these import PySpark
-    from ....runner.dataframe.catalyst.tracer import FrameTracer
     from ....runner.dataframe.run import FrameRun
+    from ....runner.dataframe.tracer import FrameTracer
 
 
 @dataclass
@@ -42,7 +42,7 @@ def frames_of(run: StoredRun, conditions: Conditions) -> "FrameRun":
 
 def tracer_of(frames: "FrameRun") -> "FrameTracer":
     """Dataflows share a tracer, so that they give a step's rows the same names."""
-    from ....runner.dataframe.catalyst.tracer import FrameTracer
+    from ....runner.dataframe.tracer import FrameTracer
 
     tracers = _started[frames.stored].tracers
     if frames.conditions not in tracers:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from ....rewriter.probes.spectrum import NOTHING
 from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import BRANCHES, Kind, Module, Site
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.replay import Replay
-from ....runner.dataframe.complaints import SparkError
 from ....runner.dataframe.rebuild import arguments_of
 from ....runner.dataframe.run import Build
 from ....runner.dataframe.terms import Term

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from ....analyzer.display import cut, show
 from ....rewriter.probes.spectrum import VALUE_WIDTH
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.replay import Replay, Rows
 from ....runner.dataframe.catalyst.session import Catalyst, Java, items
 from ....runner.dataframe.catalyst.tagging import Spot
-from ....runner.dataframe.complaints import SparkError
 from .sql import predicate_start
 
 _WRITTEN_CAST = re.compile(r"(?is)(try_)?cast\s*\(.*|[\w.`]+\s*::.*")

@@ -13,13 +13,13 @@ import numpy as np
 from ....analyzer.display import show
 from ....analyzer.findings import StepValue
 from ....analyzer.search.records import Records, Ref
-from ....runner.dataframe.catalyst.calls import UdfCall
+from ....runner.dataframe.catalyst.calls import ReplayedUdf
+from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
 from ....runner.dataframe.catalyst.joins import has_outer_join
 from ....runner.dataframe.catalyst.replay import Replay, Rows
-from ....runner.dataframe.complaints import SparkError, complaint_of
 from ....runner.dataframe.rebuild import Changes
 from ....runner.dataframe.run import FrameRun, Make
-from ....runner.dataframe.terms import Complaint, Term
+from ....runner.dataframe.terms import QueryError, Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.stages.stage import CrashedRecord, TaskCrash
 from ..paths import SHOWN, several, step_value
@@ -51,7 +51,7 @@ class FrameTrials:
     def has_udfs(self) -> bool:
         """Whether it has udfs to call in this process. One that ended its worker would end this."""
         recording = self.run.recording
-        is_deadly = any(_DIED.search(each.message) for each in recording.complaints.values())
+        is_deadly = any(_DIED.search(each.message) for each in recording.errors.values())
         return not is_deadly and any(each.kind == "udf" for each in recording.upto(self.term))
 
     @functools.cached_property
@@ -111,10 +111,10 @@ class FrameTrial:
         return self._trials.trial(rest).outputs if is_known else {}
 
     @property
-    def complaint(self) -> Complaint | None:
+    def complaint(self) -> QueryError | None:
         """What Spark said, if it was asked and raised."""
         error = vars(self).get("_result", (None, None))[1]
-        return error and complaint_of(error)
+        return error and query_error_of(error)
 
     @functools.cached_property
     def crashes(self) -> list[TaskCrash]:
@@ -125,7 +125,7 @@ class FrameTrial:
             return []
         if self._udf_crashes or not (error := self._result[1]):
             return self._udf_crashes
-        complaint = complaint_of(error)
+        complaint = query_error_of(error)
         name, message = (complaint.error, complaint.message) if complaint else ("Error", str(error))
         frames = complaint.user_frames(self.run.record.sources) if complaint else []
         return [as_crash(Raised(name, frames, message), self._step)]
@@ -156,7 +156,7 @@ class FrameTrial:
                 reached |= set() if is_lost else {term.id}
         return values
 
-    def udf_calls(self) -> Iterator[tuple[UdfCall, int]]:
+    def udf_calls(self) -> Iterator[tuple[ReplayedUdf, int]]:
         """Yields each call with this trial's number in it, up to the first that cannot run."""
         if not self._trials.has_udfs or self._edit_error:
             return

@@ -10,7 +10,7 @@ from ....analyzer.display import show
 from ....analyzer.findings import StepValue
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Combine, Each, Group, Join, Opaque, Route, Sort, Step, Stored
-from ....runner.replay.replay import Replay
+from ....runner.replay.replay import RddReplay
 from ....runner.stages.stage import TaskCrash
 from ....runner.store.record import RunRecord
 from ..paths import SHOWN, several, step_value
@@ -27,7 +27,7 @@ def merges(step: Step) -> bool:
 
 @dataclass
 class RddTrial:
-    replay: Replay
+    replay: RddReplay
     record: RunRecord
 
     @functools.cached_property

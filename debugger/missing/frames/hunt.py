@@ -12,12 +12,12 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from ....analyzer.search.budget import Budget
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.replay import ABSENT, Owner, Replay, Rows
 from ....runner.dataframe.catalyst.session import Java, items
 from ....runner.dataframe.catalyst.tagging import Tagged
-from ....runner.dataframe.complaints import SparkError
+from ....runner.dataframe.numbering import Numbers
 from ....runner.dataframe.rebuild import Rebuilder
-from ....runner.dataframe.sources import Numbers
 from ...dataflow.dataframe.flow import FrameDataflow
 from ..goals import Goal
 

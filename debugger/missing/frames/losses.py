@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from ....analyzer.display import show
 from ....analyzer.search.records import Records
 from ....analyzer.verdict import Evidence
-from ....runner.dataframe.sources import records_of
+from ....runner.dataframe.numbering import records_of
 from ....runner.dataframe.terms import Term
 from ...dataflow.dataframe.columns import Columns
 from ...dataflow.dataframe.flow import FrameDataflow

@@ -3,10 +3,10 @@
 import contextlib
 from typing import cast
 
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.session import Java
 from ....runner.dataframe.catalyst.tagging import Tagged
-from ....runner.dataframe.complaints import SparkError
-from ....runner.dataframe.sources import numbers_of
+from ....runner.dataframe.numbering import numbers_of
 from ...dataflow.dataframe.flow import FrameDataflow
 from ...dataflow.mixed.flow import MixedDataflow
 from ...diagnosis.inquiry import Case, Inquiry, Suggestion

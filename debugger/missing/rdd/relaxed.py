@@ -12,7 +12,7 @@ import numpy as np
 from ....analyzer.closures import Adapter, Closure
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Concat, Each, Group, Join, Node, Sample, Sort, Step
-from ....runner.replay.replay import Replay
+from ....runner.replay.replay import RddReplay
 from ....runner.stages.running import running
 from ..goals import Goal
 
@@ -77,7 +77,7 @@ class Experiment:
             (_spread(step), partition): (np.arange(len(values)), values)
             for (step, partition), values in start.items()
         }
-        self.replay = Replay(steps, begun, lambda _: [], shared, adapt=adapt)
+        self.replay = RddReplay(steps, begun, lambda _: [], shared, adapt=adapt)
 
     def at(self, step: int) -> list[Any]:
         return list(self.replay.at(_spread(step)).values())

@@ -7,14 +7,17 @@ import functools
 import io
 import numbers
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql.udf import UserDefinedFunction
 
-from ..udfs import NO_ARGUMENT, ROW_BY_ROW, Raised, Udf
+from ..udfs import NO_ARGUMENT, ROW_BY_ROW, SERIES, Raised, Udf
 from .replay import Replay, Rows
-from .session import Java, items
+from .session import Catalyst, Java, items
 from .tagging import Tagged
 
 _TAKES: dict[str, Any] = {
@@ -28,15 +31,48 @@ _TAKES: dict[str, Any] = {
 }
 
 
-class UdfFinder(Protocol):
-    """Knows the udfs that a plan was built with."""
+@dataclass(frozen=True)
+class UdfFinder:
+    """Finds the calls of scalar udfs in the plans that were built with them."""
 
-    def udfs(self, expressions: Sequence[Java]) -> Iterator[tuple[int, Java]]: ...
+    catalyst: Catalyst
+    made: Mapping[int, Any]  # PySpark's udfs, by term
+    udf_of: Callable[[int], Udf]
+    files: list[str]  # the user's
 
-    def trap(self, term: int, call: Java) -> Java: ...
+    def calls(self, replay: Replay) -> list["ReplayedUdf"]:
+        """Returns the calls in the order in which they run. Arguments are fetched when needed."""
+        return [
+            ReplayedUdf(term, self.udf_of(term), replay, spot.rows, call)
+            for spot in replay.tagger.spots
+            if spot.merged is None
+            for term, call in self.within(spot.expressions)
+            if not self.catalyst.holds(call, "AGGREGATE_EXPRESSION", "WINDOW_EXPRESSION")
+        ]
+
+    def computed(self, frame: DataFrame) -> set[int]:
+        """Returns the terms of the udfs that remain once Spark has pruned the unread columns."""
+        nodes = self.catalyst.nodes(frame._jdf.queryExecution().optimizedPlan())
+        return {term for node in nodes for term, _ in self.within(items(node.expressions()))}
+
+    def within(self, expressions: Sequence[Java]) -> Iterator[tuple[int, Java]]:
+        """Yields the calls in these expressions, innermost first, each with its udf's term."""
+        for expression in expressions if self.made else ():
+            for call in self.catalyst.within(expression, "PYTHON_UDF", "PythonUDF"):
+                for term, udf in self.made.items():
+                    if udf._judf.func().equals(call.func()) and self.udf_of(term).is_scalar:
+                        yield term, call
+                        break
+
+    def trap(self, term: int, call: Java) -> Java:
+        """Returns an expression that says how the call fails on a row, or else is null."""
+        udf = self.udf_of(term)
+        kind = udf.kind if udf.kind in ROW_BY_ROW else SERIES
+        trap: Any = UserDefinedFunction(udf.trap(self.files), evalType=kind)
+        return trap._judf.builder(self.catalyst.seq(self.catalyst.arguments(call)))
 
 
-class UdfCall:
+class ReplayedUdf:
     """The arguments that one call of a udf was given, to call it with again in this process."""
 
     def __init__(self, term: int, udf: Udf, replay: Replay, rows: Tagged, call: Java) -> None:
@@ -87,17 +123,6 @@ class UdfCall:
         columns, sink = self.columns(trial), io.StringIO()
         with contextlib.redirect_stdout(sink), contextlib.redirect_stderr(sink):
             return self.udf.results(columns, adapt) if columns else []
-
-
-def udf_calls(replay: Replay, finder: UdfFinder, udf_of: Callable[[int], Udf]) -> list[UdfCall]:
-    """Returns them in the order in which they run. Their arguments are fetched when needed."""
-    return [
-        UdfCall(term, udf_of(term), replay, spot.rows, call)
-        for spot in replay.tagger.spots
-        if spot.merged is None
-        for term, call in finder.udfs(spot.expressions)
-        if not replay.catalyst.holds(call, "AGGREGATE_EXPRESSION", "WINDOW_EXPRESSION")
-    ]
 
 
 def has_udf_in_branch(replay: Replay) -> bool:

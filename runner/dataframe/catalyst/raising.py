@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....analyzer.search.records import Records, Ref
-from ..complaints import SparkError
-from ..sources import numbers_of
+from ..numbering import numbers_of
 from .calls import UdfFinder
+from .errors import SparkError
 from .replay import Replay, Rows
 from .session import Java
 from .tagging import Tagged
@@ -41,7 +41,7 @@ def raise_tests(replay: Replay, finder: UdfFinder) -> Iterator[RaiseTest]:
     """Yields a test of all that may raise, the earliest step first."""
     for spot in replay.tagger.spots:
         if spot.merged is None:
-            for term, call in finder.udfs(spot.expressions):
+            for term, call in finder.within(spot.expressions):
                 yield RaiseTest(True, replay, spot.rows, finder.trap(term, call))
         if attempt := replay.tagger.attempt(spot):
             yield RaiseTest(False, replay, attempt[0], replay.catalyst.text(attempt[1]))

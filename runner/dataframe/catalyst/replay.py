@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import _create_row
 
 from ....analyzer.search.records import Records
-from ..sources import Numbers, numbers_of, records_of
+from ..numbering import Numbers, numbers_of, records_of
 from .session import Catalyst, Java
 from .tagging import Level, Tag, Tagged, Tagger, hidden
 

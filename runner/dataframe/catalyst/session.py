@@ -2,11 +2,13 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pyspark.serializers import BatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame, SparkSession
 
+from ...engines.spark.jvm import Jvm
 from ..terms import State
 from .state import TIME_ZONE, state_of, switch
 
@@ -32,6 +34,12 @@ def nodes_within(plan: Java) -> Iterator[Java]:
 
 def to_arrow(frame: DataFrame) -> "pyarrow.Table":
     return _collected(frame.toDF(*(f"_{index}" for index in range(len(frame.columns)))))
+
+
+def scan(jvm: Jvm, frame: DataFrame, function: Callable[..., Any], name: str) -> None:
+    """Calls `function(partition, rows)` on the executors, in a job of that name."""
+    rows, reader = frame._jdf.javaToPython(), BatchedSerializer(CPickleSerializer())  # type: ignore[no-untyped-call]
+    jvm.collect(jvm.mapped(rows, function, reader), range(rows.getNumPartitions()), name)
 
 
 def _collected(frame: Any) -> "pyarrow.Table":
@@ -93,6 +101,14 @@ class Catalyst:
         inliner = self._class(f"{_PACKAGE}.optimizer.InlineCTE")
         count = inliner._java_lang_class.getConstructors()[0].getParameterCount()
         return inliner(True, *[False] * (count - 1)).apply(plan)
+
+    def adopted(self, frame: DataFrame) -> DataFrame:
+        """Returns another session's frame as a frame of this one."""
+        return self.frame(self.analysed(frame))
+
+    def register(self, udf: Any) -> None:
+        """Makes a Python udf callable from SQL, under its own name."""
+        self.session._jsparkSession.udf().registerPython(udf._name, udf._judf)
 
     def mark(self, frame: DataFrame, step: int) -> None:
         """Spark's copies of a plan keep the mark, so it is found in frames that are made later."""
@@ -161,6 +177,16 @@ class Catalyst:
         return DataFrame(
             utilities.toDataFrame(self.seq(batches).iterator(), schema, session), self.session
         )
+
+    def parallelized(self, rows: list[Any], slices: int, schema: str) -> DataFrame:
+        """Returns a frame of tuples that PySpark has already converted for the JVM."""
+        utilities, pickled = (
+            self._jvm.SerDeUtil,
+            self.session.sparkContext.parallelize(rows, slices),
+        )
+        arrays = utilities.toJavaArray(utilities.pythonToJava(pickled._jrdd, True))
+        made = self.session._jsparkSession.applySchemaToPythonRDD(arrays.rdd(), schema)
+        return DataFrame(made, self.session)
 
     def seq(self, values: Iterable[Java]) -> Java:
         return self._class("org.apache.spark.api.python.PythonUtils").toSeq(list(values))
@@ -261,13 +287,15 @@ class Catalyst:
         return self.plan("Project", self.extended(plan.output(), more), plan)
 
     def table(self, plan: Java, expressions: Sequence[Java]) -> "pyarrow.Table":
-        columns = [self.named(each, f"_{index}") for index, each in enumerate(expressions)]
-        return _collected(self.frame(self.project(plan, columns)))
+        return _collected(self._selected(plan, expressions))
 
     def rows(self, plan: Java, expressions: Sequence[Java]) -> list[Any]:
         """Like `table`, with the values that a Python function would be given."""
-        columns = [self.named(each, f"_{index}") for index, each in enumerate(expressions)]
-        return self.frame(self.project(plan, columns)).collect()
+        return self._selected(plan, expressions).collect()
+
+    def _selected(self, plan: Java, expressions: Sequence[Java]) -> DataFrame:
+        columns = (self.named(each, f"_{index}") for index, each in enumerate(expressions))
+        return self.frame(self.project(plan, columns))
 
     def where(self, plan: Java, condition: Java) -> Java:
         return self.plan("Filter", condition, plan)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyspark
+from py4j.protocol import Py4JError
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
@@ -56,6 +57,12 @@ def switch(session: SparkSession, old: State, new: State) -> None:
         session.sql(f"DECLARE OR REPLACE VARIABLE {quoted(name)} {kind} = CAST({value} AS {kind})")
 
 
+def session_on(context: pyspark.SparkContext, scripts: SparkSession | None) -> SparkSession:
+    """Returns the script's session, with its in-memory catalog, or a new one if that has ended."""
+    java = scripts._jsparkSession if scripts else None
+    return SparkSession(context, java if java and not java.sparkContext().isStopped() else None)
+
+
 def zones_of(context: pyspark.SparkContext) -> Zones:
     java: Any = context._jvm
     workers = context.environment.get("TZ") or java.System.getenv("TZ")
@@ -78,6 +85,25 @@ def in_zones(context: pyspark.SparkContext, zones: Zones) -> Iterator[None]:
             context.environment["TZ"] = zones.workers or ":/etc/localtime"
             stack.callback(context.environment.pop, "TZ")
         yield
+
+
+@contextlib.contextmanager
+def quietly_in(context: pyspark.SparkContext, directory: str) -> Iterator[None]:
+    """Turns the JVM's log off, and has it resolve relative paths from that directory."""
+    java: Any = context._jvm
+    hadoop = java.org.apache.hadoop.fs
+    files = hadoop.FileSystem.getLocal(context._jsc.hadoopConfiguration())
+    earlier = files.getWorkingDirectory()
+    level = java.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().name()
+    files.setWorkingDirectory(hadoop.Path(directory))
+    set_level = context._jsc.setLogLevel  # which outlasts the context
+    set_level("OFF")
+    try:
+        yield
+    finally:
+        with contextlib.suppress(Py4JError, OSError):  # at exit, the JVM may go first
+            files.setWorkingDirectory(earlier)
+            set_level(level)
 
 
 def _set_driver_zone(zone: str | None) -> None:

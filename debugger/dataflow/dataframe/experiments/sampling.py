@@ -11,7 +11,7 @@ from .....analyzer.steps import Call
 from .....analyzer.values import Inconclusive
 from .....rewriter import code
 from .....rewriter.program import Program
-from .....runner.dataframe.complaints import SparkError
+from .....runner.dataframe.catalyst.errors import SparkError
 from .....runner.store.record import ActionRecord
 from ...experiments import SAMPLED, SPOTS, Failing, Gaps
 from ..trial import FrameTrial, FrameTrials

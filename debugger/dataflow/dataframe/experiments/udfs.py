@@ -8,8 +8,7 @@ from .....analyzer.detectors.observations import Evaluation, Randomness, UdfResu
 from .....analyzer.display import show
 from .....analyzer.search.records import Records, Ref
 from .....rewriter import code
-from .....runner.dataframe.catalyst.calls import UdfCall
-from .....runner.dataframe.catalyst.pruning import computed_udfs
+from .....runner.dataframe.catalyst.calls import ReplayedUdf
 from .....runner.dataframe.catalyst.replay import Rows
 from .....runner.store.record import ActionRecord
 from ...experiments import random_calls
@@ -41,7 +40,7 @@ def randomness(sampler: FrameSampler) -> Iterator[Randomness]:
         yield _randomness(sampler, step, call, number)
 
 
-def _calls(sampler: FrameSampler) -> Iterator[tuple[int, UdfCall, int]]:
+def _calls(sampler: FrameSampler) -> Iterator[tuple[int, ReplayedUdf, int]]:
     """Yields each call of a udf with its step, and with the trial's number in it."""
     if not sampler.trials.has_udfs:
         return
@@ -52,11 +51,11 @@ def _calls(sampler: FrameSampler) -> Iterator[tuple[int, UdfCall, int]]:
         yield recording.steps[next(frames)], call, number
 
 
-def _origins(call: UdfCall, rows: Rows, *refs: Ref) -> Records:
+def _origins(call: ReplayedUdf, rows: Rows, *refs: Ref) -> Records:
     return call.replay.origins(rows[[at for *_, at in refs]])
 
 
-def _randomness(sampler: FrameSampler, step: int, call: UdfCall, number: int) -> Randomness:
+def _randomness(sampler: FrameSampler, step: int, call: ReplayedUdf, number: int) -> Randomness:
     run, program, results = sampler.run, sampler.program, functools.partial(call.results, number)
     calls = functools.cache(functools.partial(random_calls, program, results))
 
@@ -76,7 +75,7 @@ def _randomness(sampler: FrameSampler, step: int, call: UdfCall, number: int) ->
         with on_spark():
             frame = run.whole.rebuilder[term]
             frame = frame.groupBy().count() if action.call.method == "count" else frame
-            return call.term in computed_udfs(run.whole.catalyst, frame, run.whole)
+            return call.term in run.whole.udfs.computed(frame)
 
     evaluations = [
         Evaluation(
@@ -88,5 +87,5 @@ def _randomness(sampler: FrameSampler, step: int, call: UdfCall, number: int) ->
     return Randomness(*sampler.about(step), evaluations, two_results, calls)
 
 
-def _uses(sampler: FrameSampler, frame: int, call: UdfCall) -> bool:
+def _uses(sampler: FrameSampler, frame: int, call: ReplayedUdf) -> bool:
     return any(each.id == call.term for each in sampler.run.recording.upto(frame))

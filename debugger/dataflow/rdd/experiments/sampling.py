@@ -16,7 +16,7 @@ from .....analyzer.steps import Call, Combine, Group, Join, Relation, Step
 from .....analyzer.values import Inconclusive, copied
 from .....rewriter import code
 from .....rewriter.program import Program
-from .....runner.replay.replay import Replay
+from .....runner.replay.replay import RddReplay
 from .....runner.stored import StoredRun
 from ...experiments import SAMPLED, SPOTS, Failing, Gaps, first_of_each
 from ...protocol import Dataflow
@@ -39,7 +39,7 @@ class SampleReplay(NamedTuple):
     """A replay, with the records as they entered each step, before anything could change them."""
 
     stage: int
-    replay: Replay
+    replay: RddReplay
     entering: dict[int, dict[Ref, Any]]
     is_whole: bool  # it began with all of the input
 

@@ -9,7 +9,6 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pyspark.serializers import BatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame
 
 from ...analyzer.errors import Refusal
@@ -18,22 +17,22 @@ from ..effects.guarding import guarded
 from ..process import temporary
 from ..stages.live.channel import ControlChannel
 from ..stages.live.watching import ORDERS, Watching
-from .catalyst.session import Catalyst
-from .complaints import SparkError
+from .catalyst.errors import SparkError
+from .catalyst.session import Catalyst, scan
 from .rebuild import Rebuilder
-from .recorder import Recorder, live, unrecorded
+from .recorder import FrameRecorder, live, unrecorded
 
 BATCH = 1000  # rows between looks at the guards
 
 
-class Beside:
-    def __init__(self, recorder: Recorder) -> None:
+class FrameWatcher:
+    def __init__(self, recorder: FrameRecorder) -> None:
         self._job, self._recording = recorder.job, recorder.recording
         self._driver = recorder.job.driver
         self._seen: set[tuple[int, str]] = set()  # steps, each with a guard
 
     def watch(self) -> None:
-        channel = self._driver.settings.channel
+        channel, engine = self._driver.settings.channel, self._job.engine
         if not channel or not (orders := channel.read(*ORDERS)):
             return
         for step in sorted(orders.watches.keys() & self._recording.steps.values()):
@@ -41,19 +40,15 @@ class Beside:
                 self._seen |= fresh
                 try:
                     with self._copy(step) as frame:
-                        self._scan(frame, functools.partial(_scanner(), channel, step))
+                        engine.shipper.update()
+                        scanner = functools.partial(_scanner(), channel, step)
+                        scan(engine.jvm, frame, scanner, "bigdebug watchpoint")
                 except Refusal as refusal:
                     self._job.note(f"A watchpoint missed some rows. {refusal}")
 
     def peek(self, step: int, start: int, count: int) -> list[Any]:
         with self._copy(step) as frame:
             return frame.take(start + count)[start:]
-
-    def _scan(self, frame: DataFrame, scan: Callable[..., Any]) -> None:
-        engine, rows = self._job.engine, frame._jdf.javaToPython()
-        engine.shipper.update()
-        tasks = engine.jvm.mapped(rows, scan, BatchedSerializer(CPickleSerializer()))  # type: ignore[no-untyped-call]
-        engine.jvm.collect(tasks, range(rows.getNumPartitions()), "bigdebug watchpoint")
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -80,9 +75,7 @@ class Beside:
             catalyst = Catalyst.in_state(scripts, state, {})
 
             def source(term: int) -> DataFrame:
-                return catalyst.frame(
-                    catalyst.analysed(live[run, term].select("*"))
-                )  # never a command
+                return catalyst.adopted(live[run, term].select("*"))  # never a command
 
             try:
                 yield Rebuilder(recording, run, catalyst, source)[term]
@@ -95,7 +88,7 @@ class Beside:
 def _scanner() -> Callable[[ControlChannel, int, int, Iterator[Any]], Iterator[bytes]]:
     """A local function travels by value, so that executors need not import this module."""
 
-    def scan(
+    def scanner(
         channel: ControlChannel, step: int, partition: int, rows: Iterator[Any]
     ) -> Iterator[bytes]:
         rows = iter(rows)
@@ -105,4 +98,4 @@ def _scanner() -> Callable[[ControlChannel, int, int, Iterator[Any]], Iterator[b
                     watcher.scan(batch)
         return iter(())
 
-    return scan
+    return scanner

@@ -7,7 +7,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.errors.exceptions.captured import CapturedException
 
-from .terms import Complaint
+from ..terms import QueryError
 
 # What Spark raises. Any other Py4JError, such as for a method that it lacks, is an error of ours.
 SparkError = (PySparkException, Py4JJavaError)
@@ -20,7 +20,7 @@ _WRAPPERS = ("TASK_WRITE_FAILED", "FAILED_READ_FILE", "PYTHON_EXCEPTION", "FAILE
 _ADVICE = re.compile(r"(?<=\.) (?:Use|Correct|If necessary|To |You can).*| ?SQLSTATE.*")
 
 
-def complaint_of(error: BaseException) -> Complaint | None:
+def query_error_of(error: BaseException) -> QueryError | None:
     """None if no row can be to blame, as when a query names a column that does not exist."""
     from_java = isinstance(error, Py4JJavaError) or getattr(error, "_origin", None) is not None
     if isinstance(error, AnalysisException) or not (
@@ -31,13 +31,13 @@ def complaint_of(error: BaseException) -> Complaint | None:
     if frames := list(_PYTHON_FRAME.finditer(text.partition("\n\tat ")[0])):
         raised = _PYTHON_ERROR.search(text, frames[-1].end())
         name, message = (raised[1], raised[2] or "") if raised else ("PythonException", "")
-        return Complaint(name, message, tuple((f[1], int(f[2]), f[3]) for f in frames))
+        return QueryError(name, message, tuple((f[1], int(f[2]), f[3]) for f in frames))
     conditions = _CONDITION.findall(text)
     causes = [each for each in conditions if each[0] not in _WRAPPERS] or conditions
     if not causes and "Job aborted" not in text and isinstance(error, Py4JJavaError):
         return None
     name, message = (causes or _JAVA_ERROR.findall(text)[-1:] or [(type(error).__name__, text)])[0]
-    return Complaint(name, _ADVICE.sub("", message.splitlines()[0]), (), _fragment(error))
+    return QueryError(name, _ADVICE.sub("", message.splitlines()[0]), (), _fragment(error))
 
 
 def _fragment(error: BaseException) -> str:

@@ -11,13 +11,14 @@ from ...analyzer.search.records import Records
 from ..stored import StoredRun
 from .catalyst.session import Catalyst
 from .catalyst.tagging import TRIAL
-from .sources import SHIFT, Numbers, Source, numbers_of
+from .numbering import SHIFT, Numbers, numbers_of
+from .sources import FrameSource
 from .terms import Origin, State
 
 _MADE = 1 << 29  # the partition of rows that a trial of the RDD made
 
 
-class Handed(Source):
+class RddSource(FrameSource):
     """A row has the partition and position of the record that it was made from."""
 
     def __init__(
@@ -71,11 +72,5 @@ class Handed(Source):
         return (self._made if partition == _MADE else self._records[partition])[position]
 
     def _frame(self, catalyst: Catalyst, rows: list[Any], slices: int, apart: bool) -> DataFrame:
-        """PySpark has already turned the records into what its JVM takes."""
         fields = [StructField(self._row, LongType()), *[StructField(TRIAL, IntegerType())] * apart]
-        schema, session = StructType(fields + self.schema.fields), catalyst.session
-        utilities: Any = session._jvm.SerDeUtil  # type: ignore[union-attr]
-        pickled = session.sparkContext.parallelize(rows, slices)._jrdd
-        arrays = utilities.toJavaArray(utilities.pythonToJava(pickled, True))
-        made = session._jsparkSession.applySchemaToPythonRDD(arrays.rdd(), schema.json())
-        return DataFrame(made, session)
+        return catalyst.parallelized(rows, slices, StructType(fields + self.schema.fields).json())

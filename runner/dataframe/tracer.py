@@ -3,38 +3,21 @@
 import functools
 from array import array
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 from pyspark.sql.types import _create_row
 
-from ....analyzer.closures import Closure
-from ....analyzer.errors import Refusal
-from ....analyzer.search.records import Records, Ref
-from ..handed import Handed
-from ..rebuild import Changes
-from ..run import SMALL, Build, FrameRun
-from ..sources import Numbers, listed, numbers_of, records_of
-from ..udfs import ROW_BY_ROW
-from .replay import Replay, Rows, as_numbers
-from .session import Java, to_arrow
-from .tagging import hidden
-from .tracking import Tracker
-
-_NUMBER = "bigdebug_number"
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A step's rows, which the executors keep. A row's position is its rank among them."""
-
-    numbered: DataFrame  # a number that rises with the rank, and then the script's columns
-    numbers: Numbers
-    identities: Numbers
-    rows: Rows
+from ...analyzer.closures import Closure
+from ...analyzer.errors import Refusal
+from ...analyzer.search.records import Records, Ref
+from .catalyst.tracking import Selection, TrackedReplay, Tracker, restricted
+from .numbering import Numbers, numbers_of, records_of
+from .rdd_source import RddSource
+from .rebuild import Changes
+from .run import SMALL, Build, FrameRun
+from .sources import listed
 
 
 class FrameTracer:
@@ -45,7 +28,7 @@ class FrameTracer:
         self._terms = {step: term for term, step in run.recording.steps.items()}
         self._frames: dict[int, Any] = {}  # and their columns and udfs, by term
         self._replay = functools.cache(self._tracked)
-        self._listing = functools.cache(self._list)
+        self._listing = functools.cache(lambda step: self._replay(step, frozenset()).numbered())
 
     def count(self, step: int) -> int:
         if self._is_source(step):
@@ -85,11 +68,11 @@ class FrameTracer:
         (step,) = records.steps
         marks = frozenset(each for each in steps if not self._is_source(each))
         replay, listing, ranks = self._replay(step, marks), self._listing(step), numbers_of(records)
-        tracker, rows = _tracker(replay), listing.rows[ranks]
+        tracker, rows = replay.tagger, listing.rows[ranks]
         lost = set(filter(tracker.loses, steps))
         if marks and lost != steps:
-            chosen = tracker.among(replay.tagged, listing.identities[ranks].tolist())
-            if len(rows := replay.query(replay.tagged, where=chosen)) < len(ranks):
+            rows = replay.with_identities(listing.identities[ranks])
+            if len(rows) < len(ranks):
                 raise self._unsteady(step)
         behind = replay.behind(rows) if lost != steps else {}
         lost = lost if replay.is_steady else steps
@@ -101,13 +84,14 @@ class FrameTracer:
         """From records of earlier steps to that one. Also says whether that is exact."""
         marks = frozenset(each for each in records.steps if not self._is_source(each))
         replay = self._replay(step, marks)
-        tracker = _tracker(replay)
+        tracker = replay.tagger
         if any(map(tracker.loses, records.steps)) or not replay.is_steady:
             return self.all_at(step), False
-        known = replay.ahead({each: self._tags(records.at(each)) for each in records.steps})
+        known = replay.ahead(
+            {each: self._selection(records.at(each)).tags for each in records.steps}
+        )
         if marks:
-            reached = replay.holding(replay.tagged, known, tracker.identity(replay.tagged))
-            found = self._tagged(step, reached)
+            found = self._tagged(step, replay.identities_holding(known))
         else:
             found = _ranked(step, self._listing(step).rows.holding(known))
         return found, tracker.windowed.isdisjoint(records.steps)
@@ -124,48 +108,23 @@ class FrameTracer:
 
         Some steps may have other udfs, by term, and some sources other rows.
         """
-        catalyst, frames = self._catalyst, self._frames
+        frames = self._frames
         if functions or given:
-            frames = {self._terms[at]: self._handed(at).of(rows) for at, rows in given.items()}
-        plan = catalyst.analysed(self._made(step, frames, functions))
-        for each in records.steps:
-            own = self._tags(records.at(each))
-            marked = [node for node in catalyst.nodes(plan) if each in catalyst.marks(node)]
-            if not marked:
-                raise Refusal(
-                    "Spark merges that step with the next. Trace back to the inputs first."
-                )
-            plan = catalyst.replaced(plan, [(self._only(n, each, own, keep), n) for n in marked])
-        return catalyst.frame(plan).collect()
+            frames = {self._terms[at]: self._rdd_source(at).of(rows) for at, rows in given.items()}
+        frame = self._made(step, frames, functions)
+        selections = (self._selection(records.at(each)) for each in records.steps)
+        return restricted(self._catalyst, frame, selections, keep).collect()
 
     def arguments(self, record: Records, step: int, udf: int) -> list[Any]:
         """What that step gives its udf for a record of the step before."""
-        catalyst, replay = self._catalyst, self._replay(step, frozenset())
-        build, tracker = Build(self.run), _tracker(replay)
+        replay, build = self._replay(step, frozenset()), Build(self.run)
         build.rebuilder.made = self._frames
-        for spot in (each for each in reversed(tracker.spots) if each.merged is None):
-            for term, call in build.udfs(spot.expressions):
-                if term == udf and not catalyst.holds(call, "AGGREGATE_EXPRESSION"):
-                    plan = self._only(spot.rows.plan, record.steps[0], self._tags(record), True)
-                    given = catalyst.arguments(call)
-                    if self.run.udf(udf).kind not in ROW_BY_ROW:
-                        return [each.to_pandas() for each in catalyst.table(plan, given).columns]
-                    for row in catalyst.rows(plan, given):
-                        return list(row)
-        raise Refusal("The next step's function is not called with that row by itself.")
+        return replay.arguments(build.udfs, udf, self._selection(record))
 
-    def _handed(self, step: int) -> Handed:
+    def _rdd_source(self, step: int) -> RddSource:
         source = self.run.source(self._terms[step])
-        assert isinstance(source, Handed)
+        assert isinstance(source, RddSource)
         return source
-
-    def _only(self, node: Java, step: int, tags: Numbers, keep: bool) -> Java:
-        catalyst, tracker = self._catalyst, Tracker(self._catalyst)
-        rows = tracker.tag(node)
-        tag = rows.tags[0].column if self._is_source(step) else tracker.identity(rows)
-        chosen = catalyst.among(tag, tags.tolist())
-        kept = catalyst.where(rows.plan, chosen if keep else catalyst.make("Not", chosen))
-        return catalyst.plan("Project", node.output(), kept)
 
     def _frame(self, step: int) -> DataFrame:
         return self._made(step, self._frames, {})
@@ -189,31 +148,17 @@ class FrameTracer:
         frame: DataFrame = made[self._terms[step]]
         return frame
 
-    def _tracked(self, step: int, marks: frozenset[int]) -> Replay:
+    def _tracked(self, step: int, marks: frozenset[int]) -> TrackedReplay:
         frame, sources = self._frame(step), self.run.sources(self._terms[step])
         is_small = sum(len(each.all) for each in sources.values()) <= SMALL
         tracker = Tracker(self._catalyst, marks=marks)
-        return Replay(self._catalyst, frame, sources, False, is_small, tagger=tracker)
-
-    def _list(self, step: int) -> Listing:
-        catalyst, replay = self._catalyst, self._replay(step, frozenset())
-        tags = [catalyst.named(_tracker(replay).identity(replay.tagged)), *hidden(replay.tagged)]
-        columns = catalyst.extended(replay.plan.output(), tags)
-        rows = catalyst.frame(catalyst.plan("Project", columns, replay.tagged.plan))
-        names = [f"_{index}" for index in range(len(rows.columns))]
-        own, ours = names[: -len(tags)], names[-len(tags) :]
-        kept = rows.toDF(*names).withColumn(_NUMBER, F.monotonically_increasing_id())
-        kept = kept.localCheckpoint(eager=False)
-        table = to_arrow(kept.select(_NUMBER, *ours)).sort_by("_0")
-        numbers, identities, *rest = map(as_numbers, table.columns)
-        lines = np.stack(rest, 1) if rest else np.empty((len(numbers), 0), np.int64)
-        return Listing(kept.select(_NUMBER, *own), numbers, identities, replay.from_hidden(lines))
+        return TrackedReplay(self._catalyst, frame, sources, False, is_small, tagger=tracker)
 
     def _chosen(self, step: int, numbers: Numbers) -> DataFrame:
         if self._is_source(step):
             rows = self.run.source(self._terms[step]).numbered
         else:
-            rows = self._listing(step).numbered
+            rows = self._listing(step).frame
         if len(numbers) == len(self.all_at(step)):
             return rows
         name = rows.columns[0]
@@ -228,9 +173,10 @@ class FrameTracer:
             return records_of(step, numbers)
         return _ranked(step, np.isin(self._listing(step).numbers, numbers))
 
-    def _tags(self, records: Records) -> Numbers:
+    def _selection(self, records: Records) -> Selection:
         step, own = records.steps[0], numbers_of(records)
-        return own if self._is_source(step) else self._listing(step).identities[own]
+        is_source = self._is_source(step)
+        return Selection(step, is_source, own if is_source else self._listing(step).identities[own])
 
     def _tagged(self, step: int, tags: Numbers) -> Records:
         if self._is_source(step):
@@ -249,11 +195,6 @@ class FrameTracer:
             f"Computed again, the {call.method} at line {call.line} gave other rows. It may "
             "depend on chance, the clock or the order of rows."
         )
-
-
-def _tracker(replay: Replay) -> Tracker:
-    assert isinstance(replay.tagger, Tracker)
-    return replay.tagger
 
 
 def _ranked(step: int, chosen: "np.ndarray[Any, Any]") -> Records:
