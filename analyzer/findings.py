@@ -3,6 +3,7 @@
 Values appear as text, already cut to size, so showing a report never runs the user's code.
 """
 
+import traceback
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -66,6 +67,14 @@ class Frame:
     column: int | None = None
     end_line: int | None = None
     end_column: int | None = None
+
+    @classmethod
+    def all_of(cls, error: BaseException) -> list["Frame"]:
+        """Returns the frames of the error's traceback, outermost first."""
+        return [
+            cls(at.filename, at.name, at.lineno or 0, at.colno, at.end_lineno, at.end_colno)
+            for at in traceback.extract_tb(error.__traceback__)
+        ]
 
 
 @dataclass

@@ -94,7 +94,7 @@ def _changed(
     """
     first = secrets.randbits(40) << 20  # in a folder, an id must always mean the same stage
     fresh: dict[int, Stage] = {}
-    for record in run.tracer.upto(stage):
+    for record in run.record.stages_upto(stage):
         old = run.stages[record.id]
         changed = {id: change(step) for id, step in old.steps.items()}
         steps = {each.id: each for own in changed.values() for each in own}

@@ -11,7 +11,7 @@ from ..analyzer.closures import Closure
 from ..analyzer.deliveries import Delivery, delivery_of, tallied
 from ..analyzer.plan import Plan
 from ..analyzer.steps import Call, Concat, Fetch, Given, Operator, Step, Stored
-from .engine import HUNG, Engine, Listener, TaskDied
+from .engine import HUNG, Callbacks, Engine, Listener, TaskDied
 from .stages.blocks import pack_all, unpack_all
 from .stages.live.fatal import SUSPECTS
 from .stages.scope import is_hopeless
@@ -169,7 +169,7 @@ class Driver:
 
         The tail's functions are the caller's own objects, and what they raise is not wrapped.
         """
-        from .stages.task import Task
+        from .stages.task import HeldSupply, Task
 
         stored = self.plan.add(Stored(), [step], call)
         pieces = tuple((0, partition) for partition in range(step.partitions))
@@ -180,8 +180,9 @@ class Driver:
             live[last.id] = functions
         stage, action = self.begin(last, call, kind)
         feed = self._feed(stored)
-        supply = _Gathered(list(self._run(feed, range(feed.partitions))), self.shared)
-        task = Task(stage, 0, supply, live)
+        gathered = enumerate(self._run(feed, range(feed.partitions)))
+        held = {(stored.id, partition): blocks for partition, blocks in gathered}
+        task = Task(stage, 0, HeldSupply(held, self.shared.__getitem__), live)
         records = task.records()
         self.task_finished(task.report)
         if task.error:
@@ -240,7 +241,12 @@ class Driver:
                 raise JobCrashed(min(crashes, key=lambda crash: crash.partition)) from None
             except TaskDied as died:
                 self._suspect(died, stage)
-                listener = _Again(self)
+                listener = Callbacks(self._finished_again, self.stage_started)
+
+    def _finished_again(self, report: TaskReport) -> None:
+        """Hears of a stage's second run, in which a task that had finished must not count twice."""
+        if report.partition not in self.record.stages[report.stage].seconds:
+            self.task_finished(report)
 
     def _suspect(self, died: TaskDied, stage: Stage) -> None:
         """Has tasks look for the records that end their process, unless they already do."""
@@ -280,29 +286,3 @@ class Driver:
         feed_ids = {step: feed.id for step, feed in feeds.items()}
         self.record.stages.append(StageRecord(stage.id, root, list(steps), feed_ids))
         return stage
-
-
-@dataclasses.dataclass
-class _Again:
-    """Hears of a stage's second run, in which a task that had finished must not count twice."""
-
-    driver: Driver
-
-    def stage_started(self, stage: Stage, tasks: int) -> None:
-        self.driver.stage_started(stage, tasks)
-
-    def task_finished(self, report: TaskReport) -> None:
-        if report.partition not in self.driver.record.stages[report.stage].seconds:
-            self.driver.task_finished(report)
-
-
-@dataclasses.dataclass
-class _Gathered:
-    partitions: list[list[bytes]]
-    values: dict[int, bytes]
-
-    def blocks(self, step: int, partition: int) -> list[bytes]:
-        return self.partitions[partition]
-
-    def shared(self, key: int) -> bytes:
-        return self.values[key]

@@ -1,6 +1,7 @@
 """All that the driver and the debugger ask of an engine."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from ..analyzer.errors import Refusal
@@ -28,21 +29,24 @@ class Listener(Protocol):
         """Hears once of each task, however many attempts it took."""
 
 
-class CrashListener:
+@dataclass
+class Callbacks:
+    """A listener that is made of two functions."""
+
+    task_finished: Callable[[TaskReport], None]
+    stage_started: Callable[[Stage, int], None] = lambda stage, tasks: None
+
+
+class CrashListener(Callbacks):
     """Gathers the crashes that tasks report."""
 
     def __init__(self) -> None:
         self.crashes: list[TaskCrash] = []
+        super().__init__(lambda report: self.crashes.extend(report.crashes))
 
     @property
     def last(self) -> str:
         return f"{self.crashes[-1].error}: {self.crashes[-1].records[-1].message}"
-
-    def stage_started(self, stage: Stage, tasks: int) -> None:
-        pass
-
-    def task_finished(self, report: TaskReport) -> None:
-        self.crashes += report.crashes
 
 
 class Engine(Protocol):

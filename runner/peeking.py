@@ -9,9 +9,10 @@ from typing import Any
 from ..analyzer.closures import Closure
 from ..analyzer.errors import Refusal
 from .driver import Driver
+from .engine import Callbacks
 from .stages.blocks import unpack_all
 from .stages.live.channel import Sent
-from .stages.stage import Stage, TaskReport, TaskStopped
+from .stages.stage import Stage, TaskStopped
 
 _READERS = 1 << 30  # the first id of a stage that only reads, beyond any that a job will reach
 _ids = itertools.count(_READERS)
@@ -35,7 +36,7 @@ def peek(driver: Driver, step: int, start: int, count: int) -> list[Sent]:
         consumer = Closure.freeze(partial(page, start, count - len(found)))
         reader = Stage(next(_ids), step, owner.steps, settings, owner.feeds, consumer)
         try:
-            (blocks,) = driver.engine.run(reader, [partition], _Passing(driver))
+            (blocks,) = driver.engine.run(reader, [partition], _telling(driver))
         except TaskStopped:
             raise Refusal("The job crashed before that step.") from None
         passed, records = next(unpack_all(blocks))
@@ -43,16 +44,9 @@ def peek(driver: Driver, step: int, start: int, count: int) -> list[Sent]:
     return found
 
 
-@dataclasses.dataclass
-class _Passing:
+def _telling(driver: Driver) -> Callbacks:
     """Tells the driver of the job's own tasks, which a reader may be the first to run."""
-
-    driver: Driver
-
-    def stage_started(self, stage: Stage, tasks: int) -> None:
-        if stage.id < _READERS:
-            self.driver.stage_started(stage, tasks)
-
-    def task_finished(self, report: TaskReport) -> None:
-        if report.stage < _READERS:
-            self.driver.task_finished(report)
+    return Callbacks(
+        lambda report: driver.task_finished(report) if report.stage < _READERS else None,
+        lambda stage, tasks: driver.stage_started(stage, tasks) if stage.id < _READERS else None,
+    )

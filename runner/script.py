@@ -217,8 +217,6 @@ def _status(code: object) -> int:
 
 
 def _output_is_unread() -> bool:
-    if sys.platform == "win32":
-        return False
     poll = select.poll()
     poll.register(1, select.POLLERR)
     return bool(poll.poll(0))

@@ -74,6 +74,15 @@ def imported_sources(path: str, source: str) -> dict[str, str]:
     return sources
 
 
+def parsed(source: str) -> ast.Module:
+    """Returns the source's tree, or an empty one, since importing it will say what is wrong."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source.removeprefix(BOM))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
 def is_users(file: str, folder: str) -> bool:
     """Whether a module's file is the user's own, given the folder of the script."""
     return file.endswith(".py") and not _is_installed(os.path.dirname(file), folder)
@@ -93,12 +102,7 @@ def _is_installed(directory: str, folder: str) -> bool:
 
 
 def _imported_files(source: str, package: str, folder: str) -> Iterator[str]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source.removeprefix(BOM))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
-    for node in ast.walk(tree):
+    for node in ast.walk(parsed(source)):
         if isinstance(node, ast.Import):
             start, names = folder, [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):

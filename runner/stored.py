@@ -8,6 +8,7 @@ import pickle
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..analyzer.errors import Refusal
 from ..analyzer.plan import Plan
 from ..analyzer.search.records import Records, Ref
 from ..analyzer.steps import Given, Node, Step, Stored, Text
-from .engine import CrashListener, Engine
+from .engine import Callbacks, CrashListener, Engine
 from .inputs import check_unchanged
 from .lineage.links import NOWHERE, Positions
 from .lineage.walk import as_found
@@ -32,7 +33,6 @@ from .stages.live.fatal import FatalRecords
 from .stages.stage import Stage, TaskReport, TaskStopped
 from .store.blocks import BlockStore
 from .store.folder import RunFolder
-from .store.record import RunRecord
 from .store.tracer import InputLine, Tracer
 
 Result = TypeVar("Result")
@@ -53,9 +53,7 @@ class StoredRun:
             self.record, folder.lineage, capture=self._capture_deferred, recapture=self._recapture
         )
         # Puts the script's surroundings in place, if its caller has not.
-        self.calling: Callable[[], contextlib.AbstractContextManager[object]] = (
-            contextlib.nullcontext
-        )
+        self.calling: Callable[[], AbstractContextManager[object]] = contextlib.nullcontext
         self.held = contextlib.ExitStack()  # whatever else lasts until it is closed
         self._start_engine = start_engine
         self._engine: Engine | None = None
@@ -126,8 +124,7 @@ class StoredRun:
         top = self.stages[stage]
         step = top.root if step is None else step
         owner = self.stages[self.tracer.owner(stage, step).id]
-        sizes = next((each.sizes for each in self.record.actions if each.stage == stage), None)
-        delivered = sizes if step == top.root and not whole else None
+        delivered = self._sizes(stage) if step == top.root and not whole else None
         if partitions is None:
             partitions = sorted(delivered or range(self.plan[step].partitions))
         consumer = functools.partial(on_first, delivered or {}, function)
@@ -194,7 +191,7 @@ class StoredRun:
     def _capture_deferred(self, top: int) -> None:
         """Runs, with lineage, the tasks that reuse spared. Only repeatable ones are ever spared."""
         record = self.record
-        deferred = [each for each in self.tracer.upto(top) if each.deferred and record.lineage]
+        deferred = [each for each in record.stages_upto(top) if each.deferred and record.lineage]
         if deferred and (edited := next(self._catalogue.baseline.edited(), None)):
             raise Refusal(f"{edited} has changed since the job read it. Run the job again.")
         for each in deferred:
@@ -202,9 +199,7 @@ class StoredRun:
             for step in stage.steps:
                 for split in record.steps[step].splits:
                     check_unchanged(split)
-            sizes = next(
-                (action.sizes for action in record.actions if action.stage == each.id), None
-            )
+            sizes = self._sizes(each.id)
             tasks = sorted(set(sizes or range(stage.partitions)).difference(each.traced))
             # A limit makes the engine run a task even though it has its blocks.
             limit = max(sizes.values()) + 1 if sizes else sys.maxsize if each.seconds else None
@@ -213,10 +208,19 @@ class StoredRun:
             traced = dataclasses.replace(
                 stage, settings=settings, limit=limit, inspection=inspection
             )
-            deque(self.engine.run(traced, tasks, _Captures(record, each.id)), maxlen=0)
+            listener = Callbacks(functools.partial(self._note_captured, each.id))
+            deque(self.engine.run(traced, tasks, listener), maxlen=0)
             each.deferred = False
         if deferred:
             self.folder.save_record(record)
+
+    def _note_captured(self, stage: int, report: TaskReport) -> None:
+        if report.stage == stage:
+            self.record.note_task(dataclasses.replace(report, crashes=[]))
+
+    def _sizes(self, stage: int) -> dict[int, int] | None:
+        """Returns how many records the stage's action delivered, by partition."""
+        return next((each.sizes for each in self.record.actions if each.stage == stage), None)
 
     def _recapture(self, stage: int, task: int) -> bool:
         if stage not in self._catalogue.repeatable:
@@ -277,16 +281,3 @@ class StoredRun:
                 for at, each in lines.items()
             }
         return self.scan(stage, functools.partial(select, wanted), step, list(wanted))
-
-
-@dataclasses.dataclass
-class _Captures:
-    record: RunRecord
-    stage: int
-
-    def stage_started(self, stage: Stage, tasks: int) -> None:
-        pass
-
-    def task_finished(self, report: TaskReport) -> None:
-        if report.stage == self.stage:
-            self.record.note_task(dataclasses.replace(report, crashes=[]))

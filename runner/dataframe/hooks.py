@@ -29,12 +29,34 @@ from ..surface.calls import serving, user_frame, where_named
 from . import results
 from .catalyst.errors import SparkError
 from .catalyst.statements import Statement, parse
-from .recorder import FrameRecorder, is_recording, unrecorded
+from .recorder import Arguments, FrameRecorder, is_recording, unrecorded
 from .watching import FrameWatcher
 
 Function = Callable[..., Any]
-# What to do about one call: a context to make it in, which is sent its result.
-Watcher = Callable[[FrameRecorder, str, str, list[Any], dict[str, Any]], Any]
+
+
+@dataclasses.dataclass
+class _Call:
+    """One of the script's calls. A watcher may change its arguments before it is made."""
+
+    owner: str
+    name: str
+    arguments: list[Any]
+    keywords: dict[str, Any]
+    result: Any = None
+
+    @property
+    def given(self) -> Arguments:
+        return tuple(self.arguments), self.keywords
+
+    @property
+    def first(self) -> Any:
+        """The first argument after the receiver, whether positional or named."""
+        return (self.arguments[1:] or list(self.keywords.values()) or [""])[0]
+
+
+# Returns the context in which a call is made.
+Watcher = Callable[[FrameRecorder, _Call], contextlib.AbstractContextManager[None]]
 
 _SHOWS = "collect show toPandas toArrow take head first tail toLocalIterator"
 _ACTIONS: dict[str, ActionKind] = {
@@ -70,7 +92,7 @@ def recording(job: SparkJob) -> Iterator[FrameRecorder]:
     with Patches() as patches:
         for holder, owner, name, member, watcher in _members():
             function = member.__func__ if isinstance(member, staticmethod) else member
-            watched = _watched(function, functools.partial(watcher, recorder, owner, name))
+            watched = _watched(function, owner, name, functools.partial(watcher, recorder))
             for each in holder:
                 kept = staticmethod(watched) if isinstance(member, staticmethod) else watched
                 patches.replace(each, **{name: kept})
@@ -138,14 +160,16 @@ def _methods(kind: type) -> Iterator[tuple[str, Any]]:
             yield name, member
 
 
-def _watched(function: Function, watcher: Callable[[list[Any], dict[str, Any]], Any]) -> Function:
+def _watched(
+    function: Function, owner: str, name: str, watcher: Callable[[_Call], Any]
+) -> Function:
     def watched(*arguments: Any, **keywords: Any) -> Any:
         if not is_recording():
             return function(*arguments, **keywords)
-        given = list(arguments)
-        with unrecorded(), watcher(given, keywords) as made:
-            made.append(function(*given, **keywords))
-        return made[0]
+        call = _Call(owner, name, list(arguments), keywords)
+        with unrecorded(), watcher(call):
+            call.result = function(*call.arguments, **call.keywords)
+        return call.result
 
     # Spark's messages name the nearest caller outside its own folder, which must be the script.
     inside_spark = os.path.join(os.path.dirname(pyspark.__file__), "<recorded>")
@@ -167,35 +191,29 @@ def _watched_rdd(recorder: FrameRecorder, real: Any) -> property:
 def _kind_of(result: Any) -> Kind | None:
     if isinstance(result, sql.DataFrame):
         return "frame"
-    return (
-        "column"
-        if isinstance(result, sql.Column)
-        else "part"
-        if isinstance(result, _PARTS)
-        else None
-    )
+    if isinstance(result, sql.Column):
+        return "column"
+    return "part" if isinstance(result, _PARTS) else None
 
 
 @contextlib.contextmanager
-def _transformation(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
-    made: list[Any] = []
-    _settle_seed(name, arguments, keywords)
+def _transformation(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+    name, arguments = call.name, call.arguments
+    _settle_seed(name, arguments, call.keywords)
     try:
-        yield made
+        yield
     except SparkError as error:
         frame = arguments and getattr(arguments[0], "__dict__", {}).get("_df", arguments[0])
         if isinstance(frame, sql.DataFrame):
             recorder.failed(frame, name, error)
         raise
-    kind = _kind_of(made[0])
-    is_unchanged = kind != "part" and arguments and made[0] is arguments[0]
+    kind = _kind_of(call.result)
+    is_unchanged = kind != "part" and arguments and call.result is arguments[0]
     if kind and (not is_unchanged or name in ("cache", "persist")):  # a variable may name these
-        recorder.note(kind, owner, name, (tuple(arguments), keywords), made[0])
+        recorder.note(kind, call.owner, name, call.given, call.result)
     elif name == "randomSplit":
-        for index, part in enumerate(made[0]):
-            chosen = (*arguments,), {**keywords, "index": index}
+        for index, part in enumerate(call.result):
+            chosen = tuple(arguments), {**call.keywords, "index": index}
             recorder.note("frame", "", name, chosen, part)
 
 
@@ -214,20 +232,18 @@ def _settle_seed(name: str, arguments: list[Any], keywords: dict[str, Any]) -> N
 
 
 @contextlib.contextmanager
-def _creation(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
+def _creation(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+    arguments = call.arguments
     if len(arguments) > 1 and isinstance(arguments[1], Iterator):
         arguments[1] = list(arguments[1])  # as PySpark is about to
-    made: list[Any] = []
-    data = arguments[1] if len(arguments) > 1 else keywords.get("data")
+    data = arguments[1] if len(arguments) > 1 else call.keywords.get("data")
     if isinstance(data, pyspark.RDD):
         with serving(_called_as()):  # so that the maps which PySpark adds are no calls of their own
-            yield made
-            recorder.from_rdd(data, made[0])
+            yield
+            recorder.from_rdd(data, call.result)
     else:
-        yield made
-        recorder.note("frame", owner, name, (tuple(arguments), keywords), made[0])
+        yield
+        recorder.note("frame", "", call.name, call.given, call.result)
 
 
 def _called_as() -> str:
@@ -237,29 +253,25 @@ def _called_as() -> str:
 
 
 @contextlib.contextmanager
-def _statement(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
+def _statement(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
     """Only queries and the making of temporary views and functions are ever repeated."""
-    text = str((arguments[1:] or list(keywords.values()) or [""])[0])
-    session, is_template = arguments[0], bool(keywords.keys() - {"sqlQuery", "args"})
+    session, name, text = call.arguments[0], call.name, str(call.first)
+    is_template = bool(call.keywords.keys() - {"sqlQuery", "args"})
     statement = parse(session, text, is_template) if name == "sql" else Statement("query")
     is_query = statement.kind == "query"
-    made: list[Any] = []
     query = written_query(text) if statement.kind == "other" else None
-    with _writing(recorder, query, arguments, keywords) if query else contextlib.nullcontext():
-        yield made
-    given = tuple(arguments), keywords
+    with _writing(recorder, query, call) if query else contextlib.nullcontext():
+        yield
     if statement.kind == "variable":
         recorder.declare(text)
     if not (is_query or statement.name):
         return
     with recorder.reading(session, statement.tables):
         if is_query:
-            recorder.note("frame", owner, name, given, made[0], text)
+            recorder.note("frame", "", name, call.given, call.result, text)
             return
         made_by = f"{statement.kind} {statement.name}"
-        term = recorder.note("naming", made_by, name, given, None, text, session=session)
+        term = recorder.note("naming", made_by, name, call.given, None, text, session=session)
     if statement.kind == "function":
         recorder.name_function(statement.name, term)
     else:
@@ -269,14 +281,13 @@ def _statement(
 
 
 @contextlib.contextmanager
-def _writing(
-    recorder: FrameRecorder, query: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[None]:
+def _writing(recorder: FrameRecorder, query: str, call: _Call) -> Iterator[None]:
     """A statement that writes the rows of a query is an action on that query."""
-    session, rest = arguments[0], {k: v for k, v in keywords.items() if k != "sqlQuery"}
+    session, arguments = call.arguments[0], call.arguments[2:]
+    rest = {name: value for name, value in call.keywords.items() if name != "sqlQuery"}
     statement, frame = parse(session, query, bool(rest.keys() - {"args"})), None
     with contextlib.suppress(*SparkError):  # the statement itself may be about to raise it
-        frame = session.sql(query, *arguments[2:], **rest) if statement.kind == "query" else None
+        frame = session.sql(query, *arguments, **rest) if statement.kind == "query" else None
     if frame is None:
         yield
         caller = user_frame()
@@ -284,7 +295,7 @@ def _writing(
         recorder.job.driver.record.unchecked.append(f"The rows that the SQL at {place} writes.")
         return
     with recorder.reading(session, statement.tables):
-        given = (session, query, *arguments[2:]), rest
+        given = (session, query, *arguments), rest
         term = recorder.note("frame", "", "sql", given, frame, query)
     # With no span it is never edited, which would mean evaluating the whole statement.
     recorder.recording.terms[term.id] = dataclasses.replace(term, span=None)
@@ -293,51 +304,42 @@ def _writing(
 
 
 @contextlib.contextmanager
-def _view(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
-    yield []
-    view = (arguments[1:] or list(keywords.values()))[0]
-    method = "createOrReplaceGlobalTempView" if "Global" in name else "createOrReplaceTempView"
-    recorder.name_view(view, recorder.note("naming", "", method, ((arguments[0], view), {})))
+def _view(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+    yield
+    method = "createOrReplaceGlobalTempView" if "Global" in call.name else "createOrReplaceTempView"
+    term = recorder.note("naming", "", method, ((call.arguments[0], call.first), {}))
+    recorder.name_view(call.first, term)
 
 
 @contextlib.contextmanager
-def _registration(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
-    made: list[Any] = []
-    yield made
-    udf = getattr(made[0], "_unwrapped", made[0])
-    given: Any = (arguments[0].sparkSession, udf), {}
-    recorder.name_function(udf._name, recorder.note("naming", "", name, given))
+def _registration(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+    yield
+    udf = getattr(call.result, "_unwrapped", call.result)
+    given: Arguments = (call.arguments[0].sparkSession, udf), {}
+    recorder.name_function(udf._name, recorder.note("naming", "", call.name, given))
 
 
 @contextlib.contextmanager
-def _java_registration(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
-    yield []
-    given = (arguments[0].sparkSession, *arguments[1:]), keywords
-    function = keywords.get("name") or arguments[1]
-    recorder.name_function(function, recorder.note("naming", "", name, given))
+def _java_registration(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+    yield
+    given = (call.arguments[0].sparkSession, *call.arguments[1:]), call.keywords
+    function = call.keywords.get("name") or call.arguments[1]
+    recorder.name_function(function, recorder.note("naming", "", call.name, given))
 
 
 @contextlib.contextmanager
-def _action(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
-    frame, made = arguments[0], list[Any]()
+def _action(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+    frame, name = call.arguments[0], call.name
 
     def delivery() -> Delivery:
         if name != "show":
-            return results.returned(frame, name, made[0])
-        width = keywords.get("truncate", [*arguments, True, True][2])
+            return results.returned(frame, name, call.result)
+        width = call.keywords.get("truncate", [*call.arguments, True, True][2])
         table = vars(_printed).pop("table", "")
         return results.shown(frame, table if width is True or int(width) not in (1, 2, 3) else "")
 
     with recorder.acting(frame, name, _ACTIONS[name], delivery):
-        yield made
+        yield
 
 
 def _print(table: object = "", *rest: object, **options: Any) -> None:
@@ -347,10 +349,9 @@ def _print(table: object = "", *rest: object, **options: Any) -> None:
 
 
 @contextlib.contextmanager
-def _write(
-    recorder: FrameRecorder, owner: str, name: str, arguments: list[Any], keywords: dict[str, Any]
-) -> Iterator[list[Any]]:
-    frame, path = arguments[0]._df, keywords.get("path") or [*arguments, None][1]
+def _write(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+    frame, name = call.arguments[0]._df, call.name
+    path = call.keywords.get("path") or [*call.arguments, None][1]
     delivery = functools.partial(results.written, frame, name in _TO_PATHS and path, time.time())
     with recorder.acting(frame, name, "records", delivery):
-        yield []
+        yield

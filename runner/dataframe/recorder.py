@@ -19,7 +19,7 @@ from pyspark.sql.udf import UserDefinedFunction
 
 from ...analyzer.closures import Closure
 from ...analyzer.deliveries import Delivery
-from ...analyzer.errors import Refusal
+from ...analyzer.errors import Refusal, logger, our_error
 from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call, Relation, Split, Step
 from ..effects.guard import current
@@ -38,6 +38,8 @@ from .catalyst.state import state_of, zones_of
 from .freezing import SESSION, freeze
 from .lines import Layout
 from .terms import Conditions, Origin, Reader, Recording, State, Term, view_key
+
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 TAG = "_bigdebug_term"
 UNNUMBERED = -1  # a call's id, until an action reads its frame
@@ -88,7 +90,7 @@ class FrameRecorder:
         kind: Kind,
         owner: str,
         method: str,
-        arguments: tuple[tuple[Any, ...], dict[str, Any]] | None,
+        arguments: Arguments | None,
         result: Any = None,
         text: str = "",
         frame: FrameType | None = None,
@@ -101,9 +103,7 @@ class FrameRecorder:
         frame = frame or user_frame()
         term_of = functools.partial(self._term_of, frame=frame)
         with self._lock:
-            frozen, uses = None, []
-            with contextlib.suppress(Exception):  # what cannot be pickled stays in this process
-                frozen, uses = freeze(arguments, term_of) if arguments else (None, [])
+            frozen, uses = _frozen(arguments, term_of) if arguments else (None, [])
             words = self._sql_words(method, arguments, uses)
             needs = self._needs(text, words) if kind in ("frame", "naming") else []
             words = words.union(*(self._words.get(each, ()) for each in needs))
@@ -204,8 +204,7 @@ class FrameRecorder:
         try:
             yield
         except Exception as error:
-            said = f"{type(error).__name__}: {error}".partition("\n")[0]
-            self.job.note(f"An error in bigdebug kept it from recording {what}: {said}")
+            self.job.note(our_error(error, f"the recording of {what}"))
 
     def failed(self, frame: DataFrame, method: str, error: BaseException) -> None:
         """For a call that is no action, and ran a job all the same, as `pivot` does."""
@@ -320,9 +319,7 @@ class FrameRecorder:
         if len(values) != len(earlier) or any(
             a is not b for a, b in zip(values, earlier, strict=True)
         ):
-            frozen = None
-            with contextlib.suppress(Exception):
-                frozen = freeze((found,), self._term_of)[0]
+            frozen = _frozen((found,), self._term_of)[0]
             self._names = values, frozen
         return frozen
 
@@ -361,6 +358,17 @@ class FrameRecorder:
                 return dataclasses.replace(file, name=os.path.normpath(path + url[len(whole) :]))
         inside = url.startswith(directory + os.sep)
         return dataclasses.replace(file, name=os.path.relpath(url, directory) if inside else url)
+
+
+def _frozen(
+    values: tuple[Any, ...], term_of: Callable[[Any], int | None]
+) -> tuple[Closure | None, list[int]]:
+    """Does what `freeze` does, but gives None for what does not pickle. That stays in `live`."""
+    try:
+        return freeze(values, term_of)
+    except Exception:  # pickling calls the user's code, which may raise anything
+        logger.debug("A call's arguments could not be pickled.", exc_info=True)
+        return None, []
 
 
 def _of_table(reader: Reader, files: Iterable[str]) -> Reader | None:

@@ -1,7 +1,6 @@
 """Calls a udf on one row at a time, to learn which rows it fails on. Executors run this too."""
 
 import json
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -33,18 +32,7 @@ class Raised(NamedTuple):
 
     @classmethod
     def of(cls, error: BaseException) -> "Raised":
-        frames = [
-            Frame(
-                each.filename,
-                each.name,
-                each.lineno or 0,
-                each.colno,
-                each.end_lineno,
-                each.end_colno,
-            )
-            for each in traceback.extract_tb(error.__traceback__)
-        ]
-        return cls(type(error).__name__, frames, str(error)[:MESSAGE])
+        return cls(type(error).__name__, Frame.all_of(error), str(error)[:MESSAGE])
 
     def as_text(self, files: Sequence[str]) -> str:
         """The cause, with the frames in those files, and after a tab the message."""

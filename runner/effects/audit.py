@@ -6,6 +6,7 @@ listener, such as reuse, of all that the user's code does outside its process.
 
 import contextlib
 import errno
+import fcntl
 import functools
 import os
 import sys
@@ -168,8 +169,6 @@ def _change(guard: Guard, path: Any) -> None:
 
 def _is_writable(descriptor: int) -> bool:
     """Whether the descriptor is open for writing, which means that its file is in scratch."""
-    import fcntl
-
     return bool(fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_RDWR))
 
 

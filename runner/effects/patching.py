@@ -65,13 +65,8 @@ def wrap(handlers: Mapping[str, Handler]) -> dict[Function, FunctionWrapper]:
         *owners, member = path.split(".")
         owner = getattr(sys.modules[module], owners[0], None) if owners else sys.modules[module]
         if (real := getattr(owner, member, None)) and not isinstance(real, FunctionWrapper):
-            kind = (
-                MethodWrapper
-                if owners
-                else ClassWrapper
-                if isinstance(real, type)
-                else FunctionWrapper
-            )
+            unbound = ClassWrapper if isinstance(real, type) else FunctionWrapper
+            kind = MethodWrapper if owners else unbound
             wrapper = kind(name, real, handler)
             setattr(owner, member, wrapper)
             wrappers |= {real: wrapper} if kind is FunctionWrapper else {}

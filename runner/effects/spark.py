@@ -231,9 +231,10 @@ def _write_table(guard: Guard, proceed: Callable[[], Any], name: str, call: Call
         mode = _mode(given, frame.sparkSession)
         for option in filter(given.__contains__, ("path", "location")):
             place = Hadoop(guard).must_write(given[option], "append" if mode == "create" else mode)
-            writer.tableProperty(option, place) if option == "location" else _set(
-                call, option, place
-            )
+            if option == "location":
+                writer.tableProperty(option, place)
+            else:
+                _set(call, option, place)
     with vetted():
         return proceed()
 
@@ -272,9 +273,8 @@ def _place(guard: Guard, path: Path) -> str:
 
 def _table_place(guard: Guard, hadoop: Hadoop, url: str) -> str:
     """Returns a table's folder in scratch, where it also sees what the job writes there."""
-    if paths.stands_for_url(paths.local_path(hadoop.qualified(url))) and hadoop.to_read([url]) == [
-        url
-    ]:
+    is_remote = paths.stands_for_url(paths.local_path(hadoop.qualified(url)))
+    if is_remote and hadoop.to_read([url]) == [url]:
         guard.block(f"makes a table at {url}, which is not on this machine")
     return hadoop.must_write(url, "append")
 

@@ -6,18 +6,15 @@ Every attempt at a task writes the same name, whole or not at all, so retries ch
 import dataclasses
 import io
 import json
-import os
-import uuid
 import zipfile
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Node
-from ..inputs.files import file_system
+from ..places import place
 from .links import Codes, Fan, Link, Numbers, Picks, Product, Scatter, Slice, Whole, narrow
 
 FORMAT = 1
@@ -70,7 +67,7 @@ class TaskLineage:
         text = json.dumps(index, default=encode, separators=(",", ":"))
         archive = io.BytesIO()
         np.savez(archive, index=np.frombuffer(text.encode(), np.uint8), **arrays)
-        _write(lineage_path(folder, stage, partition), archive.getvalue())
+        place(lineage_path(folder, stage, partition)).write(archive.getvalue())
 
     @classmethod
     def load(cls, folder: str, stage: int, partition: int) -> "TaskLineage":
@@ -92,7 +89,7 @@ class TaskLineage:
                     return _LINKS[link](**fields)
 
         try:
-            archive = np.load(io.BytesIO(_read(path)))
+            archive = np.load(io.BytesIO(place(path).read()))
             if archive.zip.testzip():  # NumPy checks a member only if it reads to its end
                 raise zipfile.BadZipFile
             index = json.loads(archive["index"].tobytes(), object_hook=decode)
@@ -104,21 +101,3 @@ class TaskLineage:
 
 def lineage_path(folder: str, stage: int, partition: int) -> str:
     return f"{folder}/{stage}-{partition}.npz"
-
-
-def _write(path: str, data: bytes) -> None:
-    draft = f"{path}.{uuid.uuid4().hex}.tmp"
-    if "://" in path:
-        filesystem = file_system(path)
-        filesystem.pipe_file(draft, data)
-        filesystem.mv(draft, path)
-    else:
-        try:
-            Path(draft).write_bytes(data)
-            os.replace(draft, path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-
-
-def _read(path: str) -> bytes:
-    return bytes(file_system(path).cat_file(path)) if "://" in path else Path(path).read_bytes()

@@ -11,8 +11,6 @@ def fix_hash_seed() -> None:
     """Replaces this process with one that has the hash seed of Spark's workers, unless it has."""
     if not os.environ.items() >= HASH_SEED.items():
         os.environ.update(HASH_SEED)
-        if sys.platform == "win32":  # where exec does not wait
-            sys.exit(run_python(sys.orig_argv[1:], os.environ))
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 

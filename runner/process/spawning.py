@@ -5,6 +5,7 @@ import faulthandler
 import gc
 import mmap
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -15,9 +16,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .restart import HASH_SEED
-
-if sys.platform != "win32":
-    import resource
 
 WATCH = 0.5  # seconds between checks that the parent is alive
 

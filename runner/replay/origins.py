@@ -5,7 +5,7 @@ positions forward from the records that it began with.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +62,7 @@ class Origins:
             copies[known] = ends - np.searchsorted(owners, origins[known])
         return list(copies.tolist())
 
-    def follow(self, edges: Iterable[Edge], values: Mapping[Node, Sized]) -> None:
+    def follow(self, edges: Iterable[Edge]) -> None:
         by_child: dict[Node, list[Edge]] = defaultdict(list)
         for edge in edges:
             by_child[edge.child].append(edge)

@@ -179,7 +179,7 @@ class RddReplay(TaskScope):
                 self._compute(run, partition)
                 edges, self._links = self.edges(), []
                 if numbered:
-                    self._origins.follow(edges, self.values)
+                    self._origins.follow(edges)
                 if step.id in held and not isinstance(step.operator, Route):
                     edges = self._held((step.id, partition), edges)
                 self._edges += edges

@@ -30,8 +30,16 @@ from ..store.blocks import Damaged, read_blocks
 from .contents import read_copy
 from .copies import UNLIKE, equal_their_copies, survive_copying
 from .inspection import Inspection, are_found
-from .pairs import routed_pairs
-from .refolding import DAMAGED, TOO_MANY, WORTHWHILE, Base, Delta, PartialTask, refolded
+from .refolding import (
+    DAMAGED,
+    TOO_MANY,
+    WORTHWHILE,
+    Base,
+    Delta,
+    PartialTask,
+    refolded,
+    routed_pairs,
+)
 
 TIMED = 0.02  # seconds below which a task's time is noise, and only the share of records counts
 MOST_COMPARED = 1 << 13  # lines at a time

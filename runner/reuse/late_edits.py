@@ -26,7 +26,7 @@ from ..stages.running import Running, working
 from ..stages.stage import TaskEffects
 from .copies import UNLIKE, equal_their_copies, is_exact, survive_copying
 from .inspection import Inspection
-from .pairs import routed_pairs
+from .refolding import routed_pairs
 
 Partition = tuple[list[Any], Numbers | None]  # records, and their ranks
 _REDUCERS: dict[object, Callable[[Any, Any], Any]] = {ADD: operator.add, MIN: min, MAX: max}

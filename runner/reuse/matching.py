@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
+from ...analyzer.errors import logger
 from ...analyzer.expressions import ADD
 from ...analyzer.reuse.classes import defines_classes
 from ...analyzer.reuse.outline import Known, Outline
@@ -140,6 +141,7 @@ class TaskMatcher:
             fingerprinter = fingerprinter_for(self.record.script)
             return not closure or facts.describe(closure.thaw()[0], fingerprinter)
         except Exception:  # such as a helper that is gone
+            logger.debug("An earlier run's step could not be checked.", exc_info=True)
             return False
 
 

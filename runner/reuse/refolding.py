@@ -15,15 +15,15 @@ import numpy as np
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Step
 from ..lineage.files import Edge, TaskLineage
-from ..lineage.links import Codes, Fan, Numbers, Positions, distinct
-from ..stages.batches import Batch, Pairs, pick
+from ..lineage.links import NOWHERE, Codes, Fan, Numbers, Positions, distinct
+from ..stages.batches import Batch, Pairs, as_pairs, pick
+from ..stages.blocks import unpack
 from ..stages.operators.combine import combine
 from ..stages.operators.fused import fused
 from ..stages.scope import TaskScope
 from ..stages.stage import Patched, TaskReport, TaskSettings
 from ..store.blocks import read_blocks
 from .copies import UNLIKE, equal_their_copies, survive_copying
-from .pairs import joined, picked, routed_pairs
 
 WORTHWHILE = 0.6  # the most that a delta may be expected to cost, as a share of the task
 LEADING = 32  # records
@@ -72,7 +72,7 @@ class PartialTask(TaskScope):
 
     def pairs(self, steps: Sequence[Step], records: list[Any]) -> tuple[Pairs, Positions]:
         batches, owners = self._batches(steps, records)
-        return joined(batches), owners
+        return _joined(batches), owners
 
     def _batches(self, steps: Sequence[Step], records: list[Any]) -> tuple[list[Batch], Positions]:
         if not steps or not records:
@@ -121,8 +121,8 @@ def refolded(
     )
     order = np.argsort(places, kind="stable")
     chosen = np.append(np.arange(len(gained)), len(gained) + wanted)[order]
-    pairs = picked([gained, reread], chosen)
-    folded = joined(combine(scope, fold, 0, [[pairs] * bool(len(pairs))]))
+    pairs = _picked([gained, reread], chosen)
+    folded = _joined(combine(scope, fold, 0, [[pairs] * bool(len(pairs))]))
     if totals is not None:
         if not _are_ints(pairs.values):  # a lone True stays True
             raise Refusal("its values are not all ints, so none can be taken away")
@@ -134,7 +134,27 @@ def refolded(
     )
     current = np.flatnonzero(np.append(~affected[1:], np.ones(len(folded), bool)))
     entered = len(codes) - int(is_lost.sum()) + len(gained)
-    return Patched([picked([before, folded], current[np.argsort(places[current])])], entered)
+    return Patched([_picked([before, folded], current[np.argsort(places[current])])], entered)
+
+
+def routed_pairs(blocks: Iterable[bytes]) -> Pairs:
+    """Returns what a task routed, in the order that it had before."""
+    parcels = [unpack(block)[1] for block in blocks]
+    order = np.argsort(np.concatenate([NOWHERE, *(pairs.ranks for pairs in parcels)]))
+    return _picked([each if each.codes is None else list(each) for each in parcels], order)
+
+
+def _joined(batches: Iterable[Batch]) -> Pairs:
+    whole = Pairs([], [])
+    for pairs in map(as_pairs, batches):
+        whole.keys += pairs.keys
+        whole.values += pairs.values
+    return whole
+
+
+def _picked(batches: Iterable[Batch], positions: Positions) -> Pairs:
+    whole = _joined(batches)
+    return Pairs(pick(whole.keys, positions), pick(whole.values, positions))
 
 
 def _moved(count: int, delta: Delta) -> Positions:

@@ -1,7 +1,6 @@
 """What operators tell and ask as they work, in a task or in a replay."""
 
 import itertools
-import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -297,13 +296,7 @@ def _is_ours(filename: str) -> bool:
 
 
 def _frames(error: BaseException) -> list[Frame]:
-    return [
-        Frame(
-            each.filename, each.name, each.lineno or 0, each.colno, each.end_lineno, each.end_colno
-        )
-        for each in traceback.extract_tb(error.__traceback__)
-        if not _is_ours(each.filename)
-    ]
+    return [frame for frame in Frame.all_of(error) if not _is_ours(frame.file)]
 
 
 def _describe(node: Node, position: int | None, value: Any, error: BaseException) -> CrashedRecord:

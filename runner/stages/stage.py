@@ -47,12 +47,8 @@ class Stage:
     # By partition of a text that is folded: where in it the fold so far goes into the report.
     checkpoints: dict[int, int] = field(default_factory=dict)
     persist_to: str | None = None  # where a cluster's tasks leave copies of their blocks
-    persisted: dict[int, PersistedBlocks] = field(
-        default_factory=dict
-    )  # tasks that an earlier run did
-    inspection: Callable[["TaskEffects"], AbstractContextManager[None]] | None = (
-        None  # of each task
-    )
+    persisted: dict[int, PersistedBlocks] = field(default_factory=dict)  # by an earlier run
+    inspection: Callable[["TaskEffects"], AbstractContextManager[None]] | None = None
     delivered: dict[int, Delivery] | None = None  # by partition, once its action has ended
 
     def __getstate__(self) -> dict[str, Any]:

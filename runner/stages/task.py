@@ -106,7 +106,7 @@ class Task(TaskScope):
         blocks = {
             node: list(self.supply.blocks(*node)) for node in self.stage.needs(self.partition)
         }
-        self.supply, self.fatal_records = _Held(blocks, self.supply.shared), fatal_records
+        self.supply, self.fatal_records = HeldSupply(blocks, self.supply.shared), fatal_records
         settings = dataclasses.replace(self.settings, lineage=None, quiet=True)
         stage = dataclasses.replace(self.stage, settings=settings, consumer=None)
 
@@ -200,7 +200,8 @@ class Task(TaskScope):
                     self.link(node, (parent, partition), Slice())
                 return map(unpack, self.supply.blocks(*node))
             case Each():
-                steps = run_ending_at(step, self.stage.steps, self._may_fuse)
+                summaries = self.stage.summaries
+                steps = run_ending_at(step, self.stage.steps, lambda at: at not in summaries)
                 self.namespaces.update({member.id: namespaces for member in steps})
                 source = self._batches((steps[0].parents[0], partition), namespaces)
                 return fused(self, steps, partition, source, limit)
@@ -210,9 +211,6 @@ class Task(TaskScope):
         parents = parent_nodes(step, partition)
         inputs = [self._batches(parent, {} if apart else namespaces) for parent in parents]
         return OPERATORS[type(step.operator)](self, step, partition, inputs)
-
-    def _may_fuse(self, step: int) -> bool:
-        return step not in self.stage.summaries
 
     def _patched(self, node: Node) -> Iterable[Batch] | None:
         if node not in self.stage.patches:
@@ -241,10 +239,8 @@ class Task(TaskScope):
                 except Exception:
                     room = 0
             yield batch
-        if (
-            room > 0
-            and (table := self.tables.get((self.stage.summaries[node[0]], node[1]))) is not None
-        ):
+        table = self.tables.get((self.stage.summaries[node[0]], node[1]))
+        if room > 0 and table is not None:
             summary.ranks = table.ranks
             self.report.summaries[node] = summary
 
@@ -266,12 +262,11 @@ class Task(TaskScope):
 
 
 @dataclasses.dataclass
-class _Held:
+class HeldSupply:
+    """A task's blocks, all in memory."""
+
     held: dict[Node, list[bytes]]
-    read_shared: Callable[[int], bytes]
+    shared: Callable[[int], bytes]
 
     def blocks(self, step: int, partition: int) -> list[bytes]:
         return self.held[step, partition]
-
-    def shared(self, key: int) -> bytes:
-        return self.read_shared(key)

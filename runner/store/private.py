@@ -35,7 +35,7 @@ def save(path: Path, value: object) -> None:
 def load(path: Path) -> Any:
     folder = path.parent.stat()
     # The engine's blocks in the folder are not signed, so nobody else may be able to alter them.
-    if os.name == "posix" and (folder.st_uid != os.getuid() or folder.st_mode & 0o022):
+    if folder.st_uid != os.getuid() or folder.st_mode & 0o022:
         raise Untrusted
     data = path.read_bytes()
     if not is_encrypted(data) and b"cpython-" in data[:64]:

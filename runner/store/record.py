@@ -123,6 +123,14 @@ class RunRecord:
     unchecked: list[str] = field(default_factory=list)  # what no diagnosis of it can check
     stopped_at: str = ""  # the effect at which `debug` stopped the script, and its line
 
+    def stages_upto(self, stage: int) -> list[StageRecord]:
+        """Returns the stage and those that feed it, feeds first."""
+        wanted = {stage}
+        for each in reversed(self.stages[: stage + 1]):
+            if each.id in wanted:
+                wanted.update(each.feeds.values())
+        return [self.stages[each] for each in sorted(wanted)]
+
     def note_task(self, report: TaskReport) -> None:
         self.crashes += report.crashes
         stage = self.stages[report.stage]

@@ -6,6 +6,7 @@ cannot do that, and the paths that tasks were given stay valid for replays.
 
 import contextlib
 import datetime
+import fcntl
 import hashlib
 import os
 import re
@@ -18,7 +19,6 @@ from ...analyzer.errors import Refusal
 from ..encryption import state_folder
 from ..places import LocalPlace, place
 from .folder import RunFolder, writing
-from .locks import lock
 from .record import RunRecord
 
 __all__ = ["RunFolder", "Store"]
@@ -61,7 +61,7 @@ class Store:
                         self.remove(unfinished)
             (folder.place / "lineage").create()
             folder.private.mkdir(0o700, parents=True)
-            self._held[folder.id] = lock(str(folder.private / "lock"))
+            self._held[folder.id] = _lock(str(folder.private / "lock"))
         return folder
 
     def commit(self, folder: RunFolder, record: RunRecord) -> RunFolder:
@@ -105,16 +105,13 @@ class Store:
 
     def create(self) -> None:
         with writing(self.place):
-            self._create()
-
-    def _create(self) -> None:
-        # In a folder that holds the user's files too, git must go on seeing those.
-        ours = self._runs if set(self.place.names()) - {"runs", ".gitignore"} else self.place
-        self._runs.create()
-        if not (ours / ".gitignore").exists():
-            (ours / ".gitignore").write(b"*\n")
-        if not isinstance(self.place, LocalPlace):
-            self._remote_caches.mkdir(0o700, parents=True, exist_ok=True)
+            # In a folder that holds the user's files too, git must go on seeing those.
+            ours = self._runs if set(self.place.names()) - {"runs", ".gitignore"} else self.place
+            self._runs.create()
+            if not (ours / ".gitignore").exists():
+                (ours / ".gitignore").write(b"*\n")
+            if not isinstance(self.place, LocalPlace):
+                self._remote_caches.mkdir(0o700, parents=True, exist_ok=True)
 
     def _folders(self) -> list[RunFolder]:
         folders = map(self._folder, sorted(filter(_NAME.fullmatch, self._runs.names())))
@@ -135,7 +132,7 @@ class Store:
     @contextlib.contextmanager
     def _alone(self) -> Iterator[None]:
         home = self._runs.path if isinstance(self._runs, LocalPlace) else self._remote_caches
-        with lock(os.path.join(home, ".lock"), wait=True) or contextlib.nullcontext():
+        with _lock(os.path.join(home, ".lock"), wait=True) or contextlib.nullcontext():
             yield
 
     def _release(self, folder: RunFolder) -> None:
@@ -144,7 +141,7 @@ class Store:
 
     def _is_abandoned(self, folder: RunFolder) -> bool:
         try:
-            held = lock(str(folder.private / "lock"))
+            held = _lock(str(folder.private / "lock"))
         except FileNotFoundError:
             too_old = (self._runs / _stamp(LONGEST_REMOTE_RUN)).path
             return isinstance(folder.place, LocalPlace) or folder.place.path < too_old
@@ -169,6 +166,17 @@ class Store:
             if excess > 0:
                 excess -= folder.size()
                 self.remove(folder)
+
+
+def _lock(path: str, wait: bool = False) -> IO[bytes] | None:
+    """Returns a file that holds the lock until it is closed, or None if another process does."""
+    file = open(path, "ab")  # noqa: SIM115
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except (BlockingIOError, PermissionError):
+        file.close()
+        return None
+    return file
 
 
 def _stamp(ago: datetime.timedelta = datetime.timedelta()) -> str:

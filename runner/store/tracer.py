@@ -30,17 +30,16 @@ class Tracer:
         self,
         record: RunRecord,
         folder: str,
-        mapper: Mapper = map,
         capture: Callable[[int], None] = lambda _: None,
         recapture: Callable[[int, int], bool] = lambda stage, task: False,
     ) -> None:
-        """`mapper` decides where the tasks' lineage is read: here, or on an engine's workers.
+        """`capture` makes up the lineage that reuse deferred, up to a stage.
 
-        `capture` makes up the lineage that reuse deferred, up to a stage.
         `recapture` writes a task's damaged lineage again, if it can.
         """
         self.capture, self.recapture = capture, recapture
-        self.record, self.folder, self.mapper = record, folder, mapper
+        self.record, self.folder = record, folder
+        self.mapper: Mapper = map  # where lineage is read: here, or on an engine's workers
         self.holder: Holder = dict  # a cluster's traces are kept `Compact`
         self.sources = frozenset(step.id for step in record.steps if not step.parents)
 
@@ -48,7 +47,7 @@ class Tracer:
         """Returns what these records, of that stage or of one that feeds it, came from."""
         self.capture(stage)
         trace, pending = Reached(self.holder({}), self.sources), self.holder(as_found(records))
-        for each in reversed(self.upto(stage)):
+        for each in reversed(self.record.stages_upto(stage)):
             seeds = take(pending, set(each.steps), self.holder)
             for node in seeds:
                 del pending[node]
@@ -63,7 +62,7 @@ class Tracer:
         self.capture(stage)
         trace, start = Reached(self.holder({}), self.sources), as_found(records)
         outputs: dict[int, Found] = {}
-        for each in self.upto(stage):
+        for each in self.record.stages_upto(stage):
             seeds = take(start, set(each.steps), self.holder)
             for feed in each.feeds.values():
                 merge(seeds, outputs[feed])
@@ -72,17 +71,9 @@ class Tracer:
             trace.add(reached)
         return trace
 
-    def upto(self, stage: int) -> list[StageRecord]:
-        """Returns the stage and those that feed it, feeds first."""
-        wanted = {stage}
-        for each in reversed(self.record.stages[: stage + 1]):
-            if each.id in wanted:
-                wanted.update(each.feeds.values())
-        return [self.record.stages[each] for each in sorted(wanted)]
-
     def owner(self, stage: int, step: int) -> StageRecord:
         """Returns the last stage up to that one in which the step ran."""
-        return next(each for each in reversed(self.upto(stage)) if step in each.steps)
+        return next(each for each in reversed(self.record.stages_upto(stage)) if step in each.steps)
 
     def edges_into(self, stage: int, node: Node) -> list[Edge]:
         for lineage in self._lineages(stage, node):
@@ -118,7 +109,7 @@ class Tracer:
 
     def _lineages(self, stage: int, node: Node) -> Iterator[TaskLineage]:
         self.capture(stage)
-        for each in reversed(self.upto(stage)):
+        for each in reversed(self.record.stages_upto(stage)):
             if node[0] in each.steps:
                 for task in self._tasks(each, {node: NOWHERE}):
                     yield self._repairing(functools.partial(load, self.folder, each.id, task))

@@ -77,7 +77,7 @@ class ServedJob:
         self, step: Step, kind: ActionKind = "records", partitions: Sequence[int] | None = None
     ) -> list[Any]:
         with self._running():
-            parts = self.driver.collect(step, self.call, kind, partitions)
+            parts = self.driver.collect(step, self.call, self._kind(kind), partitions)
             return list(itertools.chain.from_iterable(parts))
 
     def stream(self, step: Step, call: Call) -> Iterator[Any]:
@@ -92,7 +92,7 @@ class ServedJob:
 
     def take(self, step: Step, count: int, kind: ActionKind = "records") -> list[Any]:
         with self._running():
-            return self.driver.take(step, count, self.call, kind)
+            return self.driver.take(step, count, self.call, self._kind(kind))
 
     def consume(
         self, step: Step, kind: ActionKind, consumer: Callable[[int, Iterator[Any]], Any]
@@ -104,7 +104,7 @@ class ServedJob:
         self, step: Step, kind: ActionKind, *tail: tuple[Operator, tuple[Function, ...]]
     ) -> list[Any]:
         with self._running():
-            return self.driver.conclude(step, self.call, kind, *tail)
+            return self.driver.conclude(step, self.call, self._kind(kind), *tail)
 
     def settings(self) -> list[Setting]:
         """Returns the settings of the context and of its session."""
@@ -118,6 +118,10 @@ class ServedJob:
     def refuse_path(self, message: str) -> Refusal:
         refusal: Refusal = self.bad_path(at_user_line(message))
         return refusal
+
+    def _kind(self, kind: ActionKind) -> ActionKind:
+        """Returns the kind under which an action is recorded."""
+        return kind
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[None]:

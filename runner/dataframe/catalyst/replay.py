@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from py4j.protocol import Py4JError
 from pyspark.sql import DataFrame
 from pyspark.sql.types import _create_row
 
+from ....analyzer.errors import our_error
 from ....analyzer.search.records import Records
 from ..numbering import Numbers, numbers_of, records_of
 from .session import Catalyst, Java
@@ -76,10 +76,7 @@ class Replay:
         try:
             self.tagged = self.tagger.tag(self.plan)
         except Py4JError as error:  # this version of Spark has a step in another shape
-            said = str(error).partition("\n")[0]
-            logging.getLogger(__name__).warning(
-                "An error in bigdebug made a trace coarse: %s", said
-            )
+            our_error(error, "the tagging of a plan, so a trace is coarse")
             self.tagger = type(self.tagger)(
                 catalyst, whole=set(sources), exact=False, separable=False
             )

@@ -273,7 +273,7 @@ class Tagger:
 
     def _union(self, plan: Java, *sides: Tagged) -> Tagged:
         catalyst, branches = self.catalyst, []
-        self._note_apart(plan)
+        self._require_keys()
         trials = all(side.trial is not None for side in sides)
         for side, original in zip(sides, items(plan.children()), strict=True):
             padded = [
@@ -291,7 +291,7 @@ class Tagger:
 
     def _join(self, plan: Java, left: Tagged, right: Tagged) -> Tagged:
         catalyst, how = self.catalyst, _JOIN_TYPES.get(plan.joinType().toString(), "inner")
-        self._note_apart(plan)
+        self._require_keys()
         self.gates.append(Gate("join", plan, (left, right), self._step, how))
         condition = plan.condition().get() if plan.condition().isDefined() else None
         if len(self.gates) - 1 in self.opened:
@@ -348,7 +348,7 @@ class Tagger:
         )
         return self._distinct(plan.left(), self._join(join, left, right))
 
-    def _note_apart(self, plan: Java) -> None:
+    def _require_keys(self) -> None:
         """An aggregate without keys gives a row for no rows, which it cannot do for each trial."""
         self.separable &= all(level.is_keyed for level in self.levels)
 

@@ -81,9 +81,7 @@ class StageFunction:
     foreign: Foreign | None  # that input, if it is one of Spark's own RDDs
     broadcasts: dict[int, Any]
     keep: str | None  # a folder for copies of its blocks
-    done: frozenset[
-        int
-    ]  # tasks whose blocks an earlier run left, in that folder or in the shared store
+    done: frozenset[int]  # tasks whose blocks an earlier run left there, or in the shared store
     outbox: Outbox
     output: str  # "frames", or for Spark's own operators "blocks" or "records"
 

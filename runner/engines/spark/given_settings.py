@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from ...sources import parsed
 from ...surface.context.defaults import (
     FOLDER_VARIABLES,
     JAVA_OPTIONS,
@@ -13,7 +14,7 @@ from ...surface.context.defaults import (
     submitted_settings,
 )
 from ...surface.settings import Setting, Use, first_unheeded, with_remote
-from .needs import Need, last_name, trees
+from .needs import Need, last_name
 
 _SETTERS = frozenset({"config", "set", "setAll", "setConf", "setIfMissing", "setSystemProperty"})
 _KEYWORDS = frozenset({"key", "map", "pairs"})
@@ -28,7 +29,7 @@ def first_setting(sources: Mapping[str, str], arguments: Sequence[str]) -> Need 
 
     Its file is "" if it is a default.
     """
-    modules = {file: _SettingsScan(tree) for file, tree in trees(sources)}
+    modules = {file: _SettingsScan(parsed(source)) for file, source in sources.items()}
     use = Use.RUN
     for module in modules.values():
         use |= module.use()

@@ -1,11 +1,10 @@
 """Reads a script and its modules for the first thing that the embedded engine lacks."""
 
 import ast
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...sources import BOM
+from ...sources import parsed
 from ...surface.modules import _HOME_OF, _OTHERS, REFUSED
 
 _ANYWHERE = frozenset({
@@ -30,20 +29,10 @@ class Need(NamedTuple):
 
 
 def first_need(sources: Mapping[str, str]) -> Need | None:
-    for file, tree in trees(sources):
-        if found := sorted(_NeedsScan(tree).needs()):
+    for file, source in sources.items():
+        if found := sorted(_NeedsScan(parsed(source)).needs()):
             return Need(file, found[0][0], found[0][2])
     return None
-
-
-def trees(sources: Mapping[str, str]) -> Iterator[tuple[str, ast.Module]]:
-    for file, source in sources.items():
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(source.removeprefix(BOM))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue  # importing it will say what is wrong
-        yield file, tree
 
 
 class _NeedsScan:

@@ -56,11 +56,7 @@ class StatusTracker:
         return SparkStageInfo(stageId, 0, name, tasks, active, done, 0)
 
     def _stages_of(self, job: int) -> list[int]:
-        wanted = {self._record.actions[job].stage}
-        for stage in reversed(self._record.stages):  # feeds come first
-            if stage.id in wanted:
-                wanted.update(stage.feeds.values())
-        return sorted(wanted)
+        return [each.id for each in self._record.stages_upto(self._record.actions[job].stage)]
 
     def _tasks(self, stage: int) -> int:
         return self._record.steps[self._record.stages[stage].root].partitions

@@ -3,17 +3,16 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark.sql import SparkSession
 
-from .....analyzer.steps import Call, Given, Operator, Step
-from ....driver import Driver, Function
+from .....analyzer.steps import Call, Given, Step
+from ....driver import Driver
 from ....store.record import ActionKind, ActionRecord
-from ....store.tracer import Tracer
 from ....surface.calls import where_named
 from ....surface.job import ServedJob
 from ....surface.rdd.recipe import Recipe
@@ -119,18 +118,9 @@ class SparkJob(ServedJob):
             for path in split_paths(paths)
         )
 
-    def collect(
-        self, step: Step, kind: ActionKind = "records", partitions: Sequence[int] | None = None
-    ) -> list[Any]:
-        return super().collect(step, _kind(kind), partitions)
-
-    def take(self, step: Step, count: int, kind: ActionKind = "records") -> list[Any]:
-        return super().take(step, count, _kind(kind))
-
-    def conclude(
-        self, step: Step, kind: ActionKind, *tail: tuple[Operator, tuple[Function, ...]]
-    ) -> list[Any]:
-        return super().conclude(step, _kind(kind), *tail)
+    def _kind(self, kind: ActionKind) -> ActionKind:
+        """Returns "internal" for PySpark's own actions, as when `toDF` infers a schema."""
+        return "internal" if asked_by_pyspark() else kind
 
     def close(self) -> None:
         record = self.driver.record
@@ -141,7 +131,7 @@ class SparkJob(ServedJob):
             if action.kind == "internal" and not action.finished:
                 # A `show` read only part of it, and a replay of the frame will read the rest.
                 action.sizes = {}
-                for stage in Tracer(record, "").upto(action.stage):
+                for stage in record.stages_upto(action.stage):
                     stage.deferred |= len(stage.seconds) < record.steps[stage.root].partitions
         super().close()
 
@@ -165,8 +155,3 @@ def _callers() -> Iterator[FrameType]:
     while frame:
         yield frame
         frame = frame.f_back
-
-
-def _kind(kind: ActionKind) -> ActionKind:
-    """Returns "internal" for PySpark's own actions, as when `toDF` infers a schema."""
-    return "internal" if asked_by_pyspark() else kind
