@@ -16,7 +16,7 @@ LONGEST_TERM = 2000  # characters
 
 
 @dataclass(frozen=True)
-class Facts:
+class FunctionFacts:
     digest: str = ""
     doubt: str | None = None
     mutates: bool = False
@@ -53,14 +53,16 @@ class Facts:
         return all(name.endswith(fingerprinter.of(value, names).digest) for name, value in bound)
 
 
-def examine(functions: Sequence[Any], fingerprinter: Fingerprinter) -> Facts:
+def examine(functions: Sequence[Any], fingerprinter: Fingerprinter) -> FunctionFacts:
     whole = fingerprinter.of(tuple(functions))
     is_readable = len(functions) == 1 and not whole.doubt
     facts = _from_source(functions[0], whole, fingerprinter) if is_readable else None
     return reaching(facts or _opaque(whole, functions[0] is not None), whole, fingerprinter)
 
 
-def reaching(facts: Facts, whole: Fingerprint, fingerprinter: Fingerprinter) -> Facts:
+def reaching(
+    facts: FunctionFacts, whole: Fingerprint, fingerprinter: Fingerprinter
+) -> FunctionFacts:
     """Returns the facts, with all that the fingerprint says of what the step reaches."""
     facts = dataclasses.replace(
         facts,
@@ -80,16 +82,18 @@ def reaching(facts: Facts, whole: Fingerprint, fingerprinter: Fingerprinter) -> 
     )
 
 
-def _opaque(whole: Fingerprint, creates: bool) -> Facts:
+def _opaque(whole: Fingerprint, creates: bool) -> FunctionFacts:
     name = f"value_{whole.digest}"
     # A reducer that changes a key's first value changes it for any other key that shares it.
     keeps_state = whole.keeps_state or (whole.mutates and not creates)
-    return Facts(
+    return FunctionFacts(
         whole.digest, None, whole.mutates, f"{name}(a)", {name: None}, creates, keeps_state
     )
 
 
-def _from_source(function: Any, whole: Fingerprint, fingerprinter: Fingerprinter) -> Facts | None:
+def _from_source(
+    function: Any, whole: Fingerprint, fingerprinter: Fingerprinter
+) -> FunctionFacts | None:
     if whole.mutates or whole.laziness or not isinstance(function, FunctionType):
         return None
     code = function.__code__
@@ -110,7 +114,7 @@ def _from_source(function: Any, whole: Fingerprint, fingerprinter: Fingerprinter
     term = ast.unparse(substitute(body, names))
     if len(term) > LONGEST_TERM or "._" in term:  # a private name may be mangled
         return None
-    return Facts(digest(term), None, False, term, variables)
+    return FunctionFacts(digest(term), None, False, term, variables)
 
 
 def _holds_literals(value: Any) -> bool:

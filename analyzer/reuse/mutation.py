@@ -86,7 +86,7 @@ def mutates(function: Definition) -> bool:
 
 
 def _in_scope(node: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk`, but without the bodies of the functions that it defines."""
+    """Yields what `ast.walk` does, except the bodies of the functions that the node defines."""
     yield node
     for child in [node.args] if isinstance(node, _SCOPES) else ast.iter_child_nodes(node):
         yield from _in_scope(child)

@@ -10,12 +10,12 @@ import networkx as nx
 from ..expressions import body_of, reduction
 from ..steps import Call, Combine, Each, Given, Opaque, Operator, Split, Step, Text
 from .fingerprints import digest
-from .functions import Facts
+from .functions import FunctionFacts
 from .laziness import Laziness
 
 
 @dataclass(frozen=True)
-class Known:
+class OutlineStep:
     """What is known of one step."""
 
     id: int
@@ -23,7 +23,7 @@ class Known:
     parents: tuple[int, ...]
     partitions: int
     call: Call
-    facts: Facts
+    facts: FunctionFacts
     reduction: int | tuple[int, ...] | None  # of a Combine that starts from the first value
     own: str  # the fingerprint of what it does, whichever files it reads
     deep: str | None  # and of all before it, inputs too; None after anything in doubt
@@ -44,7 +44,7 @@ class Outline:
             for split in splits
         ]
 
-    def add(self, step: Step, facts: Facts) -> None:
+    def add(self, step: Step, facts: FunctionFacts) -> None:
         operator, parents = step.operator, [self[parent] for parent in step.parents]
         settings: Operator = operator
         inputs: list[object] = []
@@ -64,18 +64,18 @@ class Outline:
         is_lazy = facts.laziness > (Laziness.RESULT if is_flat else Laziness.NONE)
         is_lazy |= any(parent.is_lazy for parent in parents)
         shape = step.id, operator, step.parents, step.partitions, step.call
-        known = Known(*shape, facts, reduces, own, deep, skeleton, is_lazy)
+        known = OutlineStep(*shape, facts, reduces, own, deep, skeleton, is_lazy)
         self.graph.add_node(step.id, known=known)
         self.graph.add_edges_from((parent, step.id) for parent in step.parents)
 
-    def __getitem__(self, step: int) -> Known:
-        known: Known = self.graph.nodes[step]["known"]
+    def __getitem__(self, step: int) -> OutlineStep:
+        known: OutlineStep = self.graph.nodes[step]["known"]
         return known
 
     def __len__(self) -> int:
         return len(self.graph)
 
-    def upto(self, step: int) -> list[Known]:
+    def upto(self, step: int) -> list[OutlineStep]:
         return [self[each] for each in sorted({step, *nx.ancestors(self.graph, step)})]
 
     def shared_state(self, step: int) -> set[str]:
@@ -84,7 +84,7 @@ class Outline:
         holders = Counter(name for each in facts for name in each.held)
         return {name for each in facts if each.mutates for name in each.held if holders[name] > 1}
 
-    def run_ending_at(self, step: int) -> tuple[Known, list[Known]]:
+    def run_ending_at(self, step: int) -> tuple[OutlineStep, list[OutlineStep]]:
         """Returns the element-wise steps up to this one, and the step that they start from."""
         run, known = [], self[step]
         while isinstance(known.operator, Each):

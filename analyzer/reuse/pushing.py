@@ -21,7 +21,7 @@ from .functions import LONGEST_TERM
 from .terms import Kind
 
 if TYPE_CHECKING:  # a cluster's executors apply a `Late`, and may lack networkx
-    from .outline import Known, Outline
+    from .outline import Outline, OutlineStep
 
 KEY, VALUE = "x[0]", "x[1]"
 DEEPEST = 40  # steps other than element-wise ones that an edit is pushed past
@@ -131,7 +131,9 @@ class Pusher:
         evaluated = _evaluate(run, "x", kind)
         return terms.kind_of(evaluated[1], evaluated[2]) if evaluated else None
 
-    def _through_run(self, late: Late, run: list[Known], old_run: list[Known]) -> Late | None:
+    def _through_run(
+        self, late: Late, run: list[OutlineStep], old_run: list[OutlineStep]
+    ) -> Late | None:
         if any(step.is_lazy for step in run + old_run):
             return None
         shared = 0
@@ -218,7 +220,7 @@ def _drops(events: Sequence[Event]) -> list[Event]:
 
 
 def _evaluate(
-    run: Sequence[Known], record: str, kind: Kind
+    run: Sequence[OutlineStep], record: str, kind: Kind
 ) -> tuple[list[Event], str, terms.Kinds] | None:
     """Returns what the steps evaluate, the record that comes out, and the kinds of the symbols."""
     if len(run) > LONGEST_RUN:
@@ -248,7 +250,7 @@ def _evaluate(
     return events, record, kinds
 
 
-def _through(late: Late, step: Known, side: int) -> Late | None:
+def _through(late: Late, step: OutlineStep, side: int) -> Late | None:
     """Returns the same edit after a step that is not element-wise, if a rule allows."""
     operator = step.operator
     if step.facts.keeps_state:  # so what it makes of one key may depend on the others
@@ -290,6 +292,6 @@ def _through(late: Late, step: Known, side: int) -> Late | None:
     return late.onward(Group) if late.way else late
 
 
-def _distributes(value: str, step: Known) -> bool:
+def _distributes(value: str, step: OutlineStep) -> bool:
     pattern = _DISTRIBUTING.get(step.reduction) if isinstance(step.reduction, int) else None
     return bool(pattern and re.fullmatch(pattern, value.replace(VALUE, "v")))

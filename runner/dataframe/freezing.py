@@ -10,7 +10,7 @@ import pyspark
 from pyspark.sql import DataFrameNaFunctions, DataFrameReader, DataFrameStatFunctions, SparkSession
 
 from ...analyzer.closures import Adapter, Closure, Pickler
-from .udfs import Inert
+from .udfs import NoOpAccumulator
 
 SESSION = -1  # in place of a term
 
@@ -21,7 +21,7 @@ _recall: ContextVar[Recall] = ContextVar("recall")
 def freeze(
     values: tuple[Any, ...], term_of: Callable[[Any], int | None]
 ) -> tuple[Closure, list[int]]:
-    """Also returns the terms among the values."""
+    """Pickles the values, and also returns the terms among them."""
     file = io.BytesIO()
     freezer = _Freezer(file)
     freezer.term_of, freezer.used = term_of, []
@@ -30,7 +30,7 @@ def freeze(
 
 
 def thaw(frozen: Closure, recall: Recall, adapt: Adapter | None = None) -> tuple[Any, ...]:
-    """`recall` makes what stands for each term."""
+    """Unpickles the values, with what `recall` returns in place of each term."""
     token = _recall.set(recall)
     try:
         return frozen.thaw(adapt=adapt)
@@ -43,7 +43,7 @@ def recalled(term: int) -> Any:
 
 
 def member(holder: Any, name: str) -> Any:
-    """A frame's `na`, or a session's `read`. What merely stands for either stands for this too."""
+    """Returns a frame's `na` or a session's `read`, or else the holder, if it is a placeholder."""
     return getattr(holder, name, holder)
 
 
@@ -73,5 +73,5 @@ class _Freezer(Pickler):
             case pyspark.Broadcast():
                 return SimpleNamespace, (), {"value": value.value}
             case pyspark.Accumulator():
-                return Inert, ()
+                return NoOpAccumulator, ()
         return super().reducer_override(value)

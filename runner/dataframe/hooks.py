@@ -111,7 +111,7 @@ def recording(job: SparkJob) -> Iterator[FrameRecorder]:
 
 
 def _classic(kind: type) -> type:
-    """PySpark 4 has the methods in a subclass, beside that of Spark Connect."""
+    """Returns the class that has the methods, which in PySpark 4 is a subclass."""
     module = kind.__module__.replace("pyspark.sql.", "pyspark.sql.classic.")
     with contextlib.suppress(ImportError):
         __import__(module)
@@ -120,7 +120,7 @@ def _classic(kind: type) -> type:
 
 
 def _members() -> Iterator[tuple[list[Any], str, str, Any, Watcher]]:
-    """Who has each function, the name of its owner, its own name, itself and its watcher."""
+    """Yields for each function its holders, its owner's name, its name, itself and its watcher."""
     home = sys.modules[sql.functions.col.__module__]
     for name, member in list(vars(sql.functions).items()):
         if isinstance(member, FunctionType) and member.__module__ == home.__name__:
@@ -199,7 +199,7 @@ def _kind_of(result: Any) -> Kind | None:
 @contextlib.contextmanager
 def _transformation(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
     name, arguments = call.name, call.arguments
-    _settle_seed(name, arguments, call.keywords)
+    _fix_seed(name, arguments, call.keywords)
     try:
         yield
     except SparkError as error:
@@ -217,8 +217,8 @@ def _transformation(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
             recorder.note("frame", "", name, chosen, part)
 
 
-def _settle_seed(name: str, arguments: list[Any], keywords: dict[str, Any]) -> None:
-    """Draws the seed that PySpark would, so that a replay makes the same choices."""
+def _fix_seed(name: str, arguments: list[Any], keywords: dict[str, Any]) -> None:
+    """Picks the seed that PySpark would, so that a replay makes the same choices."""
     if name not in _SEEDS:
         return
     is_short = name == "sample" and arguments[1:] and isinstance(arguments[1], float)
@@ -247,14 +247,14 @@ def _creation(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
 
 
 def _called_as() -> str:
-    """PySpark's `toDF` calls `createDataFrame`."""
+    """Returns the method that the script called, since `toDF` calls `createDataFrame`."""
     frame = user_frame()
     return "toDF" if where_named(frame, "toDF") != where_named(frame, "") else "createDataFrame"
 
 
 @contextlib.contextmanager
 def _statement(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
-    """Only queries and the making of temporary views and functions are ever repeated."""
+    """Records a query, or the making of a temporary view or function. No other is repeated."""
     session, name, text = call.arguments[0], call.name, str(call.first)
     is_template = bool(call.keywords.keys() - {"sqlQuery", "args"})
     statement = parse(session, text, is_template) if name == "sql" else Statement("query")
@@ -282,7 +282,7 @@ def _statement(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _writing(recorder: FrameRecorder, query: str, call: _Call) -> Iterator[None]:
-    """A statement that writes the rows of a query is an action on that query."""
+    """Records a statement that writes the rows of a query as an action on that query."""
     session, arguments = call.arguments[0], call.arguments[2:]
     rest = {name: value for name, value in call.keywords.items() if name != "sqlQuery"}
     statement, frame = parse(session, query, bool(rest.keys() - {"args"})), None

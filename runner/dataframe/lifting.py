@@ -26,7 +26,7 @@ class Lifter:
         self._plans: dict[int, LogicalPlan] = {}  # by step
 
     def plan(self, step: int) -> LogicalPlan:
-        """Of a step of either kind, through each passage between RDDs and DataFrames."""
+        """Returns the typed plan of a step, through any conversions between RDDs and frames."""
         recording, plans = self._recording, self._plans
         for each in (each for each in self._steps.upto(step) if each.id not in plans):
             if (term := self._terms.get(each.id)) is not None:
@@ -70,7 +70,7 @@ class Lifter:
         )
 
     def _view_name(self, naming: Invocation) -> str:
-        """Empty if it names a function."""
+        """Returns the name of the view that the call makes, or "" if it makes a function."""
         kind, _, name = self._recording.terms[naming.id].owner.partition(" ")
         if naming.method.endswith("TempView"):
             return view_key(naming.argument(0))

@@ -41,7 +41,7 @@ class Layout:
         return self.options.get("mode", "").upper() if self.format in PARSED else ""
 
     def corrupt_column(self, state: State) -> str:
-        """The name of the column that gets a malformed record's text, if the schema has it."""
+        """Returns the name of the column that gets the text of a malformed record."""
         usual = dict(state.settings).get("spark.sql.columnNameOfCorruptRecord", "_corrupt_record")
         return self.options.get("columnnameofcorruptrecord", usual)
 
@@ -56,7 +56,7 @@ class Layout:
         return self.format in FORMATS and not (wide and not self._is_whole)
 
     def fields(self, text: str) -> list[str] | None:
-        """Of a CSV record, as near as Python's reader comes to Spark's."""
+        """Splits a CSV record into fields, as near to Spark's as Python's reader comes."""
         separator = self._separator
         if self.format != "csv" or len(separator) != 1:
             return None
@@ -66,7 +66,7 @@ class Layout:
             return None
 
     def find(self, block: Split, positions: Iterable[int]) -> dict[int, Raw]:
-        """The records at these positions among those of one block of a file."""
+        """Returns the records at these positions among those of one block of a file."""
         wanted, found, seen = sorted(positions, reverse=True), {}, 0
         for numbers, texts in self._batches(block):
             while wanted and wanted[-1] < seen + len(texts):
@@ -78,11 +78,11 @@ class Layout:
         return found
 
     def size(self, block: Split) -> int:
-        """How many records one block of a file has."""
+        """Returns how many records one block of a file has."""
         return sum(len(texts) for _, texts in self._batches(block))
 
     def positions(self, block: Split, line: int) -> list[int]:
-        """Among the records of one block of a file, those that have some of that line."""
+        """Returns the positions of the block's records that hold some of that line."""
         found, seen = [], 0
         for numbers, texts in self._batches(block):
             if numbers and numbers[0] > line:
@@ -117,7 +117,7 @@ class Layout:
             line += len(texts)
 
     def _counts(self, texts: list[str]) -> list[int] | None:
-        """How many rows each piece gives, unless that is one each."""
+        """Returns how many rows each text gives, or None if each gives one."""
         if self.format == "text":
             return None
         mark = self.options.get("comment", "") if self.format == "csv" else "["
@@ -199,7 +199,7 @@ class Layout:
 
 
 def _json_values(text: str) -> Iterator[tuple[int, int]]:
-    """The items of an array, or else the one value. A file that does not parse is one row."""
+    """Yields the spans of an array's items, or else one span, as for a file that does not parse."""
     start = len(text) - len(text.lstrip())
     spans = []
     try:

@@ -36,7 +36,7 @@ class RddSource(FrameSource):
         return Records({(self.step, _MADE): range(start, len(self._made))})
 
     def of(self, records: Sequence[Any]) -> DataFrame:
-        """As the script would have had it, had the RDD held those."""
+        """Returns the frame that the script would have had if the RDD held these records."""
         rows = [(number, *record) for number, record in enumerate(records)]
         return self._as_the_scripts(
             self._frame(self._catalyst, rows, 1, apart=False), self._catalyst

@@ -127,7 +127,7 @@ class Rebuilder:
         return self._call(term, arguments, keywords)
 
     def _needs(self, term: Term) -> list[int]:
-        """A view's name may once have meant another frame, so all are made before any is named."""
+        """Makes the frames behind the views first, since a view's name may have been reused."""
         needs = [self.recording.terms[each] for each in term.needs]
         for need in needs:
             for frame in self.recording.parents(need):

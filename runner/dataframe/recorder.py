@@ -49,7 +49,7 @@ _PLAIN = (int, float, str, bool, type(None))
 _WORD = re.compile(r"\w+")
 _TAKING_SQL = ("sql", "expr", "selectExpr", "filter", "where", "call_udf", "call_function", "agg")
 _PROGRAMS = {"transform", "map", "reduce", "reflect", "try_reflect", "java_method"}
-_DRAWS = {"rand", "randn", "random", "uuid", "shuffle", "uniform", "randstr"}
+_RANDOM = {"rand", "randn", "random", "uuid", "shuffle", "uniform", "randstr"}
 
 live: dict[tuple[str, int], Any] = {}  # by run and term, what cannot be made again, or need not be
 _inside = threading.local()
@@ -61,7 +61,7 @@ def is_recording() -> bool:
 
 @contextlib.contextmanager
 def unrecorded() -> Iterator[None]:
-    """The calls that this thread makes meanwhile are PySpark's or ours, and not the script's."""
+    """Leaves this thread's calls out of the recording, since they are PySpark's or ours."""
     earlier, _inside.call = not is_recording(), True
     try:
         yield
@@ -96,7 +96,7 @@ class FrameRecorder:
         frame: FrameType | None = None,
         session: SparkSession | None = None,
     ) -> Term:
-        """Without `arguments`, the call is never made again. `text` may name views.
+        """Records a call, which without `arguments` is never repeated. `text` may name views.
 
         A naming is made again in the state that `session` has now, and a frame in its own.
         """
@@ -146,7 +146,7 @@ class FrameRecorder:
 
     @contextlib.contextmanager
     def reading(self, session: SparkSession, names: Iterable[str]) -> Iterator[None]:
-        """Meanwhile, those of the names that are tables of the catalog stand for sources."""
+        """Makes those names that are tables of the catalog stand for sources, in the block."""
         with self._lock:
             views = dict(self._views)
             for name in (each for each in names if view_key(each) not in views):
@@ -165,7 +165,7 @@ class FrameRecorder:
         self._functions[name.lower()] = term.id
 
     def from_rdd(self, rdd: Any, frame: DataFrame) -> None:
-        """PySpark has just exported the RDD, after steps of its own that keep each position."""
+        """Records a frame that PySpark has just made of the RDD, which keeps its positions."""
         term = self.note("frame", "", self.job.call.method, None, frame)
         self.recording.terms[term.id] = dataclasses.replace(term, call=self.job.call)
         origin = self.recording.origins[term.id]
@@ -183,7 +183,7 @@ class FrameRecorder:
     def acting(
         self, frame: DataFrame, method: str, kind: ActionKind, delivery: Callable[[], Delivery]
     ) -> Iterator[None]:
-        """Once the action has ended, `delivery` says what it gave."""
+        """Records the action that the block runs. Afterwards, `delivery` says what it gave."""
         started = time.perf_counter()
         action = self._begin(frame, method, kind)
         try:
@@ -195,19 +195,19 @@ class FrameRecorder:
         self.job.driver.record.stages[action.stage].seconds[0] = time.perf_counter() - started
         # A count parses no column, so a reader that minds malformed records has more rows for it.
         if not (method == "count" and self.recording.actions[action.stage].parsed):
-            with self._sparing_the_job(f"what {method} gave"):
+            with self._surviving_our_errors(f"what {method} gave"):
                 self.job.driver.note_delivery(action, {0: delivery()})
 
     @contextlib.contextmanager
-    def _sparing_the_job(self, what: str) -> Iterator[None]:
-        """The job goes on after an error of ours, and the run's notes tell of it."""
+    def _surviving_our_errors(self, what: str) -> Iterator[None]:
+        """Lets the job go on after an error of ours, which is logged and noted in the run."""
         try:
             yield
         except Exception as error:
             self.job.note(our_error(error, f"the recording of {what}"))
 
     def failed(self, frame: DataFrame, method: str, error: BaseException) -> None:
-        """For a call that is no action, and ran a job all the same, as `pivot` does."""
+        """Records the failure of a call that is no action but runs a job, as `pivot` does."""
         if query_error_of(error):
             self._note_failure(self._begin(frame, method, "value"), error)
 
@@ -237,7 +237,7 @@ class FrameRecorder:
         self._crashes.append((error, crash))
 
     def _prepared(self, frame: DataFrame) -> int:
-        """The frame's term, once it and those before it are steps of the plan."""
+        """Adds the frame and those before it to the plan as steps, and returns its term."""
         recording, plan = self.recording, self.job.driver.plan
         term = self._term_of(frame)
         assert term is not None
@@ -257,7 +257,7 @@ class FrameRecorder:
 
     def _conditions(self, frame: DataFrame, term: int) -> Conditions:
         upto, parsed, clock = {each.id for each in self.recording.upto(term)}, {}, None
-        with self._sparing_the_job("how a frame was computed"):
+        with self._surviving_our_errors("how a frame was computed"):
             clock = time.time() if plans.reads_the_clock(frame) else None
             if relations := {at: each for at, each in self._relations.items() if at in upto}:
                 with contextlib.suppress(*SparkError):  # the action is about to raise it
@@ -269,24 +269,24 @@ class FrameRecorder:
         return self._states.setdefault(state, state)
 
     def _with_facts(self, term: Term, frame: DataFrame, words: frozenset[str]) -> Term:
-        """The words of its SQL only say which facts are worth a look at its plan."""
+        """Returns the term with its state and seeds. The plan is read only if `words` ask it."""
         term = dataclasses.replace(term, state=self._state(frame.sparkSession))
         if words & _PROGRAMS and plans.starts_a_program(frame):
             return dataclasses.replace(term, starts_a_program=True)
-        if words & _DRAWS:
-            with self._sparing_the_job("the seeds of a frame"):
+        if words & _RANDOM:
+            with self._surviving_our_errors("the seeds of a frame"):
                 return dataclasses.replace(term, seeds=plans.seeds_of(frame))
         return term
 
     def _sql_words(self, method: str, arguments: Any, uses: list[int]) -> frozenset[str]:
-        """The names of the functions that a call applies, and every word of its SQL."""
+        """Returns the names of the functions that a call applies, and every word of its SQL."""
         texts = _texts(arguments) if method in _TAKING_SQL else []
         own = {word.lower() for text in texts for word in _WORD.findall(text)}
-        own |= {method} & (_PROGRAMS | _DRAWS) - {"rand", "randn"}  # which were given seeds
+        own |= {method} & (_PROGRAMS | _RANDOM) - {"rand", "randn"}  # which were given seeds
         return frozenset(own).union(*(self._words.get(each, ()) for each in uses))
 
     def _needs(self, text: str, words: frozenset[str]) -> list[int]:
-        """The views and functions that a call may name."""
+        """Returns the views and functions that a call may name."""
         names = words if "select" in words else {each.lower() for each in _WORD.findall(text)}
         views = [view for name, view in self._views.items() if name in names]
         return views + [function for name, function in self._functions.items() if name in words]
@@ -309,7 +309,7 @@ class FrameRecorder:
         return None
 
     def _variables(self, frame: FrameType) -> Closure | None:
-        """Those that an expression can be evaluated with again, to no other effect."""
+        """Pickles the caller's variables that an edited expression can read without effects."""
         code, scope = frame.f_code, frame.f_globals | dict(frame.f_locals)
         mentioned = (*code.co_names, *code.co_varnames, *code.co_freevars, *code.co_cellvars)
         found = {
@@ -333,7 +333,7 @@ class FrameRecorder:
         uris = [quote(kept(unquote(uri)), "/:=") for uri in uris] if kept else uris
         files = {uri: self._file(uri, paths) for uri in uris}
         origin = Origin(plans.schema_of(frame), files)
-        with self._sparing_the_job("how a source was read"):
+        with self._surviving_our_errors("how a source was read"):
             origin.alias = plans.alias_of(frame) if term.method == "table" else ""
             if relation := plans.FileRelation.of(frame):
                 reader = relation.reader
@@ -372,7 +372,7 @@ def _frozen(
 
 
 def _of_table(reader: Reader, files: Iterable[str]) -> Reader | None:
-    """A table's folder may hold more than its rows, so a replay reads its very files."""
+    """Returns a reader of exactly these files, since a table's folder may hold others."""
     paths, folder = [unquote(uri) for uri in files], "".join(reader.paths[:1])
     inside = without_file_scheme(folder) + "/"
     if not paths or not all(without_file_scheme(each).startswith(inside) for each in paths):
@@ -381,7 +381,7 @@ def _of_table(reader: Reader, files: Iterable[str]) -> Reader | None:
 
 
 def _texts(arguments: Any) -> list[str]:
-    """The strings among a call's arguments, and in those that are lists or dicts."""
+    """Returns the strings among a call's arguments, and in those that are lists or dicts."""
     given = [*arguments[0], *arguments[1].values()] if arguments else []
     given = [list(each.values()) if isinstance(each, dict) else each for each in given]
     lists = (each if isinstance(each, list) else [each] for each in given)

@@ -56,7 +56,7 @@ def returned(frame: DataFrame, method: str, result: Any) -> Delivery:
 
 
 def shown(frame: DataFrame, table: str) -> Delivery:
-    """From the table that `show` printed, less the cells that it cut or escaped."""
+    """Reads the table that `show` printed, less the cells that it cut or escaped."""
     delivery, lines = Delivery(frame.columns), table.rstrip("\n").split("\n")
     if not lines[0].startswith("+-"):
         return delivery
@@ -69,12 +69,12 @@ def shown(frame: DataFrame, table: str) -> Delivery:
 
 
 def _is_intact(cell: str) -> bool:
-    """A cut to under four characters leaves no dots, and is the caller's to rule out."""
+    """Whether `show` printed the whole value. A width under four leaves no dots to tell by."""
     return cell.upper() != "NULL" and not cell.endswith("...") and "\\" not in cell
 
 
 def written(frame: DataFrame, path: object, since: float) -> Delivery:
-    """The count is Spark's. The sample is from one of the new files, if they are local."""
+    """Returns Spark's count of the written rows, and a sample from a new local file."""
     delivery = Delivery(frame.columns, rows_written(frame, since))
     if delivery.count and isinstance(path, str):
         folder = without_file_scheme(path)
@@ -91,7 +91,7 @@ def _new_files(folder: str, since: float) -> Iterator[str]:
 
 
 def _first_rows(frame: DataFrame, file: str, inside: str) -> Mapping[int, Iterable[Any]]:
-    """By column. Those of partition folders are not in the file."""
+    """Reads a file's first rows, by column. The columns of partition folders are not in it."""
     own = {at: name for at, name in enumerate(frame.columns) if f"/{name}=" not in f"/{inside}"}
     if file.endswith(".parquet"):
         import pyarrow.parquet
@@ -117,7 +117,7 @@ def _first_rows(frame: DataFrame, file: str, inside: str) -> Mapping[int, Iterab
 
 
 def _plain(frame: DataFrame, columns: Mapping[int, Any]) -> dict[int, list[Any]]:
-    """The values of those Arrow columns that can be sampled."""
+    """Returns the values of those Arrow columns that can be sampled."""
     kinds = _kinds(frame)
     return {at: each.to_pylist() for at, each in columns.items() if kinds[at] in _FROM_TEXT}
 

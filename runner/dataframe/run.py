@@ -59,7 +59,7 @@ _open: list[StoredRun] = []
 
 @contextlib.contextmanager
 def on_spark(run: StoredRun, recording: Recording) -> Iterator[pyspark.SparkContext]:
-    """The run's Spark in its time zones. It does not log the failures that replays look for."""
+    """Yields the run's Spark in its time zones, set not to log the failures that replays seek."""
     for other in _open.copy():  # a process has one Spark at a time
         other.held.close()
     if pyspark.SparkContext._active_spark_context:
@@ -120,12 +120,12 @@ class FrameRun:
         return self._sources[term]
 
     def sources(self, term: int) -> dict[int, FrameSource]:
-        """Those that the frame is made from, by step."""
+        """Returns the sources that the frame is made from, by step."""
         terms = (each.id for each in self.recording.upto(term) if each.id in self.recording.origins)
         return {source.step: source for source in map(self.source, terms)}
 
     def plan(self, term: int) -> LogicalPlan:
-        """The typed plan of that frame."""
+        """Returns the typed plan of that frame."""
         return self._lifter.plan(self.recording.steps[term])
 
     def describe(self, inputs: Records) -> dict[Ref, Input]:
@@ -138,7 +138,7 @@ class FrameRun:
         return Udf(made.arguments, arguments_of(made)[0][3])
 
     def pivots(self, term: Term) -> list[Any]:
-        """A trial has fewer values to pivot on, and would have fewer columns."""
+        """Returns the whole input's values to pivot on, so that a trial has the same columns."""
         if term.id not in self._pivots:
             (_, *rest), keywords = arguments_of(term)
             frame = self.whole.rebuilder[self.recording.parents(term)[0]]
@@ -160,7 +160,7 @@ class Build:
         without: Records | None = None,
         base: "Build | None" = None,
     ) -> None:
-        """`base` is the same without the changes. What they leave alone is taken from it."""
+        """`base` is this build without the changes. Frames that they leave alone come from it."""
         self.run, self._trials, self._without = run, trials, without or Records()
         self.catalyst = run.large if trials is None else run.small
         self.rebuilder = Rebuilder(
@@ -179,7 +179,7 @@ class Build:
         self._replays: dict[Hashable, Replay] = {}
 
     def replay(self, term: int, make: Make | None = None, opened: tuple[int, ...] = ()) -> Replay:
-        """Of that frame, or of one that `make` derives from it."""
+        """Returns the replay of that frame, or of one that `make` derives from it."""
         key = term, make, opened
         if key not in self._replays:
             self.catalyst.activate()

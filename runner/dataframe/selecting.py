@@ -12,7 +12,7 @@ from .rebuild import Rebuilder
 
 
 def selectable(node: LogicalPlan, grain: Grain) -> list[Expression]:
-    """The parts of its expressions that were written out, and have a value of that grain."""
+    """Returns the parts of the node's expressions that are in the source and of that grain."""
     if not (node.context.rows if grain == "row" else node.context.groups):
         return []
     found = (
@@ -22,7 +22,7 @@ def selectable(node: LogicalPlan, grain: Grain) -> list[Expression]:
 
 
 def column_of(made: Rebuilder, expression: Expression) -> Column:
-    """Of a `selectable` expression."""
+    """Returns the column for a `selectable` expression."""
     at = expression.location
     assert at
     if at.fragment:
@@ -34,7 +34,7 @@ def column_of(made: Rebuilder, expression: Expression) -> Column:
 def selected(
     made: Rebuilder, node: LogicalPlan, grain: Grain, expressions: Sequence[Expression]
 ) -> DataFrame:
-    """A frame whose last columns are those expressions. A column that raises is null."""
+    """Returns a frame whose last columns are those expressions, or null where they raise."""
     source = node.context.rows if grain == "row" else node.context.groups
     assert source
     if isinstance(source, Query):

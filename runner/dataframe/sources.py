@@ -97,7 +97,7 @@ class FrameSource:
         return rows.localCheckpoint(eager=False) if is_kept else rows
 
     def _as_the_run_parsed(self, rows: DataFrame) -> DataFrame:
-        """A replay parses other columns than the run, and must not judge the records anew."""
+        """Treats as malformed the records that the run did, which parsed other columns."""
         names = [
             each for each in rows.columns if each != self._corrupt or each in self.schema.names
         ]
@@ -118,7 +118,7 @@ class FrameSource:
         return self._as_the_scripts(rows, self._catalyst)
 
     def subset(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
-        """Those rows. If trials are to be kept `apart`, each row comes with its trial's number."""
+        """Returns the trials' rows. With `apart`, each row also has its trial's number."""
         import pyarrow
 
         table = self.rows(np.concatenate(trials))
@@ -189,7 +189,7 @@ class FrameSource:
         return found
 
     def at_line(self, file: Split, line: int) -> Records:
-        """The rows that were made of that line of a file, or its row of that number."""
+        """Returns the rows that were made of that line of a file, or its row of that number."""
         numbers: list[int] = []
         for block in (each for each in self._blocks if each.file and each.file.url == file.url):
             assert block.file
@@ -237,7 +237,7 @@ class FrameSource:
         )
 
     def _rank(self, block: Block, number: int) -> int:
-        """Among the rows of its file, or else of the source, from 1."""
+        """Returns the row's rank among those of its file, or else of the source, from 1."""
 
         def order(each: Block) -> tuple[int, int]:
             return each.file.start if each.file else 0, each.first
@@ -311,7 +311,7 @@ class FrameSource:
         return rows
 
     def _reading(self, *more: StructField) -> DataFrame:
-        """Every record, with the schema that the run had, which spares inferring it again."""
+        """Reads every record with the run's schema, which spares inferring it again."""
         assert self.origin.reader
         options, schema = dict(self.layout.options), StructType([*self.schema.fields, *more])
         if self._minds_malformed:
@@ -341,7 +341,7 @@ class FrameSource:
 
 
 def listed(catalyst: Catalyst, name: str, numbers: Numbers) -> DataFrame:
-    """A frame of one column, to join rows with."""
+    """Returns a broadcast frame of these numbers, to join rows with."""
     import pyarrow
 
     table = pyarrow.table([pyarrow.array(numbers, pyarrow.int64())], [name])

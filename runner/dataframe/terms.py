@@ -112,7 +112,7 @@ class Recording:
         return next(term for term, each in self.steps.items() if each == step)
 
     def upto(self, term: int) -> list[Term]:
-        """The term and all that it is made from, the earliest first."""
+        """Returns the term and all that it is made from, earliest first."""
         found, pending = {term}, [term]
         while pending:
             each = self.terms[pending.pop()]
@@ -125,7 +125,7 @@ class Recording:
         return [each for each in self.upto(term) if each.kind == "frame"]
 
     def udfs(self, term: int) -> list[int]:
-        """Those that the frame's own call applies."""
+        """Returns the udfs that the frame's own call applies."""
         found, pending = set(), list(self.terms[term].uses)
         while pending:
             each = self.terms[pending.pop()]
@@ -134,7 +134,7 @@ class Recording:
         return sorted(found)
 
     def parents(self, term: Term) -> list[int]:
-        """The frames whose rows it reads."""
+        """Returns the frames whose rows the term reads."""
         return list(dict.fromkeys(self._frames_among(term)))
 
     def _frames_among(self, term: Term) -> Iterator[int]:
@@ -146,5 +146,5 @@ class Recording:
 
 
 def view_key(name: str) -> str:
-    """A view's name without its quotes, its database and its letter case."""
+    """Returns a view's name in lower case, without its quotes and its database."""
     return str(["", *re.findall(r"\w+", name.lower())][-1])

@@ -50,7 +50,7 @@ class FrameTracer:
         return found
 
     def matching(self, records: Records, holds: Callable[[Any], bool]) -> Records:
-        """Few rows come here sooner than Python starts on the executors."""
+        """Returns the records that match. A few are tested here, which starts no workers."""
         found = []
         for step in records.steps:
             numbers = self._numbers(own := records.at(step))
@@ -64,7 +64,7 @@ class FrameTracer:
         return Records().union(*found)
 
     def backward(self, records: Records, steps: set[int]) -> tuple[Records, bool]:
-        """From records of one step to earlier steps. Also says whether that is exact."""
+        """Traces records of one step back to earlier steps, and says whether that is exact."""
         (step,) = records.steps
         marks = frozenset(each for each in steps if not self._is_source(each))
         replay, listing, ranks = self._replay(step, marks), self._listing(step), numbers_of(records)
@@ -81,7 +81,7 @@ class FrameTracer:
         return whole.union(*found), not lost and not tracker.windowed & steps
 
     def forward(self, records: Records, step: int) -> tuple[Records, bool]:
-        """From records of earlier steps to that one. Also says whether that is exact."""
+        """Traces records of earlier steps forward to that one, and says whether that is exact."""
         marks = frozenset(each for each in records.steps if not self._is_source(each))
         replay = self._replay(step, marks)
         tracker = replay.tagger
@@ -104,7 +104,7 @@ class FrameTracer:
         functions: Mapping[int, Mapping[int, Closure]],
         given: Mapping[int, list[Any]],
     ) -> list[Any]:
-        """The step's rows if the records' steps had only them, or all but them.
+        """Returns the step's rows if the records' steps had only them, or all but them.
 
         Some steps may have other udfs, by term, and some sources other rows.
         """
@@ -116,7 +116,7 @@ class FrameTracer:
         return restricted(self._catalyst, frame, selections, keep).collect()
 
     def arguments(self, record: Records, step: int, udf: int) -> list[Any]:
-        """What that step gives its udf for a record of the step before."""
+        """Returns what that step gives its udf for a record of the step before."""
         replay, build = self._replay(step, frozenset()), Build(self.run)
         build.rebuilder.made = self._frames
         return replay.arguments(build.udfs, udf, self._selection(record))
@@ -132,7 +132,7 @@ class FrameTracer:
     def _made(
         self, step: int, made: dict[int, Any], functions: Mapping[int, Mapping[int, Closure]]
     ) -> DataFrame:
-        """Each frame is marked before any other is made of it."""
+        """Makes the step's frame, and marks each frame before any other is made of it."""
         self._catalyst.activate()
         plain = Build(self.run).rebuilder
         plain.made = made
@@ -202,7 +202,7 @@ def _ranked(step: int, chosen: "np.ndarray[Any, Any]") -> Records:
 
 
 def _judge(holds: Callable[[Any], bool]) -> Callable[[list[str], Iterable[Any]], list[Any]]:
-    """A local function travels by value, so that executors need not import this module."""
+    """Returns a local function, which travels by value, so executors need not import this."""
 
     def judge(names: list[str], rows: Iterable[Any]) -> list[Any]:
         try:

@@ -15,7 +15,7 @@ MOST_IN_A_BATCH = 100  # failing rows that are told apart in one batch of a pand
 MESSAGE = 300  # characters
 
 
-class Inert:
+class NoOpAccumulator:
     """Stands for an accumulator, which no replay updates."""
 
     def add(self, term: object) -> None:
@@ -35,7 +35,7 @@ class Raised(NamedTuple):
         return cls(type(error).__name__, Frame.all_of(error), str(error)[:MESSAGE])
 
     def as_text(self, files: Sequence[str]) -> str:
-        """The cause, with the frames in those files, and after a tab the message."""
+        """Formats the error and its frames in those files, and after a tab the message."""
         frames = [list(vars(each).values()) for each in self.frames if each.file in files]
         return f"{json.dumps([self.error, frames])}\t{json.dumps(self.message)}"
 
@@ -59,11 +59,11 @@ class Udf:
         return self.arguments.thaw(adapt=adapt)[0][0]
 
     def results(self, columns: Sequence[Any], adapt: Adapter | None = None) -> list[Any]:
-        """For each row, a value or a `Raised`. A pandas udf takes Series, and any other lists."""
+        """Returns a value or a `Raised` for each row. Columns are Series for a pandas udf."""
         return _results(self.function(adapt), self.kind, columns)
 
     def trap(self, files: Sequence[str]) -> Callable[..., Any]:
-        """A udf of the same arguments that says how this one fails on each row, if it does."""
+        """Returns a function of the same arguments that says how the udf fails on each row."""
         thawed: list[Any] = []
 
         def verdicts(*columns: Any) -> list[str | None]:

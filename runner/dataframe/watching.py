@@ -1,5 +1,7 @@
-"""Looks at a running job's frames. Spark has no place for a guard inside a query, so the steps up
-to a watched one are computed once more, in a session of our own, before the action that needs them.
+"""Serves watchpoints on a running job's frames.
+
+Spark has no place for a guard inside a query, so the steps up to a watched one are computed once
+more, in a session of our own, before the action that needs them.
 """
 
 import contextlib
@@ -62,7 +64,7 @@ class FrameWatcher:
 
     @contextlib.contextmanager
     def _copy(self, step: int) -> Iterator[DataFrame]:
-        """Its udfs have no effects and update no accumulator, and its views are its own."""
+        """Yields the step's frame in a new session, where udfs have no effects."""
         recording, run = self._recording, self._driver.record.id
         terms = recording.upto(term := recording.term_of(step))
         line = terms[-1].call.line
@@ -86,7 +88,7 @@ class FrameWatcher:
 
 
 def _scanner() -> Callable[[ControlChannel, int, int, Iterator[Any]], Iterator[bytes]]:
-    """A local function travels by value, so that executors need not import this module."""
+    """Returns a local function, which travels by value, so executors need not import this."""
 
     def scanner(
         channel: ControlChannel, step: int, partition: int, rows: Iterator[Any]

@@ -53,7 +53,7 @@ class Baseline:
         yield from (path for path in read if not is_current(path, self.files[path]))
 
 
-class Observer:
+class BaselineObserver:
     """Gathers a run's baseline as it goes."""
 
     def __init__(self, script: str, arguments: Sequence[str], private: str) -> None:

@@ -67,7 +67,7 @@ class Catalogue:
 
 
 @dataclass(eq=False)
-class Earlier:
+class EarlierRun:
     folder: RunFolder
     catalogue: Catalogue
 
@@ -97,7 +97,7 @@ class Earlier:
                 yield StoredPartition(list(read_blocks(path)), result.routed)
 
 
-def earlier_runs(store: Store, only: RunFolder | None = None) -> list[Earlier]:
+def earlier_runs(store: Store, only: RunFolder | None = None) -> list[EarlierRun]:
     """Returns the latest runs or `only` one, and the runs that they drew on. Newest first."""
     folders = store.runs()[::-1]
     chosen = {folder.id for folder in ([only] if only else folders[:RECENT])}
@@ -110,7 +110,7 @@ def earlier_runs(store: Store, only: RunFolder | None = None) -> list[Earlier]:
     return found
 
 
-def opened(folder: RunFolder) -> Earlier | None:
+def opened(folder: RunFolder) -> EarlierRun | None:
     """Opens an earlier run, or returns None if its cache is gone or cannot be trusted."""
     with contextlib.suppress(Refusal, OSError):
         used = folder.private.stat()
@@ -118,7 +118,7 @@ def opened(folder: RunFolder) -> Earlier | None:
         # Looking is not using: the store evicts the caches that were used longest ago.
         os.utime(folder.private, ns=(used.st_atime_ns, used.st_mtime_ns))
         if catalogue.version == VERSION:
-            return Earlier(folder, catalogue)
+            return EarlierRun(folder, catalogue)
     return None
 
 

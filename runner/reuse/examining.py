@@ -8,7 +8,7 @@ from typing import Any
 
 from ...analyzer.reuse.classes import ClassIds
 from ...analyzer.reuse.fingerprints import OURS, Fingerprinter, Pickled
-from ...analyzer.reuse.functions import Facts, reaching
+from ...analyzer.reuse.functions import FunctionFacts, reaching
 from ...analyzer.reuse.libraries import Doubt
 from ..sources import is_users
 from ..surface.shipped import parts
@@ -33,9 +33,9 @@ def state_fingerprinter_for(script: str) -> Fingerprinter:
     return Fingerprinter(_library_test(script), _held, reads_source=False)
 
 
-def examine_data(partitions: Sequence[list[bytes]], fingerprinter: Fingerprinter) -> Facts:
+def examine_data(partitions: Sequence[list[bytes]], fingerprinter: Fingerprinter) -> FunctionFacts:
     whole = fingerprinter.of([list(map(Pickled, each)) for each in partitions])
-    return reaching(Facts(whole.digest, mutates=whole.mutates), whole, fingerprinter)
+    return reaching(FunctionFacts(whole.digest, mutates=whole.mutates), whole, fingerprinter)
 
 
 def _library_test(script: str) -> Callable[[str], bool]:

@@ -5,18 +5,18 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...analyzer.reuse.outline import Known, Outline
+from ...analyzer.reuse.outline import Outline, OutlineStep
 from ...analyzer.reuse.pushing import KEY, VALUE, Late
 from ...analyzer.reuse.terms import plain
 from ...analyzer.steps import Call, Given, Text
 from ..store.record import Decision, RunRecord
-from .catalogue import Earlier
+from .catalogue import EarlierRun
 
 MOST_LISTED = 3
 
 
 def summary(
-    record: RunRecord, outline: Outline, earlier: Sequence[Earlier], others: Iterable[str]
+    record: RunRecord, outline: Outline, earlier: Sequence[EarlierRun], others: Iterable[str]
 ) -> Iterator[str]:
     """Yields the notes on reuse. `others` are reasons for running that the plans do not show."""
     reasons = list(others)
@@ -49,7 +49,9 @@ def explanation(record: RunRecord) -> Iterator[str]:
         yield "Nothing was reused: no earlier result fits this run, or an option turned reuse off."
 
 
-def plans_in_words(old: Sequence[Known], new: Sequence[Known]) -> tuple[list[str], list[str]]:
+def plans_in_words(
+    old: Sequence[OutlineStep], new: Sequence[OutlineStep]
+) -> tuple[list[str], list[str]]:
     """Returns the calls of each plan, with those that the other lacks in brackets."""
     before, after = _calls(old), _calls(new)
     matcher = difflib.SequenceMatcher(None, [*before.values()], [*after.values()], autojunk=False)
@@ -57,7 +59,7 @@ def plans_in_words(old: Sequence[Known], new: Sequence[Known]) -> tuple[list[str
     return _marked(before, {a for a, _ in same}), _marked(after, {b for _, b in same})
 
 
-def edit_in_words(late: Late, steps: Iterable[Known]) -> str:
+def edit_in_words(late: Late, steps: Iterable[OutlineStep]) -> str:
     """Describes a late edit, with the script's names for the values that it reads."""
     names = {
         name: variable or f"<{place(known.call)}>"
@@ -100,7 +102,7 @@ def _duration(seconds: float) -> str:
     return f"{round(seconds * 1000, 2):.3g} ms" if seconds < 0.9 else f"{seconds:.1f} s"
 
 
-def _calls(steps: Sequence[Known]) -> dict[Call, tuple[str, ...]]:
+def _calls(steps: Sequence[OutlineStep]) -> dict[Call, tuple[str, ...]]:
     """Maps each call to the fingerprints of its steps."""
     calls: dict[Call, tuple[str, ...]] = {}
     for known in steps:
@@ -120,7 +122,7 @@ def _feeds_of(record: RunRecord, decision: Decision) -> Iterable[int]:
     return record.stages[decision.stage].feeds.values()
 
 
-def _changes(record: RunRecord, outline: Outline, earlier: Sequence[Earlier]) -> Iterator[str]:
+def _changes(record: RunRecord, outline: Outline, earlier: Sequence[EarlierRun]) -> Iterator[str]:
     """Yields the first steps that no earlier run had, unless an edit there was applied last."""
     outlines = [run.catalogue.outline for run in earlier]
     seen = {each[step].deep for each in outlines for step in each.graph} - {None}
@@ -137,7 +139,7 @@ def _changes(record: RunRecord, outline: Outline, earlier: Sequence[Earlier]) ->
             yield f"{place(known.call)} {known.facts.doubt or _change(known)}"
 
 
-def _change(known: Known) -> str:
+def _change(known: OutlineStep) -> str:
     is_source = isinstance(known.operator, Text | Given)
     return "has new or changed input" if is_source else "is new or changed"
 

@@ -9,7 +9,7 @@ import logging
 from collections.abc import Callable, Sequence
 
 from ...analyzer.reuse.fingerprints import Imported
-from ...analyzer.reuse.functions import Facts
+from ...analyzer.reuse.functions import FunctionFacts
 from ..engine import Engine
 from ..stages.stage import TaskEffects
 from .inspection import are_found
@@ -21,7 +21,7 @@ class Imports:
         self.script, self.note = script, note
         self._agreed: dict[Imported, bool] = {}
 
-    def confirmed(self, facts: Sequence[Facts], engine: Engine) -> list[Facts]:
+    def confirmed(self, facts: Sequence[FunctionFacts], engine: Engine) -> list[FunctionFacts]:
         """Returns the same facts, but in doubt wherever a worker disagrees with them."""
         wanted = [each.imported for each in facts if each.imported]
         if wanted or self._agreed:  # the user's modules may change libraries as they are imported
@@ -38,7 +38,7 @@ class Imports:
             self._agreed.update(zip(asked, answers, strict=True))
         return list(map(self._confirmed, facts))
 
-    def _confirmed(self, facts: Facts) -> Facts:
+    def _confirmed(self, facts: FunctionFacts) -> FunctionFacts:
         for imported in filter(None, (facts.imported, facts.libraries)):
             if not self._agreed.get(imported, True):
                 modules = " or ".join(imported.modules)

@@ -14,7 +14,7 @@ import networkx as nx
 from ...analyzer.closures import Closure
 from ...analyzer.plan import Plan
 from ...analyzer.reuse.fingerprints import digest
-from ...analyzer.reuse.functions import Facts, examine
+from ...analyzer.reuse.functions import FunctionFacts, examine
 from ...analyzer.reuse.outline import Outline
 from ...analyzer.steps import (
     Combine,
@@ -42,8 +42,8 @@ from ..store.blocks import BlockStore, write_blocks
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
 from ..surface.shipped.parts import WholeFile
-from .baseline import Observer
-from .catalogue import NAME, VERSION, Catalogue, Earlier, KeptResult, KeptTask, save_summary
+from .baseline import BaselineObserver
+from .catalogue import NAME, VERSION, Catalogue, EarlierRun, KeptResult, KeptTask, save_summary
 from .contents import Content, content_of, keep_copy
 from .examining import examine_data, fingerprinter_for
 from .imports import Imports
@@ -57,15 +57,15 @@ MOST_COPIED = 1 << 30  # bytes of one `textFile`
 _MODELLED = Text | Each | Number | Concat | Group | Join | Sort | Route | Fetch | Stored
 
 
-class Keeper:
+class ResultKeeper:
     def __init__(
-        self, folder: RunFolder, record: RunRecord, copies: bool, earlier: Sequence[Earlier]
+        self, folder: RunFolder, record: RunRecord, copies: bool, earlier: Sequence[EarlierRun]
     ) -> None:
         """With `copies`, the folded lines are kept too, unless the `earlier` runs have them."""
         self.folder, self.record, self.copies = folder, record, copies
         self.caches = [run.folder.private for run in earlier]
         self.outline = Outline()
-        self.observer = Observer(record.script, record.arguments, str(folder.private))
+        self.observer = BaselineObserver(record.script, record.arguments, str(folder.private))
         self.observer.learn(run.catalogue.baseline for run in earlier)
         self.inputs = Inputs(self.outline.versions, (run.catalogue.inputs for run in earlier))
         self.state = WorkerState(record.script, self.outline)
@@ -75,7 +75,7 @@ class Keeper:
         self.fingerprinter = fingerprinter_for(record.script)
         self._reports: dict[tuple[int, int], TaskReport] = {}
         self._imports = Imports(record.script, self.observer.note)
-        self._facts: dict[Closure | int, Facts] = {}  # by closure, or by Given step
+        self._facts: dict[Closure | int, FunctionFacts] = {}  # by closure, or by Given step
         self._summaries: dict[int, tuple[Stage, dict[int, Summary]]] = {}
         self._checkpoints: dict[tuple[int, int], tuple[Split, bytes]] = {}  # by task
         self._reading = ThreadPoolExecutor(1)
@@ -93,7 +93,7 @@ class Keeper:
             self._facts[step] = examine_data(partitions, self.fingerprinter)
             return
         self.inputs.add(step, (file for each in files for file in each))
-        self._facts[step] = Facts(digest(list(map(self.outline.inputs, files))))
+        self._facts[step] = FunctionFacts(digest(list(map(self.outline.inputs, files))))
 
     def before_action(self, top: Stage, plan: Plan, engine: Engine, reuses: bool) -> None:
         self.observer.before_action(workers_of(engine))
@@ -301,12 +301,14 @@ class Keeper:
     def close(self) -> None:
         self._reading.shutdown(cancel_futures=True)
 
-    def _facts_of(self, step: Step) -> Facts:
+    def _facts_of(self, step: Step) -> FunctionFacts:
         if step.closure and isinstance(step.operator, Sample):  # chance, but from a seed
-            return Facts(digest(step.closure.pickled))
+            return FunctionFacts(digest(step.closure.pickled))
         if step.closure or not isinstance(step.operator, _MODELLED):
-            return self._facts.get(step.closure or step.id, Facts(doubt="is computed by Spark"))
-        return Facts()
+            return self._facts.get(
+                step.closure or step.id, FunctionFacts(doubt="is computed by Spark")
+            )
+        return FunctionFacts()
 
 
 def _content(split: Split, version: str, known: Content | None) -> Content | None:

@@ -13,7 +13,7 @@ import numpy as np
 from ...analyzer.closures import Closure
 from ...analyzer.errors import Refusal
 from ...analyzer.expressions import ADD, MAX, MIN
-from ...analyzer.reuse.functions import Facts
+from ...analyzer.reuse.functions import FunctionFacts
 from ...analyzer.reuse.pushing import VALUE, Late
 from ...analyzer.reuse.terms import HELPERS, has_exact_kind
 from ...analyzer.steps import Combine
@@ -54,7 +54,7 @@ class StoredPartition(NamedTuple):
 class LateEdit:
     late: Late
     target: EditedStep
-    steps: list[tuple[Facts, Closure]]  # whose captured values the edit reads
+    steps: list[tuple[FunctionFacts, Closure]]  # whose captured values the edit reads
     broadcasts: dict[int, bytes]
     inspection: Inspection
 

@@ -7,25 +7,25 @@ from collections.abc import Sequence
 from ...analyzer.errors import logger
 from ...analyzer.expressions import ADD
 from ...analyzer.reuse.classes import defines_classes
-from ...analyzer.reuse.outline import Known, Outline
+from ...analyzer.reuse.outline import Outline, OutlineStep
 from ...analyzer.steps import Split
 from ..masters import is_cluster
 from ..places import place
 from ..stages.persisted import PersistedBlocks
 from ..stages.stage import DeltaPatch, Stage
 from ..store.record import RunRecord
-from .catalogue import Earlier, KeptTask
+from .catalogue import EarlierRun, KeptTask
 from .contents import Content
 from .deltas import Appended, Edited, Rewritten
 from .examining import fingerprinter_for
 from .refolding import WORTHWHILE, Base
 from .tasks import fold_key, is_repeatable, lines_folded, splits_of, task_key
 
-Match = tuple[Earlier, KeptTask]
+Match = tuple[EarlierRun, KeptTask]
 
 
 class TaskMatcher:
-    def __init__(self, outline: Outline, earlier: Sequence[Earlier], record: RunRecord) -> None:
+    def __init__(self, outline: Outline, earlier: Sequence[EarlierRun], record: RunRecord) -> None:
         self.outline, self.earlier, self.record = outline, earlier, record
         self._old_contents = {each for run in earlier for each in run.catalogue.contents}
         # Of the splits that earlier runs had as they are.
@@ -114,7 +114,7 @@ class TaskMatcher:
                     self.contents[split, version] = same
         return sorted(found, key=lambda content: -content.stop)
 
-    def _edited(self, run: list[Known], earlier: Earlier, task: KeptTask) -> Edited | None:
+    def _edited(self, run: list[OutlineStep], earlier: EarlierRun, task: KeptTask) -> Edited | None:
         if not (old := lines_folded(earlier.catalogue.outline, task.steps[-1])):
             return None
         if any(step.is_lazy for step in run + old):  # both versions are given the same records
@@ -131,7 +131,7 @@ class TaskMatcher:
         new = len(run) - tail
         return Edited(_base(earlier, task), shared, steps, new, self.record.script, imported)
 
-    def _is_intact(self, earlier: Earlier, step: int) -> bool:
+    def _is_intact(self, earlier: EarlierRun, step: int) -> bool:
         """Whether an old step would still do what it did: its helpers may have been edited."""
         try:
             closure = earlier.plan[step].closure
@@ -145,7 +145,7 @@ class TaskMatcher:
             return False
 
 
-def _base(earlier: Earlier, task: KeptTask) -> Base:
+def _base(earlier: EarlierRun, task: KeptTask) -> Base:
     outline = earlier.catalogue.outline
     sums = outline[outline[task.steps[-1]].parents[0]].reduction == ADD
     return Base(task.fold_path(earlier.blocks), earlier.folder.lineage, task.report, sums)
@@ -157,6 +157,6 @@ def _overlap(old: Split, new: Split) -> float:
     return common / max(old.end - old.start, new.end - new.start) if old.url == new.url else 0
 
 
-def _shared(mine: list[Known], theirs: list[Known]) -> int:
+def _shared(mine: list[OutlineStep], theirs: list[OutlineStep]) -> int:
     pairs = enumerate(zip(mine, theirs, strict=False))
     return next((at for at, (a, b) in pairs if a.own != b.own), min(len(mine), len(theirs)))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ...analyzer.closures import Closure
 from ...analyzer.errors import Refusal
 from ...analyzer.reuse.classes import defines_classes
-from ...analyzer.reuse.functions import Facts
+from ...analyzer.reuse.functions import FunctionFacts
 from ...analyzer.reuse.outline import Outline
 from ...analyzer.reuse.pushing import Late, Pusher
 from ...analyzer.steps import Combine, Given, Node, Route, Step
@@ -22,7 +22,7 @@ from ..stages.stage import DeltaPatch, Stage
 from ..store.blocks import BlockStore, Damaged, intact_buckets
 from ..store.folder import RunFolder
 from ..store.record import Decision, ReuseKind, RunRecord
-from .catalogue import Earlier, KeptResult
+from .catalogue import EarlierRun, KeptResult
 from .deltas import Guarded
 from .explaining import edit_in_words, plans_in_words
 from .inspection import Inspection
@@ -48,25 +48,25 @@ class ReusePlanner:
     """Plans stages whose blocks go in `folder`, and whose steps are in `outline`."""
 
     def __init__(
-        self, folder: RunFolder, record: RunRecord, outline: Outline, earlier: Sequence[Earlier]
+        self, folder: RunFolder, record: RunRecord, outline: Outline, earlier: Sequence[EarlierRun]
     ) -> None:
         self.folder, self.record, self.outline = folder, record, outline
         self.decisions: list[Decision] = []
         self.prepared: dict[int, Stage] = {}
         self.linked: dict[int, dict[int, Match]] = {}  # by stage and partition
         self.patched: dict[tuple[int, int], Decision] = {}  # the tasks that may try a delta
-        self._latest: dict[tuple[int, ReuseKind, Earlier], Decision] = {}
+        self._latest: dict[tuple[int, ReuseKind, EarlierRun], Decision] = {}
         self.imported: dict[str, None] = {}  # the modules that spared tasks would have imported
         self.draw_on(earlier)
 
-    def draw_on(self, earlier: Sequence[Earlier]) -> None:
+    def draw_on(self, earlier: Sequence[EarlierRun]) -> None:
         """Makes these the runs that are searched from now on."""
         self.earlier = earlier
         self.matcher = TaskMatcher(self.outline, earlier, self.record)
         self._pushers = {
             run: Pusher(self.outline, run.catalogue.outline, run.dropped_none) for run in earlier
         }
-        self._results: dict[str, list[tuple[Earlier, KeptResult]]] = {}
+        self._results: dict[str, list[tuple[EarlierRun, KeptResult]]] = {}
         for run in earlier:
             for result in run.catalogue.results:
                 skeleton = run.catalogue.outline[result.step].skeleton
@@ -133,7 +133,7 @@ class ReusePlanner:
     def is_all_linked(self, stage: Stage) -> bool:
         return len(self.linked.get(stage.id, ())) == stage.partitions > 0
 
-    def decision(self, stage: Stage, kind: ReuseKind, run: Earlier) -> Decision:
+    def decision(self, stage: Stage, kind: ReuseKind, run: EarlierRun) -> Decision:
         """Returns the decision that counts the stage's tasks which this run serves in this way."""
         if (stage.id, kind, run) not in self._latest:
             fresh = Decision(stage.id, stage.root, kind, run.folder.id, estimates={"recompute": 0})
@@ -175,7 +175,7 @@ class ReusePlanner:
         self,
         stage: Stage,
         step: int,
-        run: Earlier,
+        run: EarlierRun,
         result: KeptResult,
         late: Late,
         workers: Workers,
@@ -223,7 +223,7 @@ class ReusePlanner:
         if shared := self.outline.shared_state(stage.root):
             raise Refusal(f"one step may change {min(shared)}, which another reads")
         source = " ".join([late.record, late.key or "", *(event.term for event in late.events)])
-        read: list[tuple[Facts, Closure]] = []
+        read: list[tuple[FunctionFacts, Closure]] = []
         for each in (s for one in (stage, *stages_before(stage)) for s in one.steps.values()):
             facts = self.outline[each.id].facts
             if each.closure and any(name in source for name in facts.variables):
@@ -267,7 +267,7 @@ def _intact(matches: dict[int, Match], workers: Workers) -> list[bool]:
     return [intact_buckets(path) is not None for path in paths]
 
 
-def _modules(facts: Iterable[Facts]) -> tuple[str, ...]:
+def _modules(facts: Iterable[FunctionFacts]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(m for each in facts if each.imported for m in each.imported.modules))
 
 

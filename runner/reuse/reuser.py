@@ -17,9 +17,9 @@ from ..masters import is_cluster
 from ..stages.stage import Stage, TaskReport
 from ..store.folder import RunFolder
 from ..store.record import RunRecord
-from .catalogue import Earlier
+from .catalogue import EarlierRun
 from .explaining import place, summary
-from .keeping import Keeper
+from .keeping import ResultKeeper
 from .matching import Match
 from .planner import ReusePlanner, Workers
 from .tasks import is_repeatable, stages_before
@@ -29,13 +29,15 @@ class Reuser(ReusePlanner):
     """Listens to the driver, and is asked by it before any stage runs."""
 
     def __init__(
-        self, folder: RunFolder, record: RunRecord, earlier: Sequence[Earlier], copies: bool
+        self, folder: RunFolder, record: RunRecord, earlier: Sequence[EarlierRun], copies: bool
     ) -> None:
         """With `copies`, it keeps a cluster's results, or the input lines, for later runs."""
-        self.keeper = Keeper(folder, record, copies, earlier)
+        self.keeper = ResultKeeper(folder, record, copies, earlier)
         super().__init__(folder, record, self.keeper.outline, earlier)
         self._stack = contextlib.ExitStack()
-        self._differences: dict[Earlier, str] = {}  # of the runs whose baseline is not this one's
+        self._differences: dict[
+            EarlierRun, str
+        ] = {}  # of the runs whose baseline is not this one's
         self._compared: object = None
 
     def __enter__(self) -> "Reuser":

@@ -4,7 +4,7 @@ Once a stage has done so, no stage that could find it is reused or kept.
 """
 
 from ...analyzer.reuse.fingerprints import Imported
-from ...analyzer.reuse.functions import Facts
+from ...analyzer.reuse.functions import FunctionFacts
 from ...analyzer.reuse.outline import Outline
 from ..stages.stage import Stage
 from .inspection import Inspection
@@ -26,7 +26,7 @@ class WorkerState:
     def is_changed(self) -> bool:
         return self._unaffected is not None
 
-    def before_action(self, top: Stage, consumer: Facts | None) -> list[Stage]:
+    def before_action(self, top: Stage, consumer: FunctionFacts | None) -> list[Stage]:
         """Returns the action's last stage, and those that no earlier action needed."""
         self._action += 1
         fresh = [top, *stages_before(top, self._actions)]
@@ -49,7 +49,7 @@ class WorkerState:
             return False
         return any(known.facts.shares for known in self.outline.upto(stage.root))
 
-    def _plan(self, stage: Stage, consumer: Facts | None) -> None:
+    def _plan(self, stage: Stage, consumer: FunctionFacts | None) -> None:
         """Tasks look whether they changed anything. If they cannot, they are taken to."""
         steps = [self.outline[step].facts for step in stage.steps]
         facts = [*steps, *filter(None, [consumer])]

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 
 from ...analyzer.reuse.fingerprints import digest
-from ...analyzer.reuse.outline import Known, Outline
+from ...analyzer.reuse.outline import Outline, OutlineStep
 from ...analyzer.steps import Combine, Route, Split, Text
 from ..stages.stage import Stage
 
@@ -31,7 +31,7 @@ def is_repeatable(outline: Outline, stage: Stage) -> bool:
     return bool(outline[stage.root].deep) and stage.is_whole
 
 
-def lines_folded(outline: Outline, root: int) -> list[Known] | None:
+def lines_folded(outline: Outline, root: int) -> list[OutlineStep] | None:
     """Returns the element-wise steps of a stage that only reads, shapes and folds lines."""
     route = outline[root]
     if not (route.deep and isinstance(route.operator, Route)):

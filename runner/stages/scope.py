@@ -253,7 +253,7 @@ class TaskScope:
         return self._crashes[identity]
 
 
-class Notes:
+class LineageBuffer:
     """An array gathered a batch at a time, if lineage is on."""
 
     def __init__(self, scope: TaskScope) -> None:

@@ -1,1 +1,1 @@
-"""The one adapter to Spark's internals. No Java object leaves this package."""
+"""The one adapter to Catalyst. No other code calls the Java objects behind a DataFrame."""

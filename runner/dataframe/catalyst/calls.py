@@ -94,7 +94,7 @@ class ReplayedUdf:
 
     @functools.cached_property
     def declared(self) -> str:
-        """Its type, as SQL writes it."""
+        """The udf's return type, as SQL writes it."""
         return str(self._call.dataType().simpleString())
 
     def is_mistyped(self, result: object) -> bool:
@@ -141,7 +141,7 @@ def has_udf_in_branch(replay: Replay) -> bool:
 
 
 def _for_pandas(column: Any) -> Any:
-    """PySpark gives a pandas udf a struct as a table."""
+    """Converts an Arrow column as PySpark does for a pandas udf. A struct becomes a table."""
     import pyarrow
 
     if pyarrow.types.is_struct(column.type):

@@ -1,4 +1,4 @@
-"""Takes the cause out of the pages that Spark raises when a task fails."""
+"""Extracts the cause from the long message that Spark raises when a task fails."""
 
 import contextlib
 import re
@@ -21,7 +21,7 @@ _ADVICE = re.compile(r"(?<=\.) (?:Use|Correct|If necessary|To |You can).*| ?SQLS
 
 
 def query_error_of(error: BaseException) -> QueryError | None:
-    """None if no row can be to blame, as when a query names a column that does not exist."""
+    """Returns why a query failed, or None if no row is to blame, as for an unknown column."""
     from_java = isinstance(error, Py4JJavaError) or getattr(error, "_origin", None) is not None
     if isinstance(error, AnalysisException) or not (
         from_java or isinstance(error, CapturedException)

@@ -15,7 +15,7 @@ GROUP = "bigdebug_group"
 
 
 def passing_on(catalyst: Catalyst, call: Java, tag: Java) -> Java | None:
-    """The call with one more column in and out. None if its function cannot be wrapped."""
+    """Returns the call with one more column in and out, or None if it cannot be wrapped."""
     if call.evalType() != GROUPED_MAP:
         return None
     command = call.func().command()
@@ -30,7 +30,7 @@ def passing_on(catalyst: Catalyst, call: Java, tag: Java) -> Java | None:
 
 
 def _wrapped(function: Callable[..., Any]) -> Callable[[Any, Any], Any]:
-    """A local function travels by value, so that executors need not import this module."""
+    """Returns a local function, which travels by value, so executors need not import this."""
     takes_key = len(inspect.getfullargspec(function).args) == 2
 
     def tagging(key: Any, rows: Any) -> Any:

@@ -50,7 +50,7 @@ def schema_of(frame: DataFrame) -> str:
 
 
 def alias_of(frame: DataFrame) -> str:
-    """The name that a table's columns can be qualified with."""
+    """Returns the name that a table's columns can be qualified with."""
     plan = frame._jdf.queryExecution().analyzed()
     return str(plan.alias()) if plan.nodeName() == "SubqueryAlias" else ""
 
@@ -58,7 +58,7 @@ def alias_of(frame: DataFrame) -> str:
 def parsed_columns(
     frame: DataFrame, relations: Mapping[int, FileRelation]
 ) -> dict[int, frozenset[str]]:
-    """For each relation, the columns that Spark parses to compute the frame, through any cache."""
+    """Returns the columns of each relation that Spark parses for the frame, through any cache."""
     found: dict[int, frozenset[str]] = {}
     # A frame keeps its first plan, so ours is made of a copy.
     for node in nodes_within(frame.alias("copy")._jdf.queryExecution().executedPlan()):
@@ -80,7 +80,7 @@ def starts_a_program(frame: DataFrame) -> bool:
 
 
 def _expressions_of(node: Java, pattern: Java = None) -> Iterator[Java]:
-    """Those of one step of a plan and all their parts, or only those that hold the pattern."""
+    """Yields a node's expressions and all their parts, or only those that hold the pattern."""
     pending = items(node.expressions())
     while pending:
         if pattern is None or pending[-1].containsPattern(pattern):
@@ -132,7 +132,7 @@ def _found(frame: DataFrame, name: str, kinds: Container[str]) -> list[Java]:
 
 
 def rows_written(frame: DataFrame, since: float) -> int | None:
-    """By Spark's own metric of the one write to files that began since then, if there is one."""
+    """Returns Spark's count of the rows of the one write to files since then, if there is one."""
     session = frame.sparkSession._jsparkSession
     session.sparkContext().listenerBus().waitUntilEmpty()
     store, counts = session.sharedState().statusStore(), []

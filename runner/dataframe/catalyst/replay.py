@@ -45,7 +45,7 @@ class Rows:
         return Rows(self.owners, self.tags[at], self.trials[at], values)
 
     def holding(self, known: dict[Owner, Numbers]) -> "np.ndarray[Any, Any]":
-        """Which rows have one of these tags."""
+        """Returns a mask of the rows that have one of these tags."""
         found = np.zeros(len(self), bool)
         for column, owner in enumerate(self.owners):
             if owner in known:
@@ -68,7 +68,7 @@ class Replay:
         opened: tuple[int, ...] = (),
         tagger: Tagger | None = None,
     ) -> None:
-        """A level of a small replay is read once, whole. Of a large one, only some keys are."""
+        """A small replay reads each level once and whole, and a large one reads only some keys."""
         self.catalyst, self._is_small = catalyst, is_small
         self.plan = catalyst.analysed(frame)
         self._columns = frame.columns
@@ -95,7 +95,7 @@ class Replay:
         return [row for row, _ in found], self.from_hidden([tags for _, tags in found])
 
     def stream(self) -> Iterator[tuple[Any, tuple[int, ...]]]:
-        """Each output with its hidden columns, holding one partition at a time."""
+        """Yields each output with its hidden columns, holding one partition at a time."""
         return self._split(
             self._frame.collect() if self._is_small else self._frame.toLocalIterator()
         )
@@ -121,7 +121,7 @@ class Replay:
         )
 
     def entering(self, level: Level, digests: Numbers | None = None) -> tuple[Numbers, Rows]:
-        """The rows behind those digests or all of them, each with its digest."""
+        """Returns the rows that enter the level, or those with these digests, and their digests."""
         if level not in self._levels or not self._is_small:
             self._read(level, digests)
         keys, rows = self._levels[level]
@@ -131,11 +131,11 @@ class Replay:
         return keys[chosen], rows[chosen]
 
     def origins(self, rows: Rows) -> Records:
-        """Their tagged inputs. Any row of the sources in `tagger.whole` may matter too."""
+        """Returns the rows' inputs. Any row of the sources in `tagger.whole` may matter too."""
         return Records().union(*(records_of(*each) for each in self.behind(rows).items()))
 
     def behind(self, rows: Rows) -> dict[int, Numbers]:
-        """The tags of the rows that they descend from, by step."""
+        """Returns the tags of the rows that these descend from, by step."""
         pending: dict[Owner, list[Numbers]] = defaultdict(list)
 
         def spread(rows: Rows) -> None:
@@ -151,11 +151,11 @@ class Replay:
         return {s: np.concatenate(each) for s, each in pending.items() if isinstance(s, int)}
 
     def descent(self, inputs: Records) -> dict[Owner, Numbers]:
-        """The tags of the rows that descend from those inputs."""
+        """Returns the tags of the rows that descend from those inputs."""
         return self.ahead({step: numbers_of(inputs.at(step)) for step in inputs.steps})
 
     def ahead(self, start: dict[int, Numbers]) -> dict[Owner, Numbers]:
-        """The same, from the rows that have these tags."""
+        """Returns the tags of the rows that descend from those with these tags."""
         known: dict[Owner, Numbers] = dict(start.items())
         for level in self.tagger.levels:
             if not any(len(known.get(tag.owner, ())) for tag in level.rows.tags):
@@ -168,7 +168,7 @@ class Replay:
         return known
 
     def holding(self, rows: Tagged, known: dict[Owner, Numbers], digest: Java) -> Numbers:
-        """That digest of the rows that have one of these tags."""
+        """Returns the distinct digests of the rows that have one of these tags."""
         catalyst, tags = self.catalyst, [t for t in rows.tags if len(known.get(t.owner, ()))]
         if not tags:
             return np.empty(0, np.int64)

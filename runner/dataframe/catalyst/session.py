@@ -24,7 +24,7 @@ def items(sequence: Java) -> list[Java]:
 
 
 def nodes_within(plan: Java) -> Iterator[Java]:
-    """Of a parsed, analysed or physical plan, with those of its subqueries, views and caches."""
+    """Yields the nodes of any kind of plan, with those of its subqueries, views and caches."""
     pending = [plan]
     while pending:
         yield (node := pending.pop())
@@ -65,7 +65,7 @@ class Catalyst:
 
     @classmethod
     def in_state(cls, base: SparkSession, state: State, overrides: Mapping[str, str]) -> "Catalyst":
-        """In a new session, where the overrides stand in for the script's settings."""
+        """Starts a new session in that state, with the overrides in place of those settings."""
         catalyst = cls(base.newSession())
         catalyst._overrides = overrides
         catalyst._switch(state)
@@ -73,7 +73,7 @@ class Catalyst:
 
     @contextlib.contextmanager
     def under(self, state: State | None) -> Iterator[None]:
-        """Spark settles much of a frame's meaning when it is defined, by the state at that time."""
+        """Switches to that state for the block, since it decides what a new frame means."""
         earlier = self._state
         self._switch(state or earlier)
         try:
@@ -94,7 +94,7 @@ class Catalyst:
         self._class(session.getClass().getName()).setActiveSession(session)
 
     def analysed(self, frame: DataFrame) -> Java:
-        """With each common table expression in the place of its name."""
+        """Returns the frame's analysed plan, with its common table expressions inlined."""
         plan = frame._jdf.queryExecution().analyzed()
         if not self.holds(plan, "CTE"):
             return plan
@@ -111,7 +111,7 @@ class Catalyst:
         self.session._jsparkSession.udf().registerPython(udf._name, udf._judf)
 
     def mark(self, frame: DataFrame, step: int) -> None:
-        """Spark's copies of a plan keep the mark, so it is found in frames that are made later."""
+        """Marks the frame's plan with its step. Spark's later copies of it keep the mark."""
         for plan in frame._jdf.queryExecution().analyzed(), frame._jdf.logicalPlan():
             plan = plan.plan() if plan.nodeName() == "WithCTE" else plan  # which is inlined
             plan.setTagValue(self._mark, " ".join(map(str, sorted({*self.marks(plan), step}))))
@@ -122,18 +122,18 @@ class Catalyst:
         return list(map(int, steps.get().split())) if steps.isDefined() else []
 
     def nodes(self, plan: Java) -> Iterator[Java]:
-        """Also those of its subqueries."""
+        """Yields the nodes of a logical plan and of its subqueries."""
         pending = [plan]
         while pending:
             yield (node := pending.pop())
             pending += items(node.children()) + items(node.subqueries())
 
     def replaced(self, plan: Java, pairs: Iterable[tuple[Java, Java]]) -> Java:
-        """With each first node in place of its second. A Scala map serves as the rule."""
+        """Returns the plan with the first node of each pair in place of the second."""
         return plan.transformUpWithSubqueries(self._rule(pairs))
 
     def substituted(self, frame: DataFrame, pairs: Sequence[tuple[Java, Java]]) -> DataFrame:
-        """With each first expression in place of its second."""
+        """Returns the frame with the first expression of each pair in place of the second."""
         plan = frame._jdf.queryExecution().analyzed()
         return self.frame(plan.transformAllExpressionsWithSubqueries(self._rule(pairs)))
 
@@ -144,7 +144,7 @@ class Catalyst:
         return self._class("org.apache.spark.api.python.PythonUtils").toScalaMap(rule)
 
     def attempting(self, frame: DataFrame) -> DataFrame:
-        """The same selection or aggregate, with a null wherever computing a result raises."""
+        """Returns the selection or aggregate with a null wherever computing a result raises."""
         plan = self.analysed(frame)
         field = {"Project": "projectList", "Aggregate": "aggregateExpressions"}.get(plan.nodeName())
         if not field:
@@ -156,7 +156,7 @@ class Catalyst:
         return self.frame(self.changed(plan, **{field: self.seq(results)}))
 
     def hiding(self, frame: DataFrame, shown: range, hidden: int) -> DataFrame:
-        """Only some columns. One more can be asked for by name, as a file's `_metadata` can."""
+        """Returns the shown columns. The hidden one can be selected by name, as `_metadata` can."""
         plan = frame._jdf.queryExecution().analyzed()
         projected = self.plan("Project", plan.output().slice(shown.start, shown.stop), plan)
         label = self._class(f"{_PACKAGE}.plans.logical.Project").hiddenOutputTag()
@@ -170,7 +170,7 @@ class Catalyst:
         return DataFrame(self._class(f"{package}.Dataset").ofRows(session, plan), self.session)
 
     def local(self, table: "pyarrow.Table", schema: str) -> DataFrame:
-        """A frame of rows that the driver holds. Spark filters and projects those without a job."""
+        """Returns a frame of the driver's rows, which Spark filters and projects with no job."""
         batches = [each.serialize().to_pybytes() for each in table.combine_chunks().to_batches()]
         utilities = self._class("org.apache.spark.sql.api.python.PythonSQLUtils")
         session = self.session._jsparkSession
@@ -192,7 +192,7 @@ class Catalyst:
         return self._class("org.apache.spark.api.python.PythonUtils").toSeq(list(values))
 
     def extended(self, sequence: Java, more: Sequence[Java]) -> Java:
-        """In a few calls to the JVM, however many columns there are."""
+        """Returns the sequence with more items, in a few calls to the JVM however long it is."""
         view = self._class("scala.collection.JavaConverters").seqAsJavaList(sequence)
         whole = self._class("java.util.ArrayList")(view)
         for each in more:
@@ -203,7 +203,7 @@ class Catalyst:
         return self._class("scala.Some")(value)
 
     def changed(self, node: Java, **fields: Java) -> Java:
-        """A copy. Naming only what changes holds across Spark's versions."""
+        """Copies the node. Naming only the fields that change works in every Spark version."""
         kind = node.nodeName()
         if kind not in self._fields:
             # Scala 2.12, which Spark 3.5 has, names a node's fields only in its constructor.
@@ -221,7 +221,7 @@ class Catalyst:
         return any(tree.containsPattern(self._patterns(name)) for name in patterns)
 
     def within(self, expression: Java, pattern: str, kind: str) -> Iterator[Java]:
-        """The expressions of that class, the innermost first."""
+        """Yields the parts of the expression that are of that class, innermost first."""
         if self.holds(expression, pattern):
             for child in items(expression.children()):
                 yield from self.within(child, pattern, kind)
@@ -261,7 +261,7 @@ class Catalyst:
         return self.cast(expression, self._types.StringType)
 
     def digest(self, keys: Sequence[Java]) -> Java:
-        """64 bits that stand for the keys. The hash alone would not tell which of them is null."""
+        """Returns a 64-bit hash of the keys and of which are null, as Spark's skips nulls."""
         nulls = [self.make("IsNull", key) for key in keys]
         return self.make("XxHash64", self.seq([*keys, *nulls, self.literal(True)]))
 
@@ -275,7 +275,7 @@ class Catalyst:
         return self.make("InSet", expression, longs.eval(None).toSeq(types.LongType).toSet())
 
     def attempted(self, expressions: Sequence[Java]) -> Java:
-        """Null if evaluating any of them raises."""
+        """Returns an expression that is null if evaluating any of these raises."""
         struct = self._class(f"{_PACKAGE}.expressions.CreateArray")
         texts = [self.text(each) for each in expressions]
         return self.make("TryEval", struct(self.seq(texts), False))
@@ -290,7 +290,7 @@ class Catalyst:
         return _collected(self._selected(plan, expressions))
 
     def rows(self, plan: Java, expressions: Sequence[Java]) -> list[Any]:
-        """Like `table`, with the values that a Python function would be given."""
+        """Returns what `table` does, as the values that a Python function would be given."""
         return self._selected(plan, expressions).collect()
 
     def _selected(self, plan: Java, expressions: Sequence[Java]) -> DataFrame:
@@ -306,7 +306,7 @@ class Catalyst:
         )
 
     def keys_filled(self, join: Java, keys: Sequence[tuple[Java, Java]]) -> Java:
-        """An outer join in which a row that lacks one side has its key on both."""
+        """Returns the outer join so that a row which lacks one side has its key on both."""
         filled = {}
         for pair in keys:
             for key in pair if {each.nodeName() for each in pair} == {"AttributeReference"} else ():

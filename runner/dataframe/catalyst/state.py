@@ -19,7 +19,7 @@ _PASSING = ("spark.app.", "spark.driver.", "spark.executor.")  # set anew for ea
 
 
 def state_of(session: SparkSession, variables: Iterable[str] = ()) -> State:
-    """With the values of those SQL variables that exist."""
+    """Returns the session's state, with the values of those SQL variables that exist."""
     own = session._jsparkSession.sessionState()
     conf, catalogs = own.conf(), own.catalogManager()
     pairs = (each.partition(" -> ") for each in conf.getAllConfs().mkString("\0").split("\0"))
@@ -36,7 +36,7 @@ def state_of(session: SparkSession, variables: Iterable[str] = ()) -> State:
 
 
 def _namespace(session: SparkSession) -> str:
-    """The current namespace, as a USE statement names it."""
+    """Returns the current namespace, as a USE statement names it."""
     catalogs = session._jsparkSession.sessionState().catalogManager()
     return ".".join(map(quoted, [catalogs.currentCatalog().name(), *catalogs.currentNamespace()]))
 
@@ -71,7 +71,7 @@ def zones_of(context: pyspark.SparkContext) -> Zones:
 
 @contextlib.contextmanager
 def in_zones(context: pyspark.SparkContext, zones: Zones) -> Iterator[None]:
-    """Python converts timestamps to its own zone, in the driver and around each udf."""
+    """Sets the time zones of the driver, the JVM and the Python workers for the block."""
     earlier = zones_of(context)
     with contextlib.ExitStack() as stack:
         _set_driver_zone(zones.driver)

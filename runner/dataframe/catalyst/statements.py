@@ -31,7 +31,7 @@ class Statement(NamedTuple):
 
 
 def parse(session: SparkSession, text: str, is_template: bool) -> Statement:
-    """In a template, PySpark fills each `{field}` with a frame's name, a column or a literal."""
+    """Classifies a statement. A template has `{field}`s, which PySpark fills in."""
     parser = session._jsparkSession.sessionState().sqlParser()
     try:
         if is_template:
@@ -63,7 +63,7 @@ def _parsed(rule: Java, text: str) -> Java | None:
 
 
 def _name_in(text: str) -> str:
-    """Of the view or function that a statement makes. Empty if it is computed."""
+    """Returns the name of the view or function that a statement makes, or "" if it is computed."""
     try:
         words = [token.text for token in sqlglot.tokenize(text, "spark")]
     except TokenError:

@@ -349,7 +349,7 @@ class Tagger:
         return self._distinct(plan.left(), self._join(join, left, right))
 
     def _require_keys(self) -> None:
-        """An aggregate without keys gives a row for no rows, which it cannot do for each trial."""
+        """Keeps trials in separate queries if an aggregate has no keys, and so always one row."""
         self.separable &= all(level.is_keyed for level in self.levels)
 
 

@@ -45,7 +45,7 @@ class Assignment(NamedTuple):
     keep: bool
 
 
-class Order(NamedTuple):
+class TaskRequest(NamedTuple):
     slot: int  # where the worker remembers the program
     program: Program | None  # None: the one that is there
     argument: Assignment | bytes  # bytes: a pickled item

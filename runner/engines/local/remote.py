@@ -11,7 +11,7 @@ from multiprocess.connection import Pipe
 
 from ...process.spawning import cpu_seconds
 from . import warm_up
-from .messages import PROGRAMS, Assignment, Forget, Order, Program, Setup
+from .messages import PROGRAMS, Assignment, Forget, Program, Setup, TaskRequest
 from .schedule import Work
 
 
@@ -47,9 +47,11 @@ class WorkerHandle:
             slot, _ = self._programs.pop(next(iter(self._programs)))  # the least recently used
         self._programs[id(program)] = slot, program
         changed, self._path = path != self._path, path
-        self.send(Order(slot, None if known else program, argument, path if changed else None))
+        self.send(
+            TaskRequest(slot, None if known else program, argument, path if changed else None)
+        )
 
-    def send(self, message: Order | Forget) -> None:
+    def send(self, message: TaskRequest | Forget) -> None:
         self.connection.send_bytes(pickle.dumps(message))
 
     def is_hung(self, limit: float) -> bool:

@@ -36,11 +36,11 @@ from .messages import (
     Assignment,
     BlockSource,
     Forget,
-    Order,
     Program,
     Reply,
     Setup,
     TaskId,
+    TaskRequest,
     TaskResult,
     WorkerError,
 )
@@ -54,7 +54,7 @@ class Ended(BaseException):
     """Unwinds a task that is no longer wanted."""
 
 
-class Memory:
+class BlockCache:
     """Blocks of cached partitions. Nothing is evicted: a job that cycles through more than fits
     would otherwise never find one."""
 
@@ -84,7 +84,7 @@ class Memory:
 
 class WorkerSupply:
     def __init__(
-        self, store: BlockStore, memory: Memory, sources: dict[Node, BlockSource], budget: int
+        self, store: BlockStore, memory: BlockCache, sources: dict[Node, BlockSource], budget: int
     ) -> None:
         self.store = store
         self.memory = memory
@@ -114,7 +114,7 @@ class Worker:
     def __init__(self, setup: Setup, connection: Any) -> None:
         self.connection = connection
         self.store = BlockStore(Path(setup.folder))
-        self.memory = Memory()
+        self.memory = BlockCache()
         self.programs: dict[int, Program] = {}
         self.guard: Guard | None = None
         self.busy = False
@@ -165,7 +165,7 @@ class Worker:
     def follow(self, message: bytes) -> Reply | None:
         if self.guard:
             guarding.restrict(self.guard.policy)
-        order: Order | Forget = pickle.loads(message)
+        order: TaskRequest | Forget = pickle.loads(message)
         if isinstance(order, Forget):
             self.memory.drop(task for task in self.memory.blocks if task[0] == order.stage)
             return None

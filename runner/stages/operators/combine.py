@@ -18,7 +18,7 @@ from ..batches import Batch, KeyTable, Pairs, as_pairs, pick
 from ..blocks import BATCH
 from ..live.functions import replaced
 from ..running import dry_run
-from ..scope import TRAPPED, Notes, Retry, TaskScope
+from ..scope import TRAPPED, LineageBuffer, Retry, TaskScope
 from . import kernels
 
 WITNESSES = 6
@@ -57,7 +57,7 @@ class _Folder:
         self.seen = 0
         self.lost: dict[int, list[int]] = defaultdict(list)  # the positions skipped, by code
         self.created: dict[int, tuple[Any, Any]] = {}  # with their values, by identity
-        self.notes = Notes(scope)
+        self.notes = LineageBuffer(scope)
         self.renumbered: Numbers | None = None
         scope.link(self.node, self.parent, self.link)
 

@@ -12,7 +12,7 @@ from ....analyzer.steps import Join, Step
 from ...lineage.links import NOWHERE, Codes, Link, Numbers, Product, narrow
 from ..batches import Batch, KeyTable, as_pairs, column, end_to_end
 from ..blocks import BATCH, batched
-from ..scope import Notes, TaskScope
+from ..scope import LineageBuffer, TaskScope
 from ..spill import Spiller, weigh
 
 Grouped = tuple[Any, tuple[list[Any], ...]]
@@ -21,10 +21,10 @@ Grouped = tuple[Any, tuple[list[Any], ...]]
 def group(
     scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
-    gathering = _Gathering(scope, step, partition)
-    gathering.link(lambda side: Codes(gathering.notes[side].whole()))
-    gathering.read(inputs)
-    yield from gathering.groups()
+    grouper = _Grouper(scope, step, partition)
+    grouper.link(lambda side: Codes(grouper.notes[side].whole()))
+    grouper.read(inputs)
+    yield from grouper.groups()
 
 
 def join(
@@ -32,14 +32,14 @@ def join(
 ) -> Iterator[Batch]:
     assert isinstance(step.operator, Join)
     how = step.operator.how
-    gathering = _Gathering(scope, step, partition)
+    grouper = _Grouper(scope, step, partition)
 
     def link(side: int) -> Product:
-        return Product(gathering.notes[side].whole(), _outputs(how, *gathering.sizes()), side == 0)
+        return Product(grouper.notes[side].whole(), _outputs(how, *grouper.sizes()), side == 0)
 
-    gathering.link(link)
-    gathering.read(inputs)
-    groups = itertools.chain.from_iterable(gathering.groups())
+    grouper.link(link)
+    grouper.read(inputs)
+    groups = itertools.chain.from_iterable(grouper.groups())
     if how == "anti":
         joined = ((key, value) for key, (lefts, rights) in groups if not rights for value in lefts)
     else:
@@ -66,11 +66,11 @@ def _outputs(how: str, lefts: Numbers, rights: Numbers) -> Numbers:
     return outputs
 
 
-class _Gathering:
+class _Grouper:
     def __init__(self, scope: TaskScope, step: Step, partition: int) -> None:
         self.scope, self.step, self.partition = scope, step, partition
         self.table = scope.tables[step.id, partition] = KeyTable()
-        self.notes = [Notes(scope) for _ in step.parents]
+        self.notes = [LineageBuffer(scope) for _ in step.parents]
         self.codes: list[list[Numbers]] = [[] for _ in step.parents]
         self.values: list[list[Numbers]] = [[] for _ in step.parents]
         self.spilled_sizes = [np.zeros(1, np.int64) for _ in step.parents]

@@ -8,7 +8,7 @@ import numpy as np
 from ....analyzer.steps import Number, Step
 from ...lineage.links import Fan, Slice
 from ..batches import Batch
-from ..scope import TRAPPED, Notes, TaskScope
+from ..scope import TRAPPED, LineageBuffer, TaskScope
 from ..stage import parent_nodes
 
 
@@ -46,7 +46,7 @@ def sample(
     scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     node, parent = (step.id, partition), (step.parents[0], partition)
-    notes = Notes(scope)
+    notes = LineageBuffer(scope)
     scope.link(node, parent, lambda: Fan(notes.whole()))
     decided = scope.copies_in_run(node, parent)
     decide = scope.functions(step)[0](partition) if decided is None else lambda _: next(decided)

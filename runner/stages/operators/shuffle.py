@@ -9,7 +9,7 @@ from ....analyzer.steps import Route, Step
 from ...lineage.links import BUCKET, Numbers, Scatter, Slice, narrow
 from ..batches import Batch, KeyTable, Pairs, as_pairs, column, end_to_end, objects
 from ..hashing import portable_hash, portable_hashes
-from ..scope import TRAPPED, Notes, TaskScope
+from ..scope import TRAPPED, LineageBuffer, TaskScope
 from ..spill import weigh
 
 MOST_BUFFERED = 1 << 18  # records
@@ -50,7 +50,7 @@ class _Router:
         self.node, self.parent = (step.id, partition), (step.parents[0], partition)
         self.function = scope.functions(step)[0]
         self.sent = 0
-        self.notes = Notes(scope)
+        self.notes = LineageBuffer(scope)
         scope.link(self.node, self.parent, lambda: Scatter(self.notes.whole()))
         self.clear()
 

@@ -11,7 +11,7 @@ from ....analyzer.steps import Sort, Step
 from ...lineage.links import Picks
 from ..batches import Batch
 from ..blocks import batched
-from ..scope import TRAPPED, Notes, TaskScope
+from ..scope import TRAPPED, LineageBuffer, TaskScope
 from ..spill import Spiller, weigh
 
 Entry = tuple[Any, int, Any]  # key, position, record
@@ -23,7 +23,7 @@ def sort(
     scope: TaskScope, step: Step, partition: int, inputs: Sequence[Iterable[Batch]]
 ) -> Iterator[Batch]:
     sorter = _Sorter(scope, step, partition)
-    notes = Notes(scope)
+    notes = LineageBuffer(scope)
     scope.link((step.id, partition), sorter.parent, lambda: Picks(notes.whole()))
     for batch in inputs[0]:
         sorter.add(batch)
