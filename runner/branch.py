@@ -21,7 +21,7 @@ from .engine import CrashListener
 from .masters import is_cluster
 from .reuse.catalogue import earlier_runs
 from .reuse.examining import fingerprinter_for
-from .reuse.imports import Imports
+from .reuse.inspection import ImportCheck
 from .reuse.planner import ReusePlanner, Workers
 from .stages.blocks import unpack_all
 from .stages.stage import Stage, TaskCrash, TaskStopped
@@ -127,7 +127,7 @@ def _planned(run: StoredRun, top: Stage, closures: Mapping[int, Closure]) -> Sta
     for step in run.plan.upto(top.root):
         if closure := closures.get(step.id):
             examined = examine(closure.thaw(), fingerprinter)
-            [facts] = Imports(run.record.script).confirmed([examined], run.engine)
+            [facts] = ImportCheck(run.record.script).confirmed([examined], run.engine)
             outline.add(dataclasses.replace(step, closure=closure), facts)
         else:
             outline.add(step, catalogue.outline[step.id].facts)

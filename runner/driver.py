@@ -113,8 +113,7 @@ class Driver:
             action.sizes[partition] = len(records)
             delivered[partition] = delivery_of(records, len(chosen))
             yield records
-        self.note_delivery(action, delivered)
-        action.finished = True
+        self.finish(action, delivered)
 
     def take(self, step: Step, count: int, call: Call, kind: ActionKind = "records") -> list[Any]:
         """Returns the first records, reading no further than it must."""
@@ -132,8 +131,7 @@ class Driver:
                 action.sizes[partition], delivered[partition] = len(records), delivery_of(records)
                 taken += records
             scanned = chosen.stop
-        self.note_delivery(action, delivered)
-        action.finished = True
+        self.finish(action, delivered)
         return taken
 
     def consume(
@@ -154,8 +152,7 @@ class Driver:
         results = [next(unpack_all(blocks)) for blocks in self._run(stage, range(step.partitions))]
         counts = self.record.steps[step.id].counts
         action.sizes = {partition: counts.get(partition, 0) for partition in range(step.partitions)}
-        self.note_delivery(action, {at: delivery for at, (_, delivery) in enumerate(results)})
-        action.finished = True
+        self.finish(action, {at: delivery for at, (_, delivery) in enumerate(results)})
         return [result for result, _ in results]
 
     def conclude(
@@ -187,12 +184,12 @@ class Driver:
         self.task_finished(task.report)
         if task.error:
             raise task.error
-        self.note_delivery(action, {0: delivery_of(records)})
-        action.sizes, action.finished = {0: len(records)}, True
+        action.sizes = {0: len(records)}
+        self.finish(action, {0: delivery_of(records)})
         return records
 
-    def note_delivery(self, action: ActionRecord, delivered: dict[int, Delivery]) -> None:
-        stage = self.stages[action.stage]
+    def finish(self, action: ActionRecord, delivered: dict[int, Delivery]) -> None:
+        action.finished, stage = True, self.stages[action.stage]
         self.stages[action.stage] = dataclasses.replace(stage, delivered=delivered)
 
     def stage_started(self, stage: Stage, tasks: int) -> None:

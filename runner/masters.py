@@ -6,10 +6,11 @@ import re
 from ..analyzer.errors import Refusal
 
 DEFAULT = "local[*]"
+LOCAL = re.compile(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*\d+\s*)?\])?")  # with its number of cores
 
 
 def is_one_process(master: str) -> bool:
-    return bool(re.fullmatch(r"local(\[\s*(\d+|\*)\s*(,\s*\d+\s*)?\])?", master))
+    return bool(LOCAL.fullmatch(master))
 
 
 def is_cluster(master: str | None) -> bool:
@@ -19,6 +20,14 @@ def is_cluster(master: str | None) -> bool:
 
 def is_this_machine(master: str) -> bool:
     return is_one_process(master) or master.startswith("local-cluster[")
+
+
+def ignoring(master: str | None) -> str:
+    """Returns the note for a script whose own master is a cluster."""
+    return (
+        f"The script's master, {master}, was ignored and the job ran on this machine. "
+        "Pass --master to use a cluster."
+    )
 
 
 def require_this_machine(master: str) -> None:

@@ -1,6 +1,8 @@
 """Replaces attributes, such as those of PySpark's classes, for the length of a block."""
 
 import contextlib
+import functools
+from collections.abc import Callable
 from typing import Any
 
 
@@ -12,3 +14,13 @@ class Patches(contextlib.ExitStack):
             else:
                 self.callback(delattr, owner, name)
             setattr(owner, name, member)
+
+    def wrap(self, owner: Any, name: str, around: Callable[..., Any], *first: Any) -> None:
+        """Has each call of the method call `around(*first, real, *arguments)` instead."""
+        real = getattr(owner, name)
+
+        @functools.wraps(real)
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            return around(*first, real, *arguments, **keywords)
+
+        self.replace(owner, **{name: wrapper})

@@ -1,6 +1,7 @@
 """Lifts a recording into the typed plan. All that it asks of Spark is each frame's schema."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from types import SimpleNamespace
 
@@ -22,7 +23,7 @@ class Lifter:
     ) -> None:
         self._steps, self._recording, self._schema_of = steps, recording, schema_of
         self._terms = {step: term for term, step in recording.steps.items()}
-        self._invocations: dict[int, Invocation] = {}
+        self._invocation = functools.cache(lambda term: self._made(recording.terms[term]))
         self._plans: dict[int, LogicalPlan] = {}  # by step
 
     def plan(self, step: int) -> LogicalPlan:
@@ -38,11 +39,6 @@ class Lifter:
                 plans[each.id] = self.plan(recording.steps[recording.handed[each.id]])
             lift_steps([each], plans)
         return plans[step]
-
-    def _invocation(self, term: int) -> Invocation:
-        if term not in self._invocations:
-            self._invocations[term] = self._made(self._recording.terms[term])
-        return self._invocations[term]
 
     def _made(self, term: Term) -> Invocation:
         made = Invocation(term.id, term.kind, term.call, term.owner, term.span)

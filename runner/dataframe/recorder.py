@@ -196,7 +196,7 @@ class FrameRecorder:
         # A count parses no column, so a reader that minds malformed records has more rows for it.
         if not (method == "count" and self.recording.actions[action.stage].parsed):
             with self._surviving_our_errors(f"what {method} gave"):
-                self.job.driver.note_delivery(action, {0: delivery()})
+                self.job.driver.finish(action, {0: delivery()})
 
     @contextlib.contextmanager
     def _surviving_our_errors(self, what: str) -> Iterator[None]:

@@ -96,28 +96,25 @@ class FrameRun:
         base = session_on(context, live.get((run.record.id, SESSION)))
         self.large = Catalyst.in_state(base, conditions.state, _FOR_ALL)
         self.small = Catalyst.in_state(base, conditions.state, _FOR_ALL | _FOR_TRIALS)
-        self._sources: dict[int, FrameSource] = {}
+        self.source, self.udf = functools.cache(self._source), functools.cache(self._udf)
         self._pivots: dict[int, list[Any]] = {}
         self.whole = Build(self)
         self.whole.rebuilder.marks_steps = True
         self._lifter = Lifter(run.plan, recording, lambda term: self.whole.rebuilder[term].schema)
-        self.udf = functools.cache(self._udf)
 
-    def source(self, term: int) -> FrameSource:
-        if term not in self._sources:
-            recording, made = self.recording, self.recording.terms[term]
-            origin, step = recording.origins[term], recording.steps[term]
-            name, large, state = made.method, self.large, self.conditions.state
-            if origin.export is not None:
-                self._sources[term] = RddSource(step, name, origin, self.stored, large, state)
-            else:
-                rebuilder = Rebuilder(recording, self.record.id, large, clock=self.conditions.clock)
-                make = functools.partial(rebuilder.__getitem__, term)
-                parsed, asks = dict(self.conditions.parsed).get(term), recording.asks_for_files
-                self._sources[term] = FrameSource(
-                    step, name, origin, make, large, state, parsed, asks
-                )
-        return self._sources[term]
+    def _source(self, term: int) -> FrameSource:
+        recording, large, state = self.recording, self.large, self.conditions.state
+        origin, step, name = (
+            recording.origins[term],
+            recording.steps[term],
+            recording.terms[term].method,
+        )
+        if origin.export is not None:
+            return RddSource(step, name, origin, self.stored, large, state)
+        rebuilder = Rebuilder(recording, self.record.id, large, clock=self.conditions.clock)
+        make = functools.partial(rebuilder.__getitem__, term)
+        parsed, asks = dict(self.conditions.parsed).get(term), recording.asks_for_files
+        return FrameSource(step, name, origin, make, large, state, parsed, asks)
 
     def sources(self, term: int) -> dict[int, FrameSource]:
         """Returns the sources that the frame is made from, by step."""

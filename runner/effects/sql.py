@@ -40,6 +40,7 @@ _INSERT = re.compile(
     r"\bINSERT (?:WITH SCHEMA EVOLUTION )?(?:INTO|OVERWRITE) "
     rf"(?:(?P<directory>(?:LOCAL )?DIRECTORY) |(?:TABLE )?{_NAME})"
 )
+_DEFINED = re.compile(rf"\b(?:VIEW|TABLE|FUNCTION) {_IF}(?P<name>\S+)")
 _PROPERTIES = ("OPTIONS", "TBLPROPERTIES", "SERDEPROPERTIES")
 _FILE_TABLE = re.compile(rf"\b(?:{'|'.join(FILE_FORMATS).upper()}) \. (?P<text>`)")
 _PROVIDER = re.compile(rf"\bUSING {_NAME}")
@@ -158,6 +159,16 @@ def written_query(text: str) -> str | None:
             return text[:start] + re.sub(r"\S", " ", text[start : word.start]) + text[word.start :]
         depth += (word.shape == "(") - (word.shape == ")")
     return None
+
+
+def defined_name(text: str) -> str:
+    """Returns the name of the temporary view or function that is made, or "" if it is computed."""
+    try:
+        words = _Words(list(_words(text)))
+    except TokenError:
+        return ""
+    defined = _DEFINED.search(words.line)
+    return words.name(defined)[0] if defined and defined["name"] != "IDENTIFIER" else ""
 
 
 def quoted(name: str) -> str:

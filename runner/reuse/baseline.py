@@ -8,7 +8,6 @@ import os
 import re
 import sys
 import sysconfig
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from ..effects.audit import Effect
 from ..sources import BOM, read_source
 from ..stages.stage import TaskEffects
 from .loaded import installed_files, users_modules
-from .versions import SPECIAL, Version, is_current, version_of
+from .versions import SPECIAL, Version, by_path, is_current, version_of
 
 # A shell, a terminal, pytest, Spark or we set these anew for each run. No reusable step can read
 # the environment, and what the driver or a module makes of them is in the steps' fingerprints.
@@ -56,14 +55,16 @@ class Baseline:
 class BaselineObserver:
     """Gathers a run's baseline as it goes."""
 
-    def __init__(self, script: str, arguments: Sequence[str], private: str) -> None:
+    def __init__(
+        self, script: str, arguments: Sequence[str], private: str, earlier: Iterable[Baseline]
+    ) -> None:
         """Files in the `private` folder do not count, since the job wrote them itself."""
         self.script = script
         self.baseline = Baseline()
         self.change: str | None = None  # of the baseline, since the first action
         self._ignored = (*_NO_FILES, os.path.join(os.path.abspath(private), ""))
         self._at_start = digest(list(arguments)), os.getcwd(), _environment()
-        self._known: defaultdict[str, list[Version]] = defaultdict(list)
+        self._known = by_path(each.installed | each.files for each in earlier)
         self._read: list[tuple[str, Version]] = []  # by the driver, since its last action
         self._seen: dict[str, Version] = {}
         self._written = {script}
@@ -74,11 +75,6 @@ class BaselineObserver:
     def extent(self) -> tuple[int, int]:
         """A measure that grows whenever the run comes to depend on more."""
         return len(self._imported), len(self.baseline.files)
-
-    def learn(self, earlier: Iterable[Baseline]) -> None:
-        for baseline in earlier:
-            for path, version in (baseline.installed | baseline.files).items():
-                self._known[path].append(version)
 
     def hear(self, event: Effect) -> None:
         """Notes a file that the driver writes, or the version of one before the driver reads it."""

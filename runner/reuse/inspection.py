@@ -4,15 +4,19 @@ Reading their code says so first. This catches what that missed.
 """
 
 import contextlib
+import dataclasses
+import functools
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...analyzer.closures import Closure
-from ...analyzer.errors import Refusal
+from ...analyzer.errors import Refusal, logger
 from ...analyzer.reuse.fingerprints import Imported
+from ...analyzer.reuse.functions import FunctionFacts
 from ..effects.audit import Effect, listening
+from ..engine import Engine
 from ..stages.stage import TaskEffects
 from .examining import fingerprinter_for, state_fingerprinter_for
 from .loaded import users_modules
@@ -83,3 +87,37 @@ def are_found(script: str, wanted: list[Imported]) -> tuple[list[bool], TaskEffe
             each.load()
         found = [each.digest_here(fingerprinter) == each.digest for each in wanted]
     return found, observed
+
+
+class ImportCheck:
+    """Checks that workers, which import the user's modules afresh, find what the driver does."""
+
+    def __init__(self, script: str, note: Callable[[TaskEffects], None] = lambda _: None) -> None:
+        """`note` hears what the worker imported and read."""
+        self.script, self.note = script, note
+        self._agreed: dict[Imported, bool] = {}
+
+    def confirmed(self, facts: Sequence[FunctionFacts], engine: Engine) -> list[FunctionFacts]:
+        """Returns the same facts, but in doubt wherever a worker disagrees with them."""
+        wanted = [each.imported for each in facts if each.imported]
+        if wanted or self._agreed:  # the user's modules may change libraries as they are imported
+            wanted += [each.libraries for each in facts if each.libraries]
+        if asked := [each for each in dict.fromkeys(wanted) if each not in self._agreed]:
+            try:
+                [(answers, observed)] = engine.map(
+                    functools.partial(are_found, self.script), [asked]
+                )
+            except Exception:  # the job will meet it too, and say why
+                logger.debug("A worker's imports failed.", exc_info=True)
+                answers, observed = [False] * len(asked), TaskEffects()
+            self.note(observed)
+            self._agreed.update(zip(asked, answers, strict=True))
+        return list(map(self._confirmed, facts))
+
+    def _confirmed(self, facts: FunctionFacts) -> FunctionFacts:
+        for imported in filter(None, (facts.imported, facts.libraries)):
+            if not self._agreed.get(imported, True):
+                modules = " or ".join(imported.modules)
+                differs = "that differs on the workers, which import it afresh"
+                return dataclasses.replace(facts, doubt=f"reads a value in {modules} {differs}")
+        return facts

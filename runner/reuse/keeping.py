@@ -46,10 +46,10 @@ from .baseline import BaselineObserver
 from .catalogue import NAME, VERSION, Catalogue, EarlierRun, KeptResult, KeptTask, save_summary
 from .contents import Content, content_of, keep_copy
 from .examining import examine_data, fingerprinter_for
-from .imports import Imports
-from .inputs import Inputs
+from .inspection import ImportCheck
 from .state import WorkerState
 from .tasks import fold_key, lines_folded, splits_of, stages_before, task_key
+from .versions import InputVersions
 from .workers import workers_of
 
 MOST_SUMMARIES = 8  # a job that iterates would otherwise keep every round
@@ -65,16 +65,18 @@ class ResultKeeper:
         self.folder, self.record, self.copies = folder, record, copies
         self.caches = [run.folder.private for run in earlier]
         self.outline = Outline()
-        self.observer = BaselineObserver(record.script, record.arguments, str(folder.private))
-        self.observer.learn(run.catalogue.baseline for run in earlier)
-        self.inputs = Inputs(self.outline.versions, (run.catalogue.inputs for run in earlier))
+        baselines, private = (run.catalogue.baseline for run in earlier), str(folder.private)
+        self.observer = BaselineObserver(record.script, record.arguments, private, baselines)
+        self.inputs = InputVersions(
+            self.outline.versions, (run.catalogue.inputs for run in earlier)
+        )
         self.state = WorkerState(record.script, self.outline)
         self.effects: dict[int, str] = {}  # that were observed, by the last step of their stage
         self._unsound: set[int] = set()  # steps that had effects or changing inputs, and later ones
         self._before_change: set[int] | None = None  # the stages that ran before the baseline's
         self.fingerprinter = fingerprinter_for(record.script)
         self._reports: dict[tuple[int, int], TaskReport] = {}
-        self._imports = Imports(record.script, self.observer.note)
+        self._imports = ImportCheck(record.script, self.observer.note)
         self._facts: dict[Closure | int, FunctionFacts] = {}  # by closure, or by Given step
         self._summaries: dict[int, tuple[Stage, dict[int, Summary]]] = {}
         self._checkpoints: dict[tuple[int, int], tuple[Split, bytes]] = {}  # by task

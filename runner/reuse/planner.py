@@ -4,12 +4,11 @@ A changed stage yields exactly the blocks that the original would.
 """
 
 import dataclasses
-import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 
 from ...analyzer.closures import Closure
-from ...analyzer.errors import Refusal
+from ...analyzer.errors import Refusal, logger
 from ...analyzer.reuse.classes import defines_classes
 from ...analyzer.reuse.functions import FunctionFacts
 from ...analyzer.reuse.outline import Outline
@@ -210,7 +209,7 @@ class ReusePlanner:
             except Refusal as refusal:
                 decision.why = str(refusal)
             except Exception as error:  # the job will meet it too, and name the record
-                logging.getLogger(__name__).debug("A late edit failed.", exc_info=True)
+                logger.debug("A late edit failed.", exc_info=True)
                 decision.why = f"the edit raised {type(error).__name__} on a stored record"
         old, new = run.catalogue.outline.upto(result.step), self.outline.upto(step)
         decision.edit = edit_in_words(late, new)

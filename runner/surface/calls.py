@@ -18,7 +18,14 @@ Class = TypeVar("Class", bound=type)
 _RUNNER = __name__.rsplit(".", 2)[0]
 _LIBRARIES = (
     *(f"{_RUNNER}.{package}." for package in ("surface", "engines.spark", "dataframe", "effects")),
-    *("pyspark.", "importlib.", "_frozen_importlib", "functools", "contextlib"),
+    *(
+        f"{_RUNNER}.patches",
+        "pyspark.",
+        "importlib.",
+        "_frozen_importlib",
+        "functools",
+        "contextlib",
+    ),
 )
 
 

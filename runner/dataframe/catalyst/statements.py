@@ -1,14 +1,16 @@
-"""Says what a SQL statement is, by Spark's own parser. A replay repeats only the kinds here."""
+"""Says what a SQL statement is, by Spark's own parser. A replay repeats only the kinds here.
 
-import itertools
+The effects guard judges statements by their tokens. A replay must pass both checks, so a statement
+whose tokens mislead the guard is still not repeated.
+"""
+
 import string
 from typing import Literal, NamedTuple
 
-import sqlglot
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
-from sqlglot.errors import TokenError
 
+from ...effects.sql import defined_name
 from ...patches import Patches
 from .session import Java, items, nodes_within
 
@@ -43,7 +45,7 @@ def parse(session: SparkSession, text: str, is_template: bool) -> Statement:
         return Statement("other")
     root = plan.nodeName()
     if root in _TEMPORARY:
-        name = _name_in(text)
+        name = defined_name(text)
         return Statement(_TEMPORARY[root], name, _tables(plan)) if name else Statement("other")
     if root == "CreateVariable":
         return Statement("variable")
@@ -60,17 +62,6 @@ def _parsed(rule: Java, text: str) -> Java | None:
             return rule(text)
         except PySparkException:
             return None
-
-
-def _name_in(text: str) -> str:
-    """Returns the name of the view or function that a statement makes, or "" if it is computed."""
-    try:
-        words = [token.text for token in sqlglot.tokenize(text, "spark")]
-    except TokenError:
-        return ""
-    rest = itertools.dropwhile(lambda w: w.upper() not in ("VIEW", "TABLE", "FUNCTION"), words)
-    names = (word for word in list(rest)[1:] if word.upper() not in ("IF", "NOT", "EXISTS"))
-    return "" if (name := next(names, "")).upper() == "IDENTIFIER" else name
 
 
 def _tables(plan: Java) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 import getpass
 import importlib
 import os
-import re
 import sys
 import time
 import uuid
@@ -11,6 +10,7 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, NoReturn, Self
 
+from ...masters import LOCAL, ignoring
 from ...process.pool import usable_cores
 from ...urls import absolute
 from ..active import current_job, driver_only, jobs
@@ -24,7 +24,6 @@ from .status import StatusTracker
 
 VERSION = "4.3.0"  # of the PySpark whose behaviour we follow
 _EXECUTOR_ENV = "spark.executorEnv."
-_LOCAL = re.compile(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*\d+\s*)?\])?")
 
 
 class _Active:
@@ -231,12 +230,9 @@ class SparkContext(Sources):
             raise job.refuse_path(f"Cannot add {path}: {error.strerror or 'not found'}.") from None
 
     def _cores(self) -> int:
-        local = _LOCAL.fullmatch(self.master or "")
+        local = LOCAL.fullmatch(self.master or "")
         if not local:
-            current_job().note(
-                f"The script's master, {self.master}, was ignored and the job ran on this machine. "
-                "Pass --master to use a cluster."
-            )
+            current_job().note(ignoring(self.master))
         if local and local[1] != "*":
             return int(local[1] or 1)
         return usable_cores()

@@ -12,8 +12,7 @@ from bigdebug.analyzer.errors import Refusal
 from bigdebug.analyzer.reuse.modules import unexplained_edits
 from bigdebug.analyzer.steps import Split
 from bigdebug.runner.reuse import versions
-from bigdebug.runner.reuse.inputs import Inputs
-from bigdebug.runner.reuse.versions import is_current, version_of
+from bigdebug.runner.reuse.versions import InputVersions, is_current, version_of
 
 SALES = "sc.textFile('sales.csv').map(lambda line: line.split(','))"
 TOTALS = SALES + ".map(lambda sale: (sale[0], gross(int(sale[1])))).reduceByKey(add).collect()"
@@ -159,7 +158,7 @@ def test_an_input_that_the_script_rewrites_between_actions_is_read_again(folder)
 def test_a_remote_object_is_known_by_its_etag_alone(etag, is_known):
     digests = {}, {}
     for run in digests:
-        Inputs(run, []).add(0, [Split("s3://bucket/sales", "sales", 0, 9, 9, 1.0, etag)])
+        InputVersions(run, []).add(0, [Split("s3://bucket/sales", "sales", 0, 9, 9, 1.0, etag)])
     assert (digests[0] == digests[1]) == is_known
 
 

@@ -1,13 +1,12 @@
 """Lets a script run on the real pyspark, and puts pyspark back as it was."""
 
 import contextlib
-import functools
 import inspect
 import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import pyspark
@@ -18,7 +17,7 @@ from .....analyzer.errors import Refusal
 from .....analyzer.secrets.code import SETTERS
 from .....analyzer.secrets.masker import masker
 from ....driver import Driver
-from ....masters import DEFAULT, is_one_process, is_submitted, require_this_machine
+from ....masters import DEFAULT, ignoring, is_one_process, is_submitted, require_this_machine
 from ....patches import Patches
 from ....surface.active import jobs
 from ....surface.calls import at_user_line
@@ -28,7 +27,7 @@ from .. import lifetime
 from ..engine import SparkEngine
 from .job import SparkJob, is_making_a_frame
 from .rdd import BATCHES, Real, SparkRDD, adopt
-from .sources import context_methods, reader_methods
+from .sources import Method, context_methods, patch_readers
 
 # Settings that tie a driver to a cluster that it is not going to use.
 _OF_A_CLUSTER = {
@@ -53,7 +52,6 @@ def serve(
         raise Refusal("A SparkContext is running in this process already. Stop it first.")
     job = SparkJob(driver, driver.engine, SparkRDD)
     with Patches() as stack:
-        replace = stack.replace
         lifetime.release()
         stack.enter_context(lifetime.quiet_log())
         stack.enter_context(contextlib.closing(job))
@@ -67,15 +65,15 @@ def serve(
         if linger and (loggers := sys.modules.get("pyspark.logger")):
             for kind in "DataFrame", "SQL":  # they log a failed query as a page of JSON
                 loggers.PySparkLogger.getLogger(f"{kind}QueryContextLogger").disabled = True
-        replace(pyspark.SparkContext, **context_methods())
-        replace(pyspark.SparkContext, __init__=_starter(job, master, is_store_local))
-        replace(pyspark.SparkContext, stop=_stopper(job, linger))
-        replace(pyspark.sql.DataFrameReader, **reader_methods())
-        replace(SparkSession.Builder, getOrCreate=_classic(SparkSession.Builder.getOrCreate))
-        replace(JavaMember, _build_args=_learning_secrets(JavaMember._build_args))
-        replace(Real, __init__=_adopting(job, Real.__init__))
+        stack.replace(pyspark.SparkContext, **context_methods())
+        stack.wrap(pyspark.SparkContext, "__init__", _start, job, master, is_store_local)
+        stack.wrap(pyspark.SparkContext, "stop", _stop, job, linger)
+        patch_readers(stack)
+        stack.wrap(SparkSession.Builder, "getOrCreate", _classic)
+        stack.wrap(JavaMember, "_build_args", _learn_secrets)
+        stack.wrap(Real, "__init__", _adopt_new, job)
         for name in ("mapPartitions", "mapPartitionsWithIndex"):
-            replace(pyspark.RDDBarrier, **{name: _barrier(job, getattr(pyspark.RDDBarrier, name))})
+            stack.wrap(pyspark.RDDBarrier, name, _adopt_barrier, job)
         yield job
 
 
@@ -84,68 +82,58 @@ def _is_no_interrupt(record: logging.LogRecord) -> bool:
     return not (record.exc_info and record.exc_info[0] is KeyboardInterrupt)
 
 
-def _learning_secrets(real: Callable[..., Any]) -> Any:
-    """Settings, options and Hadoop's configuration all reach the JVM as a name and a value."""
-
-    @functools.wraps(real)
-    def call(member: Any, *arguments: Any) -> Any:
-        match arguments:
-            case str(name), str(value) if member.name in SETTERS:
-                masker.learn_settings({name: value})
-        return real(member, *arguments)
-
-    return call
+def _learn_secrets(real: Method, member: Any, *arguments: Any) -> Any:
+    """Reads settings, options and Hadoop's configuration, which reach the JVM as name and value."""
+    match arguments:
+        case str(name), str(value) if member.name in SETTERS:
+            masker.learn_settings({name: value})
+    return real(member, *arguments)
 
 
-def _starter(job: SparkJob, master: str | None, is_store_local: bool) -> Any:
-    real = pyspark.SparkContext.__init__
-
-    @functools.wraps(real)
-    def start(context: Any, *arguments: Any, **keywords: Any) -> None:
-        if pyspark.SparkContext._active_spark_context:
-            return real(context, *arguments, **keywords)  # which raises
-        started = time.perf_counter()
-        given = inspect.signature(real).bind(context, *arguments, **keywords).arguments
-        del given["self"]
-        if is_submitted():
-            pyspark.SparkContext._ensure_initialized()  # so that a conf has what it was given
-        conf = given["conf"] = given.get("conf") or pyspark.SparkConf()
-        asked = given.pop("master", None) or conf.get("spark.master")
-        chosen = master or _unless_a_cluster(job, asked, conf)
-        if is_store_local:
-            require_this_machine(chosen)
-        lifetime.start(context, chosen, **given)
-        masker.learn_settings(dict(context.getConf().getAll()))
-        job.context, job.driver.record.master = context, chosen
-        job.engine.attach(context)
-        job.starting += time.perf_counter() - started
-        return None
-
-    return start
+def _start(
+    job: SparkJob,
+    master: str | None,
+    is_store_local: bool,
+    real: Method,
+    /,
+    *rest: Any,
+    **more: Any,
+) -> None:
+    if pyspark.SparkContext._active_spark_context:
+        real(*rest, **more)  # which raises
+        return
+    started = time.perf_counter()
+    given = inspect.signature(real).bind(*rest, **more).arguments
+    context = given.pop("self")
+    if is_submitted():
+        pyspark.SparkContext._ensure_initialized()  # so that a conf has what it was given
+    conf = given["conf"] = given.get("conf") or pyspark.SparkConf()
+    asked = given.pop("master", None) or conf.get("spark.master")
+    chosen = master or _unless_a_cluster(job, asked, conf)
+    if is_store_local:
+        require_this_machine(chosen)
+    lifetime.start(context, chosen, **given)
+    masker.learn_settings(dict(context.getConf().getAll()))
+    job.context, job.driver.record.master = context, chosen
+    job.engine.attach(context)
+    job.starting += time.perf_counter() - started
 
 
 def _unless_a_cluster(job: SparkJob, asked: str | None, conf: Any) -> str:
     if is_submitted():
         return asked or pyspark.SparkConf().get("spark.master") or DEFAULT
     if asked and not is_one_process(asked):
-        job.note(
-            f"The script's master, {asked}, was ignored and the job ran on this machine. "
-            "Pass --master to use a cluster."
-        )
+        job.note(ignoring(asked))
         conf.setAll([(key, value) for key, value in _OF_A_CLUSTER.items() if conf.contains(key)])
         return DEFAULT
     return asked or DEFAULT
 
 
-def _stopper(job: SparkJob, linger: bool) -> Any:
-    @functools.wraps(lifetime.stop)
-    def stop(context: Any) -> None:
-        if context is job.context:
-            _leave(job, linger)
-        else:
-            lifetime.stop(context)
-
-    return stop
+def _stop(job: SparkJob, linger: bool, real: Method, context: Any) -> None:
+    if context is job.context:
+        _leave(job, linger)
+    else:
+        real(context)
 
 
 def _leave(job: SparkJob, linger: bool) -> None:
@@ -157,37 +145,27 @@ def _leave(job: SparkJob, linger: bool) -> None:
             lifetime.release()
 
 
-def _classic(real: Callable[[Any], Any]) -> Any:
-    @functools.wraps(real)
-    def getOrCreate(builder: Any) -> Any:
-        if "spark.remote" in builder._options or "SPARK_REMOTE" in os.environ:
-            raise Refusal(
-                at_user_line(
-                    "Spark Connect runs no code of ours. Take out `remote` and unset SPARK_REMOTE, "
-                    "then name the cluster with --master."
-                )
+def _classic(real: Method, builder: Any) -> Any:
+    if "spark.remote" in builder._options or "SPARK_REMOTE" in os.environ:
+        raise Refusal(
+            at_user_line(
+                "Spark Connect runs no code of ours. Take out `remote` and unset SPARK_REMOTE, "
+                "then name the cluster with --master."
             )
-        builder._options["spark.api.mode"] = "classic"
-        return real(builder)
-
-    return getOrCreate
-
-
-def _adopting(job: SparkJob, real: Callable[..., None]) -> Any:
-    @functools.wraps(real)
-    def make(rdd: Any, jrdd: Any, ctx: Any, jrdd_deserializer: Any = BATCHES) -> None:
-        real(rdd, jrdd, ctx, jrdd_deserializer)
-        if type(rdd) is Real and not is_making_a_frame():
-            adopt(rdd, job, jrdd, jrdd_deserializer)
-
-    return make
+        )
+    builder._options["spark.api.mode"] = "classic"
+    return real(builder)
 
 
-def _barrier(job: SparkJob, real: Callable[..., Any]) -> Any:
-    @functools.wraps(real)
-    def method(*arguments: Any, **keywords: Any) -> Any:
-        rdd = real(*arguments, **keywords)
-        adopt(rdd, job, rdd._jrdd, rdd._jrdd_deserializer)
-        return rdd
+def _adopt_new(
+    job: SparkJob, real: Method, rdd: Any, jrdd: Any, ctx: Any, jrdd_deserializer: Any = BATCHES
+) -> None:
+    real(rdd, jrdd, ctx, jrdd_deserializer)
+    if type(rdd) is Real and not is_making_a_frame():
+        adopt(rdd, job, jrdd, jrdd_deserializer)
 
-    return method
+
+def _adopt_barrier(job: SparkJob, real: Method, /, *arguments: Any, **keywords: Any) -> Any:
+    rdd = real(*arguments, **keywords)
+    adopt(rdd, job, rdd._jrdd, rdd._jrdd_deserializer)
+    return rdd

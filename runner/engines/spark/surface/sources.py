@@ -15,6 +15,7 @@ from pyspark.sql.types import _create_row
 
 from .....analyzer.errors import Refusal
 from .....analyzer.steps import Each, Step
+from ....patches import Patches
 from ....surface.active import current_job
 from ....surface.calls import traced
 from ....surface.context.session import text_lines
@@ -29,7 +30,7 @@ from .variables import ReceivedAccumulator, ReceivedBroadcast
 
 Method = Callable[..., Any]
 _REAL = dict(vars(pyspark.SparkContext))
-_READER = dict(vars(DataFrameReader))
+_read_text = DataFrameReader.text
 _FILES = ("textFile", "wholeTextFiles", "binaryFiles", "binaryRecords", "pickleFile")
 
 
@@ -64,8 +65,10 @@ def context_methods() -> dict[str, Method]:
     return {name: _for_the_script(method, _REAL[name]) for name, method in ours.items()} | helpers
 
 
-def reader_methods() -> dict[str, Method]:
-    return {"text": _Reader.text} | {name: _noting_options(name) for name in ("option", "options")}
+def patch_readers(patches: Patches) -> None:
+    patches.replace(DataFrameReader, text=_Reader.text)
+    for name in ("option", "options"):
+        patches.wrap(DataFrameReader, name, _note_options)
 
 
 def _job() -> SparkJob:
@@ -154,13 +157,9 @@ def _either(
     return Recipe(job, source)
 
 
-def _noting_options(name: str) -> Method:
-    @functools.wraps(_READER[name])
-    def method(reader: Any, *arguments: Any, **keywords: Any) -> Any:
-        reader._has_options = True
-        return _READER[name](reader, *arguments, **keywords)
-
-    return method
+def _note_options(real: Method, reader: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    reader._has_options = True
+    return real(reader, *arguments, **keywords)
 
 
 @traced
@@ -168,7 +167,7 @@ class _Reader:
     def text(self: Any, paths: Any, *arguments: Any, **options: Any) -> Any:
         """Returns a real DataFrame, whose `rdd` reads the lines as `textFile` does."""
         plain = not (hasattr(self, "_has_options") or any(arguments) or any(options.values()))
-        frame = _READER["text"](self, paths, *arguments, **options)
+        frame = _read_text(self, paths, *arguments, **options)
         if not plain or frame.columns != ["value"]:
             return frame
         job, context = _job(), frame._sc
