@@ -54,8 +54,8 @@ def version_of(path: str, known: Iterable[Version] = (), hashed: int = ALWAYS_HA
         return MISSING
 
 
-def is_current(path: str, version: Version) -> bool:
-    return version_of(path, [version]).digest == version.digest
+def is_current(path: str, version: Version, hashed: int = ALWAYS_HASHED) -> bool:
+    return version_of(path, [version], hashed).digest == version.digest
 
 
 def by_path(runs: Iterable[Mapping[str, Version]]) -> defaultdict[str, list[Version]]:
