@@ -9,10 +9,10 @@ from typing import Any
 
 from ..analyzer.findings import Frame
 from ..analyzer.steps import Call
-from .edits.edit import Edit, Kind, put
+from .edits.edit import Change, Edit, Kind
 from .program import Program
 from .sites import Module, Site
-from .source import FunctionNode
+from .source import FunctionNode, Splice
 
 Instruction = tuple[CodeType, int]  # and its offset
 
@@ -43,8 +43,11 @@ class Code:
         return map(self.at, self.module.walk(self.node))
 
     def replaced(self, kind: Kind, text: str, swappable: bool = False) -> Edit:
-        change = put(kind, 1, self.module.span(self.node), text)
-        return change.at(self.module, self.site, swappable)
+        """Returns the edit that puts `text` in place of the expression or statement."""
+        module, span = self.module, self.module.span(self.node)
+        is_expression = isinstance(self.node, ast.expr)
+        splice = module.replace(span, text) if is_expression else Splice(*span, text)
+        return Change(kind, 1, (splice,)).at(module, self.site, swappable)
 
 
 def of_site(program: Program, site: Site) -> Code | None:
@@ -90,13 +93,8 @@ def arguments(call: Code) -> list[Code]:
 
 def method_site(program: Program, call: Call) -> list[Site]:
     """Returns a call without the chain before it, such as `join(weather)`, if it has source."""
-    if not (code := of_call(program, call)):
-        return []
-    module, function = code.module, code.node.func
-    start, end = module.span(code.node)
-    if isinstance(function, ast.Attribute):
-        start = module.span(function)[1] - len(function.attr)
-    return [module.site(code.node, "call", (start, end))]
+    code = of_call(program, call)
+    return [code.module.method_site(code.node)] if code else []
 
 
 def results(function: Code) -> list[Code]:

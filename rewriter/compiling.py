@@ -4,9 +4,10 @@ import __future__
 
 import ast
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from types import CodeType
 
+from ..analyzer.expressions import nested_code
 from .source import FunctionNode, Source, first_line, name_of
 
 
@@ -48,11 +49,4 @@ def function_of(code: CodeType, functions: Sequence[FunctionNode]) -> FunctionNo
 def codes_by_function(
     code: CodeType, functions: Sequence[FunctionNode]
 ) -> dict[FunctionNode, CodeType]:
-    return {node: each for each in _nested(code) if (node := function_of(each, functions))}
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _nested(constant)
+    return {node: each for each in nested_code(code) if (node := function_of(each, functions))}

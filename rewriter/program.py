@@ -20,7 +20,7 @@ from .edits.smells import Smells
 from .probes.probe import Probe
 from .probes.probing import ProbedCode
 from .probes.recorder import Recorder
-from .sites import BRANCHES, Function, Module, Site
+from .sites import BRANCHES, Module, Site
 from .source import MAX_CHARACTERS, FunctionNode, Unrewritable, spliced
 from .variants import Substitute, Variant, real_path
 
@@ -104,10 +104,6 @@ class Program:
                 )
         return min(found, key=lambda each: each[:3])[3] if found else None
 
-    def function_of(self, code: CodeType) -> Function | None:
-        found = self.locate(code)
-        return found[0].function(found[1]) if found else None
-
     def probed(self, recorder: Recorder) -> Variant:
         """Returns the functions with probes, which tell `recorder` what they do."""
         probe = Probe(self._probed_code.taps, recorder)
@@ -151,11 +147,9 @@ class Program:
         editor = self._editor(self.site_of_call(call))
         return next(editor.filtered(condition, before), None) if editor else None
 
-    def binding_edit(self, function: Function, name: str) -> Edit | None:
+    def binding_edit(self, module: Module, function: FunctionNode, name: str) -> Edit | None:
         """Binds a variable as a default argument, so that the function keeps its present value."""
-        module = self._modules[function.file]
-        node = next(each for each in module.functions if module.function(each) == function)
-        editor = self._editor(module.site(node, "value"))
+        editor = self._editor(module.site(function, "value"))
         return next(editor.bound(name), None) if editor else None
 
     def _editor(self, site: Site | None) -> "Editor | None":
@@ -215,10 +209,9 @@ class Program:
         module = self._modules[edit.file]
         is_dataflow = edit.kind in _DATAFLOW_KINDS or (edit.kind == "drop" and not edit.swappable)
         match node := module.nodes.get(edit.site):
-            case ast.Call(ast.Attribute(chain, name) as method) if is_dataflow:
-                start = module.span(method)[1] - len(name)
+            case ast.Call(ast.Attribute(chain)) if is_dataflow:
                 if module.span(chain)[1] <= min(edit.splices).start:
-                    return module.site(node, "call", (start, module.span(node)[1]))
+                    return module.method_site(node)
         return edit.site
 
     def forgotten(self, site: Site) -> str | None:

@@ -39,7 +39,6 @@ _LINEAGE = {
     **dict.fromkeys(("groupBy", "sortBy", "cogroup", "subtractByKey"), "shuffle"),
     **dict.fromkeys(("leftOuterJoin", "rightOuterJoin", "fullOuterJoin"), "shuffle"),
 }
-_PREAMBLE = re.compile(r"#!|[ \t\f]*#.*coding[:=]")
 
 
 def digest_of(text: str) -> str:
@@ -62,9 +61,8 @@ def instrumented(module: Module, originals: Sequence[str], notes: list[str]) -> 
         hooks=HOOKS, originals=list(originals), digest=digest_of(module.text), **names
     )
     header = re.sub(r"\b(\w+) as \1\b", r"\1", header)
-    newline = re.search(r"\r\n?|\n|$", module.text)
-    at = module.starts[_preamble_lines(module)]
-    splices = [Splice(at, at, header.replace("\n", (newline and newline[0]) or "\n"))]
+    at = module.starts[module.preamble]
+    splices = [Splice(at, at, header.replace("\n", module.newline))]
     for first, wrappers in by_chunk.items():
         chunk = module.chunk_at(first)
         try:
@@ -127,20 +125,6 @@ def _is_plain(module: Module, node: ast.AST) -> bool:
         or module.follows_word(module.span(node)[0])
         or any(isinstance(each, ast.JoinedStr) for each in module.ancestors(node))
     )
-
-
-def _preamble_lines(module: Module) -> int:
-    """Counts the lines that must stay first: shebang, coding line, docstring, future imports."""
-    count = max(
-        (n for n, line in enumerate(module.lines[:2], 1) if _PREAMBLE.match(line)), default=0
-    )
-    for statement in module.tree.body:
-        match statement:
-            case ast.Expr(ast.Constant(str())) | ast.ImportFrom("__future__"):
-                count = statement.end_lineno or count
-            case _:
-                return min(count, statement.lineno - 1)
-    return 0
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -131,6 +132,10 @@ class Module(Source):
             self.path, *self.place(start), *self.place(end), self.text[start:end], kind, name
         )
 
+    def method_site(self, call: ast.Call, kind: Kind = "call") -> Site:
+        """Returns the site of a call without the chain before it, such as `join(weather)`."""
+        return self.site(call, kind, (self.name_span(call.func)[0], self.span(call)[1]))
+
     def function(self, node: FunctionNode) -> Function:
         start, end = self.span(node)
         return Function(self.path, name_of(node), *self.place(start), *self.place(end))
@@ -158,11 +163,21 @@ class Module(Source):
             raise Unrewritable("LibCST would change its layout")
         return found
 
+    def concrete(self, span: Span) -> "tuple[Syntax, BaseExpression]":
+        """Returns LibCST's tree and its expression at `span`, or raises `Unrewritable`."""
+        syntax = self.syntax(self.place(span[0])[0], exact=False)
+        if not (node := syntax.expression_at(span)):
+            raise Unrewritable("LibCST has no expression there")
+        return syntax, node
+
     def grouped(self, node: ast.AST) -> Span:
         """Returns the span of an expression with the parentheses around it."""
         span = self.span(node)
-        found = self._concrete(span) if _MAY_BE_GROUPED.match(self.text, span[1]) else None
-        return found[0].span(found[1], grouped=True) if found else span
+        if _MAY_BE_GROUPED.match(self.text, span[1]):
+            with suppress(Unrewritable):
+                syntax, found = self.concrete(span)
+                return syntax.span(found, grouped=True)
+        return span
 
     def replace(self, span: Span, code: str) -> Splice:
         """Puts `code` in place of the expression at `span`, in parentheses if it needs them."""
@@ -170,23 +185,10 @@ class Module(Source):
         from .writing import replacement
 
         binds = precedence(parsed(code))
-        if found := self._concrete(span):
-            return replacement(*found, code, binds)
-        return Splice(*span, code if binds == ATOM else f"({code})")
-
-    def operand(self, span: Span) -> str:
-        """Returns the code of the expression at `span`, fit to stand before `.method()`."""
-        from .syntax import ATOM, precedence, ungrouped
-
-        code, found = self.text[slice(*span)], self._concrete(span)
-        return code if found and precedence(ungrouped(found[1])) == ATOM else f"({code})"
-
-    def _concrete(self, span: Span) -> "tuple[Syntax, BaseExpression] | None":
         try:
-            syntax = self.syntax(self.place(span[0])[0], exact=False)
+            return replacement(*self.concrete(span), code, binds)
         except Unrewritable:
-            return None
-        return (syntax, node) if (node := syntax.expression_at(span)) else None
+            return Splice(*span, code if binds == ATOM else f"({code})")
 
     def _kind(self, node: ast.AST) -> Kind | None:
         if not isinstance(node, ast.expr | ast.AugAssign):

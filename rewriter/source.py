@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 MAX_CHARACTERS = 500_000  # of one file
 BOM = "\ufeff"
+_FIRST = re.compile(r"#!|[ \t\f]*#.*coding[:=]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 Span = tuple[int, int]  # offsets in the text
@@ -22,7 +23,7 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 class Unrewritable(Exception):
-    """Says why a statement is left as it is."""
+    """The source cannot be changed at some place. A message, if there is one, says why."""
 
 
 class Splice(NamedTuple):
@@ -84,6 +85,25 @@ class Source:
             found.append(Chunk(first, statement.end_lineno or first, [*before, statement]))
         return found
 
+    @cached_property
+    def preamble(self) -> int:
+        """The number of lines that must stay first: shebang, coding, docstring, future imports."""
+        count = max(
+            (n for n, line in enumerate(self.lines[:2], 1) if _FIRST.match(line)), default=0
+        )
+        for statement in self.tree.body:
+            match statement:
+                case ast.Expr(ast.Constant(str())) | ast.ImportFrom("__future__"):
+                    count = statement.end_lineno or count
+                case _:
+                    return min(count, statement.lineno - 1)
+        return 0
+
+    @cached_property
+    def newline(self) -> str:
+        found = re.search(r"\r\n?|\n", self.text)
+        return found[0] if found else "\n"
+
     def chunk_at(self, line: int) -> "Chunk":
         return self.chunks[bisect.bisect(self.chunks, line, key=lambda chunk: chunk.first) - 1]
 
@@ -107,6 +127,11 @@ class Source:
     def span(self, node: Any) -> Span:
         start = self.offset(node.lineno, node.col_offset)
         return start, self.offset(node.end_lineno, node.end_col_offset)
+
+    def name_span(self, method: ast.expr) -> Span:
+        """Returns the span of an attribute's name, or of the whole of any other expression."""
+        start, end = self.span(method)
+        return end - len(method.attr) if isinstance(method, ast.Attribute) else start, end
 
     def follows_word(self, offset: int) -> bool:
         """Whether a name put there would run into the word before it, as in `return-x`."""

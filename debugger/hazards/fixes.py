@@ -43,7 +43,7 @@ def _bind(locator: Locator, found: Detection) -> Fixes:
     late = (each for each in found.seen.captures if each.where[0] in found.hazard.at)
     functions = (code.of_node(locator.program, each.function) for each in late)
     bind, name = locator.program.binding_edit, found.seen.name
-    yield tuple(bind(each.module.function(each.node), name) for each in functions)
+    yield tuple(bind(each.module, each.node, name) for each in functions)
 
 
 def _cache(locator: Locator, found: Detection) -> Fixes:

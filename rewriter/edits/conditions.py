@@ -22,7 +22,7 @@ def forcings(module: Module, edit: Edit) -> Iterator[Edit]:
             return
         if _is_column_condition(each, parent):
             for verdict in "| True", "& False":
-                code = f"{module.operand(module.span(each))} {verdict}"
+                code = f"({module.code(each)}) {verdict}"
                 yield _forced(module, each, code).at(module, edit.site, False)
             return
 

@@ -1,10 +1,10 @@
-"""Units and date patterns that are mistaken for one another, and the literals of a file."""
+"""What the rules for Python and for plans share: numbers, units, date patterns and names."""
 
 import ast
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..source import Source
 
@@ -37,6 +37,22 @@ _TURNED = (("%d", "%m"), ("dd", "MM"))
 def other_units(number: float) -> list[int]:
     """Returns the factors that convert the same quantity, such as 3600 for 60."""
     return [other for each in _ALIKE_UNITS if number in each for other in each if other != number]
+
+
+def in_place_of(number: float, value: float) -> float:
+    """Returns `value` without rounding noise and, if it is whole, with the type of `number`.
+
+    A float must stay one, or a column would get two types.
+    """
+    value = float(f"{value:.12g}") if isinstance(value, float) else value
+    return type(number)(value) if value == int(value) and abs(value) < 1e15 else value
+
+
+def relatives(families: Iterable[str], name: str) -> Iterator[list[str]]:
+    """Yields the other members of each family, such as "min max sum", that has the name."""
+    for family in map(str.split, families):
+        if name in family:
+            yield [each for each in family if each != name]
 
 
 def named_unit(code: str) -> int | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from types import CodeType
 from typing import Any
 
+from ...analyzer.expressions import nested_code
 from ..compiling import codes_by_function, compile_part
 from ..constants import Constants, Definition
 from ..sites import Module
@@ -126,5 +127,4 @@ def _mention(function: FunctionNode, names: Iterable[str]) -> None:
 
 
 def _globals(code: CodeType) -> set[str]:
-    nested = (each for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*map(_globals, nested))
+    return {name for each in nested_code(code) for name in each.co_names}

@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import libcst as cst
 
+from ...analyzer.errors import logger
 from ..constants import Constants
 from ..sites import BRANCHES, Module, Site
 from ..source import Splice
@@ -89,8 +89,10 @@ class Editor:
         if node := self._concrete(analysed):
             context = Context(self._module, self._syntax, node, analysed, **known)
             for rule in rules:
-                with suppress(cst.CSTValidationError):  # the rule built code that cannot parse
+                try:
                     yield from rule(node, context)
+                except cst.CSTValidationError:  # as for a name put beside a keyword, with no space
+                    logger.debug("%s built code that cannot parse.", rule.__name__, exc_info=True)
 
     def _written(self, found: Iterable[tuple[Rewrite, Site]]) -> Iterator[tuple[Change, Site]]:
         """Yields each real change once, the likeliest first."""

@@ -3,6 +3,7 @@
 import ast
 from types import CodeType
 
+from ...analyzer.errors import logger
 from ..compiling import codes_by_function, compile_part
 from ..constants import Constants
 from ..sites import Module
@@ -46,6 +47,7 @@ class ProbedCode:
             _align(tree, ast.Module(chunk.statements, []))
             return codes_by_function(compile_part(tree, module), functions)
         except (Unrewritable, SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            logger.debug("A statement could not be probed.", exc_info=True)
             why = error if isinstance(error, Unrewritable) else "it cannot be rewritten"
             self._notes.append(
                 f"The code at {module.path}:{chunk.first} ran without probes: {why}."

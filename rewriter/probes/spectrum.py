@@ -83,16 +83,6 @@ class Spectrum:
     def control(self) -> frozenset[Site]:
         return frozenset().union(*(taint.control for taint in self.results.values()))
 
-    def local(self, function: str, name: str) -> Taint:
-        for (scope, variable), taint in self.variables.items():
-            if variable == name and getattr(scope.function, "name", "<lambda>") == function:
-                return taint
-        raise KeyError(f"{function} assigned no {name}")
-
-    def observed(self, site: Site) -> list[object]:
-        """Returns the operands that the site saw."""
-        return [value for sample in self.samples.get(site, ()) for _, value in sample.operands]
-
     def values(self, site: Site) -> list[str]:
         """Describes what the site computed, as in "-21.75 - 24 = -45.75".
 
@@ -100,6 +90,12 @@ class Spectrum:
         """
         samples = [self.raised[site].sample] if site in self.raised else self.samples.get(site, ())
         return list(dict.fromkeys(_describe(site, each) for each in samples))
+
+
+def with_values(code: str, values: Iterable[Splice], offset: int) -> str:
+    """Returns code that starts at `offset` on one short line, with values in place of operands."""
+    lines = spliced(code, values, offset).splitlines()
+    return cut(" ".join(map(str.strip, lines)), 3 * VALUE_WIDTH)
 
 
 def _describe(site: Site, sample: Sample) -> str:
@@ -115,6 +111,5 @@ def _describe(site: Site, sample: Sample) -> str:
         if not issubclass(type(value), _NAMED)
         if not (shown := show(value, VALUE_WIDTH)).startswith("<")
     ]
-    text = " ".join(line.strip() for line in spliced(site.code, operands, start).splitlines())
-    text = cut(text, 3 * VALUE_WIDTH)
+    text = with_values(site.code, operands, start)
     return f"{text} = {result}" if result and result != text else text

@@ -9,7 +9,7 @@ FUNCTIONS = "functions"  # the name that an edit imports them by
 
 
 class Functions:
-    """For one edit. It keeps the import that its names need."""
+    """Names functions for one edit, and collects the import that those names need."""
 
     def __init__(self, module: Module) -> None:
         self._module = module
@@ -29,8 +29,7 @@ class Functions:
                     if found := [each for each in names if each.name == "pyspark.sql.functions"]:
                         return f"{found[0].asname or found[0].name}.{name}"
             last = node if isinstance(node, ast.Import | ast.ImportFrom) else last
-        at = module.span(last)[1] if last else 0
-        newline = "\r\n" if "\r\n" in module.text else "\n"
-        statement = f"from pyspark.sql import functions as {FUNCTIONS}"
-        self.imports.add(Splice(at, at, newline + statement if last else statement + newline))
+        at = module.span(last)[1] if last else module.starts[module.preamble]
+        line = f"from pyspark.sql import functions as {FUNCTIONS}"
+        self.imports.add(Splice(at, at, module.newline + line if last else line + module.newline))
         return f"{FUNCTIONS}.{name}"

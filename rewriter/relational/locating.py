@@ -5,15 +5,15 @@ import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...analyzer.display import cut, show
+from ...analyzer.display import show
 from ...analyzer.logical.expressions import Constant, Expression, Reference
 from ...analyzer.logical.invocations import Invocation
 from ...analyzer.logical.nodes import LogicalPlan
 from ..code import method_site
-from ..probes.spectrum import VALUE_WIDTH
+from ..probes.spectrum import VALUE_WIDTH, with_values
 from ..program import Program
 from ..sites import Kind, Module, Site
-from ..source import Span, Splice, spliced
+from ..source import Span, Splice
 from .literals import find_fragment
 from .places import Place, Places
 
@@ -44,18 +44,18 @@ class Locator:
         return Place(extent.module, extent.node).site(kind)
 
     def call_site(self, call: Invocation) -> Site | None:
-        """Of a method's call, without the chain of calls before it."""
+        """Returns the site of a method's call, without the chain of calls before it."""
         place = self.place(call)
         return place.step() if place else None
 
     def node_site(self, node: LogicalPlan) -> Site | None:
-        """Of the call that made a node, on an RDD or on a DataFrame."""
+        """Returns the site of the call that made a node, on an RDD or on a DataFrame."""
         if node.invocation:
             return self.call_site(node.invocation)
         return next(iter(method_site(self.program, node.call)), None)
 
     def describe(self, expression: Expression, values: Values) -> str:
-        """Its code with the values of its operands, such as "1.5 * 20 - 25 = 5.0"."""
+        """Returns its code with the values of its operands, such as "1.5 * 20 - 25 = 5.0"."""
         site, extent = self.site(expression), self.extent(expression)
         if not (site and extent):
             return ""
@@ -67,15 +67,14 @@ class Locator:
                 is_free = all(last <= each.start or each.end <= first for each in splices)
                 if is_free and start <= first and last <= end and (first, last) != (start, end):
                     splices.append(Splice(first, last, shown(values[operand])))
-        text = spliced(extent.module.text[start:end], splices, start)
-        text = cut(" ".join(line.strip() for line in text.splitlines()), 3 * VALUE_WIDTH)
+        text = with_values(extent.module.text[start:end], splices, start)
         return f"{text} = {shown(values[expression])}" if expression in values else text
 
     def _place(self, call: Invocation) -> Place | None:
         return self.places.at(call.call.file, call.span)
 
     def _extent(self, expression: Expression) -> Extent | None:
-        """None where the call implies the expression, or the script computed its text."""
+        """Returns None if the call implies the expression, or the script computed its text."""
         at = expression.location
         if not (at and (place := self.place(at.call))):
             return None
@@ -105,7 +104,7 @@ def _spells(value: object, expression: Expression) -> bool:
 
 
 def _with_brackets(operand: Extent, within: Span) -> Span:
-    """Its span with the brackets that only group it, as opposed to those of a call."""
+    """Returns its span with the brackets that only group it, as opposed to those of a call."""
     (start, end), text = operand.span, operand.module.text
     while (
         text[end : min(end + 1, within[1])] == ")"

@@ -24,7 +24,3 @@ class Mutation(NamedTuple):
     size: float
     old: Part
     new: Part
-
-
-class Unwritable(Exception):
-    """The source has no place for a mutation, as when the script computed that part of it."""

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from ...analyzer.logical.invocations import CodeSpan
 from ..program import Program
 from ..sites import Kind, Module, Site
-from ..variants import real_path
 
 _CALLING = (ast.Call, ast.BinOp, ast.Compare, ast.UnaryOp, ast.Subscript, ast.Attribute)
 
@@ -30,23 +29,20 @@ class Place(NamedTuple):
         return [item for each in self.arguments for item in getattr(each, "elts", [each])]
 
     def site(self, kind: Kind | None = None) -> Site:
-        """Of a method, without the chain of calls before it, unless that is short."""
+        """Returns its site. That of a method leaves out a long chain of calls before it."""
         module, node = self.module, self.node
         own = module.operations.get(node)
         match node:
-            case ast.Call(ast.Attribute(receiver, name) as method) if not _is_short(
-                module, receiver
-            ):
-                span = module.span(method)[1] - len(name), module.span(node)[1]
-                return module.site(node, kind or "call", span)
+            case ast.Call(ast.Attribute(receiver)) if not _is_short(module, receiver):
+                return module.method_site(node, kind or "call")
         return own if own and not kind else module.site(node, kind or "call")
 
     def sites(self) -> list[Site]:
-        """Each by which it may be known."""
+        """Returns every site that a ranking may name it by."""
         return [self.site(), self.step(), *filter(None, [self.module.operations.get(self.node)])]
 
     def plain_parts(self, places: Container["Place"]) -> Iterator[ast.expr]:
-        """The Python expressions in it that are none of those calls, the operands first."""
+        """Yields the Python expressions in it that are not among `places`, operands first."""
         for child in ast.iter_child_nodes(self.node):
             node = child.value if isinstance(child, ast.keyword) else child
             if isinstance(node, ast.expr) and (part := Place(self.module, node)) not in places:
@@ -55,21 +51,19 @@ class Place(NamedTuple):
                 yield node
 
     def step(self) -> Site:
-        """Of a call of a frame's method, from that method's name on."""
-        module, node = self.module, self.node
-        if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
-            return self.site()
-        start = module.span(node.func)[1] - len(node.func.attr)
-        return module.site(node, "call", (start, module.span(node)[1]))
+        """Returns the site of a call of a frame's method, from that method's name on."""
+        if isinstance(self.node, ast.Call) and isinstance(self.node.func, ast.Attribute):
+            return self.module.method_site(self.node)
+        return self.site()
 
 
 class Places:
     def __init__(self, program: Program) -> None:
-        self._modules = {real_path(module.path): module for module in program.modules}
+        self._program = program
         self._ending = functools.cache(self._index)
 
     def at(self, file: str, span: CodeSpan | None) -> Place | None:
-        module = self._modules.get(real_path(file))
+        module = self._program.module(file)
         if not module or not span:
             return None
         nodes = self._ending(module).get((span.end_line, span.end_column), [])
@@ -89,7 +83,7 @@ class Places:
 
 
 def assigned(module: Module, name: ast.AST) -> list[ast.expr]:
-    """What the variable was last given before this use of it."""
+    """Returns the value last assigned to the variable before this use of it, if there is one."""
     if not isinstance(name, ast.Name):
         return []
     bindings = module.scopes[name].owner(name.id).bindings.get(name.id, ())

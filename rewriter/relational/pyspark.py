@@ -1,4 +1,4 @@
-"""Writes a mutation as calls of PySpark.
+"""Writes a mutation as calls of PySpark, which are built as LibCST nodes.
 
 Operators, numbers and the order of operands are left to the rules for Python, which edit a Column
 as they do any value.
@@ -7,152 +7,151 @@ as they do any value.
 import ast
 import json
 
+import libcst as cst
+
 from ...analyzer.logical.expressions import Alias, Constant, Expression, FunctionCall, Reference
 from ...analyzer.logical.invocations import Invocation
 from ...analyzer.logical.nodes import Distinct, JoinOn, LogicalPlan
+from ..edits import nodes
 from ..sites import Module
-from ..source import Span, Splice
+from ..source import Span, Splice, Unrewritable
+from ..syntax import parsed, ungrouped
+from ..writing import trimmed, write
 from .imports import Functions
 from .locating import Locator
-from .mutations import Unwritable
 from .places import Place
 
-_ARITHMETIC = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2}  # with their precedence
-_OPERATORS = {*_ARITHMETIC, "=", "!=", "<", "<=", ">", ">=", "and", "or"}
+_OPERATORS = set("+ - * / % = != < <= > >= and or".split())
+_SYMBOLS = {"=": "==", "and": "&", "or": "|"}  # where a Column's differ from SQL's
 _METHODS = {"in": "isin", "cast": "cast", "<=>": "eqNullSafe"}
-_TAKING_COLUMNS = {
-    "select",
-    "groupBy",
-    "groupby",
-    "rollup",
-    "cube",
-    "partitionBy",
-    "orderBy",
-    "sort",
-}
+_TAKING_COLUMNS = set("select groupBy groupby rollup cube partitionBy orderBy sort".split())
 
 
-def expression(
-    locator: Locator, old: Expression, new: Expression, _parent: object = None
-) -> list[Splice]:
+def expression(locator: Locator, old: Expression, new: Expression) -> list[Splice]:
+    """Puts one expression in place of another."""
     at, extent = old.location, locator.extent(old)
     if not (at and extent):
-        raise Unwritable
+        raise Unrewritable
     match old, new:
         case Constant(), Constant(int() | float()):
-            raise Unwritable
-        case Reference(name), Reference(other) if name in extent.code:
+            raise Unrewritable
+        case Reference(name), Reference(other) if name in extent.code:  # as within a string
             start = extent.span[0] + extent.code.rindex(name)
             return [Splice(start, start + len(name), other)]
         case FunctionCall(name), FunctionCall(other) if set(old.operands) == set(new.operands):
             if name == other or {name, other} <= _OPERATORS:
-                raise Unwritable
+                raise Unrewritable
             if isinstance(extent.node, ast.Call):
                 return renamed(locator, at.call, other)
     takes_only_names = at.user.kind != "column" and at.user.method not in _TAKING_COLUMNS
     if at.is_plain_argument and takes_only_names:
-        raise Unwritable
-    writer = _Writer(locator, old, Place(extent.module, extent.node))
-    replacement = extent.module.replace(extent.span, writer.code(new))
-    return [*writer.functions.imports, replacement]
+        raise Unrewritable
+    builder = _ColumnBuilder(locator, old, Place(extent.module, extent.node))
+    splices = _written(extent.module, extent.span, builder.argument(new))
+    return [*builder.functions.imports, *splices]
 
 
 def renamed(locator: Locator, call: Invocation, name: str) -> list[Splice]:
-    """A call of another function or method."""
+    """Makes it a call of another function or method."""
     module, written = _call_at(locator, call)
-    start, end = module.span(written.func)
-    if isinstance(written.func, ast.Attribute):
-        return [Splice(end - len(written.func.attr), end, name)]
     functions = Functions(module)
-    return [Splice(start, end, functions.spelt(name)), *functions.imports]
+    spelt = name if isinstance(written.func, ast.Attribute) else functions.spelt(name)
+    return [module.replace(module.name_span(written.func), spelt), *functions.imports]
 
 
 def node(locator: Locator, old: LogicalPlan, new: LogicalPlan) -> list[Splice]:
+    """Removes a step, drops the duplicates of its result or its table, or changes a join's type."""
     if not old.invocation or old.invocation.method in ("sql", "table"):
-        raise Unwritable
+        raise Unrewritable
     module, call = _call_at(locator, old.invocation)
-    end = module.span(call)[1]
-    if new in old.inputs and isinstance(call.func, ast.Attribute):
-        return [Splice(module.grouped(call.func.value)[1], end, "")]
+    span = module.span(call)
+    concrete = cst.ensure_type(module.concrete(span)[1], cst.Call)
+    if new in old.inputs and isinstance(concrete.func, cst.Attribute):
+        return [trimmed(module.text, s) for s in _written(module, span, concrete.func.value)]
     if isinstance(new, Distinct) and new.inputs == (old,):
-        return [Splice(end, end, ".distinct()")]
-    if not (
-        isinstance(old, JoinOn)
-        and isinstance(new, JoinOn)
-        and old.call.method == "join"
-        and call.args
-    ):
-        raise Unwritable
+        return [trimmed(module.text, s) for s in _followed(module, span, "distinct()")]
+    is_join = old.call.method == "join" and call.args
+    if not (is_join and isinstance(old, JoinOn) and isinstance(new, JoinOn)):
+        raise Unrewritable
     if isinstance(right := new.inputs[1], Distinct) and right not in old.inputs:
         names = [each.name for each in right.keys if isinstance(each, Reference)]
         method = f"dropDuplicates({json.dumps(names)})" if names else "distinct()"
-        side = module.span(call.args[0])
-        return [Splice(*side, f"{module.operand(side)}.{method}")]
+        return _followed(module, module.span(call.args[0]), method)
     how = json.dumps("outer" if new.how == "full" else new.how)
     for given in (*call.args[2:], *(each.value for each in call.keywords if each.arg == "how")):
-        return [Splice(*module.span(given), how)]
-    last = max(module.grouped(each)[1] for each in Place(module, call).arguments)
-    return [Splice(last, last, f", how={how}")]
+        return [module.replace(module.span(given), how)]
+    return _written(module, span, nodes.with_argument(concrete, f"how={how}"))
 
 
 def _call_at(locator: Locator, call: Invocation) -> tuple[Module, ast.Call]:
     place = locator.place(call)
     if not (place and isinstance(place.node, ast.Call)):
-        raise Unwritable
+        raise Unrewritable
     return place.module, place.node
 
 
-class _Writer:
+def _followed(module: Module, span: Span, call: str) -> list[Splice]:
+    return _written(module, span, nodes.expression("{}.{}", module.concrete(span)[1], call))
+
+
+def _written(module: Module, span: Span, new: cst.BaseExpression) -> list[Splice]:
+    if not (splices := write(*module.concrete(span), new)):
+        raise Unrewritable
+    return list(splices)
+
+
+class _ColumnBuilder:
+    """Builds the code of an expression. The parts that it shares with `old` stay as written."""
+
     def __init__(self, locator: Locator, old: Expression, place: Place) -> None:
         self._locator, self._old, self._place = locator, old, place
         self._written, self.functions = set(old.walk()), Functions(place.module)
 
-    def code(self, new: Expression) -> str:
-        """As an argument of a function, where a string names a column."""
+    def argument(self, new: Expression) -> cst.BaseExpression:
+        """Builds it as an argument of a function, where a string names a column."""
         if new in self._written:
-            return self._place.module.text[slice(*self._span(new))]
+            return ungrouped(self._place.module.concrete(self._span(new))[1])
         match new:
-            case Constant(value) | Reference(value):
-                return json.dumps(value, ensure_ascii=False)
+            case Constant(str(text)) | Reference(text):
+                return parsed(json.dumps(text, ensure_ascii=False))
+            case Constant(value):
+                return parsed(repr(value))
             case Alias(name):
-                return f"{self._operand(new.operands[0])}.alias({self.code(Constant(name))})"
-            case FunctionCall(function):
-                return self._call(function, *new.operands)
-        raise Unwritable
+                return self._method("alias", new.operands[0], Constant(name))
+            case FunctionCall(function, operands=[first, *rest]):
+                return self._call(function, first, *rest)
+        raise Unrewritable
 
-    def _call(self, function: str, first: Expression, *rest: Expression) -> str:
-        if function in _OPERATORS - {"and", "or"}:
-            level, symbol = _ARITHMETIC.get(function, 1), "==" if function == "=" else function
-            right = self._operand(rest[0], level + (function in _ARITHMETIC))
-            return f"{self._operand(first, level)} {symbol} {right}"
+    def _call(self, function: str, first: Expression, *rest: Expression) -> cst.BaseExpression:
+        if function in _OPERATORS:
+            symbol = _SYMBOLS.get(function, function)
+            return nodes.expression("{} {} {}", self._column(first), symbol, self._column(rest[0]))
         if function == "negative":
-            return f"-{self._operand(first)}"
+            return nodes.expression("-{}", self._column(first))
         if function == "is distinct from":
-            return f"~{self._call('<=>', first, *rest)}"
-        if function in _METHODS or (function == "desc" and not _is_name(first)):
-            given = ", ".join(map(self.code, rest))
-            return f"{self._operand(first)}.{_METHODS.get(function, function)}({given})"
+            return nodes.expression("~{}", self._call("<=>", first, *rest))
+        if function in _METHODS or (function == "desc" and not _is_plain(first, Reference)):
+            return self._method(_METHODS.get(function, function), first, *rest)
         arguments = (
-            f"{self.functions.spelt('lit')}({self.code(each)})"
-            if _is_value(each)
-            else self.code(each)
-            for each in (first, *rest)
+            self._function("lit", self.argument(e)) if _is_plain(e, Constant) else self.argument(e)
+            for e in (first, *rest)
         )
-        return f"{self.functions.spelt(function)}({', '.join(arguments)})"
+        return self._function(function, *arguments)
 
-    def _operand(self, new: Expression, level: int = 3) -> str:
-        """As a Column, fit for an operator of that precedence, or else to take a method."""
-        if _is_name(new):
-            return f"{self.functions.spelt('col')}({self.code(new)})"
-        function = new.function if isinstance(new, FunctionCall) else ""
-        if isinstance(new, Constant) or _ARITHMETIC.get(function, 0) >= level:
-            return self.code(new)
-        if new in self._written:
-            return self._place.module.operand(self._span(new))
-        return f"({self.code(new)})" if function in {*_OPERATORS, "negative"} else self.code(new)
+    def _column(self, new: Expression) -> cst.BaseExpression:
+        """Builds it as an operand or a receiver, where a string would not name a column."""
+        built = self.argument(new)
+        return self._function("col", built) if _is_plain(new, Reference) else built
+
+    def _function(self, name: str, *arguments: cst.BaseExpression) -> cst.Call:
+        return cst.Call(parsed(self.functions.spelt(name)), list(map(cst.Arg, arguments)))
+
+    def _method(self, name: str, receiver: Expression, *arguments: Expression) -> cst.Call:
+        method = nodes.expression("{}.{}", self._column(receiver), name)
+        return cst.Call(method, [cst.Arg(self.argument(each)) for each in arguments])
 
     def _span(self, written: Expression) -> Span:
-        """Within the old expression, where an operand that was made elsewhere is a variable."""
+        """Finds it within the old expression, where an operand made elsewhere is a variable."""
         module, (start, end) = self._place.module, self._place.module.span(self._place.node)
         own = self._locator.extent(written)
         if own and own.module is module and start <= own.span[0] and own.span[1] <= end:
@@ -161,18 +160,11 @@ class _Writer:
         if isinstance(call := self._place.node, ast.Call) and isinstance(call.func, ast.Attribute):
             operands = [call.func.value, *operands][-len(self._old.operands) :]
         if written not in self._old.operands or len(operands) != len(self._old.operands):
-            raise Unwritable
+            raise Unrewritable
         return module.span(operands[self._old.operands.index(written)])
 
 
-def _is_name(expression: Expression) -> bool:
-    return isinstance(expression, Reference) and _is_plain(expression)
-
-
-def _is_value(expression: Expression) -> bool:
-    return isinstance(expression, Constant) and _is_plain(expression)
-
-
-def _is_plain(expression: Expression) -> bool:
-    """Whether it is written as a Python value, and so is no Column."""
-    return not expression.location or expression.location.is_plain_argument
+def _is_plain(expression: Expression, kind: type[Expression]) -> bool:
+    """Whether it is of that kind and is written as a Python value, which is not yet a Column."""
+    at = expression.location
+    return isinstance(expression, kind) and (not at or at.is_plain_argument)

@@ -5,9 +5,8 @@ import re
 from ...analyzer.logical.expressions import Alias, Constant, Expression, FunctionCall, Reference
 from ...analyzer.logical.functions import is_direction
 from ...analyzer.logical.nodes import Aggregate, JoinType, LogicalPlan
-from ..source import Splice
+from ..source import Splice, Unrewritable
 from .locating import Extent, Locator
-from .mutations import Unwritable
 
 _LEVELS = (
     "or",
@@ -38,7 +37,7 @@ def expression(
 ) -> list[Splice]:
     if isinstance(parent, Aggregate) and old in parent.keys and isinstance(new, Alias):
         new = new.operands[0]  # GROUP BY takes no names
-    writer = _Writer(locator, old)
+    writer = _SqlPrinter(locator, old)
     text, (start, end) = writer.code(new), writer.own.span
     around = writer.own.module.text
     is_bracketed = around[:start].rstrip().endswith("(") and around[end:].lstrip().startswith(")")
@@ -48,7 +47,7 @@ def expression(
     return [Splice(start, end, f" {text}" if around[start - 1] == text[0] == "-" else text)]
 
 
-class _Writer:
+class _SqlPrinter:
     def __init__(self, locator: Locator, old: Expression) -> None:
         self._locator, self._old, self._written = locator, old, set(old.walk())
         self.own = self._extent(old)
@@ -73,12 +72,12 @@ class _Writer:
                 return f"{self.code(new.operands[0])} AS {name}"
             case FunctionCall():
                 return self._call(new)
-        raise Unwritable
+        raise Unrewritable
 
     def _call(self, new: FunctionCall) -> str:
         name, old = new.function, self._old
         if name != name.lower():  # only PySpark has it
-            raise Unwritable
+            raise Unrewritable
         is_renamed = isinstance(old, FunctionCall) and new.operands == old.operands
         if is_renamed and (text := self._renamed(name)):
             return text
@@ -103,7 +102,7 @@ class _Writer:
         if written.strip().lower() == self._old.function and self._old.function not in _PRECEDENCE:
             return f"{name.upper() if written.isupper() else name}({rest}"
         if _precedence(self._old) == _ATOM and not is_direction(self._old):
-            raise Unwritable  # as for `x::int`
+            raise Unrewritable  # as for `x::int`
         return None
 
     def _gap(self, new: FunctionCall) -> str:
@@ -123,7 +122,7 @@ class _Writer:
 
     def _extent(self, written: Expression) -> Extent:
         if not (found := self._locator.extent(written)):
-            raise Unwritable
+            raise Unrewritable
         return found
 
 

@@ -5,9 +5,10 @@ from ...analyzer.logical.invocations import Invocation
 from ...analyzer.logical.nodes import JoinOn, LogicalPlan
 from ..edits.edit import Change, Edit
 from ..sites import Site
+from ..source import Unrewritable
 from . import pyspark, sql
 from .locating import Locator
-from .mutations import Mutation, Unwritable
+from .mutations import Mutation
 
 
 def write(
@@ -16,26 +17,27 @@ def write(
     parent: Expression | LogicalPlan | None = None,
     site: Site | None = None,
 ) -> Edit | None:
-    """`parent` holds the expression. By default the edit is reported at what it changes."""
+    """Returns the edit, or None if the source has no place for it, as when the script computed it.
+
+    `parent` holds the expression. By default the edit is reported at what it changes.
+    """
     kind, size, old, new = mutation
     if isinstance(old, JoinOn) and isinstance(new, JoinOn) and old.keyword and old.how != new.how:
         site, old, new = locator.site(old.keyword), old.keyword, sql.join_keyword(new.how)
     try:
         if isinstance(old, Expression) and isinstance(new, Expression):
-            language = sql if old.location and old.location.fragment else pyspark
-            splices, site = (
-                language.expression(locator, old, new, parent),
-                site or locator.site(old),
-            )
+            if old.location and old.location.fragment:
+                splices = sql.expression(locator, old, new, parent)
+            else:
+                splices = pyspark.expression(locator, old, new)
+            site = site or locator.site(old)
         elif isinstance(old, LogicalPlan) and isinstance(new, LogicalPlan):
             splices, site = pyspark.node(locator, old, new), site or locator.node_site(old)
         else:
             assert isinstance(old, Invocation) and isinstance(new, Invocation)
-            splices, site = (
-                pyspark.renamed(locator, old, new.method),
-                site or locator.call_site(old),
-            )
-    except Unwritable:
+            splices = pyspark.renamed(locator, old, new.method)
+            site = site or locator.call_site(old)
+    except Unrewritable:
         return None
     module = site and locator.program.module(site.file)
     return Change(kind, size, tuple(splices)).at(module, site, False) if site and module else None

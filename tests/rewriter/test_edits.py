@@ -191,8 +191,8 @@ def test_a_dropped_call_is_shown_without_the_chain_before_it():
 )
 def test_binding_a_loop_variable(before, after):
     script = Script(before)
-    function = script.program.function_of(script.names["f"].__code__)
-    assert script.program.patched([script.program.binding_edit(function, "i")]) == {PATH: after}
+    function = script.program.locate(script.names["f"].__code__)
+    assert script.program.patched([script.program.binding_edit(*function, "i")]) == {PATH: after}
 
 
 @pytest.mark.parametrize(

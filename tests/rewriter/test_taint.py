@@ -32,10 +32,16 @@ FLIGHTS = """
 OVERNIGHT, DAYTIME = "QX1,SEA,23:10,JFK,01:25", "QX2,CLT,13:15,ORD,15:15"
 
 
+def local(spectrum, function, name):
+    """The taint of a function's variable, as it was last assigned."""
+    taints = spectrum.variables.items()
+    return next(t for (scope, n), t in taints if n == name and scope.function.name == function)
+
+
 def test_departure_hour_owes_nothing_to_the_duration():
     result, spectrum = Script(FLIGHTS).probe("parse", OVERNIGHT)
     assert result == ("23", -45.75)
-    hour = spectrum.local("parse", "departure_hour")
+    hour = local(spectrum, "parse", "departure_hour")
     expected = {'line.split(",")', "tokens[2]", 'tokens[2].split(":")', 'tokens[2].split(":")[0]'}
     assert codes(hour.data) == expected
     assert not hour.control
@@ -57,7 +63,7 @@ def test_control_is_kept_apart_from_data():
         ("hours - 24", "arithmetic"),
     ]
     assert overnight.values(only[1]) == ["-21.75 - 24 = -45.75"]
-    assert overnight.observed(only[1]) == [-21.75]
+    assert [value for each in overnight.samples[only[1]] for _, value in each.operands] == [-21.75]
 
 
 def test_equal_small_values_do_not_share_taint():
@@ -71,9 +77,9 @@ def test_lambdas_of_one_line_are_told_apart():
     for name, code in zip("fgh", ("x + 1", "x + 2", "x + 3"), strict=True):
         result, spectrum = script.probe(name, 0)
         assert (result, codes(spectrum.ran)) == (int(code[-1]), {code})
-        function = script.program.function_of(script.names[name].__code__)
-        assert script.text[function.column : function.end_column] == f"lambda x: {code}"
-    assert script.program.function_of(codes.__code__) is None
+        module, function = script.program.locate(script.names[name].__code__)
+        assert module.code(function) == f"lambda x: {code}"
+    assert script.program.locate(codes.__code__) is None
 
 
 @pytest.mark.parametrize(
@@ -121,8 +127,8 @@ class Box:
 def test_a_branch_not_taken_controls_what_it_would_have_assigned():
     script = Script("def f(x):\n y = z = 1\n if x > 5:\n  y = 2\n return y, z")
     _, spectrum = script.probe("f", 1)
-    assert codes(spectrum.local("f", "y").control) == {"x > 5"}
-    assert not spectrum.local("f", "z").control
+    assert codes(local(spectrum, "f", "y").control) == {"x > 5"}
+    assert not local(spectrum, "f", "z").control
 
 
 def test_definitions_count_as_operations_of_their_readers():

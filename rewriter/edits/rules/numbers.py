@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from ...syntax import parsed
-from ..literals import KNOWN_UNITS, ROUND_UNITS, commonest, other_units
+from ..literals import KNOWN_UNITS, ROUND_UNITS, commonest, in_place_of, other_units
 from ..nodes import called, number_in, symbol
 from ..rule import Context, Rewrite, Rewrites
 
@@ -56,8 +56,7 @@ def _others(number: float, context: Context) -> Iterator[tuple[float, float]]:
         if type(other) not in (int, float) or not isinstance(other, int | float):
             continue
         if abs(other) < (10 if sign in ("**", "<<") else math.inf):
-            value = float(f"{other:.12g}") if isinstance(other, float) else other
-            yield size, type(number)(value) if value == int(value) and abs(value) < 1e15 else value
+            yield size, in_place_of(number, other)
 
 
 def _starts_fold(context: Context) -> bool:

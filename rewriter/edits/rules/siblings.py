@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import libcst as cst
 
+from ..literals import relatives
 from ..rule import Context, Rewrite, Rewrites
 
 _FUNCTIONS = ("min max sum", "int float round", "sum len max", "any all", "set list sorted")
@@ -25,7 +26,6 @@ def sibling(node: cst.CSTNode, context: Context) -> Rewrites:
 
 
 def _among(families: Sequence[str], name: cst.Name, size: float) -> Rewrites:
-    for family in map(str.split, families):
-        others = [each for each in family if each != name.value] if name.value in family else []
+    for others in relatives(families, name.value):
         for rank, other in enumerate(others):
             yield Rewrite("sibling", size + rank * 0.5, name, cst.Name(other))

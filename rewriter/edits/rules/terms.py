@@ -6,12 +6,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from ...syntax import ANY
-from ..nodes import (
-    called,
-    expression,
-    is_literal,
-    positional,
-)
+from ..nodes import called, expression, is_literal, positional
 from ..rule import Context, Rewrite, Rewrites
 from .indices import off_by_one
 
@@ -56,7 +51,7 @@ def _accumulation(context: Context) -> Rewrites:
             yield Rewrite("operator", 2.5, context.parent, new)
 
 
-def _functions(node: cst.CSTNode, context: Context) -> Iterator[tuple[float, str]]:
+def _functions(node: cst.CSTNode, context: Context) -> Iterator[tuple[float, object]]:
     """Yields the helpers that nothing calls, and what a line beside applies to its value."""
     module = context.module
     top, own = module.scopes[module.tree], getattr(context.scope.function, "name", "")
@@ -72,7 +67,7 @@ def _functions(node: cst.CSTNode, context: Context) -> Iterator[tuple[float, str
             match other:
                 case ast.Assign(value=ast.Call(function, [value], [])):
                     if type(value) is type(context.analysed):
-                        yield 2.6, module.operand(module.span(function))
+                        yield 2.6, context.syntax.at(module.span(function)) or module.code(function)
 
 
 def _terms(node: cst.CSTNode, context: Context) -> Iterator[tuple[float, object]]:

@@ -6,9 +6,7 @@ import itertools
 import libcst as cst
 
 from ...syntax import parsed
-from ..nodes import (
-    is_literal,
-)
+from ..nodes import is_literal
 from ..rule import NEARBY, Context, Rewrite, Rewrites
 
 

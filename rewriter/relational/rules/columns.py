@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....analyzer.logical.expressions import (
-    Reference,
-)
+from ....analyzer.logical.expressions import Reference
 from ..mutations import Mutation, Target
 
 ALIKE = 4  # columns that are tried in place of one

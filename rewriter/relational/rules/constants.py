@@ -1,11 +1,10 @@
 """A number that is off by one or by a unit, or a pattern of dates with another field."""
 
+import math
 from collections.abc import Iterator
 
-from ....analyzer.logical.expressions import (
-    Constant,
-)
-from ...edits.literals import other_formats, other_units
+from ....analyzer.logical.expressions import Constant
+from ...edits.literals import in_place_of, other_formats, other_units
 from ..mutations import Mutation, Target
 
 
@@ -20,9 +19,7 @@ def other_constant(target: Target) -> Iterator[Mutation]:
 
 
 def other_numbers(number: float) -> Iterator[tuple[float, float]]:
-    """Each with the size of that edit. A float stays one, or a column would have two types."""
+    """Returns the numbers to try in place of one, each after the size of that edit."""
     others = [(1.8, number + 1), (1.8, number - 1), (2.4, number * 10), (2.4, number / 10)]
     others += [(3, number * 100), (3, number / 100), *((1.8, each) for each in other_units(number))]
-    for size, value in others:
-        rounded = float(f"{value:.12g}")
-        yield size, int(rounded) if isinstance(number, int) and rounded.is_integer() else rounded
+    return ((size, in_place_of(number, value)) for size, value in others if math.isfinite(value))

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from ....analyzer.logical.expressions import (
-    Expression,
-    Over,
-    apply,
-)
+from ....analyzer.logical.expressions import Expression, Over, apply
 from ....analyzer.logical.functions import is_direction
 from ....analyzer.logical.nodes import OrderBy
 from ..mutations import Mutation, Target

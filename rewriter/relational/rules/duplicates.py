@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....analyzer.logical.expressions import (
-    Reference,
-)
+from ....analyzer.logical.expressions import Reference
 from ....analyzer.logical.nodes import Distinct, JoinOn, LogicalPlan, Union
 from ..mutations import Mutation, Target
 

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....analyzer.logical.expressions import (
-    Constant,
-    FunctionCall,
-)
+from ....analyzer.logical.expressions import Constant, FunctionCall
 from ..mutations import Mutation, Target
 
 _GUARDED = {name: f"try_{name}" for name in ("cast", "to_date", "to_timestamp", "element_at")}

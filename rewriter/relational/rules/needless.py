@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from ....analyzer.logical.expressions import (
-    Constant,
-    FunctionCall,
-    apply,
-)
+from ....analyzer.logical.expressions import Constant, FunctionCall, apply
 from ....analyzer.logical.nodes import Distinct, Limit, LogicalPlan
 from ..mutations import Mutation, Target
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....analyzer.logical.expressions import (
-    FunctionCall,
-)
+from ....analyzer.logical.expressions import FunctionCall
 from ...edits.edit import Kind
 from ..mutations import Mutation, Target
 

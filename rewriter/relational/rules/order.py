@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....analyzer.logical.expressions import (
-    FunctionCall,
-)
+from ....analyzer.logical.expressions import FunctionCall
 from ..mutations import Mutation, Target
 
 ORDERED = ("datediff", "date_diff", "months_between", "pow", "power", "concat", "coalesce")

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
-from ....analyzer.logical.expressions import (
-    FunctionCall,
-    Star,
-)
+from ....analyzer.logical.expressions import FunctionCall, Star
 from ....analyzer.logical.invocations import Invocation
+from ...edits.literals import relatives
 from ..mutations import Mutation, Target
 
 # Likeliest first.
@@ -39,6 +38,5 @@ def sibling_function(target: Target) -> Iterator[Mutation]:
 
 def _siblings(name: str) -> Iterator[tuple[float, str]]:
     name = "avg" if name == "mean" else name
-    families = (family for family in map(str.split, _FAMILIES) if name in family)
-    for rank, other in enumerate(each for family in families for each in family if each != name):
+    for rank, other in enumerate(chain(*relatives(_FAMILIES, name))):
         yield (0.9 if {name, other} in _OPPOSITES else 1.4 + 0.4 * rank), other

@@ -3,13 +3,7 @@
 from collections.abc import Iterator
 
 from ....analyzer.fields import as_number
-from ....analyzer.logical.expressions import (
-    Constant,
-    Expression,
-    FunctionCall,
-    Reference,
-    apply,
-)
+from ....analyzer.logical.expressions import Constant, Expression, FunctionCall, Reference, apply
 from ...edits.edit import Kind
 from ..clues import Clues
 from ..mutations import Mutation, Target

@@ -5,12 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from ....analyzer.logical.expressions import (
-    Constant,
-    FunctionCall,
-    Reference,
-    apply,
-)
+from ....analyzer.logical.expressions import Constant, FunctionCall, Reference, apply
 from ..clues import Clues
 from ..mutations import Mutation, Target
 

@@ -3,13 +3,7 @@
 from collections.abc import Iterator
 
 from ....analyzer.fields import as_number
-from ....analyzer.logical.expressions import (
-    Alias,
-    Constant,
-    Expression,
-    Reference,
-    apply,
-)
+from ....analyzer.logical.expressions import Alias, Constant, Expression, Reference, apply
 from ....analyzer.logical.nodes import Aggregate, Project
 from ...edits.literals import named_unit
 from ..clues import Clues
