@@ -66,7 +66,7 @@ def reduction(body: str | None) -> int | tuple[int, ...] | None:
     """ADD, MIN or MAX for a reducer of `a` and `b`, or one for each element of a tuple."""
     if body is None:
         return None
-    tree = ast.parse(body, mode="eval").body
+    tree = parse(body)
     if not isinstance(tree, ast.Tuple):
         return _operation(body, "a", "b")
     found = [_operation(ast.unparse(e), f"a[{at}]", f"b[{at}]") for at, e in enumerate(tree.elts)]
@@ -128,6 +128,15 @@ def substitute(tree: ast.expr, names: Mapping[str, ast.expr]) -> ast.expr:
 
 def parse(source: str) -> ast.expr:
     return ast.parse(source, mode="eval").body
+
+
+def module_of(source: str) -> ast.Module | None:
+    """Returns the tree of a file, or None if it does not parse. It repeats no warning."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def _operation(source: str, a: str, b: str) -> int | None:

@@ -1,5 +1,6 @@
 """The finding for an error that a script raised in the driver, with no record to blame."""
 
+from dataclasses import replace
 from traceback import TracebackException
 
 from ..analyzer.display import cut
@@ -34,16 +35,9 @@ def _finding(record: RunRecord, error: BaseException) -> Finding:
         f"{kind}: {message}" if message else kind,
         count=0,
         frames=[
-            Frame(
-                relative(record, at.filename),
-                at.name,
-                at.lineno,
-                at.colno,
-                at.end_lineno,
-                at.end_colno,
-            )
-            for at in told.stack
-            if at.filename in record.sources and at.lineno
+            replace(at, file=relative(record, at.file))
+            for at in Frame.all_of(error)
+            if at.file in record.sources and at.line
         ],
         notes=[_NOTE],
         cause=kind,

@@ -20,7 +20,6 @@ from .reopen import reopen
 from .summary import outline
 
 CRASH_SECONDS = 20.0  # for narrowing the inputs of crashes in a run that is not diagnosed
-OUR_ERROR = "An error in bigdebug stopped"
 
 
 def _localize_crashes(inquiry: Inquiry) -> None:

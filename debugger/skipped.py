@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -28,6 +29,8 @@ from .reopen import reopen, stored
 from .summary import relative
 
 FILE = "skipped.jsonl"
+_NODE = operator.attrgetter("node")
+_SIDES: Any = "left", "right"
 
 
 def account(folder: RunFolder, channel: ControlChannel) -> None:
@@ -109,7 +112,7 @@ def _rows(tracer: Tracer, stage: int, skips: list[Skip]) -> Iterator[dict[str, o
     origins: dict[Ref, Ref] = {}
     if record.lineage:
         tracer.capture(stage)
-        for node, group in itertools.groupby(sorted(skips, key=_node), _node):
+        for node, group in itertools.groupby(sorted(skips, key=_NODE), _NODE):
             positions = distinct(np.array([skip.position for skip in group]))
             origins |= _only_inputs(tracer, stage, node, positions)
     lines = {line.ref: line for line in tracer.lines(stage, Records.of(*origins.values()))}
@@ -125,10 +128,6 @@ def _rows(tracer: Tracer, stage: int, skips: list[Skip]) -> Iterator[dict[str, o
             "message": skip.message,
             "record": skip.record,
         }
-
-
-def _node(skip: Skip) -> Node:
-    return skip.node
 
 
 def _only_inputs(tracer: Tracer, stage: int, node: Node, positions: Positions) -> dict[Ref, Ref]:
@@ -153,6 +152,3 @@ def _only_inputs(tracer: Tracer, stage: int, node: Node, positions: Positions) -
             if (only := has & (counts == 1)).any():
                 pending.append((parent, parents[low[only]], began[only]))
     return found
-
-
-_SIDES: Any = "left", "right"

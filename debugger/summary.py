@@ -1,12 +1,12 @@
 """What can be said of a stored run without running anything: its command, calls and counts."""
 
 import ast
-import contextlib
 import functools
 import os
 from collections import defaultdict
 from pathlib import PurePath
 
+from ..analyzer.expressions import module_of
 from ..analyzer.findings import Report, Seconds, StepSummary
 from ..analyzer.secrets.masker import masker
 from ..runner.store.folder import RunFolder
@@ -88,12 +88,11 @@ def calls(record: RunRecord) -> list[StepSummary]:
 def variables(text: str) -> dict[tuple[int, int, str], str]:
     """Returns the variables that hold a method's result, by the method's place and name."""
     found = {}
-    with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-        for node in ast.walk(ast.parse(text.removeprefix("\ufeff"))):
-            match node:
-                case ast.Assign([target], value) | ast.AnnAssign(target, value=ast.expr() as value):
-                    if isinstance(target, ast.Name | ast.Attribute) and (place := _method(value)):
-                        found[place] = ast.unparse(target)
+    for node in ast.walk(tree) if (tree := module_of(text)) else ():
+        match node:
+            case ast.Assign([target], value) | ast.AnnAssign(target, value=ast.expr() as value):
+                if isinstance(target, ast.Name | ast.Attribute) and (place := _method(value)):
+                    found[place] = ast.unparse(target)
     return found
 
 

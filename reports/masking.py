@@ -1,18 +1,17 @@
-"""A job's code, with all masked but what is known not to be a record's value.
+"""Masks all of a job's code except what is known not to be a record's value.
 
 A mask has the length of what it hides, so lines and columns stay right.
 """
 
 import ast
 import builtins
-import contextlib
 import io
 import keyword
 import re
 import tokenize
-import warnings
 from collections.abc import Iterable, Iterator
 
+from ..analyzer.expressions import module_of
 from ..analyzer.findings import Operation
 from . import vocabulary
 from .snippets import located
@@ -31,7 +30,7 @@ _MASKED_SECRET = re.compile(r"\*{4,}")
 class MaskedCode:
     def __init__(self, sources: dict[str, str]) -> None:
         self._lines = {file: lines_of(text) for file, text in sources.items()}
-        trees = filter(None, map(_parse, self._lines.values()))
+        trees = filter(None, (module_of(_parsable(each)) for each in self._lines.values()))
         self._defined = {name for tree in trees for name in _defined(tree)}
         self._masked = {file: self._mask(lines) for file, lines in self._lines.items()}
         self.sources = {file: "\n".join(lines) + "\n" for file, lines in self._masked.items()}
@@ -80,7 +79,7 @@ class MaskedCode:
     def _mask(self, lines: list[str], given: set[str] | None = None) -> list[str]:
         """Masks the lines. With `given`, any other undefined variable is masked too."""
         masked = [list(_stars(line)) for line in lines]
-        if tree := _parse(lines):
+        if tree := module_of(_parsable(lines)):  # or else all of it stays masked
             defined = set(_defined(tree)) | (self._defined if given is None else given)
             for (line, column), text in _Safe(lines, tree, defined, given is None).pieces():
                 for offset, part in enumerate(text.split("\n")):
@@ -198,16 +197,6 @@ def _sql_part(part: str) -> str:
 def _parsable(lines: list[str]) -> str:
     """Zeros stand for a masked secret, which may have been a number."""
     return _MASKED_SECRET.sub(lambda stars: "0" * len(stars[0]), "\n".join(lines)) + "\n"
-
-
-def _parse(lines: list[str]) -> ast.AST | None:
-    """Returns the syntax tree, or None if the lines do not parse and must stay masked."""
-    with (
-        contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        return ast.parse(_parsable(lines))
-    return None
 
 
 def _defined(tree: ast.AST) -> Iterator[str]:

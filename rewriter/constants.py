@@ -6,9 +6,9 @@ They are made before the job runs, so a definition counts as an operation of its
 import ast
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -175,10 +175,11 @@ class Constants:
         definition.is_constant = pure and bool(has_content) and definition.is_computable({})
 
 
-def import_names(path: str) -> Iterator[str]:
-    """Yields the names under which the file could be imported."""
+@lru_cache(maxsize=4096)
+def import_names(path: str) -> tuple[str, ...]:
+    """Returns the names under which the file could be imported."""
     parts = PurePath(path.removesuffix(".py").removesuffix("__init__")).parts[1:]
-    return (".".join(parts[start:]) for start in range(len(parts)))
+    return tuple(".".join(parts[start:]) for start in range(len(parts)))
 
 
 def _assigned(module: Module, target: ast.Name | ast.arg) -> ast.expr | None:

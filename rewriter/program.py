@@ -25,7 +25,7 @@ from .source import MAX_CHARACTERS, FunctionNode, Unrewritable, spliced
 from .variants import Substitute, Variant, real_path
 
 if TYPE_CHECKING:
-    from .edits.search import Editor
+    from .edits.search import SiteEditor
 
 _RECEIVERS = ("self", "cls")
 _DATAFLOW_KINDS = ("reducer", "join", "direction", "method", "distinct")
@@ -152,14 +152,14 @@ class Program:
         editor = self._editor(module.site(function, "value"))
         return next(editor.bound(name), None) if editor else None
 
-    def _editor(self, site: Site | None) -> "Editor | None":
-        from .edits.search import Editor  # which imports LibCST
+    def _editor(self, site: Site | None) -> "SiteEditor | None":
+        from .edits.search import SiteEditor  # which imports LibCST
 
         if site is None:
             return None
         module = self._modules[site.file]
         try:
-            return Editor(module, site)
+            return SiteEditor(module, site)
         except Unrewritable as error:
             line = module.chunk_at(site.line).first
             note = f"No edits of the code at {site.file}:{line} were tried: {error}."

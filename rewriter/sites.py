@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from .scopes import Scope, find_scopes
-from .source import FunctionNode, Source, Span, Splice, Unrewritable, is_literal, name_of
+from .source import Source, Span, Splice, Unrewritable, is_literal, name_of
 
 if TYPE_CHECKING:
     from libcst import BaseExpression
@@ -63,18 +63,6 @@ class Site:
     code: str
     kind: Kind
     function: str  # the name of the innermost one around it, if any
-
-
-@dataclass(frozen=True)
-class Function:
-    """A `def` or a lambda. Lines and columns count as in a `Site`."""
-
-    file: str
-    name: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
 
 
 class Module(Source):
@@ -136,13 +124,9 @@ class Module(Source):
         """Returns the site of a call without the chain before it, such as `join(weather)`."""
         return self.site(call, kind, (self.name_span(call.func)[0], self.span(call)[1]))
 
-    def function(self, node: FunctionNode) -> Function:
-        start, end = self.span(node)
-        return Function(self.path, name_of(node), *self.place(start), *self.place(end))
-
-    def extent(self, placed: Site | Function) -> Span:
-        start = self.starts[placed.line - 1] + placed.column
-        return start, self.starts[placed.end_line - 1] + placed.end_column
+    def extent(self, site: Site) -> Span:
+        start = self.starts[site.line - 1] + site.column
+        return start, self.starts[site.end_line - 1] + site.end_column
 
     def syntax(self, line: int, exact: bool = True) -> "Syntax":
         """Parses the top-level statement at a line with LibCST, or raises `Unrewritable`.

@@ -48,14 +48,6 @@ def parse(text: str, path: str = "<edit>") -> ast.Module:
         return ast.parse(text, path)
 
 
-def is_valid(text: str) -> bool:
-    try:
-        parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
-
-
 class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path = path

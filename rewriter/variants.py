@@ -67,7 +67,7 @@ class Variant:
 
     def __enter__(self) -> Self:
         for path in self._sources:
-            for name in _import_names(path):
+            for name in import_names(path):
                 module = sys.modules.get(name)
                 if module and real_path(getattr(module, "__file__", None) or "") == path:
                     self._swap(module)
@@ -121,11 +121,6 @@ class _SubstitutingLoader(SourceFileLoader):
 
 
 real_path = functools.lru_cache(maxsize=4096)(os.path.realpath)
-
-
-@functools.lru_cache(maxsize=4096)
-def _import_names(path: str) -> list[str]:
-    return list(import_names(path))
 
 
 def _functions_in(module: ModuleType) -> list[Any]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from .source import Span, Splice, is_valid, spliced
+from ..analyzer.expressions import module_of
+from .source import Span, Splice, spliced
 from .syntax import ATOM, Syntax, mapped, parenthesised, precedence, required, ungrouped
 
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^@]+|\r\n|\W")
@@ -75,7 +76,7 @@ def _needs_parentheses(syntax: Syntax, old: cst.BaseExpression, binds: int) -> b
 
 def _is_broken(code: str) -> bool:
     """Whether it has a line break that only brackets around it allow."""
-    return ("\n" in code or "\r" in code) and not is_valid(code)
+    return ("\n" in code or "\r" in code) and not module_of(code)
 
 
 def _differences(syntax: Syntax, old: cst.CSTNode, new: cst.CSTNode) -> Iterator[Splice]:
@@ -123,4 +124,4 @@ def _parses(syntax: Syntax, old: cst.CSTNode, splices: list[Splice]) -> bool:
         (syntax.span(each) for each in around if isinstance(each, cst.BaseSmallStatement)),
         (starts[syntax.chunk.first - 1], starts[syntax.chunk.last]),
     )
-    return is_valid(spliced(syntax.source.text[start:end], splices, start))
+    return module_of(spliced(syntax.source.text[start:end], splices, start)) is not None

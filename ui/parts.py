@@ -72,7 +72,7 @@ def _ends(steps: dict[int, StepSummary], stage: StageProgress) -> list[StepSumma
 
 
 @functools.lru_cache(maxsize=4)
-def _listings(sources: tuple[tuple[str, str], ...]) -> list[source.Listing]:
+def _listings(sources: tuple[tuple[str, str], ...]) -> list[source.SourceListing]:
     return source.listings(dict(sources), [], SOURCE_LINES)
 
 

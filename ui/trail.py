@@ -6,7 +6,7 @@ The browser keeps the trail, so the server remembers nothing and the Back button
 import functools
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..analyzer.errors import Refusal
@@ -115,9 +115,7 @@ def view(subject: Subject, trail: Trail) -> View:
         return View(trail, table, len(table) == PAGE, [step.step], is_breakpoint=True)
     place, end = _follow(subject, trail.moves), (trail.page + 1) * PAGE
     if isinstance(place, Table):
-        page = Table(
-            place.headers, place.rows[end - PAGE : end], place.total, place.title, place.notes
-        )
+        page = replace(place, rows=place.rows[end - PAGE : end])
         return View(trail, page, end < len(place), [])
     trace = place.records if isinstance(place, Breakpoint) else place
     table = trace.page(trail.page)

@@ -5,6 +5,7 @@ import builtins
 import contextlib
 import functools
 import math
+import pickle
 import re
 import runpy
 import sys
@@ -13,11 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from ..closures import dumps
 from ..display import cut, show
 from ..errors import Refusal
 from ..expressions import is_pure, parse
 from ..fields import ATOMS, as_number, columns, is_pair, leaves
 
+Guard = str | Callable[[Any], Any]
 _FUNCTION = re.compile(r"(.+\.py):(\w+)")
 
 
@@ -39,19 +42,32 @@ class Check(Protocol):
 
 @dataclass(frozen=True)
 class Predicate:
-    """An option's EXPR or FILE.py:FUNCTION. It pickles as text, and compiles where it is used."""
+    """A condition on records: an expression, FILE.py:FUNCTION, or a function given to the API.
+
+    The first two pickle as text, and compile where they are used.
+    """
 
     option: str
     text: str
     file: str | None = None  # absolute
+    given: Callable[[Any], Any] | None = None  # then `text` only names it
 
     @classmethod
-    def parse(cls, option: str, text: str) -> "Predicate":
-        text = text.strip()
-        named = _FUNCTION.fullmatch(text)
+    def parse(cls, option: str, guard: Guard, name: str = "") -> "Predicate":
+        """Makes one, or refuses. `name` is what reports call a function."""
+        if callable(guard):
+            return cls(option, name or getattr(guard, "__name__", "a function"), given=guard)
+        if not isinstance(guard, str):
+            raise Refusal(f"{option} takes a function, or an expression as text, not {guard!r}.")
+        named = _FUNCTION.fullmatch(text := guard.strip())
         predicate = cls(option, text, str(Path(named[1]).resolve()) if named else None)
         _ = predicate._function  # a mistake is reported before the job runs
         return predicate
+
+    @property
+    def is_expression(self) -> bool:
+        """Whether `text` is the condition itself, and not the name of a function."""
+        return not self.file and self.given is None
 
     def __call__(self, record: Any) -> bool:
         try:
@@ -71,7 +87,7 @@ class Predicate:
     @property
     def of_pairs(self) -> str | None:
         """Its source, if that reads only `key` and `value` and so can be written into a loop."""
-        if self.file:
+        if not self.is_expression:
             return None
         tree = parse(self.text)
         return ast.unparse(tree) if is_pure(tree, ("key", "value")) else None
@@ -80,10 +96,12 @@ class Predicate:
         return f"{self.option} {cut(self.text, 200)!r}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Predicate, (self.option, self.text, self.file)
+        return _unpickled, (self.option, self.text, self.file, dumps(self.given))  # by value
 
     @functools.cached_property
     def _function(self) -> Callable[[Any], Any]:
+        if self.given is not None:
+            return self.given
         try:
             return (
                 _load(self.file, self.text.rpartition(":")[2]) if self.file else _compile(self.text)
@@ -96,6 +114,10 @@ class Predicate:
             ) from None
         except (Exception, SystemExit) as error:
             raise Refusal(f"{self} cannot be loaded: {type(error).__name__}: {error}") from None
+
+
+def _unpickled(option: str, text: str, file: str | None, given: bytes) -> Predicate:
+    return Predicate(option, text, file, pickle.loads(given))
 
 
 def _compile(text: str) -> Callable[[Any], Any]:

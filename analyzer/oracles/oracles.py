@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .checks import Check, Finite, Holds, Labelled, Predicate
+from .checks import Check, Finite, Guard, Holds, Labelled, Predicate
 from .expected import TOLERANCE, Expected
+
+Guards = Guard | Sequence[Guard]
 
 
 @dataclass(frozen=True)
@@ -15,17 +17,19 @@ class Oracles:
     @classmethod
     def parse(
         cls,
-        tests: Sequence[str] = (),
-        wrong: Sequence[str] = (),
+        tests: Guards = (),
+        wrong: Guards = (),
         expected: str | None = None,
-        missing: Sequence[str] = (),
+        missing: Guards = (),
         tolerance: float = TOLERANCE,
+        prefix: str = "--",
     ) -> "Oracles":
-        checks: list[Check] = [Holds(Predicate.parse("--test", text)) for text in tests]
-        checks += [Labelled(Predicate.parse("--wrong", text)) for text in wrong]
+        """Makes the checks, or refuses one. A refusal puts `prefix` before an option's name."""
+        checks: list[Check] = [*map(Holds, _predicates(f"{prefix}test", tests))]
+        checks += map(Labelled, _predicates(f"{prefix}wrong", wrong))
         if expected is not None:
             checks.append(Expected.read(expected, tolerance))
-        wanted = tuple(Predicate.parse("--missing", text) for text in missing)
+        wanted = _predicates(f"{prefix}missing", missing)
         return cls(tuple(checks), wanted) if checks or wanted else cls()
 
     @property
@@ -40,3 +44,8 @@ class Oracles:
     def words(self) -> list[str]:
         wanted = [f"some output has {predicate.text}" for predicate in self.missing]
         return [check.words for check in self.checks] + wanted
+
+
+def _predicates(option: str, guards: Guards) -> tuple[Predicate, ...]:
+    several = [guards] if isinstance(guards, str) or callable(guards) else guards
+    return tuple(Predicate.parse(option, each) for each in several)

@@ -4,12 +4,12 @@ import ast
 import contextlib
 import functools
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from types import FunctionType, ModuleType
 
-from .names import Named, is_certain, is_random, may_be_secret
+from ..expressions import module_of
+from .names import NamedValue, is_certain, is_random, may_be_secret
 from .texts import in_text
 
 # Calls that take the name of a setting and then its value.
@@ -23,7 +23,7 @@ _DEPTH = 3
 
 
 @functools.lru_cache(maxsize=64)
-def in_source(text: str) -> tuple[frozenset[Named], frozenset[str]]:
+def in_source(text: str) -> tuple[frozenset[NamedValue], frozenset[str]]:
     """Returns the named values in a source text, and the identifiers that it uses."""
     source = _Source(text)
     return frozenset(source.named()), frozenset(source.identifiers)
@@ -34,12 +34,7 @@ class _Source:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._nodes: list[ast.AST] = []
-        with (
-            contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            self._nodes += ast.walk(ast.parse(text.removeprefix("\ufeff")))
+        self._nodes = list(ast.walk(tree)) if (tree := module_of(text)) else []
         self.identifiers = {node.id for node in self._nodes if isinstance(node, ast.Name)}
         self._assigned: dict[str, list[ast.expr]] = defaultdict(list)
         for node in self._nodes:
@@ -49,7 +44,7 @@ class _Source:
                 ):
                     self._assigned[name].append(value)
 
-    def named(self) -> Iterator[Named]:
+    def named(self) -> Iterator[NamedValue]:
         for text in _COMMENT.findall(self._text) if self._nodes else [self._text]:
             yield from in_text(text)
         for node in self._nodes:
@@ -61,9 +56,9 @@ class _Source:
             for name, value, is_setting in _pairs(node):
                 is_setting = is_setting or bool(_SETTING.fullmatch(name))
                 for literal in self._literals(value, is_certain(name) or name == "auth"):
-                    yield Named(name, _text_of(literal), is_setting)
+                    yield NamedValue(name, _text_of(literal), is_setting)
                     if may_be_secret(name) and (spelling := self._spelling(literal)):
-                        yield Named(name, spelling, is_setting)
+                        yield NamedValue(name, spelling, is_setting)
 
     def _literals(
         self, node: ast.expr, inside: bool, depth: int = _DEPTH
@@ -141,7 +136,7 @@ def _text_of(literal: ast.Constant) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def in_variables(variables: Mapping[str, object], depth: int = _DEPTH) -> Iterator[Named]:
+def in_variables(variables: Mapping[str, object], depth: int = _DEPTH) -> Iterator[NamedValue]:
     """Yields the named strings in variables, small dicts and objects. It runs no user's code."""
     for name, value in list(variables.items()):
         if type(name) is not str or name.startswith("__"):
@@ -149,7 +144,7 @@ def in_variables(variables: Mapping[str, object], depth: int = _DEPTH) -> Iterat
         if type(value) is str:
             # A loop over words leaves the last of them in `token`.
             if len(value) <= _LENGTH and (name != "token" or is_random(value)):
-                yield Named(name, value)
+                yield NamedValue(name, value)
                 yield from in_text(value)
         elif depth and len(members := _members(value)) <= _ENTRIES:
             yield from in_variables(members, depth - 1)

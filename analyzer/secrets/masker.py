@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus, unquote
 
 from .code import in_source, in_variables
-from .names import REGEX_SETTING, SPARK_REGEX, Named, is_certain, is_random, is_secret
+from .names import REGEX_SETTING, SPARK_REGEX, NamedValue, is_certain, is_random, is_secret
 from .texts import in_arguments, in_text, url_secrets
 
 Value = TypeVar("Value")
@@ -47,7 +47,9 @@ class Masker:
 
     def clear(self) -> None:
         self.secrets = Secrets()
-        self._seen: set[Named] = set()  # a job may set its regex after the settings that it hides
+        self._seen: set[NamedValue] = (
+            set()
+        )  # a job may set its regex after the settings that it hides
         self._identifiers: set[str] = set()
         self._compiled: _Search | None = None
 
@@ -67,12 +69,12 @@ class Masker:
     def learn_settings(self, settings: Mapping[str, str]) -> None:
         """Learns the secrets among the settings of Spark, a data source or the environment."""
         for name, value in list(settings.items()):
-            self.learn([Named(name, value, is_setting=True), *in_text(value, templates=False)])
+            self.learn([NamedValue(name, value, is_setting=True), *in_text(value, templates=False)])
 
     def learn_variables(self, variables: Mapping[str, object]) -> None:
         self.learn(in_variables(variables))
 
-    def learn(self, found: Iterable[Named]) -> None:
+    def learn(self, found: Iterable[NamedValue]) -> None:
         with self._lock:
             new = {named for named in found if named.value.strip("* \n")} - self._seen
             self._seen |= new
@@ -127,19 +129,19 @@ class Masker:
                 changes[name] = new
         return done.setdefault(id(value), dataclasses.replace(value, **changes))
 
-    def _is_secret(self, named: Named) -> bool:
+    def _is_secret(self, named: NamedValue) -> bool:
         return self._is_named_secret(named) or self._holds_secret(named)
 
-    def _is_named_secret(self, named: Named) -> bool:
+    def _is_named_secret(self, named: NamedValue) -> bool:
         return is_secret(named) or any(re.search(r, named.name) for r in self.secrets.regexes)
 
-    def _holds_secret(self, named: Named) -> bool:
+    def _holds_secret(self, named: NamedValue) -> bool:
         """Whether a redaction regex matches the value of a Spark setting, which Spark hides too."""
         regexes = SPARK_REGEX.pattern, *self.secrets.regexes
         is_of_spark = named.is_setting and "." in named.name and named.name != "spark.app.name"
         return is_of_spark and any(re.search(regex, named.value) for regex in regexes)
 
-    def _secrets_of(self, named: Named) -> Secrets:
+    def _secrets_of(self, named: NamedValue) -> Secrets:
         value = named.value.strip()
         is_plain = (
             len(value) < SHORTEST

@@ -25,13 +25,13 @@ _FILE = re.compile(r"/.*|.*\.[a-z]{2,7}")
 _SWITCHES = {"", "true", "false", "none", "null", "yes", "no", "on", "off"}
 
 
-class Named(NamedTuple):
+class NamedValue(NamedTuple):
     name: str
     value: str
     is_setting: bool = False  # of Spark or of a data source, so that Spark's regex applies
 
 
-def is_secret(named: Named) -> bool:
+def is_secret(named: NamedValue) -> bool:
     name, value = _snake_case(named.name), named.value
     if value.lower() in _SWITCHES:
         return False

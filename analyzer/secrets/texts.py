@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from .names import Named, is_random, is_secret, may_be_secret, names_a_token
+from .names import NamedValue, is_random, is_secret, may_be_secret, names_a_token
 
 _PASSWORD = r"""(?P<value>[^\s'"@]{1,512}(?:@[^\s'"@/?;]*)*)@"""
 _LOGINS = (
@@ -42,14 +42,16 @@ def _is_secret_parameter(found: re.Match[str]) -> bool:
     name, value = found["name"], found["value"]
     if name.lower() in _KEYS_IN_URLS:
         return len(value) >= _KEY_LENGTH and is_random(value)
-    return name.lower() == "pwd" or is_secret(Named(name, value, is_setting=True))
+    return name.lower() == "pwd" or is_secret(NamedValue(name, value, is_setting=True))
 
 
-def in_text(text: str, templates: bool = True) -> Iterator[Named]:
+def in_text(text: str, templates: bool = True) -> Iterator[NamedValue]:
     """Yields the named values in a connection string, a header, JSON, SQL or a comment."""
     for start, end in url_secrets(text, templates):
-        yield Named("password", text[start:end].removeprefix("{").removesuffix("}"))
-    yield from (Named("token", value) for value in _AUTHORIZATION.findall(text) if is_random(value))
+        yield NamedValue("password", text[start:end].removeprefix("{").removesuffix("}"))
+    yield from (
+        NamedValue("token", value) for value in _AUTHORIZATION.findall(text) if is_random(value)
+    )
     for word in _NAME.finditer(text):
         name, is_setting = word[0], word[0].count(".") > 1
         if not (is_setting or may_be_secret(name)):
@@ -61,10 +63,10 @@ def in_text(text: str, templates: bool = True) -> Iterator[Named]:
         if is_prose and not (is_random(value) and (found["sign"].strip() or name[0] == "-")):
             continue
         if not (templates and _PLACEHOLDER.fullmatch(value)):
-            yield Named(name, value, is_setting)
+            yield NamedValue(name, value, is_setting)
 
 
-def in_arguments(arguments: Sequence[str]) -> Iterator[tuple[int, Named]]:
+def in_arguments(arguments: Sequence[str]) -> Iterator[tuple[int, NamedValue]]:
     """Yields the value that each argument ends with, and its index."""
     for index, argument in enumerate(arguments):
         option = arguments[index - 1] if index else ""
@@ -75,9 +77,9 @@ def in_arguments(arguments: Sequence[str]) -> Iterator[tuple[int, Named]]:
         if found := _SETTING.fullmatch(argument):
             name, value = found.groups()
             is_setting = "." in name or option == "--conf" or argument.startswith(("--conf=", "-D"))
-            yield index, Named(name, value, True) if is_setting else _argument(name, value)
+            yield index, NamedValue(name, value, True) if is_setting else _argument(name, value)
 
 
-def _argument(name: str, value: str) -> Named:
+def _argument(name: str, value: str) -> NamedValue:
     """Names an argument's value. That of `--token` is a secret, however plain it looks."""
-    return Named(name, value, is_setting=names_a_token(name))
+    return NamedValue(name, value, is_setting=names_a_token(name))

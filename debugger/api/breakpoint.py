@@ -9,12 +9,12 @@ from ...analyzer.errors import Refusal
 from ...runner.stages.live.functions import supplied
 from ..dataflow.interactive import Intervention
 from .opened import Opened
-from .table import Table
+from .table import ShownAsTable, Table
 from .trace import Trace, rerun
 
 
-class Breakpoint:
-    """Stands just after a step, with that step's records in hand."""
+class Breakpoint(ShownAsTable):
+    """A point just after a step, from which to see that step's records or to resume."""
 
     def __init__(self, opened: Opened, stage: int, step: int) -> None:
         self._opened, self._stage, self._step = opened, stage, step
@@ -24,18 +24,15 @@ class Breakpoint:
     def records(self) -> Trace:
         return Trace._whole(self._opened, self._stage, self._step)
 
-    def __repr__(self) -> str:
-        return repr(self.records)
-
-    def _repr_html_(self) -> str:
-        return self.records._repr_html_()
+    def _table(self) -> Table:
+        return self.records.page()
 
     def step_over(self) -> "Breakpoint":
-        """The breakpoint after the next step."""
+        """Returns the breakpoint after the next step."""
         return Breakpoint(self._opened, self._stage, self._next())
 
     def resume(self, replace: Callable[..., Any] | str | None = None) -> Table:
-        """The action's outputs, with `replace` in place of the next step's function.
+        """Returns the action's outputs, with `replace` in place of the next step's function.
 
         Earlier stages do not run again, nor does the script, and nothing is saved.
         """

@@ -1,13 +1,11 @@
 """`bigdebug debug`, for the API. It runs in a child process, which has the job's hash seed."""
 
 import html
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...analyzer.findings import Report
-from ...analyzer.oracles.checks import Holds, Labelled
-from ...analyzer.oracles.expected import Expected
+from ...analyzer.oracles.checks import Labelled, Predicate
 from ...analyzer.oracles.oracles import Oracles
 from ...reports import presentable, render
 from ...runner.engines.local import warm_up
@@ -16,7 +14,6 @@ from ...runner.process.confinement import confine
 from ...runner.stages.live.fingerprints import fingerprint
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import Store
-from ..guards import Guard, predicate
 from ..options import Options
 from .opened import Opened
 
@@ -35,26 +32,13 @@ class Findings(Report):
         return f"<pre>{html.escape(self.render())}</pre>"
 
 
-Guards = Guard | Sequence[Guard]
-
-
-def oracles(
-    test: Guards, wrong: Guards, expected: str | None, missing: Guards, tolerance: float
-) -> Oracles:
-    checks: list[Any] = [Holds(predicate("test", each)) for each in _several(test)]
-    checks += [Labelled(predicate("wrong", each)) for each in _several(wrong)]
-    checks += [] if expected is None else [Expected.read(expected, tolerance)]
-    wanted = tuple(predicate("missing", each) for each in _several(missing))
-    return Oracles(tuple(checks), wanted) if checks or wanted else Oracles()
-
-
 def diagnose(opened: Opened, given: Oracles, options: Options) -> Findings:
     return _ask(_diagnose, opened.folder, given, replace(options, workers=opened.workers))
 
 
 def diagnose_outputs(opened: Opened, outputs: list[Any], options: Options) -> Findings:
     chosen = set(map(fingerprint, outputs))
-    is_chosen = predicate("wrong", lambda record: fingerprint(record) in chosen, "your choice")
+    is_chosen = Predicate.parse("wrong", lambda each: fingerprint(each) in chosen, "your choice")
     return diagnose(opened, Oracles((Labelled(is_chosen),)), options)
 
 
@@ -66,10 +50,6 @@ def describe(opened: Opened) -> Findings:
         if report is None and opened.record.crashes:
             return _ask(_describe, opened.folder)
     return Findings(**vars(report or outline(opened.folder)))
-
-
-def _several(guards: Guards) -> Sequence[Guard]:
-    return [guards] if isinstance(guards, str) or callable(guards) else guards
 
 
 def _ask(*call: Any) -> Findings:

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import StepSummary
+from ...analyzer.oracles.checks import Guard
 from ...analyzer.secrets.masker import masker
 from ...runner.engines.local import warm_up
 from ...runner.process.child import Child, in_background
@@ -17,13 +18,12 @@ from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.watching import Watch
 from ..asking import Crash, Questions
 from ..dataflow.addresses import At
-from ..guards import Guard
 from ..options import Options
 from ..prompt import Prompt
 from .hosting import host
 from .run import Path, Run
 from .stages import StageProgress
-from .table import PAGE, Table
+from .table import PAGE, ShownAsTable, Table, table_of
 from .watchpoint import LIMIT, Watchpoint
 
 OnCrash = Literal["stop", "skip", "ask"] | Callable[[Crash], object]
@@ -99,7 +99,7 @@ def run(
         done.set()
 
 
-class Job:
+class Job(ShownAsTable):
     def __init__(
         self,
         command: list[str],
@@ -131,12 +131,6 @@ class Job:
                 *call, first=warm_up, hear=self._hear, show=self._keep if capture else None
             )
             self._first = None
-
-    def __repr__(self) -> str:
-        return str(self._table())
-
-    def _repr_html_(self) -> str:
-        return self._table()._repr_html_()
 
     @property
     def done(self) -> bool:
@@ -181,7 +175,7 @@ class Job:
         return self._questions.waiting() if self._questions and not self.done else []
 
     def watch(self, at: At, guard: Guard, limit: int = LIMIT) -> Watchpoint:
-        """Sees the records that the step yields from now on."""
+        """Sets a watchpoint on the records that the step yields from now on."""
         if self._first is None and self.done:
             raise Refusal("The job has ended. Use wait().records(STEP).where(GUARD) instead.")
         self.watchpoints.append(Watchpoint(at, guard, limit, self._tell, lambda: self._channel))
@@ -200,7 +194,7 @@ class Job:
         if reply is None:
             return self.wait().records(at).page(page, size)
         rows = [(rank, sent.value) for rank, sent in enumerate(reply[1], page * size)]
-        return Table(("#", "record"), list(rows), len(rows), f"records at {reply[0]}")
+        return table_of(("#", "record"), rows, f"records at {reply[0]}")
 
     def _tell(self, id: int, watch: tuple[At, Watch] | None) -> None:
         if watch is None:
@@ -269,4 +263,4 @@ class Job:
         rows = [(s.stage, f"{len(s.finished)} of {s.tasks}", s.crashed) for s in self.progress()]
         notes = [f"Waiting: {crash.error} at {crash.at}" for crash in self.crashes]
         title = "the job has ended" if self.done else "the job is running"
-        return Table(("stage", "tasks", "crashed"), list(rows), len(rows), title, notes)
+        return table_of(("stage", "tasks", "crashed"), rows, title, notes)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input, StepSummary
 from ...analyzer.oracles.expected import TOLERANCE
+from ...analyzer.oracles.oracles import Guards, Oracles
 from ...analyzer.search.records import Records
 from ...runner.script import PROCESS
 from ...runner.store.folder import RunFolder
@@ -21,28 +22,28 @@ from .breakpoint import Breakpoint
 from .opened import Opened
 from .slowest import slowest
 from .stages import StageProgress, stages_of
-from .table import Table
+from .table import ShownAsTable, Table, table_of
 from .trace import Trace
 
 if TYPE_CHECKING:
-    from .diagnosis import Findings, Guards
+    from .diagnosis import Findings
 
 Path = str | os.PathLike[str]
 
 
 def open(id: str | None = None, *, store: Path = DEFAULT_LOCATION) -> "Run":
-    """The stored run whose id starts so, or else the latest."""
+    """Returns the stored run whose id starts with `id`, or else the latest."""
     with PROCESS:
         return Run(Store(store).open(id))
 
 
 def runs(store: Path = DEFAULT_LOCATION) -> list["Run"]:
-    """The stored runs, oldest first."""
+    """Returns the stored runs, oldest first."""
     with PROCESS:
         return [Run(folder) for folder in Store(store).runs()]
 
 
-class Run:
+class Run(ShownAsTable):
     """A run that has ended, well or not."""
 
     def __init__(self, folder: RunFolder, workers: int | None = None) -> None:
@@ -50,12 +51,6 @@ class Run:
         self.id = folder.id
         self.status = folder.record.status  # the script's exit status
         self.started, self.seconds = folder.record.started, folder.record.seconds
-
-    def __repr__(self) -> str:
-        return str(self._table())
-
-    def _repr_html_(self) -> str:
-        return self._table()._repr_html_()
 
     def __enter__(self) -> "Run":
         return self
@@ -86,7 +81,7 @@ class Run:
         return stages_of(self._opened.record)
 
     def outputs(self, at: int | None = None) -> Trace:
-        """Those of the action at that line, or else of the one that `debug` would judge."""
+        """Returns the outputs of the action at that line, or else of the one `debug` judges."""
         action = self._opened.action(at)
         if not action.finished:
             raise Refusal(
@@ -96,14 +91,14 @@ class Run:
         return Trace._whole(self._opened, action.stage, action.step)
 
     def records(self, at: At) -> Trace:
-        """All the records of a step."""
+        """Returns all the records of a step."""
         return self.breakpoint(at).records
 
     def breakpoint(self, at: At) -> Breakpoint:
         return Breakpoint(self._opened, *self._opened.locate(at))
 
     def line(self, file: Path, number: int) -> Trace:
-        """A line of an input file, counted from 1."""
+        """Returns a line of an input file, counted from 1."""
         opened, name = self._opened, os.fspath(file)
         readings = (opened.dataflow(each.stage).readings for each in opened.record.actions)
         sources = {step: reading for each in readings for step, reading in each.items()}
@@ -130,7 +125,7 @@ class Run:
         return Trace(opened, stage, found)
 
     def crashed(self) -> Trace:
-        """The records that made a function raise, as they entered it.
+        """Returns the records that made a function raise, as they entered it.
 
         Spark does not say which rows crash a DataFrame, so those are the report's input lines.
         """
@@ -154,7 +149,7 @@ class Run:
         return trace
 
     def counts(self) -> Table:
-        """The records at each step. Spark counts those of DataFrames once, when first asked."""
+        """Counts the records at each step. Spark counts a DataFrame's once, when first asked."""
         folder = self._opened.folder
         with PROCESS:
             if count_rows(self._opened.run):
@@ -164,32 +159,32 @@ class Run:
         return self._table()
 
     def slowest(self, at: At) -> Table:
-        """The records that a step took longest over, if the run was asked to time it."""
+        """Returns the records that a step took longest over, if the run was asked to time it."""
         return slowest(self._opened, at)
 
     def report(self) -> "Findings":
-        """The findings stored with it, or else its steps and its crashes."""
+        """Returns the findings stored with the run, or else its steps and its crashes."""
         from .diagnosis import describe
 
         return describe(self._opened)
 
     def debug(
         self,
-        test: "Guards" = (),
+        test: Guards = (),
         *,
-        wrong: "Guards" = (),
+        wrong: Guards = (),
         expected: Path | None = None,
         tolerance: float = TOLERANCE,
-        missing: "Guards" = (),
+        missing: Guards = (),
         at: int | None = None,
         budget: float = 60.0,
     ) -> "Findings":
-        """As `bigdebug debug`: the input lines, the operation and a repair."""
-        from .diagnosis import diagnose, oracles
+        """Finds the input lines, the operation and a repair, as `bigdebug debug` does."""
+        from .diagnosis import diagnose
 
         file = None if expected is None else os.fspath(expected)
         with PROCESS:
-            given = oracles(test, wrong, file, missing, tolerance)
+            given = Oracles.parse(test, wrong, file, missing, tolerance, prefix="")
         return diagnose(self._opened, given, Options(at=at, budget=budget))
 
     def _named(self, dataflow: Interactive, line: Input) -> Records:
@@ -212,6 +207,4 @@ class Run:
             for s in report.steps
         ]
         title = f"run {self.id}: {' '.join(report.command)}, exit status {self.status}"
-        return Table(
-            ("at", "variable", "step", "records"), list(rows), len(rows), title, report.notes
-        )
+        return table_of(("at", "variable", "step", "records"), rows, title, report.notes)

@@ -6,7 +6,7 @@ from ...runner.stages.live.watching import Slow
 from ..dataflow.addresses import At
 from ..timings import longest, timings
 from .opened import Opened
-from .table import Table
+from .table import Table, table_of
 
 
 def slowest(opened: Opened, at: At) -> Table:
@@ -22,7 +22,7 @@ def slowest(opened: Opened, at: At) -> Table:
             "for a step that has a function of yours, such as a map or a mapPartitions."
         )
     headers = "milliseconds", "input", "record"
-    return Table(headers, list(rows), len(rows), f"the slowest records at {label}")
+    return table_of(headers, rows, f"the slowest records at {label}")
 
 
 def _row(opened: Opened, slow: Slow) -> tuple[float, str, str]:

@@ -15,7 +15,7 @@ class StageProgress:
 
 
 def stages_of(record: RunRecord) -> list[StageProgress]:
-    """Those that ran, each with the tasks that finished or crashed."""
+    """Returns the stages that ran, each with the tasks that finished or crashed."""
     stages = []
     for stage in record.stages:
         crashes = [crash for crash in record.crashes if crash.stage == stage.id]

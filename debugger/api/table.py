@@ -1,7 +1,7 @@
 """Results, shown as a table in a terminal and in a notebook."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,6 +56,21 @@ class Table:
         return [f"{shown:,} of {self.total:,} shown" if shown < self.total else "", *self.notes]
 
 
-def numbered(records: list[Any], title: str, notes: list[str], first: int = 0) -> Table:
-    rows: list[tuple[Any, ...]] = list(enumerate(records, first))
-    return Table(("#", "record"), rows, len(records), title, notes)
+def table_of(
+    headers: tuple[str, ...], rows: Iterable[tuple[Any, ...]], title: str, notes: Iterable[str] = ()
+) -> Table:
+    """Returns a table that holds all its rows."""
+    return Table(headers, every := list(rows), len(every), title, list(notes))
+
+
+class ShownAsTable:
+    """A base for objects that a terminal and a notebook show as a table."""
+
+    def _table(self) -> Table:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return str(self._table())
+
+    def _repr_html_(self) -> str:
+        return self._table()._repr_html_()

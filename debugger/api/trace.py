@@ -1,19 +1,20 @@
 """Records of a stored run, which can be followed backward and forward."""
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ...analyzer.errors import Refusal
+from ...analyzer.oracles.checks import Guard, Predicate
 from ...analyzer.search.records import Records
 from ...reports.text import counted
 from ...runner.effects.guard import unguarded
 from ..dataflow.addresses import At
 from ..dataflow.interactive import Interactive, Intervention
-from ..guards import Guard, predicate
 from ..options import Options
 from .opened import Opened
-from .table import PAGE, Table, numbered
+from .table import PAGE, ShownAsTable, Table, table_of
 
 if TYPE_CHECKING:
     from .diagnosis import Findings
@@ -23,7 +24,7 @@ COARSE = (
 )
 
 
-class Trace:
+class Trace(ShownAsTable):
     """A set of records, at one step or at several, such as both sides of a join."""
 
     def __init__(self, opened: Opened, stage: int, records: Records, exact: bool = True) -> None:
@@ -55,11 +56,8 @@ class Trace:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.values())
 
-    def __repr__(self) -> str:
-        return str(self.page())
-
-    def _repr_html_(self) -> str:
-        return self.page()._repr_html_()
+    def _table(self) -> Table:
+        return self.page()
 
     @property
     def steps(self) -> list[int]:
@@ -68,7 +66,7 @@ class Trace:
         return list(dict.fromkeys(steps[step].call.id for step in self._records.steps))
 
     def values(self) -> list[Any]:
-        """All the records, computed again if need be. Input lines are their text."""
+        """Returns all the records, computed again if need be. Input lines are their text."""
         return self.page(0, len(self) or 1).values()
 
     def page(self, number: int = 0, size: int = PAGE) -> Table:
@@ -100,23 +98,23 @@ class Trace:
         return Table(headers, rows, len(self), counted(len(self), noun) + where, notes)
 
     def where(self, guard: Guard) -> "Trace":
-        """Those of which the guard is true. It runs on the workers."""
+        """Returns the records of which the guard is true. It runs on the workers."""
         with self._opened.asking(self._stage) as dataflow:
-            return self._to(dataflow.where(self._records, predicate("where", guard)))
+            return self._to(dataflow.where(self._records, Predicate.parse("where", guard)))
 
     def back(self) -> "Trace":
-        """What they came from, one step earlier. Input lines stay as they are."""
+        """Returns what they came from, one step earlier. Input lines stay as they are."""
         return self._step(forward=False)
 
     def forward(self) -> "Trace":
-        """What they went into, one step later. Outputs stay as they are."""
+        """Returns what they went into, one step later. Outputs stay as they are."""
         return self._step(forward=True)
 
     def inputs(self) -> "Trace":
         return self._along({*self._dataflow.readings}, forward=False)
 
     def outputs(self, at: int | None = None) -> "Trace":
-        """The outputs that they went into: of the action at that line, or else of their own."""
+        """Returns the outputs that they went into, of the action at that line or of their own."""
         opened = self._opened
         stage = self._stage if at is None else opened.action(at).stage
         trace = self if stage == self._stage else self._under(stage)
@@ -128,7 +126,7 @@ class Trace:
         return outputs._to(reached._records & outputs._records)
 
     def at(self, at: At) -> "Trace":
-        """The records at another step, before or after: one side of a join, for example."""
+        """Returns the related records at an earlier or later step, such as one side of a join."""
         opened = self._opened
         steps = opened.addresses.require(at)
         if not (near := {*steps}.intersection(self._dataflow.steps)):
@@ -144,11 +142,11 @@ class Trace:
         return self._along({max(near)}, forward=True)
 
     def replay(self) -> Table:
-        """The job's outputs if these were the only records at their steps."""
+        """Returns the job's outputs if these were the only records at their steps."""
         return self._replay(keep=True)
 
     def without(self) -> Table:
-        """The job's outputs if these records had been absent."""
+        """Returns the job's outputs if these records had been absent."""
         return self._replay(keep=False)
 
     def apply(self, function: Callable[[Any], Any]) -> Any:
@@ -222,15 +220,16 @@ def rerun(opened: Opened, stage: int, change: Intervention, how: str) -> Table:
     """Returns the stage's outputs under the change. `how` ends the table's title."""
     with opened.asking(stage) as dataflow:
         made = dataflow.rerun(change)
-    counts: dict[tuple[int, str], int] = {}
+    counts = Counter[tuple[int, str]]()
     messages = {}
     for crash in made.crashes:
         cause = crash.step, crash.error
-        counts[cause] = counts.get(cause, 0) + crash.count
+        counts[cause] += crash.count
         messages[cause] = crash.records[0].message
     notes = [
         f"Left out: {counted(count, 'record')} that crashed at {opened.addresses.place(step)} "
         f"({error}: {messages[step, error]})."
         for (step, error), count in counts.items()
     ]
-    return numbered(made.outputs, f"{counted(len(made.outputs), 'output')} {how}", notes)
+    title = f"{counted(len(made.outputs), 'output')} {how}"
+    return table_of(("#", "record"), enumerate(made.outputs), title, notes)

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from ...analyzer.closures import dumps
 from ...analyzer.errors import Refusal
+from ...analyzer.oracles.checks import Guard, Predicate
 from ...analyzer.steps import Node
 from ...reports.text import counted
 from ...runner.stages.live.channel import ControlChannel
 from ...runner.stages.live.functions import NAMED, Written
 from ...runner.stages.live.watching import TALLIES, Watch, WatchCounts
 from ..dataflow.addresses import At
-from ..guards import Guard, predicate
 from .table import Table
 
 LIMIT = 100
@@ -21,7 +21,7 @@ _ids = itertools.count()
 
 
 class Watchpoint:
-    """Its guard runs on the workers, over a step's records. Only the first matches travel."""
+    """A guard that workers check on a step's records. They send back only the first matches."""
 
     def __init__(
         self,
@@ -39,15 +39,17 @@ class Watchpoint:
 
     @property
     def guard(self) -> Guard:
-        """Running tasks take up a new one at their next batch, and the matches start afresh."""
+        """The condition. Tasks use a new one from their next batch, and matches start afresh."""
         return self._guard
 
     @guard.setter
     def guard(self, guard: Guard) -> None:
         if isinstance(guard, str) and NAMED.fullmatch(guard.strip()):  # as the file is now
-            holds = predicate("the guard", Written.parse(guard).make(), os.path.basename(guard))
+            holds = Predicate.parse(
+                "the guard", Written.parse(guard).make(), os.path.basename(guard)
+            )
         else:
-            holds = predicate("the guard", guard)
+            holds = Predicate.parse("the guard", guard)
         try:
             watch = Watch(str(next(_ids)), dumps(holds), self.limit)
         except Exception as error:
@@ -72,9 +74,8 @@ class Watchpoint:
         count = sum(tally.count for tally in tallies)
         place = getattr(self.at, "line", self.at)
         title = f"{counted(count, 'record')} at {place} matched {self._words}"
-        return Table(
-            ("#", "record"), list(rows), count, title, list(filter(None, [_errors(tallies)]))
-        )
+        errors = _errors(tallies)
+        return Table(("#", "record"), list(rows), count, title, [errors] if errors else [])
 
     def remove(self) -> None:
         self._tell(self.id, None)

@@ -66,5 +66,6 @@ def columns_read(oracles: Oracles, names: Sequence[str]) -> set[str] | None:
     predicates += oracles.missing
     words = {word for each in predicates for word in re.findall(r"\w+", each.text)}
     read = words.intersection(names)
-    is_whole = any(each.file for each in predicates) or (words - read) & {*_WHOLE_ROW, "lambda"}
+    has_function = not all(each.is_expression for each in predicates)
+    is_whole = has_function or (words - read) & {*_WHOLE_ROW, "lambda"}
     return None if is_whole or not read else read

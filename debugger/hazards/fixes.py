@@ -20,7 +20,7 @@ from ...rewriter import code
 from ...rewriter.code import Code
 from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.nodes import with_argument
-from ...rewriter.edits.search import Editor
+from ...rewriter.edits.search import SiteEditor
 from ...rewriter.relational.locating import Locator
 from ...rewriter.relational.mutations import Mutation
 from ...rewriter.relational.writing import write
@@ -167,7 +167,7 @@ def _keyed(call: Code, key: str) -> tuple[Edit, ...]:
 
 def _changed(call: Code, kind: str, change: Callable[[Any], cst.CSTNode]) -> tuple[Edit, ...]:
     with contextlib.suppress(Unrewritable):
-        return tuple(Editor(call.module, call.site).changed(kind, change))
+        return tuple(SiteEditor(call.module, call.site).changed(kind, change))
     return ()
 
 

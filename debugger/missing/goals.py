@@ -50,7 +50,7 @@ def anything(name: str) -> Goal:
 
 
 def described(predicate: Predicate) -> Goal:
-    tree = None if predicate.file else ast.parse(predicate.text, mode="eval")
+    tree = ast.parse(predicate.text, mode="eval") if predicate.is_expression else None
     clues = _clues(_literals(tree) if tree else ())
     name = f"no output has {predicate.text}"
     return Goal({0: name}, lambda record: 0 if predicate(record) else None, {0: clues})

@@ -3,9 +3,8 @@
 from typing import Any
 
 from ...analyzer.display import show
-from ...analyzer.oracles.checks import Predicate
+from ...analyzer.oracles.checks import Guard, Predicate
 from ...reports.text import counted
-from ..guards import Guard, predicate
 
 
 class CheckFailed(AssertionError):
@@ -20,7 +19,7 @@ def assert_all(rdd: Any, test: Guard) -> list[Any]:
     `test` is a function of a record, or an expression as for `--test`, such as "value >= 0".
     """
     __tracebackhide__ = True
-    holds = predicate("assert_all", test)
+    holds = Predicate.parse("assert_all", test)
     records: list[Any] = rdd.collect()
     if not records:
         raise AssertionError(f"There is no record to check for {holds.text}.")

@@ -50,7 +50,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Listing:
+class SourceListing:
     file: str
     lines: list[Line]
     left_out: int
@@ -59,7 +59,7 @@ class Listing:
 
 def listings(
     sources: Mapping[str, str], ranked: Sequence[Sequence[Operation]], most_lines: int
-) -> list[Listing]:
+) -> list[SourceListing]:
     """Lists the files, first those that hold operations. `ranked` has each finding's operations."""
     suspects: dict[str, list[Suspect]] = defaultdict(list)
     for finding, operations in enumerate(ranked, 1):
@@ -75,7 +75,7 @@ def listings(
     return made
 
 
-def _listing(file: str, lines: list[str], suspects: list[Suspect], most: int) -> Listing:
+def _listing(file: str, lines: list[str], suspects: list[Suspect], most: int) -> SourceListing:
     spans: dict[int, list[tuple[Marked, Suspect]]] = defaultdict(list)
     for suspect in sorted(suspects, key=lambda suspect: (suspect.rank, suspect.finding)):
         for span in located(suspect.operation, lines):
@@ -91,7 +91,7 @@ def _listing(file: str, lines: list[str], suspects: list[Suspect], most: int) ->
         )
         for (previous, number), style in zip(pairwise([0, *numbers]), styles, strict=True)
     ]
-    return Listing(file, shown, len(lines) - len(shown), bool(suspects))
+    return SourceListing(file, shown, len(lines) - len(shown), bool(suspects))
 
 
 def _nearest(centres: list[int], total: int, most: int) -> list[int]:

@@ -31,7 +31,7 @@ def unified_diff(name: str, old: str, new: str) -> str:
 
 
 def _is_shown_as_it_is(line: str, source: str) -> bool:
-    """Context must match the file, and a diff is saved as UTF-8 with its secrets masked."""
+    """RuleContext must match the file, and a diff is saved as UTF-8 with its secrets masked."""
     return (line.isascii() or encoding_of(source) == "utf-8") and masker.mask(line) == line
 
 

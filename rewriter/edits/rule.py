@@ -29,11 +29,11 @@ class Rewrite(NamedTuple):
 
 
 Rewrites = Iterator[Rewrite]
-Rule = Callable[[cst.CSTNode, "Context"], Rewrites]
+Rule = Callable[[cst.CSTNode, "RuleContext"], Rewrites]
 
 
 @dataclass
-class Context:
+class RuleContext:
     """What a rule can know about the place of its node."""
 
     module: Module

@@ -14,12 +14,12 @@ from ..writing import trimmed, write
 from . import chains
 from .edit import Change, Edit
 from .nodes import number_in
-from .rule import Context, Rewrite, Rule
+from .rule import Rewrite, Rule, RuleContext
 from .rules import CALL_RULES, CONSTANT_RULES, RULES
 from .rules.negations import negated
 
 
-class Editor:
+class SiteEditor:
     """Makes the edits of one site. Raises `Unrewritable` if LibCST cannot hold its statement."""
 
     def __init__(self, module: Module, site: Site) -> None:
@@ -87,7 +87,7 @@ class Editor:
 
     def _apply(self, rules: Iterable[Rule], analysed: ast.AST, **known: Any) -> Iterator[Rewrite]:
         if node := self._concrete(analysed):
-            context = Context(self._module, self._syntax, node, analysed, **known)
+            context = RuleContext(self._module, self._syntax, node, analysed, **known)
             for rule in rules:
                 try:
                     yield from rule(node, context)

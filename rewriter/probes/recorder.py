@@ -162,7 +162,7 @@ class Recorder:
                 for target in loop.targets:
                     self._assign(caller, target, taint, adding=True)
         else:
-            results, function = self._spectrum.results, tap.body.function
+            results, function = self._spectrum.results, tap.body.node
             results[function] = results.get(function, CLEAN).merged(taint)
         return CLEAN
 

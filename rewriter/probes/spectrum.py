@@ -7,7 +7,7 @@ from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import NamedTuple
 
 from ...analyzer.display import cut, show
-from ..sites import Function, Site
+from ..sites import Site
 from ..source import Splice, spliced
 from .taps import Tap, Variable
 
@@ -67,7 +67,7 @@ class Interruption(NamedTuple):
 class Spectrum:
     samples: dict[Site, list[Sample]] = field(default_factory=dict)  # the first few of each
     raised: dict[Site, Interruption] = field(default_factory=dict)  # innermost first, caught or not
-    results: dict[Function, Taint] = field(default_factory=dict)  # of the outermost calls
+    results: dict[ast.AST, Taint] = field(default_factory=dict)  # of the outermost functions
     variables: dict[Variable, Taint] = field(default_factory=dict)  # as last assigned
 
     @property

@@ -13,7 +13,7 @@ from typing import Literal
 
 from ..constants import Constants
 from ..scopes import Comprehension, Scope, bound_name
-from ..sites import Function, Module, Site
+from ..sites import Module, Site
 from ..source import FunctionNode, is_literal, parameters
 
 Role = Literal["read", "operate", "truth", "branch", "bind", "store", "give"]
@@ -30,7 +30,6 @@ class Body:
 
     module: Module
     node: FunctionNode
-    function: Function
     parameters: list[Variable]
 
 
@@ -64,7 +63,7 @@ class TapPlanner:
     def plan(self, function: FunctionNode) -> None:
         """Plans the taps of a function, but not of the functions nested in it."""
         names = [self._variable(each, each.arg) for each in parameters(function)]
-        self._body = Body(self.module, function, self.module.function(function), names)
+        self._body = Body(self.module, function, names)
         if isinstance(function, ast.Lambda):
             self._give(function.body)
         else:

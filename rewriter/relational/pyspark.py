@@ -69,18 +69,23 @@ def node(locator: Locator, old: LogicalPlan, new: LogicalPlan) -> list[Splice]:
     if new in old.inputs and isinstance(concrete.func, cst.Attribute):
         return [trimmed(module.text, s) for s in _written(module, span, concrete.func.value)]
     if isinstance(new, Distinct) and new.inputs == (old,):
-        return [trimmed(module.text, s) for s in _followed(module, span, "distinct()")]
+        return followed_by(module, span, "distinct()")
     is_join = old.call.method == "join" and call.args
     if not (is_join and isinstance(old, JoinOn) and isinstance(new, JoinOn)):
         raise Unrewritable
     if isinstance(right := new.inputs[1], Distinct) and right not in old.inputs:
         names = [each.name for each in right.keys if isinstance(each, Reference)]
         method = f"dropDuplicates({json.dumps(names)})" if names else "distinct()"
-        return _followed(module, module.span(call.args[0]), method)
+        return _chained(module, module.span(call.args[0]), method)
     how = json.dumps("outer" if new.how == "full" else new.how)
     for given in (*call.args[2:], *(each.value for each in call.keywords if each.arg == "how")):
         return [module.replace(module.span(given), how)]
     return _written(module, span, nodes.with_argument(concrete, f"how={how}"))
+
+
+def followed_by(module: Module, span: Span, call: str) -> list[Splice]:
+    """Adds a call, such as `distinct()`, to the end of the chain at `span`."""
+    return [trimmed(module.text, each) for each in _chained(module, span, call)]
 
 
 def _call_at(locator: Locator, call: Invocation) -> tuple[Module, ast.Call]:
@@ -90,7 +95,7 @@ def _call_at(locator: Locator, call: Invocation) -> tuple[Module, ast.Call]:
     return place.module, place.node
 
 
-def _followed(module: Module, span: Span, call: str) -> list[Splice]:
+def _chained(module: Module, span: Span, call: str) -> list[Splice]:
     return _written(module, span, nodes.expression("{}.{}", module.concrete(span)[1], call))
 
 

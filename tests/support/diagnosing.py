@@ -6,10 +6,11 @@ import textwrap
 
 from support.commands import write
 
+from bigdebug.analyzer.errors import OUR_ERROR
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.launch import launch
 from bigdebug.debugger.options import Options
-from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
+from bigdebug.debugger.pipeline import diagnose
 
 PRELUDE = 'from pyspark import SparkContext; sc = SparkContext("local[2]")\n'  # line 1
 

@@ -1,8 +1,9 @@
 """Diagnoses a small job in this process, with repairs."""
 
+from bigdebug.analyzer.errors import OUR_ERROR
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.options import Options
-from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
+from bigdebug.debugger.pipeline import diagnose
 
 
 def repaired(run, *tests, wrong=(), expected=None, **settings):

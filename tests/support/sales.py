@@ -4,9 +4,10 @@ import textwrap
 
 from support.spark import run_body
 
+from bigdebug.analyzer.errors import OUR_ERROR
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.options import Options
-from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
+from bigdebug.debugger.pipeline import diagnose
 
 REGIONS = ["north", "south", "east", "west"]
 TYPED = 'schema="id int, region string, product string, qty int, price double"'

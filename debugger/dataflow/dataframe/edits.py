@@ -9,7 +9,7 @@ from typing import Any
 
 from ....analyzer.logical.expressions import Alias, Reference
 from ....analyzer.logical.nodes import LogicalPlan
-from ....rewriter.edits.edit import Edit, put
+from ....rewriter.edits.edit import Change, Edit
 from ....rewriter.relational.clues import Clues
 from ....rewriter.relational.rules.constants import other_numbers
 from ....rewriter.relational.rules.order import ORDERED
@@ -54,7 +54,9 @@ class FrameEdits:
         module, found = self._program.module(site.file), list(edits)
         if module and site.kind == "value" and re.fullmatch(r"\d+\.?\d*|\.\d+", site.code):
             for size, number in other_numbers((float if "." in site.code else int)(site.code)):
-                change = put("constant", size, module.extent(site), repr(number))
+                change = Change(
+                    "constant", size, (module.replace(module.extent(site), repr(number)),)
+                )
                 found.append(change.at(module, site, False))
         doubt = self._operations.symptoms.doubt * (site in self._operations.cells)
         return [dataclasses.replace(e, size=e.size + doubt) for e in found if _is_likely(e)]

@@ -21,12 +21,13 @@ from pyspark.sql import functions
 from ....analyzer.closures import Closure
 from ....analyzer.errors import ChildError
 from ....analyzer.search.records import Records
-from ....rewriter.edits.edit import Edit, put
+from ....rewriter.edits.edit import Change, Edit
 from ....rewriter.program import Program
 from ....rewriter.relational.imports import FUNCTIONS, Functions
 from ....rewriter.relational.places import Place, assigned
+from ....rewriter.relational.pyspark import followed_by
 from ....rewriter.sites import Site
-from ....rewriter.source import Splice, spliced
+from ....rewriter.source import Splice, Unrewritable, spliced
 from ....rewriter.variants import Variant
 from ....runner.dataframe.catalyst.calls import ReplayedUdf
 from ....runner.dataframe.numbering import numbers_of
@@ -147,8 +148,11 @@ class Mutants:
             rows = dict(zip(known, run.source(term).values(numbers_of(known)), strict=True))
             odd, usual = ([rows[ref] for ref in refs] for refs in (bad.at(step), known - bad))
             for each in filters(odd, usual, self._operations.read)[:FILTERS]:
-                end = place.module.span(place.node)[1]
-                change = put("filter", 4, (end, end), f".filter({json.dumps(each.sql)})")
+                span, call = place.module.span(place.node), f"filter({json.dumps(each.sql)})"
+                try:
+                    change = Change("filter", 4, tuple(followed_by(place.module, span, call)))
+                except Unrewritable:
+                    continue
                 dropped = Records.of(*(ref for ref, row in rows.items() if not each.keeps(row)))
                 yield change.at(place.module, place.step(), False), each.size, dropped
 

@@ -46,7 +46,7 @@ def _wrong_columns(check: Check, failing: Sequence[Any]) -> set[str] | None:
     if isinstance(check, Expected):
         found = [check.differences(row) for row in failing]
         return {name for each in found for name in each or ()} if found and all(found) else None
-    if not isinstance(check, Holds) or check.predicate.file:
+    if not isinstance(check, Holds) or not check.predicate.is_expression:
         return None
     clauses = list(_clauses(parse(check.predicate.text)))
     with contextlib.suppress(Refusal):  # a clause may rely on the one before it

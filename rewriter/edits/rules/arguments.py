@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import libcst as cst
 
 from ..nodes import called, expression, keywords, positional, with_argument
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 ALONE = 4  # punctuation marks of the input that are tried by themselves
 _PUNCTUATION = frozenset(".,;:!?()[]$%#*")
 
 
-def other_arguments(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_arguments(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if not isinstance(node, cst.Call):
         return
     match called(node), node.func, node.args:
@@ -37,7 +37,7 @@ def other_arguments(node: cst.CSTNode, context: Context) -> Rewrites:
                     yield Rewrite("order", size, node, with_argument(node, f"{keyword}={value}"))
 
 
-def _marks(context: Context) -> Iterator[tuple[float, str]]:
+def _marks(context: RuleContext) -> Iterator[tuple[float, str]]:
     """Yields literals of the input's punctuation: each mark alone, and all together."""
     marks = [each for each in context.words if each in _PUNCTUATION]
     yield from ((3.6, f'"{mark}"') for mark in marks[:ALONE])

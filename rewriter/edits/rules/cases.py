@@ -5,10 +5,10 @@ import libcst as cst
 from ...syntax import parsed
 from ..literals import COMMONEST
 from ..nodes import appended, expression, string_in, symbol
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def further_case(node: cst.CSTNode, context: Context) -> Rewrites:
+def further_case(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if not isinstance(node, cst.Comparison) or len(node.comparisons) > 1:
         return
     sign, known = symbol(node.comparisons[0]), node.comparisons[0].comparator

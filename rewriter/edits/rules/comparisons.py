@@ -3,7 +3,7 @@
 import libcst as cst
 
 from ..nodes import operator, string_in, symbol
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 _OTHERS = {  # likeliest first
     "<": "<=,>,>=,==,!=",
@@ -19,7 +19,7 @@ _OTHERS = {  # likeliest first
 }
 
 
-def other_comparison(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_comparison(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if not isinstance(node, cst.Comparison):
         return
     first = node.comparisons[0]

@@ -3,10 +3,10 @@
 import libcst as cst
 
 from ..nodes import operands, operator, symbol
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def other_connective(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_connective(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if not isinstance(node, cst.BooleanOperation):
         return
     other = operator("or" if symbol(node) == "and" else "and")

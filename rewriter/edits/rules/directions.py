@@ -3,12 +3,12 @@
 import libcst as cst
 
 from ..nodes import called, is_literal, keywords, positional, with_argument
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 _ASCENDING = {"sortByKey": 0, "sortBy": 1}  # the argument's position
 
 
-def other_direction(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_direction(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if isinstance(node, cst.Call) and (at := _ASCENDING.get(called(node))) is not None:
         given = keywords(node).get("ascending") or next(iter(positional(node)[at:]), None)
         if not given:

@@ -6,10 +6,10 @@ import libcst as cst
 
 from ..literals import KNOWN_UNITS
 from ..nodes import bare, called, is_literal, number_in, operands, positional
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def drop(node: cst.CSTNode, context: Context) -> Rewrites:
+def drop(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.BinaryOperation(left, _, right):
             is_inner = isinstance(context.parent, cst.BinaryOperation)

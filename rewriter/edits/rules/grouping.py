@@ -6,10 +6,10 @@ import libcst as cst
 
 from ...syntax import parenthesised
 from ..nodes import bare
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def regroup(node: cst.CSTNode, context: Context) -> Rewrites:
+def regroup(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if not isinstance(node, cst.BinaryOperation):
         return
     for side in (node.left, node.right):

@@ -12,10 +12,10 @@ from ..nodes import (
     symbol,
     with_argument,
 )
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def guard(node: cst.CSTNode, context: Context) -> Rewrites:
+def guard(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.BinaryOperation(right=divisor) if symbol(node) in ("/", "//", "%"):
             if not is_literal(divisor):

@@ -4,10 +4,10 @@ import libcst as cst
 
 from ...syntax import parsed
 from ..nodes import called, expression, is_literal, positional
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def other_bounds(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_bounds(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.Call() if called(node) in ("range", "len"):
             for bound in positional(node) if called(node) == "range" else [node]:

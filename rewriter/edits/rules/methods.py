@@ -3,7 +3,7 @@
 import libcst as cst
 
 from ..nodes import called
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 _FAMILIES = {  # with the kind of their edits
     "join leftOuterJoin rightOuterJoin fullOuterJoin": "join",
@@ -18,7 +18,7 @@ _FAMILIES = {  # with the kind of their edits
 }
 
 
-def other_method(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_method(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
         for family, kind in _FAMILIES.items():
             for rank, other in enumerate(family.split() if called(node) in family.split() else ()):

@@ -3,10 +3,10 @@
 import libcst as cst
 
 from ..nodes import expression, operands, symbol
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def negate(node: cst.CSTNode, context: Context) -> Rewrites:
+def negate(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if isinstance(node, cst.BooleanOperation):
         for _, operand in operands(node):
             yield from negated(operand)

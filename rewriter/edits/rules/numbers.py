@@ -8,12 +8,12 @@ import libcst as cst
 from ...syntax import parsed
 from ..literals import KNOWN_UNITS, ROUND_UNITS, commonest, in_place_of, other_units
 from ..nodes import called, number_in, symbol
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 FURTHEST_INDEX = 12
 
 
-def other_number(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_number(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     number = number_in(node)
     if isinstance(node, cst.Name) and node.value in ("True", "False"):
         yield Rewrite("constant", 1.5, node, cst.Name(str(node.value == "False")))
@@ -30,7 +30,7 @@ def other_number(node: cst.CSTNode, context: Context) -> Rewrites:
             yield Rewrite("constant", size, node, parsed(repr(value)))
 
 
-def _others(number: float, context: Context) -> Iterator[tuple[float, float]]:
+def _others(number: float, context: RuleContext) -> Iterator[tuple[float, float]]:
     parent = context.parent
     sign = symbol(parent).removesuffix("=")
     is_factor = sign in ("*", "/", "//", "%")
@@ -59,7 +59,7 @@ def _others(number: float, context: Context) -> Iterator[tuple[float, float]]:
             yield size, in_place_of(number, other)
 
 
-def _starts_fold(context: Context) -> bool:
+def _starts_fold(context: RuleContext) -> bool:
     parts = cst.Tuple | cst.Element | cst.Arg
     user = next(e for e in context.syntax.ancestors(context.node) if not isinstance(e, parts))
     return called(user).startswith(("fold", "aggregate"))

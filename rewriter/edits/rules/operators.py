@@ -4,7 +4,7 @@ import libcst as cst
 
 from ...syntax import precedence
 from ..nodes import expression, is_literal, operator, symbol
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 _OTHERS = {  # likeliest first
     "+": "- * /",
@@ -22,7 +22,7 @@ _OTHERS = {  # likeliest first
 }
 
 
-def other_operator(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_operator(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.BinaryOperation(left, old, right):
             is_fixed = is_literal(right) or context.code(right) in context.constants

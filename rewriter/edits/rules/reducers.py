@@ -4,13 +4,13 @@ import libcst as cst
 
 from ...syntax import parsed
 from ..nodes import called
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 from ..smells import REDUCING
 
 _BODIES = ("{a} + {b}", "max({a}, {b})", "min({a}, {b})", "{a} * {b}", "{a}", "{b}")
 
 
-def other_reducer(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_reducer(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     given = node.args if isinstance(node, cst.Call) else ()
     for reducer in (given[at].value for at in REDUCING.get(called(node), ()) if at < len(given)):
         opposite = {"min": "max", "max": "min"}.get(context.code(reducer))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import libcst as cst
 
 from ..literals import relatives
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 _FUNCTIONS = ("min max sum", "int float round", "sum len max", "any all", "set list sorted")
 _METHODS = (
@@ -18,7 +18,7 @@ _METHODS = (
 )
 
 
-def sibling(node: cst.CSTNode, context: Context) -> Rewrites:
+def sibling(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if isinstance(node, cst.Attribute):
         yield from _among(_METHODS, node.attr, 1.8)
     elif isinstance(node, cst.Name) and not context.is_defined(node.value):

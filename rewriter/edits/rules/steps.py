@@ -3,10 +3,10 @@
 import libcst as cst
 
 from ..chains import inserted
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 
-def other_steps(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_steps(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.Call(cst.Attribute(chain, cst.Name("distinct" | "filter"))):
             yield Rewrite("drop", 3.5, node, chain)

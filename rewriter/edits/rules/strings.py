@@ -7,13 +7,13 @@ import libcst as cst
 
 from ..literals import COMMONEST, LONGEST_STRING, commonest, other_formats
 from ..nodes import called, string_in
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 ALIKE = 4  # words of the input
 _DELIMITERS = (",", "\t", " ", ";", ":", "|", "-", "/", "")
 
 
-def other_string(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_string(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if (string := string_in(node)) is None:
         return
     words = context.words

@@ -7,12 +7,12 @@ import libcst as cst
 
 from ...syntax import mapped
 from ..nodes import bare, is_literal, positional, symbol
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 MOST_SWAPPED = 8  # items of one tuple or call
 
 
-def swap(node: cst.CSTNode, context: Context) -> Rewrites:
+def swap(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.BinaryOperation(left, _, right):
             if symbol(node) not in ("*", "&", "|", "^"):

@@ -7,14 +7,14 @@ import libcst as cst
 
 from ...syntax import ANY
 from ..nodes import called, expression, is_literal, positional
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 from .indices import off_by_one
 
 _TERMS = cst.Name | cst.Subscript | cst.Attribute | cst.Call | cst.BinaryOperation
 _COMPANIONS = {"sum": "len", "max": "min", "min": "max"}
 
 
-def add_term(node: cst.CSTNode, context: Context) -> Rewrites:
+def add_term(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.Call() if called(node) == "sum" and len(positional(node)) == 1:
             if isinstance(values := positional(node)[0], cst.Name):
@@ -40,7 +40,7 @@ def add_term(node: cst.CSTNode, context: Context) -> Rewrites:
             yield Rewrite("term", size + 0.1 * rank, node, expression("{} {} {}", node, sign, term))
 
 
-def _accumulation(context: Context) -> Rewrites:
+def _accumulation(context: RuleContext) -> Rewrites:
     """In a loop, yields `total += x` for `total = x`."""
     is_looped = any(
         isinstance(e, cst.For | cst.While) for e in context.syntax.ancestors(context.node)
@@ -51,7 +51,7 @@ def _accumulation(context: Context) -> Rewrites:
             yield Rewrite("operator", 2.5, context.parent, new)
 
 
-def _functions(node: cst.CSTNode, context: Context) -> Iterator[tuple[float, object]]:
+def _functions(node: cst.CSTNode, context: RuleContext) -> Iterator[tuple[float, object]]:
     """Yields the helpers that nothing calls, and what a line beside applies to its value."""
     module = context.module
     top, own = module.scopes[module.tree], getattr(context.scope.function, "name", "")
@@ -70,7 +70,7 @@ def _functions(node: cst.CSTNode, context: Context) -> Iterator[tuple[float, obj
                         yield 2.6, context.syntax.at(module.span(function)) or module.code(function)
 
 
-def _terms(node: cst.CSTNode, context: Context) -> Iterator[tuple[float, object]]:
+def _terms(node: cst.CSTNode, context: RuleContext) -> Iterator[tuple[float, object]]:
     module, function = context.module, context.scope.function
     assert function
     line = module.place(module.span(context.analysed)[0])[0]

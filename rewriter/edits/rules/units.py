@@ -5,12 +5,12 @@ import libcst as cst
 from ...syntax import ANY, PRODUCT, SUM
 from ..literals import named_unit
 from ..nodes import expression
-from ..rule import Context, Rewrite, Rewrites
+from ..rule import Rewrite, Rewrites, RuleContext
 
 _OFTEN_MISSED = (2, 60, 100, 1000)
 
 
-def convert_unit(node: cst.CSTNode, context: Context) -> Rewrites:
+def convert_unit(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if not context.is_convertible:
         return
     found: list[tuple[float, str, float]] = []

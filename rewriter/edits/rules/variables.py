@@ -7,10 +7,10 @@ import libcst as cst
 
 from ...syntax import parsed
 from ..nodes import is_literal
-from ..rule import NEARBY, Context, Rewrite, Rewrites
+from ..rule import NEARBY, Rewrite, Rewrites, RuleContext
 
 
-def other_variable(node: cst.CSTNode, context: Context) -> Rewrites:
+def other_variable(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.Name() if context.is_value and not is_literal(node):
             for rank, name in enumerate(context.nearby):

@@ -174,3 +174,9 @@ def test_a_stored_run_has_the_stages_on_both_sides_of_each_shuffle(run):
         "filter",
     ]
     assert all(len(each.finished) == each.tasks > 0 for each in stages)
+
+
+def test_a_function_can_say_which_output_is_missing(run):
+    report = run.debug(missing=lambda pair: pair[0] == "Bo", budget=5)
+    assert not report.unchecked
+    assert [each.kind for each in report.findings] == ["missing-output"]

@@ -30,3 +30,8 @@ def test_ground_truth_shows_the_wrong_column_and_a_common_factor(tmp_path, speed
 def test_only_the_clauses_that_fail_name_columns(test, suspected):
     found = symptoms(Oracles.parse(tests=[test]).checks, ROWS)
     assert found.columns & {"zone", "trips", "speed"} == suspected
+
+
+def test_a_function_given_as_the_test_is_not_read_as_an_expression():
+    found = symptoms(Oracles.parse(lambda row: row.speed < 99).checks, ROWS)
+    assert not found.columns

@@ -5,12 +5,13 @@ import operator
 import pytest
 from support.diagnosing import stored
 
+from bigdebug.analyzer.errors import OUR_ERROR
 from bigdebug.analyzer.findings import Report
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.dataflow.rdd.editor import RddEditor
 from bigdebug.debugger.diagnosis.inquiry import Inquiry
 from bigdebug.debugger.options import Options
-from bigdebug.debugger.pipeline import OUR_ERROR, diagnose
+from bigdebug.debugger.pipeline import diagnose
 from bigdebug.debugger.repair import patched_run
 from bigdebug.debugger.repair.goal import RepairGoal
 
