@@ -63,7 +63,7 @@ def body_of(expression: str | None, parameters: str) -> str | None:
 
 @functools.lru_cache(maxsize=256)
 def reduction(body: str | None) -> int | tuple[int, ...] | None:
-    """ADD, MIN or MAX for a reducer of `a` and `b`, or one for each element of a tuple."""
+    """Returns ADD, MIN or MAX for a reducer of `a` and `b`, or one for each item of a tuple."""
     if body is None:
         return None
     tree = parse(body)

@@ -35,7 +35,7 @@ def is_null(key: Any) -> bool:
 
 
 def normal(key: Any) -> Any:
-    """Equal for keys that differ only in case, spaces or the like."""
+    """Returns a form that is equal for keys that differ only in case, spaces or the like."""
     if isinstance(key, tuple | list):
         return tuple(map(normal, key)) if len(key) != 1 else normal(key[0])
     text = key.decode(errors="replace") if isinstance(key, bytes) else str(key)
@@ -46,7 +46,7 @@ def normal(key: Any) -> Any:
 
 
 def mismatches(one: Any, other: Any) -> list[Mismatch]:
-    """How two keys with one `normal` differ."""
+    """Returns the ways in which two keys with the same `normal` form differ."""
     if isinstance(one, tuple) and isinstance(other, tuple) and len(one) == len(other):
         return list(
             dict.fromkeys(s for pair in zip(one, other, strict=True) for s in mismatches(*pair))
@@ -68,7 +68,7 @@ def _cleaned(text: str, but: Mismatch | None) -> str:
 
 
 def contrast(one: Any, other: Any) -> str:
-    """Such as "'C0 ', which differs only by white space"."""
+    """Describes the other key, as in "'C0 ', which differs only by white space"."""
     found = mismatches(one, other)
     how = " and ".join(_WORDS[each] for each in found)
     if found == ["type"] and type(one) is not type(other):
@@ -77,13 +77,13 @@ def contrast(one: Any, other: Any) -> str:
 
 
 def near_match(key: Any, others: Iterable[Any]) -> list[Any]:
-    """The first of the others that differs from the key only in spelling, if any does."""
+    """Returns, in a list, the first other key that has the same `normal` form, if any."""
     wanted = normal(key)
     return next(([each] for each in others if normal(each) == wanted and each != key), [])
 
 
 def closest(key: Any, others: Iterable[Any]) -> list[Any]:
-    """The one that is spelt most alike, if any is at all."""
+    """Returns, in a list, the other key that is spelt most like this one, if any is close."""
     text, spellings = str(key), {str(each): each for each in others}
     ordered = sorted(spellings)
     place = bisect.bisect(ordered, text)
@@ -92,7 +92,7 @@ def closest(key: Any, others: Iterable[Any]) -> list[Any]:
 
 
 def cleaning(one: Any, other: Any, name: str) -> str | None:
-    """An expression of `name` that makes both keys equal."""
+    """Returns an expression of `name` that makes both keys equal."""
     if isinstance(one, tuple) and isinstance(other, tuple) and len(one) == len(other):
         pairs = enumerate(zip(one, other, strict=True))
         fields = [cleaning(*pair, f"{name}[{index}]") for index, pair in pairs]

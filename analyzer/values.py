@@ -42,7 +42,7 @@ def has_repr(value: object) -> bool:
 
 
 def copied(value: Any, memo: dict[int, Any] | None = None) -> Any:
-    """Values copied with one `memo` share what the originals share."""
+    """Returns a deep copy. Values copied with one `memo` share what the originals share."""
     if is_constant(value):
         return value
     with users_code():
@@ -115,5 +115,5 @@ def _bag(value: Any, held: Mapping[Any, Any]) -> Counter[object] | None:
 
 
 def _letters(text: str | bytes) -> Counter[str]:
-    """Separators are left out: an empty start adds one for each partition."""
+    """Counts letters and digits. A fold from "" adds a separator for each partition."""
     return Counter(filter(str.isalnum, text if isinstance(text, str) else text.decode("latin-1")))

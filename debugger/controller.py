@@ -52,7 +52,7 @@ class Controller:
         return self._done.is_set()
 
     def watch(self, id: int, watch: tuple[At, Watch] | None) -> None:
-        """Sets, changes or removes one."""
+        """Sets, changes or removes a watchpoint."""
         with self._lock:
             self.watches = {k: v for k, v in (self.watches | {id: watch}).items() if v}
             self.publish(always=True)

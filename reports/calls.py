@@ -1,4 +1,4 @@
-"""A call in the source makes a step each time that it runs, as in a loop."""
+"""Groups steps by their call in the source, which makes one each time that a loop runs it."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable

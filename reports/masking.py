@@ -195,7 +195,7 @@ def _sql_part(part: str) -> str:
 
 
 def _parsable(lines: list[str]) -> str:
-    """Zeros stand for a masked secret, which may have been a number."""
+    """Joins the lines, with zeros for each masked secret, which may have been a number."""
     return _MASKED_SECRET.sub(lambda stars: "0" * len(stars[0]), "\n".join(lines)) + "\n"
 
 

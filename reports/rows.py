@@ -21,7 +21,7 @@ def render_rows(
     rows: Iterable[Sequence[object]],
     format: Literal["table", "html", "csv"] = "table",
 ) -> str:
-    """Strings stand as they are and other values as their `repr`. Only CSV keeps long strings."""
+    """Renders strings as they are and other values by `repr`. Only CSV keeps long strings."""
     if format == "csv":
         out = io.StringIO()
         csv.writer(out).writerows([_csv_cell(cell) for cell in row] for row in [headers, *rows])

@@ -1,4 +1,4 @@
-"""The answer on one screen."""
+"""Draws a report as text that fits one screen."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from ..analyzer.findings import Finding, Input, Report
-from . import diffs, pace, snippets, wording
+from . import diffs, performance, snippets, wording
 from .text import brief, counted
 
 Line = list[tuple[str, str]]  # pieces of text with their styles; never parsed as markup
@@ -88,20 +88,22 @@ def _screen(report: Report, columns: int) -> list[Line]:
     return [*lines, *_others(report.findings[shown:], report), *footer]
 
 
-def _finding(finding: Finding, report: Report, room: ScreenLimits, columns: int) -> Iterator[Line]:
+def _finding(
+    finding: Finding, report: Report, limits: ScreenLimits, columns: int
+) -> Iterator[Line]:
     yield _headline(finding, report)
     prose = min(columns, WIDTH) - LABEL
     sections = {
-        "outputs": _outputs(finding, room),
-        "input": _inputs(finding, room, prose),
-        "stack": _stack(finding, report, room),
-        "code": _code(finding, report, room, prose, columns - LABEL),
-        "repair": _repair(finding, room, prose, columns - LABEL),
-        "note": _notes([wording.blame(finding), *wording.caveats(finding)], room.notes, prose),
+        "outputs": _outputs(finding, limits),
+        "input": _inputs(finding, limits, prose),
+        "stack": _stack(finding, report, limits),
+        "code": _code(finding, report, limits, prose, columns - LABEL),
+        "repair": _repair(finding, limits, prose, columns - LABEL),
+        "note": _notes([wording.blame(finding), *wording.caveats(finding)], limits.notes, prose),
     }
     for label, section in sections.items():
         lines = list(_labelled(label, section))
-        yield from [[], *lines] if lines and room is AMPLE else lines
+        yield from [[], *lines] if lines and limits is AMPLE else lines
 
 
 def _headline(finding: Finding, report: Report) -> Line:
@@ -125,19 +127,19 @@ def _aside(text: str) -> list[Line]:
     return [[(text, "dim")]] if text else []
 
 
-def _outputs(finding: Finding, room: ScreenLimits) -> Iterator[Line]:
-    shown = finding.outputs[: room.outputs]
+def _outputs(finding: Finding, limits: ScreenLimits) -> Iterator[Line]:
+    shown = finding.outputs[: limits.outputs]
     if not shown or (finding.count == 1 and shown[0] in finding.summary):
         return
     yield from ([(brief(output), "")] for output in shown)
-    yield from _aside(wording.outputs_left(finding, room.outputs))
+    yield from _aside(wording.outputs_left(finding, limits.outputs))
 
 
-def _inputs(finding: Finding, room: ScreenLimits, width: int) -> Iterator[Line]:
-    records = wording.culprits_first(finding)[: room.inputs]
+def _inputs(finding: Finding, limits: ScreenLimits, width: int) -> Iterator[Line]:
+    records = wording.culprits_first(finding)[: limits.inputs]
     places = [f"{brief(record.source)}:{record.line}" for record in records]
     column = max(map(cell_len, places), default=0)
-    followed = wording.followed(records)[: room.paths]
+    followed = wording.followed(records)[: limits.paths]
     for record, place in zip(records, places, strict=True):
         # The record comes last, so that it can be selected to the end of the line.
         yield [
@@ -150,7 +152,7 @@ def _inputs(finding: Finding, room: ScreenLimits, width: int) -> Iterator[Line]:
             yield [("  read as ", "dim"), (brief(record.parsed), "")]
         if record in followed:
             yield from _path(record, width)
-    yield from _aside(wording.rest(finding.inputs, room.inputs, "input"))
+    yield from _aside(wording.rest(finding.inputs, limits.inputs, "input"))
     yield from _aside(wording.search(finding))
 
 
@@ -173,11 +175,11 @@ def _path(record: Input, width: int) -> Iterator[Line]:
         yield [(f"  -> {method:{column if value else 0}}", "dim"), (f"  {value}".rstrip(), "")]
 
 
-def _stack(finding: Finding, report: Report, room: ScreenLimits) -> Iterator[Line]:
+def _stack(finding: Finding, report: Report, limits: ScreenLimits) -> Iterator[Line]:
     frames = snippets.callers(finding)
-    if len(frames) > room.frames:
-        yield from _aside(counted(len(frames) - room.frames, "outer frame") + " left out")
-    for frame in frames[-room.frames :]:
+    if len(frames) > limits.frames:
+        yield from _aside(counted(len(frames) - limits.frames, "outer frame") + " left out")
+    for frame in frames[-limits.frames :]:
         line = snippets.frame_line(frame, report.sources)
         code = [("  ", ""), *_source(line)] if line else []
         yield [(brief(wording.place(frame)), "cyan"), *code]
@@ -188,7 +190,7 @@ def _source(line: snippets.Marked, columns: int = COLUMNS) -> Line:
 
 
 def _code(
-    finding: Finding, report: Report, room: ScreenLimits, width: int, columns: int
+    finding: Finding, report: Report, limits: ScreenLimits, width: int, columns: int
 ) -> Iterator[Line]:
     if not finding.operations:
         return
@@ -200,13 +202,13 @@ def _code(
         drawn.append([(gutter, "blue"), *(_source(line, left) if line else [])])
         if line and line.end > line.start:
             drawn.append([("| ".rjust(len(gutter)), "blue"), (line.carets(left), "bold red")])
-    values = [brief(value) for value in first.values[: room.values]]
+    values = [brief(value) for value in first.values[: limits.values]]
     if values and sum(cell_len(text) for text, _ in drawn[-1]) + cell_len(values[0]) < width:
         drawn[-1].append((f" {values.pop(0)}", "red"))
     yield from drawn
     yield from ([(value, "red")] for value in values)
     yield from _prose(first.evidence, width, "dim")
-    for other in others[: room.runners_up]:
+    for other in others[: limits.runners_up]:
         score = f"score {other.score:.2f} against {first.score:.2f}"
         yield [
             ("or ", "dim"),
@@ -216,22 +218,22 @@ def _code(
         ]
 
 
-def _repair(finding: Finding, room: ScreenLimits, width: int, columns: int) -> Iterator[Line]:
+def _repair(finding: Finding, limits: ScreenLimits, width: int, columns: int) -> Iterator[Line]:
     if not finding.repairs:
         return
     best = finding.repairs[0]
     yield from [[(brief(place), "cyan")]] if (place := diffs.changed_place(best.diff)) else []
     changes = diffs.changes(best.diff)
-    for sign, line in changes[: room.changes]:
+    for sign, line in changes[: limits.changes]:
         colour = "red" if sign == "-" else "green"
         styles = colour, f"bold underline {colour}", colour
         yield [(f"{sign} ", colour), *zip(map(brief, line.whole()), styles, strict=True)]
-    yield from _aside(wording.rest(changes, room.changes, "changed line"))
+    yield from _aside(wording.rest(changes, limits.changes, "changed line"))
     verdict = wording.verdict(best)
     said = wording.effect(best)
     said = said if said.startswith(verdict) else f"{verdict}: {said}"
     yield from _prose(said, width, "bold green" if best.verified else "bold yellow")
-    shown = finding.repairs[: 1 + bool(room.runners_up)]
+    shown = finding.repairs[: 1 + bool(limits.runners_up)]
     for other in shown[1:]:
         added = [line for sign, line in diffs.changes(other.diff) if sign == "+"]
         place, verdict = diffs.changed_place(other.diff), wording.verdict(other)
@@ -272,10 +274,12 @@ def _delays(report: Report, most: int = 3) -> Iterator[Line]:
     """Yields the slowest records, and the largest keys of a job with a skewed stage."""
     rows = [
         (step, wording.duration(seconds), f"on {record}")
-        for step, record, seconds in pace.slowest_records(report.steps)[:most]
+        for step, record, seconds in performance.slowest_records(report.steps)[:most]
     ]
-    if any(pace.skew(step.task_seconds) for step in pace.slowest_stages(report.steps)):
-        keys = pace.largest_keys(report.steps)[:most]
+    if any(
+        performance.skew(step.task_seconds) for step in performance.slowest_stages(report.steps)
+    ):
+        keys = performance.largest_keys(report.steps)[:most]
         rows += [(step, counted(size, "record"), f"with key {key}") for step, key, size in keys]
     if not rows:
         return

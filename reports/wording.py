@@ -118,7 +118,7 @@ def outcome(step: StepValue) -> str:
 
 
 def culprits_first(finding: Finding) -> list[Input]:
-    """Files take turns, so that the one line of a table is not hidden behind many that meet it."""
+    """Sorts the inputs, culprits first. Files alternate, so that a long one hides no other."""
     turns: dict[tuple[str, str], Iterator[int]] = defaultdict(itertools.count)
     return sorted(
         finding.inputs,

@@ -85,7 +85,7 @@ class Constants:
         if not (isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)):
             return
         function = module.scopes[node].function
-        if not function or not (definition := self._meant(module, node)):
+        if not function or not (definition := self._definition_of(module, node)):
             return
         definition.reads.append((module, node))
         is_local = definition.module.scopes[definition.target].function is function
@@ -93,7 +93,7 @@ class Constants:
             self.read_by[node] = definition
             self.by_site.update((each.site, each) for each in definition.ancestry)
 
-    def _meant(self, module: Module, node: ast.expr) -> Definition | None:
+    def _definition_of(self, module: Module, node: ast.expr) -> Definition | None:
         match node:
             case ast.Name(name):
                 return self._named(module, module.scopes[node].owner(name), name)
@@ -164,7 +164,7 @@ class Constants:
             if isinstance(node, ast.Call):
                 pure &= isinstance(node.func, ast.Name) and node.func.id in _PURE_CALLS
             elif isinstance(node, ast.Name):
-                used = self._meant(module, node)
+                used = self._definition_of(module, node)
                 if used and used.is_constant and isinstance(used.target, ast.Name):
                     definition.uses[node.id] = used
                 else:

@@ -1,7 +1,7 @@
 """One of the user's files: its text, its abstract syntax tree and the positions that tie them.
 
 The tree is for analysis. It comes from `ast`, whose positions are those of code objects and
-tracebacks. What is written for the user goes through LibCST: see `syntax`.
+tracebacks. Edits and hooks are written through LibCST: see `syntax` and `writing`.
 """
 
 import ast
@@ -151,7 +151,7 @@ class Source:
         return [child for child in ast.iter_child_nodes(node) if child not in hints]
 
     def _is_rewritable(self, field: ast.expr) -> bool:
-        """A field is not if its f-string prints its text, as in `{x=}`, or 3.11 misplaces it."""
+        """False for an f-string's field that is printed, as in `{x=}`, or that 3.11 misplaces."""
         if self.text[self.span(field)[1] :][:80].lstrip(" )").startswith("="):
             return False
         try:

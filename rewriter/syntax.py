@@ -108,7 +108,7 @@ def mapped(node: Node, change: Callable[[str, Any], cst.CSTNode]) -> Node:
 
 @functools.cache
 def _fields(kind: Any) -> list[str]:
-    """Layout is left out, which makes a walk several times quicker than LibCST's visitors."""
+    """Lists a node's fields without layout, so a walk is much quicker than LibCST's visitors."""
     names = (field.name for field in dataclasses.fields(kind))
     return [name for name in names if "whitespace" not in name and name not in ("lpar", "rpar")]
 

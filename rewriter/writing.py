@@ -55,7 +55,7 @@ def trimmed(text: str, splice: Splice) -> Splice:
 
 
 def _with_parentheses(syntax: Syntax, node: cst.CSTNode, old: cst.CSTNode) -> cst.CSTNode:
-    """Adds those that the children of new nodes need. The file's own nodes have theirs."""
+    """Adds the parentheses that children of new nodes need. The file's nodes have theirs."""
 
     def fitted(field: str, child: cst.CSTNode) -> cst.CSTNode:
         new = _with_parentheses(syntax, child, old)
@@ -92,7 +92,7 @@ def _differences(syntax: Syntax, old: cst.CSTNode, new: cst.CSTNode) -> Iterator
 
 
 def _is_copy(old: cst.CSTNode, new: cst.CSTNode) -> bool:
-    """A copy shares layout or punctuation with its original, and not only operands."""
+    """Whether `new` shares layout or punctuation with `old`, and not only operands."""
     return type(old) is type(new) and any(
         one is other and isinstance(one, cst.CSTNode) and not isinstance(one, cst.BaseExpression)
         for one, other in _pairs(old, new)
@@ -117,7 +117,7 @@ def _spaced(text: str, span: Span, code: str) -> Splice:
 
 
 def _parses(syntax: Syntax, old: cst.CSTNode, splices: list[Splice]) -> bool:
-    """Not every expression can stand everywhere: an f-string does not take every quote."""
+    """Whether the statement still parses. An f-string, for one, does not take every quote."""
     around = (old, *syntax.ancestors(old))
     starts = syntax.source.starts
     start, end = next(

@@ -24,7 +24,7 @@ from .trail import Trail, View
 
 TEMPLATES = Path(__file__).parent / "templates"
 SOURCE_LINES = 2000
-ROOM = report_page.PageLimits(findings=10, items=10, source_lines=0)
+LIMITS = report_page.PageLimits(findings=10, items=10, source_lines=0)
 
 
 def page(subject: Subject) -> str:
@@ -41,7 +41,7 @@ def records(subject: Subject, view: View | None, problem: str = "") -> str:
 
 
 def findings(report: Report) -> str:
-    return _render("findings.html", report=report, room=ROOM)
+    return _render("findings.html", report=report, limits=LIMITS)
 
 
 def runs(subject: Subject, session: Session) -> str:

@@ -1,4 +1,4 @@
-"""Where the user stands among the records: the moves that led there, each a call of the API.
+"""The user's path through the records, as a list of moves. Each move is a call of the API.
 
 The browser keeps the trail, so the server remembers nothing and the Back button works.
 """

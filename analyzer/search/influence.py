@@ -107,7 +107,7 @@ def extremes(values: Sequence[Any], count: int) -> dict[int, Oddity]:
 
 
 def _ends(column: Sequence[Any], indices: Sequence[int], depth: int) -> Iterator[int]:
-    """Works on a whole field at a time, so that the loops run in C."""
+    """Yields the indices of extreme values. It takes a field at a time, so loops run in C."""
     types = list(map(type, column))
     if len(set(types)) > 1:
         for kind in dict.fromkeys(types):

@@ -30,7 +30,7 @@ class Opened:
         weakref.finalize(self, self.run.close)
 
     def close(self) -> None:
-        """Also stops the Spark of its replays, so that the process may start its own."""
+        """Ends its workers and the Spark of its replays, so that the process may start its own."""
         opening.close(self.run)
 
     @functools.cached_property

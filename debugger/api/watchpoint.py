@@ -87,7 +87,7 @@ class Watchpoint:
         return self.matches()._repr_html_()
 
     def _tallies(self) -> list[WatchCounts]:
-        """Several actions may compute one partition; the one that got furthest counts."""
+        """Returns each partition's counts. If several actions computed one, the highest is kept."""
         if not (channel := self._channel()):
             return []
         topic = f"{TALLIES}-{self._name}"

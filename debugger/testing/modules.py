@@ -52,7 +52,7 @@ def reached(around: Surroundings, files: Iterable[str]) -> list[str]:
 
 @contextlib.contextmanager
 def _by_value(module: ModuleType) -> Iterator[None]:
-    """Workers cannot import what pytest loads by its path. It travels as a script does."""
+    """Pickles a module by value, since workers cannot import what pytest loads by its path."""
     if module.__name__ in cloudpickle.list_registry_pickle_by_value():
         yield
         return

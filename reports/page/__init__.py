@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...analyzer.findings import Report
-from .. import diffs, pace, snippets, wording
+from .. import diffs, performance, snippets, wording
 from ..text import brief, counted, lines_of
 from . import charts, graph, source
 
@@ -26,7 +26,7 @@ class PageLimits:
 
 
 # The page takes the first that fits. The last is too small for any report to fill MAX_BYTES.
-_ROOMS = (
+_LIMITS = (
     PageLimits(20, 20, 2000),
     PageLimits(10, 6, 500),
     PageLimits(4, 3, 100),
@@ -37,12 +37,12 @@ _ROOMS = (
 def render(report: Report) -> str:
     template = environment().get_template("report.html")
     plan = graph.draw(report.steps, graph.culprit_steps(report))
-    for room in _ROOMS:
-        findings = report.findings[: room.findings]
-        ranked = [finding.operations[: room.items] for finding in findings]
-        listings = source.listings(report.sources, ranked, room.source_lines)
+    for limits in _LIMITS:
+        findings = report.findings[: limits.findings]
+        ranked = [finding.operations[: limits.items] for finding in findings]
+        listings = source.listings(report.sources, ranked, limits.source_lines)
         page = template.render(
-            report=report, findings=findings, room=room, plan=plan, listings=listings
+            report=report, findings=findings, limits=limits, plan=plan, listings=listings
         )
         if len(page.encode()) < MAX_BYTES:
             break
@@ -62,7 +62,12 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     made.globals.update(
-        charts=charts, counted=counted, diffs=diffs, pace=pace, snippets=snippets, wording=wording
+        charts=charts,
+        counted=counted,
+        diffs=diffs,
+        performance=performance,
+        snippets=snippets,
+        wording=wording,
     )
     made.filters.update(
         command=shlex.join,

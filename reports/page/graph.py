@@ -99,7 +99,7 @@ def _folded(steps: list[StepSummary], marked: Collection[int]) -> list[list[Step
 
 
 def _graph(groups: list[list[StepSummary]]) -> "nx.DiGraph[Hashable]":
-    """Leaves out the edges that lead back to a loop's start."""
+    """Returns the graph of the boxes, without the edges that lead back to a loop's start."""
     box = {step.step: at for at, group in enumerate(groups) for step in group}
     graph: nx.DiGraph[Hashable] = nx.DiGraph()
     graph.add_nodes_from(range(len(groups)))

@@ -12,7 +12,7 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")  # as `patch` sees lines
 
 
 def encoding_of(text: str) -> str:
-    """Returns the one that the coding line names. A BOM stays in the text, as a character."""
+    """Returns the encoding that the coding line names. A BOM stays in the text, as a character."""
     encoding, _ = tokenize.detect_encoding(io.BytesIO(text.encode(errors="replace")).readline)
     return encoding.removesuffix("-sig")
 
@@ -31,7 +31,7 @@ def unified_diff(name: str, old: str, new: str) -> str:
 
 
 def _is_shown_as_it_is(line: str, source: str) -> bool:
-    """RuleContext must match the file, and a diff is saved as UTF-8 with its secrets masked."""
+    """Whether a line of context still matches the file once it is masked and saved as UTF-8."""
     return (line.isascii() or encoding_of(source) == "utf-8") and masker.mask(line) == line
 
 

@@ -69,7 +69,7 @@ class RuleContext:
 
     @property
     def parameters(self) -> list[str]:
-        """Those of the function around the node."""
+        """The parameters of the function around the node."""
         function = self.scope.function
         return [each.arg for each in parameters(function)] if function else []
 

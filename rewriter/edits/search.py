@@ -104,7 +104,7 @@ class SiteEditor:
                 yield Change(kind, size, splices), site
 
     def _in_place(self, rewrites: Iterable[Rewrite]) -> Iterator[Edit]:
-        """Edits of a call leave the text of the chain before it alone."""
+        """Writes edits of a call, and leaves the text of the chain before it alone."""
         module, start = self._module, self._module.extent(self._site)[0]
         for (kind, size, splices), site in self._written((each, self._site) for each in rewrites):
             splices = tuple(trimmed(module.text, s) if s.start == start else s for s in splices)

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...analyzer.logical.types import DataType
 
-LATE = 0.8  # on code around a computed column, which belongs where it is computed
+LATE = 0.8  # added for wrapping a computed column, which is better fixed where it is computed
 _IDENTIFIER = re.compile(r"(?:.*[_.])?(?i:id|key|code|year)|.*[a-z]I[dD]")
 
 
@@ -22,7 +22,7 @@ class Clues:
     values: Callable[[str], Sequence[Any]] = lambda _: ()  # some of a column's
     computed: Collection[str] = ()  # by the job on the way, as opposed to read from its input
     factor: float | None = None  # by which every wrong number would be right
-    doubt: float = 0  # on an edit that could make almost any value
+    doubt: float = 0  # added to the size of an edit that could produce almost any value
 
     def is_text(self, name: str) -> bool:
         return self.types.get(name) == DataType("string")
@@ -30,12 +30,12 @@ class Clues:
     def is_amount(self, name: str) -> bool:
         return name in self.types and self.types[name].is_number and not _IDENTIFIER.fullmatch(name)
 
-    def neglect(self, name: str) -> float:
-        """How strange it is that the job never reads the column. One that it made is stranger."""
+    def unread_score(self, name: str) -> float:
+        """Scores a column that the job never reads: more if it computed it, and 0 if it is read."""
         is_made = name in self.computed
         is_read = self.mentions[name.rpartition(".")[2]] > is_made
         return 0 if is_read or _IDENTIFIER.fullmatch(name) else 0.5 + 0.7 * is_made
 
     def around(self, name: str) -> float:
-        """What to add to the size of an edit that puts code around the column."""
+        """Returns what to add to the size of an edit that puts code around the column."""
         return self.doubt + LATE * (name in self.computed)

@@ -18,7 +18,7 @@ _QUOTES = re.compile(r"""\w*('{3}|"{3}|['"])""")
 def find_fragment(
     place: Place, call: Invocation, fragment: Fragment
 ) -> tuple[ast.expr, Span] | None:
-    """The literal and the span in its file. None if all of it was filled in as the script ran."""
+    """Returns the literal and the span in its file, or None if the script computed all of it."""
     module = place.module
     others = {each for each in call.given if isinstance(each, str)} - {fragment.whole}
     for node in (each for part in place.arguments for each in _literals(module, part)):
@@ -45,7 +45,7 @@ def _literals(module: Module, node: ast.expr) -> Iterator[ast.expr]:
 
 
 def _verbatim(fragment: Fragment, code: str) -> Span | None:
-    """Only if the literal holds every occurrence, so that there is no doubt which is meant."""
+    """Finds the fragment's text, if the literal has every occurrence and so leaves no doubt."""
     pattern = re.compile(re.escape(fragment.text))
     spans = [each.span() for each in pattern.finditer(code)]
     starts = [each.start() for each in pattern.finditer(fragment.whole)]
@@ -57,7 +57,7 @@ def _verbatim(fragment: Fragment, code: str) -> Span | None:
 
 
 def _between_gaps(fragment: Fragment, code: str) -> Span | None:
-    """Its place in a literal with gaps, found by the pieces between them."""
+    """Finds the fragment in a literal with gaps, by matching the pieces between them."""
     quotes = _QUOTES.match(code)
     assert quotes
     first, last = quotes.end(), len(code) - len(quotes[1])

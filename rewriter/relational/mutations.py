@@ -8,10 +8,12 @@ from ...analyzer.logical.nodes import LogicalPlan
 from ..edits.edit import Kind
 from .clues import Clues
 
-Part = Expression | LogicalPlan | Invocation  # a call is one where only its name may be wrong
+Part = Expression | LogicalPlan | Invocation  # of an invocation, only the name can be changed
 
 
 class Target(NamedTuple):
+    """The part of a plan that a rule may change, with what is known of its columns."""
+
     part: Part
     parent: Expression | LogicalPlan | None  # of an expression: the one that holds it, or its node
     clues: Clues

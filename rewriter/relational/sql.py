@@ -96,7 +96,7 @@ class _SqlPrinter:
         return f"{name}({', '.join(parts)})"
 
     def _renamed(self, name: str) -> str | None:
-        """A function keeps its brackets with all that is in them, such as DISTINCT or a type."""
+        """Renames a function, and keeps all that is in its brackets, such as DISTINCT."""
         assert isinstance(self._old, FunctionCall)
         written, _, rest = self.own.code.partition("(")
         if written.strip().lower() == self._old.function and self._old.function not in _PRECEDENCE:
@@ -106,7 +106,7 @@ class _SqlPrinter:
         return None
 
     def _gap(self, new: FunctionCall) -> str:
-        """The operator, with the line breaks and comments that the old one had around it."""
+        """Returns the operator, with the line breaks and comments around the old one."""
         operator, old = new.function.upper(), self._old
         if len(old.operands) == 2 and set(old.operands) == set(new.operands):
             left, right = map(self._extent, old.operands)
@@ -132,7 +132,7 @@ def _precedence(expression: Expression) -> int:
 
 
 def _needed(parent: Expression, index: int) -> int:
-    """The precedence that an operand needs, to stand there without brackets."""
+    """Returns the precedence that an operand needs to stand there without brackets."""
     name = parent.function if isinstance(parent, FunctionCall) else ""
     if name in _UNKNOWN or (name == "item" and not index):
         return _ATOM

@@ -25,7 +25,7 @@ class _Entry(NamedTuple):
 
 
 class Targets:
-    """An operation's site has the operation itself, and the columns and constants that it reads."""
+    """Maps each site to its operation, and to the columns and constants that this reads."""
 
     def __init__(self, locator: Locator, plan: LogicalPlan, live: Container[Expression]) -> None:
         """Only the `live` expressions are edited."""
@@ -58,7 +58,7 @@ class Targets:
         node: LogicalPlan,
         holder: Site | None,
     ) -> None:
-        """`holder` is the site of the nearest operation around it in SQL."""
+        """Adds an expression and its operands. In SQL, `holder` is the operation around it."""
         at = expression.location
         if at and at.fragment and (own := self._locator.site(expression)):
             holder = own if is_operation(expression) else holder

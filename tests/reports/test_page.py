@@ -15,7 +15,7 @@ from bigdebug.analyzer.findings import (
     StepSummary,
     StepValue,
 )
-from bigdebug.reports import diffs, pace, render
+from bigdebug.reports import diffs, performance, render
 from bigdebug.reports.page import charts, graph
 
 
@@ -186,14 +186,14 @@ def test_a_loop_lists_its_largest_keys_once():
     steps = [step(at, line, []) for at, line in enumerate([1, 2, 2, 2])]
     for each, size in zip(steps, [3, 5, 9, 7], strict=True):
         each.largest_keys = [("'a'", size), ("'b'", size - 1)]
-    assert [size for *_, size in pace.largest_keys(steps)] == [9, 8, 3, 2]
+    assert [size for *_, size in performance.largest_keys(steps)] == [9, 8, 3, 2]
 
 
 def test_a_loop_lists_its_slowest_round():
     steps = [step(at, line, []) for at, line in enumerate([1, 2, 2, 2])]
     for each, seconds in zip(steps, [3, 5, 9, 7], strict=True):
         each.task_seconds = [1, seconds]
-    assert [each.step for each in pace.slowest_stages(steps)] == [2, 0]
+    assert [each.step for each in performance.slowest_stages(steps)] == [2, 0]
 
 
 def test_a_plan_without_counts_says_how_to_get_them():

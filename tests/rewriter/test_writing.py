@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import corpus
+from bigdebug.rewriter.relational.pyspark import followed_by
 from bigdebug.rewriter.sites import Module
 from bigdebug.rewriter.source import spliced
 
@@ -63,9 +64,10 @@ def test_a_replacement_does_not_run_into_a_keyword():
         ("y = (a\n  .b())", "a\n  .b()", "a\n  .b()"),
     ],
 )
-def test_operand(text, code, operand):
+def test_a_call_is_added_to_an_expression(text, code, operand):
     module = Module("job.py", text)
-    assert module.operand(span_of(module, code)) == operand
+    patched = spliced(module.text, followed_by(module, span_of(module, code), "m()"))
+    assert f"{operand}.m()" in patched
 
 
 def test_libcst_and_python_agree_on_the_span_of_every_site():

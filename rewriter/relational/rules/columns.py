@@ -7,7 +7,7 @@ from ....analyzer.logical.expressions import Reference
 from ..mutations import Mutation, Target
 
 ALIKE = 4  # columns that are tried in place of one
-ORPHANED = 1.5  # on an edit after which nothing reads a column that the job computes
+ORPHANED = 1.5  # added if afterwards nothing reads a column that the job computes
 
 
 def other_column(target: Target) -> Iterator[Mutation]:
@@ -18,8 +18,8 @@ def other_column(target: Target) -> Iterator[Mutation]:
     alike = (
         n for n, kind in clues.types.items() if kind == own or (kind.is_number and own.is_number)
     )
-    others = sorted((each for each in alike if each != name), key=clues.neglect, reverse=True)
+    others = sorted((each for each in alike if each != name), key=clues.unread_score, reverse=True)
     is_only_use = name in clues.computed and clues.mentions[name] <= 2  # beside its definition
     for rank, other in enumerate(others[:ALIKE]):
-        size = 2.4 + 0.2 * rank - clues.neglect(other) + ORPHANED * is_only_use
+        size = 2.4 + 0.2 * rank - clues.unread_score(other) + ORPHANED * is_only_use
         yield Mutation("variable", size, column, replace(column, name=other))

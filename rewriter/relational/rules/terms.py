@@ -14,7 +14,7 @@ UNREAD = 2  # columns that are tried
 
 
 def lost_term(target: Target) -> Iterator[Mutation]:
-    """It is tried on a whole piece of arithmetic, and on an amount that is part of none."""
+    """Adds a term to a whole arithmetic expression, or to a numeric column that is in none."""
     value, parent, clues = target
     if _is_arithmetic(parent) or is_sort_key(target):
         return
@@ -36,7 +36,7 @@ def _scaled(value: Expression, factor: float | None) -> Iterator[tuple[Kind, flo
 
 
 def _with_unread(value: Expression, clues: Clues) -> Iterator[tuple[Kind, float, Expression]]:
-    unread = [name for name in clues.types if clues.is_amount(name) and clues.neglect(name)]
+    unread = [name for name in clues.types if clues.is_amount(name) and clues.unread_score(name)]
     for place, name in enumerate(unread[:UNREAD]):
         terms: list[tuple[str, Expression]] = [(operator, Reference(name)) for operator in "*-+/"]
         if all(0 <= (as_number(each) or 0) < 1 for each in clues.values(name)):  # it is a rate

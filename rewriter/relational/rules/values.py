@@ -9,7 +9,7 @@ from ....analyzer.logical.expressions import Constant, FunctionCall, Reference, 
 from ..clues import Clues
 from ..mutations import Mutation, Target
 
-MEANT = 3  # values that are tried for one text
+SIMILAR = 3  # values that are tried for one text
 _PLAIN = re.compile(r"[\w /.:-]{1,40}")  # which stands in any kind of quotes
 
 
@@ -17,7 +17,7 @@ def other_value(target: Target) -> Iterator[Mutation]:
     match test := target.part:
         case FunctionCall("=" | "!=" | "in", operands=[Reference(name) as column, *given]):
             for text in (e for e in given if isinstance(e, Constant) and isinstance(e.value, str)):
-                for size, value in _meant(target.clues, name, text.value):
+                for size, value in _similar_values(target.clues, name, text.value):
                     yield Mutation("constant", size, text, other := Constant(value))
                     # A case was forgotten: one more to let through, or one that `!=` lets through.
                     if test.function == "!=":
@@ -28,9 +28,9 @@ def other_value(target: Target) -> Iterator[Mutation]:
                         )
 
 
-def _meant(clues: Clues, column: str, text: str) -> Iterator[tuple[float, str]]:
+def _similar_values(clues: Clues, column: str, text: str) -> Iterator[tuple[float, str]]:
     counts = Counter(clues.values(column) if clues.is_text(column) else ())
     others = [e for e, _ in counts.most_common() if e and e != text and _PLAIN.fullmatch(e)]
     others.sort(key=lambda each: -SequenceMatcher(None, text.lower(), each.lower()).ratio())
-    for rank, other in enumerate(others[:MEANT]):
+    for rank, other in enumerate(others[:SIMILAR]):
         yield (2.8 if text in counts else 1.4) + 0.3 * rank, other

@@ -21,7 +21,7 @@ def lost_function(target: Target) -> Iterator[Mutation]:
 
 
 def under_its_name(target: Target, new: Expression) -> Expression:
-    """A column that is selected or grouped by must keep its name for the steps after it."""
+    """Aliases `new` if the column is selected or grouped by, since later steps need its name."""
     column, parent, _ = target
     if isinstance(column, Reference) and isinstance(parent, Project | Aggregate):
         return Alias(column.name.rpartition(".")[2], operands=(new,))
