@@ -30,6 +30,6 @@ class Functions:
                         return f"{found[0].asname or found[0].name}.{name}"
             last = node if isinstance(node, ast.Import | ast.ImportFrom) else last
         at = module.span(last)[1] if last else module.starts[module.preamble]
-        line = f"from pyspark.sql import functions as {FUNCTIONS}"
+        line = f"from pyspark.sql import {FUNCTIONS}"
         self.imports.add(Splice(at, at, module.newline + line if last else line + module.newline))
         return f"{FUNCTIONS}.{name}"

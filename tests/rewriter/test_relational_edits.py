@@ -3,6 +3,10 @@
 import pytest
 from support.plans import edited
 
+from bigdebug.rewriter.relational.imports import Functions
+from bigdebug.rewriter.sites import Module
+from bigdebug.rewriter.source import spliced
+
 
 def in_sql(text):
     return f'spark.sql("""SELECT {text}{"" if "FROM s" in text else " FROM sales"}""")'
@@ -112,3 +116,19 @@ def test_only_what_bears_on_the_wrong_column_is_edited():
     found = edited(in_sql("qty + 1 AS a, price * 2 AS b"), columns=["a"])
     assert in_sql("qty - 1 AS a, price * 2 AS b") in found
     assert {each.site.code for each in found.values()} == {"qty + 1"}
+
+
+def test_a_removed_step_leaves_the_comment_before_it():
+    assert "(sales  # all\n  .limit(2))" in edited("(sales  # all\n  .distinct()\n  .limit(2))")
+
+
+def test_a_long_number_is_changed_by_one():
+    assert in_sql("id > 1700000000001") in edited(in_sql("id > 1700000000000"))
+
+
+def test_an_added_import_goes_after_the_shebang_and_the_docstring():
+    head, rest = '#!/usr/bin/env python\n"""Helpers."""\n', "def f(df): return df\n"
+    functions = Functions(Module("job.py", head + rest))
+    assert functions.spelt("trim") == "functions.trim"
+    added = "from pyspark.sql import functions\n"
+    assert spliced(head + rest, functions.imports) == head + added + rest
