@@ -13,6 +13,7 @@ from ...analyzer.logical.expressions import Alias, Constant, Expression, Functio
 from ...analyzer.logical.invocations import Invocation
 from ...analyzer.logical.nodes import Distinct, JoinOn, LogicalPlan
 from ..edits import nodes
+from ..edits.chains import followed_by
 from ..sites import Module
 from ..source import Span, Splice, Unrewritable
 from ..syntax import parsed, ungrouped
@@ -69,23 +70,19 @@ def node(locator: Locator, old: LogicalPlan, new: LogicalPlan) -> list[Splice]:
     if new in old.inputs and isinstance(concrete.func, cst.Attribute):
         return [trimmed(module.text, s) for s in _written(module, span, concrete.func.value)]
     if isinstance(new, Distinct) and new.inputs == (old,):
-        return followed_by(module, span, "distinct()")
+        return list(followed_by(module, span, "distinct()"))
     is_join = old.call.method == "join" and call.args
     if not (is_join and isinstance(old, JoinOn) and isinstance(new, JoinOn)):
         raise Unrewritable
     if isinstance(right := new.inputs[1], Distinct) and right not in old.inputs:
         names = [each.name for each in right.keys if isinstance(each, Reference)]
         method = f"dropDuplicates({json.dumps(names)})" if names else "distinct()"
-        return _chained(module, module.span(call.args[0]), method)
+        table = nodes.expression("{}.{}", concrete.args[0].value, method)
+        return _written(module, module.span(call.args[0]), table)
     how = json.dumps("outer" if new.how == "full" else new.how)
     for given in (*call.args[2:], *(each.value for each in call.keywords if each.arg == "how")):
         return [module.replace(module.span(given), how)]
     return _written(module, span, nodes.with_argument(concrete, f"how={how}"))
-
-
-def followed_by(module: Module, span: Span, call: str) -> list[Splice]:
-    """Adds a call, such as `distinct()`, to the end of the chain at `span`."""
-    return [trimmed(module.text, each) for each in _chained(module, span, call)]
 
 
 def _call_at(locator: Locator, call: Invocation) -> tuple[Module, ast.Call]:
@@ -93,10 +90,6 @@ def _call_at(locator: Locator, call: Invocation) -> tuple[Module, ast.Call]:
     if not (place and isinstance(place.node, ast.Call)):
         raise Unrewritable
     return place.module, place.node
-
-
-def _chained(module: Module, span: Span, call: str) -> list[Splice]:
-    return _written(module, span, nodes.expression("{}.{}", module.concrete(span)[1], call))
 
 
 def _written(module: Module, span: Span, new: cst.BaseExpression) -> list[Splice]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import corpus
-from bigdebug.rewriter.relational.pyspark import followed_by
+from bigdebug.rewriter.edits.chains import followed_by
 from bigdebug.rewriter.sites import Module
 from bigdebug.rewriter.source import spliced
 

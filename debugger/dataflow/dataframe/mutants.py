@@ -21,11 +21,11 @@ from pyspark.sql import functions
 from ....analyzer.closures import Closure
 from ....analyzer.errors import ChildError
 from ....analyzer.search.records import Records
+from ....rewriter.edits.chains import followed_by
 from ....rewriter.edits.edit import Change, Edit
 from ....rewriter.program import Program
 from ....rewriter.relational.imports import FUNCTIONS, Functions
 from ....rewriter.relational.places import Place, assigned
-from ....rewriter.relational.pyspark import followed_by
 from ....rewriter.sites import Site
 from ....rewriter.source import Splice, Unrewritable, spliced
 from ....rewriter.variants import Variant
@@ -150,7 +150,7 @@ class Mutants:
             for each in filters(odd, usual, self._operations.read)[:FILTERS]:
                 span, call = place.module.span(place.node), f"filter({json.dumps(each.sql)})"
                 try:
-                    change = Change("filter", 4, tuple(followed_by(place.module, span, call)))
+                    change = Change("filter", 4, followed_by(place.module, span, call))
                 except Unrewritable:
                     continue
                 dropped = Records.of(*(ref for ref, row in rows.items() if not each.keeps(row)))
