@@ -9,7 +9,6 @@ from ..analyzer.oracles.oracles import Oracles
 from ..analyzer.search.budget import Budget
 from ..runner.store.folder import RunFolder
 from . import safety
-from .dataflow.recorded import has_frames
 from .diagnosis.crashes import explain_crashes
 from .diagnosis.inquiry import Inquiry
 from .diagnosis.judging import judge_all
@@ -39,15 +38,11 @@ def _explain_outputs(inquiry: Inquiry) -> None:
 def _explain_missing(inquiry: Inquiry) -> None:
     judgement = inquiry.judgement
     if inquiry.oracles.missing or judgement.absent or judgement.judged <= 1:
-        from .missing.rdd.phase import explain_missing
+        from .missing.phase import explain_missing
 
         explain_missing(inquiry)
-        if has_frames(inquiry.run.record):
-            from .missing.frames.phase import explain_missing_rows
-
-            explain_missing_rows(inquiry)
-    if inquiry.cases and has_frames(inquiry.run.record):
-        from .missing.frames.unmatched import note_unmatched_keys
+    if inquiry.cases:
+        from .missing.phase import note_unmatched_keys
 
         note_unmatched_keys(inquiry)
 

@@ -13,6 +13,8 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input, Operation, StepValue
 from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.oracles.checks import Check
+from ...analyzer.oracles.wanted import Wanted
+from ...analyzer.search.budget import Budget
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Call, Node, Split
 from ...runner.dataframe.terms import QueryError
@@ -24,6 +26,7 @@ if TYPE_CHECKING:  # these import LibCST
     from ...rewriter.program import Program
     from ...rewriter.sites import Site
     from .driver import DriverCode
+    from .drops import DropSearch
     from .experiments import Experiments, Failing
 
 TRACED_CRASHES = 5  # records of one cause, whose inputs are listed
@@ -177,6 +180,9 @@ class Dataflow(Shortcuts, Protocol):
         self, program: "Program", failing: "Failing | None" = None
     ) -> "Experiments | None":
         """Returns those on a failure's inputs or else on a sample, if it can make any."""
+
+    def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
+        """Returns a search for the dropped records that would have made those outputs."""
 
 
 class Editor(Protocol):

@@ -1,80 +1,50 @@
-"""The outputs that a run lacks, and the findings that are made of their losses."""
+"""Adds the findings about missing outputs to the report."""
 
-import functools
-from collections.abc import Iterator
-from typing import Any
-
-from ...analyzer.errors import Refusal
 from ...analyzer.findings import Finding
-from ...analyzer.oracles.checks import Predicate
+from ...analyzer.oracles.wanted import Wanted
 from ...analyzer.search.records import Records
+from ...analyzer.verdict import Evidence
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
 from ..diagnosis.inquiry import Inquiry, Suggestion
 from ..diagnosis.listing import listed_inputs
-from . import goals
-from .goals import Goal
-from .loss import Loss
+from .accounts import Account
 
-MOST_LOSSES = 5  # for one goal
 LISTED = 10  # inputs and outputs in a finding
 WITNESSES = 3
-UNSEARCHABLE = "there were too many, or some steps could not be searched"
 TRIED = 2000  # inputs that are replayed beside those listed
+UNSEARCHABLE = "there were too many, or some steps raised an error or have a coarse trace"
 
 
-def unmet_goals(inquiry: Inquiry) -> Iterator[Goal]:
-    dataflow, oracles = inquiry.dataflow, inquiry.oracles
-    for predicate in oracles.missing if dataflow else ():
-        assert dataflow
-        verdicts = list(dataflow.scan(functools.partial(_holds_of_any, predicate)).values())
-        if True in verdicts:
-            continue
-        if refusals := [each for each in verdicts if isinstance(each, str)]:
-            raise Refusal(refusals[0])
-        yield goals.described(predicate)
-    if oracles.expected and inquiry.judgement.absent:
-        yield goals.listed(oracles.expected, inquiry.judgement.absent)
-
-
-def _holds_of_any(predicate: Predicate, records: Iterator[Any]) -> bool | str:
-    try:
-        return any(map(predicate, records))
-    except Refusal as refusal:
-        return str(refusal)
-
-
-def report_loss(inquiry: Inquiry, goal: Goal, loss: Loss, trials: int) -> Finding:
+def report_account(inquiry: Inquiry, names: list[str], account: Account, trials: int) -> None:
+    """Reports the outputs of those names. If a crash dropped them, its finding says so."""
     assert inquiry.dataflow
-    names = [name for number, name in goal.names.items() if number in loss.recovered]
-    finding = _finding(names, loss.what, loss.cause)
-    witnesses = loss.witnesses if loss.is_near_miss else loss.witnesses | loss.partners
-    behind = loss.inputs | loss.partners | loss.witnesses
-    witnesses -= loss.inputs
-    culprits = _of_each_source(behind - witnesses, LISTED)
-    witnesses = _of_each_source(witnesses, WITNESSES)
+    program, drop = inquiry.program, account.drop
+    crashes = [each for each in inquiry.report.findings if each.kind == "crash"]
+    if drop.crashed and len(crashes) == 1:
+        crashes[0].notes.append(f"This may be why {names[0]}: {account.what}.")
+        return
+    finding, behind = _finding(names, account.what, account.cause), drop.inputs | drop.witnesses
+    culprits = _of_each_source(drop.inputs, LISTED)
+    witnesses = _of_each_source(drop.witnesses - drop.inputs, WITNESSES)
     tried = culprits | witnesses | _of_each_source(behind, TRIED)
     finding.inputs = listed_inputs(inquiry.dataflow, witnesses, culprits, among=tried)
-    for each in finding.inputs if behind - tried else ():
-        # Without all the others, a line can be lost where the run kept it, as at a join.
-        each.path[:] = (s for s in each.path if s.outcome != "dropped" or s.step == loss.call)
+    _correct_paths(finding, account, is_partial=bool(behind - tried))
     finding.traced, finding.trials = len(behind), trials
-    finding.operations, finding.notes = loss.operations, loss.notes
-    inquiry.observe(finding, loss.evidence)
+    finding.operations, finding.notes = list(drop.operations), account.notes
+    if drop.site:
+        values = [f"dropped {drop.record}"] if drop.record and not drop.operations else []
+        score = 0.5 if drop.operations else 1.0
+        finding.operations.append(program.operation(drop.site, score, values))
+    inquiry.observe(finding, account.evidence)
     inquiry.report.findings.append(finding)
-    if loss.edits or loss.sites:
-        inquiry.suggestions.append(Suggestion(finding, loss.edits, loss.sites, tried))
-    return finding
+    if drop.edits or drop.sites:
+        inquiry.suggestions.append(Suggestion(finding, drop.edits, drop.sites, tried))
 
 
-def _of_each_source(inputs: Records, most: int) -> Records:
-    share = max(most // max(len(inputs.steps), 1), 1)
-    return Records().union(*(inputs.at(source).slice(0, share) for source in inputs.steps))
-
-
-def report_no_loss(inquiry: Inquiry, goal: Goal, thorough: bool) -> None:
-    names = list(goal.names.values())
-    if thorough and not inquiry.budget.spent:
+def report_nothing_found(inquiry: Inquiry, wanted: Wanted, is_thorough: bool) -> None:
+    names = list(wanted.names.values())
+    if is_thorough and not inquiry.budget.spent:
         what = "no input was found that could have made it"
         note = "It does not appear even when filters, joins and limits let every record through."
     else:
@@ -87,19 +57,30 @@ def report_no_loss(inquiry: Inquiry, goal: Goal, thorough: bool) -> None:
     else:
         inquiry.report.findings.append(finding := _finding(names, what, what))
         finding.notes.append(note)
-        if sites := _spelling(inquiry.program, goal.words):
+        if sites := _sites_naming(inquiry.program, wanted.words):
             evidence = "is where the code names it"
             finding.operations = [inquiry.program.operation(e, 0.5, (), evidence) for e in sites]
             inquiry.suggestions.append(Suggestion(finding, (), sites))
 
 
-def note_emptiness(inquiry: Inquiry, why: str) -> None:
-    hint = "If it should not be, --missing True says why."
-    inquiry.report.notes.append(f"The result is empty: {why}. {hint}")
+def _correct_paths(finding: Finding, account: Account, is_partial: bool) -> None:
+    """A trial of a few inputs passes a limit that the run did not, and may lose a join's match."""
+    call = account.drop.call.id if account.drop.call else None
+    for each in finding.inputs:
+        if is_partial:
+            each.path[:] = (s for s in each.path if s.outcome != "dropped" or s.step == call)
+        for value in each.path if Evidence.CUT_BY_LIMIT in account.evidence else ():
+            if value.step == call:
+                value.outcome = "dropped"
 
 
-def _spelling(program: Program, words: list[str]) -> list[Site]:
-    """The innermost operations that hold one of the words as a string, as a table may."""
+def _of_each_source(inputs: Records, most: int) -> Records:
+    share = max(most // max(len(inputs.steps), 1), 1)
+    return Records().union(*(inputs.at(source).slice(0, share) for source in inputs.steps))
+
+
+def _sites_naming(program: Program, words: list[str]) -> list[Site]:
+    """Returns the innermost operations that hold one of the words as a string, as a table may."""
     quoted = [f"{quote}{word}{quote}" for word in words[:LISTED] for quote in "\"'"]
     holders = [site for site in program.sites() if any(each in site.code for each in quoted)]
     inner = (e for e in holders if not any(o.code != e.code and o.code in e.code for o in holders))

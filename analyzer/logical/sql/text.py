@@ -73,7 +73,9 @@ class SqlText:
         """The first of those after `start` within its brackets, or else the end of those."""
         index = start + 1
         while index < len(self.tokens) and self.tokens[index].token_type not in _CLOSING:
-            if self.word(index) in words and self.word(index - 1) not in ("DISTINCT", "*", "."):
+            before, word = self.word(index - 1), self.word(index)
+            is_inner = before in ("DISTINCT", ".") or (before, word) == ("*", "EXCEPT")
+            if word in words and not is_inner:
                 break
             index = max(self._partners.get(index, index), index) + 1
         return index

@@ -15,7 +15,6 @@ from ....runner.dataframe.udfs import Raised
 from ..driver import DriverCode
 from ..protocol import Editor, Lineage, Trial
 from .batch import Batch
-from .columns import Columns
 from .mutants import Mutant, Mutants
 from .operations import FrameOperations
 from .symptoms import Symptoms
@@ -27,7 +26,6 @@ LOOKED_AT = 2_000  # rows, for signs of what an edit might put right
 class FrameEditor(Editor):
     def __init__(self, program: Program, trials: FrameTrials, symptoms: Symptoms) -> None:
         self._program, self._trials = program, trials
-        self.columns = Columns(program, trials.run, trials.term, symptoms)
         self.operations = FrameOperations(program, trials.run, trials.term, symptoms)
         self._mutants = Mutants(self.operations)
         self._unedited = functools.cache(self._build)

@@ -16,6 +16,8 @@ from ....analyzer.errors import Refusal
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.oracles.checks import Check
+from ....analyzer.oracles.wanted import Wanted
+from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Node, Split
 from ....runner.branch import Branch
@@ -46,6 +48,7 @@ from .trial import FrameTrial, FrameTrials
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
+    from ..drops import DropSearch
     from ..experiments import Experiments, Failing
     from .editor import FrameEditor
 
@@ -293,6 +296,11 @@ class FrameDataflow(Interactive):
         from .experiments import FrameExperiments
 
         return FrameExperiments(self.trials, program, failing)
+
+    def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
+        from .drops.search import FrameDropSearch
+
+        return FrameDropSearch(self, self.run, wanted, program, budget)
 
     def editor(self, program: "Program") -> "FrameEditor":
         from .editor import FrameEditor

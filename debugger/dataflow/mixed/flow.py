@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.oracles.checks import Check
+from ....analyzer.oracles.wanted import Wanted
+from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Node, Split
 from ....runner.branch import Branch
@@ -28,6 +30,7 @@ from .trial import Fed, MixedTrial
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
+    from ..drops import DropSearch
     from ..experiments import Experiments, Failing
 
 FORESEEN = 64  # trials
@@ -146,13 +149,6 @@ class MixedDataflow(Interactive):
                 inputs, exact = inputs | lineage.inputs, exact and lineage.exact
         return Lineage(inputs, exact, own)
 
-    def behind(self, part: Interactive, inputs: Records) -> Records:
-        """Returns the job's own inputs behind some that one of its parts begins with."""
-        if part is self.last:
-            return self.trace(inputs).inputs
-        chains = (each for each in self.feeds.values() if isinstance(each, MixedDataflow))
-        return next((each.behind(part, inputs) for each in chains if each.last is part), inputs)
-
     def affected(self, inputs: Records) -> Records:
         own = inputs.at(*self.last.readings)
         for step, feed in self.feeds.items():
@@ -194,6 +190,17 @@ class MixedDataflow(Interactive):
         """An experiment stays within one part, so it cannot begin with a feed's inputs."""
         is_own = failing and set(failing.sample.steps) <= self.last.readings.keys()
         return self.last.experiments(program, failing) if is_own else None
+
+    def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
+        from .drops import MixedDropSearch
+
+        return MixedDropSearch(
+            self.last,
+            self.feeds,
+            lambda inputs: self.trace(inputs).inputs,
+            wanted,
+            lambda part, own: part.drop_search(own, program, budget),
+        )
 
     def editor(self, program: "Program") -> Editor:
         from .editor import MixedEditor

@@ -12,6 +12,8 @@ from ....analyzer.errors import Refusal
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.logical.rdd import lift_steps
+from ....analyzer.oracles.wanted import Wanted
+from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Each, Fetch, Node, Opaque, Split, Step, Stored
 from ....runner import branch
@@ -35,6 +37,7 @@ from .trial import RddTrial, merges
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
+    from ..drops import DropSearch
     from ..experiments import Experiments, Failing
 
 RECENT = 4  # backward traces that are kept
@@ -203,6 +206,12 @@ class RddDataflow(Interactive):
         from .experiments import RddExperiments
 
         return RddExperiments(self.run, program, self.stage, self, failing)
+
+    def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
+        from .drops.recovering import Recoverer
+        from .drops.search import RddDropSearch
+
+        return RddDropSearch(program, Recoverer(self.run, self.stage, self.step, wanted, budget))
 
     def editor(self, program: "Program") -> Editor:
         from .editor import RddEditor

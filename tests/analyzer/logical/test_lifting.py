@@ -193,6 +193,12 @@ def test_a_select_is_evaluated_in_the_users_own_text():
     assert groups == f"{both} SELECT id, count(*), X FROM b WHERE CAST(id AS INT) > 0 GROUP BY 1"
 
 
+@pytest.mark.parametrize("results", ["*", "sales.*", "* EXCEPT (qty)"])
+def test_a_condition_is_evaluated_under_a_star(results):
+    query = first(sql(f"SELECT {results} FROM sales WHERE qty > 1"), Filter).context.rows
+    assert f"{query.before}X{query.after}" == "SELECT X FROM sales"
+
+
 def test_steps_on_rdds_lift_without_those_that_only_move_records():
     plan, last, call = Plan(), [], steps.Call(0, "call", "job.py", 1)
     operators = [steps.Given("rows"), steps.Each("filter"), steps.Each("map"), steps.Each("pair")]

@@ -80,3 +80,57 @@ def test_any_other_empty_result_is_a_note(tmp_path):
     report = debug(tmp_path, 'sales.where("qty > 99").groupBy("product").count().show()')
     assert not report.findings
     assert any("the count reached zero at where" in each for each in report.notes)
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "evidence"),
+    [
+        (
+            'spark.sql("SELECT region, sum(qty) AS n FROM sales GROUP BY region '
+            "HAVING region > 'a' AND n BETWEEN 2 AND 999\").show()",
+            "n BETWEEN 2 AND 999",
+            "The condition was false.",
+        ),
+        (
+            'spark.sql("SELECT * FROM sales WHERE qty > 0 AND id IN (SELECT 1)").show()',
+            "id IN (SELECT 1)",
+            "The condition was not true.",
+        ),
+        ("sales.dropna().show()", "dropna()", "with a null in product"),
+        (
+            "sales.rdd.filter(lambda row: row.product).map(lambda row: row.asDict()).collect()",
+            "row.product",
+            "With filter dropping nothing",
+        ),
+        (
+            "lines = spark.sparkContext.textFile(here + 'sales.csv').map(lambda e: e.split(','))\n"
+            "kept = lines.filter(lambda f: f[2] != '').map(lambda f: (f[0], f[1]))\n"
+            "kept.toDF('id string, region string').groupBy('region').count().show()",
+            "f[2] != ''",
+            "With filter dropping nothing",
+        ),
+    ],
+    ids=["having", "subquery", "dropna", "rdd-after-frame", "rdd-before-frame"],
+)
+def test_the_part_that_decided_is_named(tmp_path, body, code, evidence):
+    body = f'sales.createOrReplaceTempView("sales")\n{body}'
+    finding = only(debug(tmp_path, body, "999,centre,,1,3.5", missing=CENTRE), "missing-output")
+    assert (lines(finding), blamed(finding)) == ([ADDED], code)
+    assert evidence in said(finding)
+
+
+@pytest.mark.parametrize(
+    ("query", "written"),
+    [
+        ("sales WHERE product IN ('P1', 'P9')", "IN ('P1', 'p9')"),
+        ("sales s JOIN products p ON s.product = p.product", "lower(s.product) = lower(p.product)"),
+    ],
+)
+def test_a_near_miss_in_sql_is_repaired(tmp_path, query, written):
+    body = f"""
+        sales.createOrReplaceTempView("sales"); products.createOrReplaceTempView("products")
+        spark.sql("SELECT region FROM {query}").show()
+    """
+    more = {"products": ["P9,z,1"], "missing": CENTRE, "repair": True}
+    report = debug(tmp_path, body, "999,centre,p9,1,3.5", **more)
+    assert written in repaired(only(report, "missing-output"))

@@ -204,7 +204,7 @@ def test_absent_rows_are_grouped_by_what_lost_them(tmp_path):
         ),
     ],
 )
-def test_a_result_that_a_slip_emptied_needs_no_oracle(tmp_path, body, code, evidence):
+def test_a_result_that_a_near_miss_emptied_needs_no_oracle(tmp_path, body, code, evidence):
     finding = loss(tmp_path, body)
     assert "the count reached zero at" in finding.summary
     assert blamed(finding).startswith(code) and evidence in words(finding)
@@ -262,7 +262,7 @@ def test_a_key_that_only_the_code_names_leads_to_its_table(tmp_path):
 @slow
 @pytest.mark.parametrize("last", ["", ".filter(lambda r: r[0] in {'north', 'south', 'east'})"])
 @pytest.mark.parametrize("orders", [15, 2500])
-def test_a_slip_in_a_joined_table_is_blamed_on_its_line(tmp_path, last, orders):
+def test_a_misspelling_in_a_joined_table_is_blamed_on_its_line(tmp_path, last, orders):
     more = {"orders": ["C9,5"] * orders, "customers": ["C9,east "], "repair": True}
     finding = loss(tmp_path, f"by_region(orders){last}.collect()", "key == 'east'", **more)
     roles = [(each.text, each.role) for each in finding.inputs]

@@ -1,23 +1,22 @@
-"""Which condition decided what a function did with a record."""
+"""Finds the condition that decided what a probed function did with a record."""
 
 import ast
 import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from ...analyzer.display import show
-from ...analyzer.mismatches import contrast, near_match
-from ...rewriter import code
-from ...rewriter.probes.spectrum import Spectrum
-from ...rewriter.program import Program
-from ...rewriter.sites import BRANCHES, Site
+from .....analyzer.mismatches import near_match
+from .....rewriter import code
+from .....rewriter.probes.spectrum import Spectrum
+from .....rewriter.program import Program
+from .....rewriter.sites import BRANCHES, Site
 
 _COMPUTE_NOTHING = ("constant", "captured", "value", "unpacking", "construction")
 LOOKED_THROUGH = 100_000  # members of a collection
 
 
 def deciding(program: Program, spectrum: Spectrum) -> Site | None:
-    """The innermost operation that settled a predicate's result: the last, if it is not a relay."""
+    """Returns the last operation that computed a predicate's result, rather than passing it on."""
     own = {getattr(each, "name", "") for module in program.modules for each in module.functions}
     passed: Site | None = None
     for site in reversed(spectrum.ran):
@@ -47,8 +46,13 @@ def _was_true(spectrum: Spectrum, site: Site) -> bool:
     return False
 
 
+def truth(branch: Site, is_forced: bool = False) -> str:
+    """Returns "true" or "false" for the branch's condition, as it was or as it is forced."""
+    return "true" if (branch.kind == "taken") != is_forced else "false"
+
+
 def operation_at(spectrum: Spectrum, branch: Site) -> Site:
-    """The operation that a branch's condition is, if it is one."""
+    """Returns the operation that is the branch's condition, or else the branch."""
     same = (
         s
         for s in spectrum.ran
@@ -57,8 +61,8 @@ def operation_at(spectrum: Spectrum, branch: Site) -> Site:
     return next((each for each in same if each.kind not in BRANCHES), branch)
 
 
-def near_misses(program: Program, spectrum: Spectrum, site: Site) -> Iterator[str]:
-    """Signs that a test of equality or membership failed by a slip."""
+def near_misses(program: Program, spectrum: Spectrum, site: Site) -> Iterator[tuple[Any, Any]]:
+    """Yields the value of a test of equality or membership, with one that it almost equalled."""
     source = code.of_site(program, site)
     if not (source and isinstance(source.node, ast.Compare) and len(source.node.ops) == 1):
         return
@@ -76,6 +80,6 @@ def near_misses(program: Program, spectrum: Spectrum, site: Site) -> Iterator[st
             others = [right]
         elif isinstance(right, set | frozenset | dict | list | tuple):
             others = list(right)[:LOOKED_THROUGH]
-        with contextlib.suppress(Exception):
-            for other in near_match(left, others) if left not in others else ():
-                yield f"{show(left, 80)} is compared with {contrast(left, other)}."
+        with contextlib.suppress(Exception):  # comparing and printing run the user's code
+            if left not in others:
+                yield from ((left, other) for other in near_match(left, others))

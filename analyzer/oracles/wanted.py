@@ -1,37 +1,41 @@
-"""What is being looked for. A goal travels to the workers."""
+"""Outputs that should exist, as a search for them recognises them."""
 
 import ast
-import re
+import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...analyzer.fields import leaves
-from ...analyzer.oracles.cells import Cell, cells
-from ...analyzer.oracles.checks import Predicate
-from ...analyzer.oracles.expected import Absent, Expected
+from ..errors import Refusal
+from ..fields import leaves
+from .cells import Cell, cells
+from .checks import Predicate
+from .expected import Absent, Expected
 
 MOST_CLUES = 200
 TELLING = 4  # digits of a number, for a line that holds it to be worth naming
 
 
+class Match(NamedTuple):
+    position: int  # of a record that is a wanted output, or that makes one
+    number: int  # of that output
+    output: Any
+
+
 @dataclass(frozen=True)
-class Goal:
+class Wanted:
     """Some outputs, known by number."""
 
     names: dict[int, str]  # such as "no output has key == 'a'"
-    find: Callable[[Any], int | None]  # which of them a record is
+    find: Callable[[Sequence[Any]], Iterable[Match]]
     clues: dict[int, tuple[str, ...]] = field(default_factory=dict)  # text that its inputs may hold
+    is_portable: bool = True  # `find` can be sent to the workers
 
-    def which(self, record: Any) -> int | None:
-        try:
-            found = self.find(record)
-        except Exception:  # a record of a kind that the job itself never makes
-            return None
-        return found if found in self.names else None
+    def among(self, records: Sequence[Any]) -> list[Match]:
+        return [each for each in self.find(records) if each.number in self.names]
 
-    def without(self, found: Iterable[int]) -> "Goal":
+    def without(self, found: Iterable[int]) -> "Wanted":
         gone = set(found)
         return replace(self, names={n: name for n, name in self.names.items() if n not in gone})
 
@@ -45,26 +49,31 @@ class Goal:
         return [each for each in self.words if not each.isdigit() or len(each) >= TELLING]
 
 
-def anything(name: str) -> Goal:
-    return Goal({0: name}, lambda _: 0)
+def anything(name: str = "") -> Wanted:
+    return Wanted({0: name}, functools.partial(_numbered, lambda _: 0))
 
 
-def described(predicate: Predicate) -> Goal:
+def described(predicate: Predicate) -> Wanted:
+    def number_of(record: Any) -> int | None:
+        try:
+            return 0 if predicate(record) else None
+        except Refusal:  # a replay that drops less can make records that the job never does
+            return None
+
     tree = ast.parse(predicate.text, mode="eval") if predicate.is_expression else None
-    clues = _clues(_literals(tree) if tree else ())
-    name = f"no output has {predicate.text}"
-    return Goal({0: name}, lambda record: 0 if predicate(record) else None, {0: clues})
+    names, clues = {0: f"no output has {predicate.text}"}, _clues(_literals(tree) if tree else ())
+    return Wanted(names, functools.partial(_numbered, number_of), {0: clues})
 
 
-def listed(expected: Expected, absent: Sequence[Absent]) -> Goal:
-    """A row whose key is its own is found by that key, as part of the input gives another value."""
+def listed(expected: Expected, absent: Sequence[Absent]) -> Wanted:
+    """A row with a unique key is found by that key, since part of the input gives another value."""
     uses = Counter(row.cells[0] for row in expected.rows)
     by_key: dict[Cell, int] = {e.row.cells[0]: e.index for e in absent if uses[e.row.cells[0]] == 1}
     by_row = {expected.equal[each.row.cells][0]: each.index for each in absent}
 
-    def find(record: Any) -> int | None:
-        if (key := cells(record)[0]) in by_key:
-            return by_key[key]
+    def number_of(record: Any) -> int | None:
+        if (own := cells(record)) and own[0] in by_key:
+            return by_key[own[0]]
         row = expected.find(record)
         row = expected.nearest(record) if row is None and _has_measure(record) else row
         return None if row is None else by_row.get(row)
@@ -74,27 +83,32 @@ def listed(expected: Expected, absent: Sequence[Absent]) -> Goal:
         each.index: _clues([each.row.cells[0], *(c for c in each.row.cells if isinstance(c, str))])
         for each in absent[:MOST_CLUES]
     }
-    return Goal(names, find, clues)
+    return Wanted(names, functools.partial(_numbered, number_of), clues)
 
 
-def keyed(key: Any) -> Goal:
+def keyed(key: Any) -> Wanted:
+    def number_of(pair: Any) -> int | None:
+        try:
+            return 0 if pair[0] == key else None
+        except Exception:  # the user's record may be no pair
+            return None
+
     clues = _clues(leaf for _, leaf in leaves(key))
-    return Goal({0: ""}, lambda pair: 0 if pair[0] == key else None, {0: clues})
+    return Wanted({0: ""}, functools.partial(_numbered, number_of), {0: clues})
 
 
-def pattern(words: Sequence[str]) -> re.Pattern[str]:
-    """Finds the words in lower case, but not within longer ones. A number may be zero-padded."""
-    choices = ("0*" * word.isdigit() + re.escape(word.lower()) for word in words)
-    return re.compile(rf"(?<![^\W_])(?:{'|'.join(choices)})(?![^\W_])")
+def _numbered(number_of: Callable[[Any], int | None], records: Sequence[Any]) -> list[Match]:
+    numbers = enumerate(map(number_of, records))
+    return [Match(at, number, records[at]) for at, number in numbers if number is not None]
 
 
 def _has_measure(record: Any) -> bool:
-    """Whether it is a key of several fields and then a number, which may be an aggregate."""
+    """Returns whether it is a key of several fields and then, perhaps, an aggregate."""
     return isinstance(record, tuple) and len(record) == 2 and isinstance(record[0], tuple)
 
 
 def _literals(node: ast.AST) -> Iterator[object]:
-    """Not indices, nor bounds: no input need hold those."""
+    """Yields the constants that an input may hold, which indices and bounds are not."""
     match node:
         case ast.Constant(value):
             yield value

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ....analyzer.closures import Adapter, Closure
-from ....analyzer.search.records import Records, Ref
-from ....analyzer.steps import Concat, Each, Group, Join, Node, Sample, Sort, Step
-from ....runner.replay.replay import RddReplay
-from ....runner.stages.running import running
-from ..goals import Goal
+from .....analyzer.closures import Adapter, Closure
+from .....analyzer.oracles.wanted import Match, Wanted
+from .....analyzer.search.records import Records, Ref
+from .....analyzer.steps import Concat, Each, Group, Join, Node, Sample, Sort, Step
+from .....runner.replay.replay import RddReplay
+from .....runner.stages.running import running
 
 Start = dict[Node, list[Any]]
 StandIns = Mapping[int, tuple[list[Any], list[Any]]]  # by join: values for a side that has none
@@ -32,7 +32,7 @@ def can_relax(step: Step) -> bool:
 
 
 def relaxed(steps: Sequence[Step], which: Collection[int], stand_ins: StandIns) -> list[Step]:
-    """Ids are spread out, since a join becomes two steps."""
+    """Returns the steps with `which` relaxed. Ids are spread out, as a join becomes two steps."""
     found = []
     for step in steps:
         parents = tuple(map(_spread, step.parents))
@@ -63,7 +63,7 @@ def _spread(step: int) -> int:
     return 2 * step + 1
 
 
-class Experiment:
+class RelaxedReplay:
     """A replay of `relaxed` steps, from records at any steps, whether or not the run had them."""
 
     def __init__(
@@ -82,27 +82,33 @@ class Experiment:
     def at(self, step: int) -> list[Any]:
         return list(self.replay.at(_spread(step)).values())
 
-    def reached(self, goal: Goal) -> dict[Ref, int]:
-        found = ((ref, goal.which(record)) for ref, record in self.replay.outputs.items())
-        return {ref: number for ref, number in found if number is not None}
+    def reached(self, wanted: Wanted) -> dict[Ref, Match]:
+        outputs = self.replay.outputs
+        refs = list(outputs)
+        return {refs[each.position]: each for each in wanted.among(list(outputs.values()))}
 
     def origins(self, outputs: Collection[Ref]) -> Records:
-        """By their places in the start."""
+        """Returns the records that these came from, named by their places in the start."""
         found = self.replay.backward(Records.of(*outputs)).inputs.positions
         return Records({(step // 2, partition): at for (step, partition), at in found.items()})
 
 
 def seek(
-    steps: list[Step], source: int, goal: Goal, until: float, partition: int, records: Iterator[Any]
+    steps: list[Step],
+    source: int,
+    wanted: Wanted,
+    until: float,
+    partition: int,
+    records: Iterator[Any],
 ) -> tuple[list[int], bool]:
-    """The positions of records that reach the goal, and whether there was time to look at all."""
+    """Returns the positions of records that make a wanted output, and whether all were tried."""
     task, found, passed = running.get(), list[int](), 0
     assert task
     while len(found) < ENOUGH and (chunk := list(itertools.islice(records, CHUNK))):
         if time.time() > until:
             return found, False
         size = len(chunk)
-        experiment = Experiment(steps, {(source, partition): chunk}, task.shared)
-        found += [passed + at for _, _, at in experiment.origins(experiment.reached(goal))]
+        replay = RelaxedReplay(steps, {(source, partition): chunk}, task.shared)
+        found += [passed + at for _, _, at in replay.origins(replay.reached(wanted))]
         passed += size
     return found[: 10 * ENOUGH], True

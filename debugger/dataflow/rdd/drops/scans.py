@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ....analyzer.mismatches import closest, normal
-from ..goals import Goal, pattern
+from .....analyzer.mismatches import closest, normal
+from .....analyzer.oracles.wanted import Wanted
 
 BATCH = 2048
 MOST_LINES = 2000  # of a partition
@@ -17,8 +17,8 @@ Found = list[tuple[int, Any]]  # positions and records
 
 
 def mentions(words: list[str], _: int, records: Iterator[Any]) -> list[int]:
-    """The positions of records that hold the words. Those that hold the most come first."""
-    search, lowered = pattern(words), [word.lower() for word in words]
+    """Returns the positions of records that hold the words, those with the most first."""
+    search, lowered = _pattern(words), [word.lower() for word in words]
     quick = re.compile("|".join(map(re.escape, lowered)))
     by_score: dict[int, list[int]] = defaultdict(list)
     passed, best = 0, len(words) if len(words) < 4 else 1
@@ -32,9 +32,17 @@ def mentions(words: list[str], _: int, records: Iterator[Any]) -> list[int]:
     return [at for score in sorted(by_score, reverse=True) for at in by_score[score]][:MOST_LINES]
 
 
-def matching(goal: Goal, _: int, records: Iterator[Any]) -> dict[int, Any]:
-    found = ((goal.which(record), record) for record in records)
-    return dict(itertools.islice(((n, each) for n, each in found if n is not None), MOST_LINES))
+def _pattern(words: list[str]) -> re.Pattern[str]:
+    """Matches the words in lower case, but not within longer ones. A number may be zero-padded."""
+    choices = ("0*" * word.isdigit() + re.escape(word.lower()) for word in words)
+    return re.compile(rf"(?<![^\W_])(?:{'|'.join(choices)})(?![^\W_])")
+
+
+def matching(wanted: Wanted, _: int, records: Iterator[Any]) -> dict[int, Any]:
+    """Returns the wanted outputs among the records, by number."""
+    batches = iter(lambda: list(itertools.islice(records, BATCH)), [])
+    found = (each for batch in batches for each in wanted.among(batch))
+    return {each.number: each.output for each in itertools.islice(found, MOST_LINES)}
 
 
 def with_keys(keys: set[Any], _: int, pairs: Iterator[Any]) -> Found:
@@ -42,7 +50,7 @@ def with_keys(keys: set[Any], _: int, pairs: Iterator[Any]) -> Found:
 
 
 def with_like_keys(keys: list[Any], _: int, pairs: Iterator[Any]) -> tuple[Found, list[Any]]:
-    """The pairs whose keys differ from these only by slips, and the key most like the first."""
+    """Returns the pairs whose keys almost equal these, or else the key most like the first."""
     room = dict.fromkeys(map(normal, keys), MOST_PARTNERS)
     forms: dict[Any, Any] = {}
     found = []

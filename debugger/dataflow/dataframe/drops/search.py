@@ -1,0 +1,148 @@
+"""The search for dropped rows in a job that is written with DataFrames."""
+
+import contextlib
+import functools
+import itertools
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from pyspark.sql import functions as F
+
+from .....analyzer.oracles.wanted import Wanted
+from .....analyzer.search.budget import Budget
+from .....analyzer.search.records import Records
+from .....rewriter.program import Program
+from .....rewriter.relational.locating import Locator
+from .....runner.dataframe.catalyst.errors import SparkError
+from .....runner.dataframe.catalyst.gates import GateRows, without_last_limit
+from .....runner.dataframe.catalyst.replay import Replay, Rows
+from .....runner.dataframe.numbering import records_of
+from .....runner.dataframe.run import FrameRun, Make
+from ...drops import Drop, DropSearch, EmptyStep
+from ...interactive import Interactive
+from .reasons import TRACED, GateExaminer, drop_at
+
+CHUNK = 10_000  # rows
+ENOUGH = 50  # outputs, beyond one for each that is wanted
+LOOKUP = 5000  # rows of a source that goes whole into a trial of another's
+
+
+class OpenGates(NamedTuple):
+    """The wanted outputs that appear when some gates let every row through."""
+
+    gates: tuple[int, ...]
+    replay: Replay
+    rows: Rows
+    outputs: dict[int, Any]  # by their numbers
+
+
+class FrameDropSearch(DropSearch):
+    trials, is_thorough = 0, True
+
+    def __init__(
+        self, dataflow: Interactive, run: FrameRun, wanted: Wanted, program: Program, budget: Budget
+    ) -> None:
+        self._dataflow, self._run, self._wanted, self._budget = dataflow, run, wanted, budget
+        self._term, self._locator = run.recording.term_of(dataflow.step), Locator(program)
+        self._replay = run.whole.replay(self._term)
+        self._gates = self._replay.tagger.gates
+        self._examiner = functools.partial(GateExaminer, run, self._locator)
+        self._drop_at = functools.partial(drop_at, run, self._locator)
+
+    def confirmed(self) -> Drop | None:
+        """The earliest gate explains later ones, unless a value almost matched at one of those."""
+        self.is_thorough &= not self._replay.tagger.whole
+        found = []
+        for opened in self._openings():
+            first, *later = (opened.replay.tagger.gates[each] for each in opened.gates)
+            if drop := self._examiner(GateRows(opened.replay, first, opened.rows)).dropped():
+                drop.outputs = opened.outputs
+                drop.later = [self._run.record.steps[each.step].call for each in later]
+                found.append(drop)
+        return max(found, key=lambda each: (each.is_near_miss, len(each.outputs)), default=None)
+
+    def cut_off(self) -> Drop | None:
+        unlimited = without_last_limit(self._replay)
+        if not (unlimited and (opened := self._open((), lambda _: unlimited[0]))):
+            return None
+        drop = self._drop_at(unlimited[1], opened.replay.origins(opened.rows[:1]).slice(0, TRACED))
+        drop.outputs = opened.outputs
+        return drop
+
+    def mentioning(self) -> Drop | None:
+        dataflow = self._dataflow
+        if not (inputs := self._rows_with_words()):
+            return None
+        if chosen := {position for _, _, position in dataflow.affected(inputs).slice(0, 3)}:
+            (rows,) = dataflow.scan(lambda e: [r for n, r in enumerate(e) if n in chosen]).values()
+            return Drop(None, None, inputs, outputs=dict(enumerate(rows)))
+        others = map(dataflow.inputs().at, dataflow.readings.keys() - inputs.steps)
+        trial = dataflow.trial(inputs.union(*(each for each in others if len(each) <= LOOKUP)))
+        steps = {self._run.record.steps[step].call.id: step for step in dataflow.steps}
+        lost = (steps[each.step] for each in trial.path(inputs[0]) if each.outcome == "dropped")
+        return next((self._drop_at(step, inputs) for step in lost), None)
+
+    def first_empty(self) -> EmptyStep | None:
+        if any(self._dataflow.scan(_has_any).values()):
+            return None
+        recording, made, term = self._run.recording, self._run.whole.rebuilder, self._term
+        while empty := [e for e in recording.parents(recording.terms[term]) if made[e].isEmpty()]:
+            term = empty[0]
+        step = recording.steps[term]
+        gates = (GateRows(self._replay, gate) for gate in self._gates if gate.step == step)
+        drops = filter(None, (self._examiner(each).dropped() for each in gates))
+        drop = max(drops, key=lambda each: each.is_near_miss, default=None)
+        return EmptyStep(step, drop or self._drop_at(step, Records()), term in recording.origins)
+
+    def null_padded(self, inputs: Records) -> list[Drop]:
+        found = []
+        for gate in self._gates if inputs.at(*self._dataflow.readings) else ():
+            with contextlib.suppress(*SparkError):  # on a row that the job never computed
+                found.append(self._examiner(GateRows(self._replay, gate, inputs=inputs)).padded())
+        return list(filter(None, found))
+
+    def _openings(self) -> list[OpenGates]:
+        """Opens each gate alone. If no wanted output appears, finds the fewest that make one."""
+        gates = range(len(self._gates))
+        if found := list(filter(None, (self._open((gate,)) for gate in gates))):
+            return found
+        best = self._open(tuple(gates)) if len(gates) > 1 else None
+        for gate in gates:
+            if best and len(best.gates) > 2:
+                best = self._open(tuple(each for each in best.gates if each != gate)) or best
+        return [best] if best else []
+
+    def _open(self, gates: tuple[int, ...], make: Make | None = None) -> OpenGates | None:
+        self._budget.check()
+        self.trials += 1
+        replay = self._run.whole.replay(self._term, make, gates)
+        tags, outputs = list[tuple[int, ...]](), dict[int, Any]()
+        try:
+            stream = replay.stream()
+            while len(tags) < ENOUGH and (chunk := list(itertools.islice(stream, CHUNK))):
+                self._budget.check()
+                for at, number, output in self._wanted.among([row for row, _ in chunk]):
+                    if number not in outputs or len(tags) < ENOUGH:
+                        tags.append(chunk[at][1])
+                        outputs.setdefault(number, output)
+        except SparkError:  # a filter may be there to keep out rows that raise
+            self.is_thorough = False
+            return None
+        return OpenGates(gates, replay, replay.from_hidden(tags), outputs) if tags else None
+
+    def _rows_with_words(self) -> Records:
+        """Returns rows with a wanted word as a field, from the largest source that has any."""
+        words = [each.lower() for each in self._wanted.telling_words]
+        for source in sorted(self._run.sources(self._term).values(), key=lambda e: -len(e.all)):
+            rows = source.numbered.toDF(*(f"_{n}" for n in range(len(source.numbered.columns))))
+            fields = (F.lower(F.trim(rows[name].cast("string"))) for name in rows.columns[1:])
+            holds = functools.reduce(operator.or_, (each.isin(words) for each in fields))
+            if found := rows.where(holds).select("_0").take(TRACED):
+                return records_of(source.step, np.array([row[0] for row in found], np.int64))
+        return Records()
+
+
+def _has_any(rows: Iterator[Any]) -> bool:
+    return any(True for _ in rows)

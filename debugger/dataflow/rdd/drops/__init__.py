@@ -1,0 +1,1 @@
+"""Finds the records that an RDD job dropped, by lineage and by replays that drop less."""

@@ -1,1 +1,0 @@
-"""Finds where a DataFrame job lost the rows of an output."""

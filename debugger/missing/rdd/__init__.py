@@ -1,1 +1,0 @@
-"""Missing outputs of jobs that are written with RDDs."""
