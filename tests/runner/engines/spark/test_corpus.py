@@ -2,21 +2,13 @@
 
 import pytest
 from support.spark import launched
+from support.subjects import oracles
 
 import corpus
-from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 
 SUBJECTS = [*corpus.subjects("rdd"), *corpus.subjects("iterative")]
-
-
-def oracles(variant):
-    given = {"--test": [], "--missing": [], "--expected": [None]}
-    options = corpus.oracle(variant)
-    for option, value in zip(options[::2], options[1::2], strict=True):
-        given[option].append(value)
-    return Oracles.parse(given["--test"], (), given["--expected"][-1], given["--missing"])
 
 
 def observed(variant, engine):
