@@ -161,5 +161,5 @@ def test_standard_library(name, tmp_path, monkeypatch):
     assert result == USES[name](original)
     spectrum = recorder.take()
     assert len(spectrum.ran) > 40
-    assert all(isinstance(text, str) for site in spectrum.ran for text in spectrum.values(site))
+    assert {type(text) for site in spectrum.ran for text in spectrum.values(site)} == {str}
     assert not program.notes

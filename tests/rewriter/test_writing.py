@@ -71,7 +71,10 @@ def test_a_call_is_added_to_an_expression(text, code, operand):
 
 
 def test_libcst_and_python_agree_on_the_span_of_every_site():
-    for path in Path(corpus.__file__).parent.glob("[f-m]*/job.py"):
+    paths = list(Path(corpus.__file__).parent.glob("[f-m]*/job.py"))
+    assert paths
+    for path in paths:
         module = Module(str(path), path.read_text("utf-8"))
+        assert module.nodes
         for site in module.nodes:
             assert module.syntax(site.line).at(module.extent(site)), site

@@ -64,6 +64,7 @@ def test_an_output_is_traced_to_its_input_lines_and_back(page):
     click(page, "Inputs")
     expect(title(page)).to_contain_text("input line")
     expect(page.locator("#to-inputs, #to-back")).to_have_count(0)  # nothing comes before
+    expect(page.locator(".records tr")).not_to_have_count(0)
     for row in page.locator(".records tr").all():
         expect(row).to_contain_text("flights.csv:")
         assert ",23:" in row.inner_text()

@@ -37,5 +37,7 @@ def test_a_header_that_the_script_skips_itself_is_kept():
 
 def test_a_line_stays_text_in_a_filter():
     bad = "\"') or print(1) or ('\\\u00e9"
-    for condition in conditions([bad], ["a", "b"], bad, has_json=False):
+    found = list(conditions([bad], ["a", "b"], bad, has_json=False))
+    assert found
+    for condition in found:
         assert condition.text.isascii() and not eval(condition.text)(bad)
