@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := $(BIN)/uv --quiet
 CLASSES := .venv/spark-classes.jsa
 export SPARK_LOCAL_IP := 127.0.0.1
 
@@ -10,7 +11,7 @@ demo: install
 
 # Three workers keep two cores busy, as tests often wait for a JVM or a browser.
 test: develop classes
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 quick: develop
 	$(BIN)/pytest -n 2 -m "not slow and not spark"
@@ -30,9 +31,10 @@ install: $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	$(BIN)/python -m compileall -q build
 
-develop: $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	$(BIN)/python -m compileall -q build
+# Of the libraries, only those that the tests import again and again are worth compiling.
+develop: $(BIN)/uv
+	$(UV) pip install --python $(BIN)/python --reinstall-package bigdebug --editable '.[dev]'
+	$(BIN)/python -m compileall -qq -j 0 -x '/(tests|debugpy|jedi|mypyc?|pip)/' build .venv/lib
 
 classes: $(CLASSES)
 
@@ -42,5 +44,8 @@ $(CLASSES): | develop
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
 -include tests/versions.mk

@@ -11,9 +11,15 @@ pytest.register_assert_rewrite("support")
 
 from support import forkserver  # noqa: E402
 from support.installation import JAVA_OPTIONS, spark_home  # noqa: E402
-from support.spark import engine, on_spark  # noqa: E402, F401 - fixtures
+from support.spark import engine, on_spark, quick_spark  # noqa: E402, F401 - fixtures
 
 from bigdebug.analyzer.secrets.masker import masker  # noqa: E402
+
+
+def pytest_collection_modifyitems(items):
+    """Puts the files that need a JVM first, so that no worker ends on a long one."""
+    on_a_jvm = {item.path for item in items if item.get_closest_marker("spark")}
+    items.sort(key=lambda item: item.path not in on_a_jvm)
 
 
 def pytest_collection_finish():

@@ -20,6 +20,7 @@ BRIEF_SPARK_TESTS := \
 	tests/debugger/dataframe/test_crashing_rows.py::test_a_null_that_the_reader_made_reaches_a_udf \
 	tests/safety/test_on_spark.py::test_writers_and_readers \
 	tests/runner/engines/spark/test_engine.py::test_joins_unions_and_regroupings_equal_the_embedded_engines \
+	tests/runner/engines/spark/test_clusters.py::test_pyspark_3_5 \
 	tests/runner/surface/test_settings.py::test_sparks_own_defaults_leave_the_reading_to_us
 
 S3_TESTS := tests/runner/inputs/test_s3.py
@@ -41,33 +42,30 @@ PINS_spark3.5 := 'pyspark==3.5.*'
 PINS_oldest := --resolution lowest-direct
 TOOLS := hypothesis ipykernel nbclient playwright pytest pytest-xdist
 HOMES := $(CURDIR)/.venv/versions
-UV := $(BIN)/uv --quiet
 CONDA := micromamba create --quiet --yes --channel conda-forge --override-channels --prefix
 
-.PHONY: test-versions wheels
+.PHONY: test-versions wheel
 .SECONDARY:
 
 test-versions: $(VERSIONS:%=test-%)
 
-test-%: wheels $(HOMES)/%/bin/python $(HOMES)/minio
-	$(UV) pip install --python $(HOMES)/$* --find-links $(HOMES)/wheels \
-		--requirements pyproject.toml --extra spark 's3fs>=2024.2' $(PINS_$*)
+test-%: wheel $(HOMES)/%/bin/python $(HOMES)/minio
+	$(UV) pip install --python $(HOMES)/$* --requirements pyproject.toml --extra spark \
+		's3fs>=2024.2' $(PINS_$*)
 	$(UV) pip install --python $(HOMES)/$* --reinstall-package bigdebug $(HOMES)/dist/*.whl $(TOOLS)
 	@# PySpark 3.5 cannot import its own testing helpers beside NumPy 2, whatever we install.
 	test $* = spark3.5 || $(HOMES)/$*/bin/python -c 'from pyspark.testing import assertDataFrameEqual'
 	PATH="$(HOMES)/minio/bin:$$PATH" PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=$(HOMES)/bytecode \
 		$(HOMES)/$*/bin/pytest -q -p no:cacheprovider $(or $(TESTS_$*),$(PYTHON_TESTS))
 
-# PySpark comes as source, and pip has already built it for the development environment.
-wheels: develop
+wheel: develop
 	$(UV) build --clear --out-dir $(HOMES)/dist
-	$(BIN)/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $(HOMES)/wheels pyspark
 
 # The interpreter comes from PATH, or else from conda-forge.
 $(HOMES)/%/bin/python: VERSION = $(or $(filter $*,$(PYTHONS)),3.11)
 $(HOMES)/%/bin/python: | develop
 	python$(VERSION) -c '' 2>/dev/null || $(CONDA) $(HOMES)/conda-$* python=$(VERSION)
-	PATH="$(HOMES)/conda-$*/bin:$$PATH" && python$(VERSION) -m venv $(HOMES)/$*
+	PATH="$(HOMES)/conda-$*/bin:$$PATH" && python$(VERSION) -m venv --without-pip $(HOMES)/$*
 
 $(HOMES)/minio:
 	command -v minio >/dev/null && mkdir -p $@ || $(CONDA) $@ minio-server

@@ -4,7 +4,6 @@ import pytest
 from support.commands import bigdebug, write
 from support.effects import culprits, debugged
 from support.folders import contents
-from support.spark import ENVIRONMENT, QUICK_CLUSTER
 
 pytestmark = pytest.mark.spark
 
@@ -20,18 +19,19 @@ totals = paid.groupBy("zone").agg(F.sum("paid").alias("total"))
 {ending}
 """
 OVERWRITE = 'totals.write.mode("overwrite").csv("totals")'
-ENDINGS = {
-    "hadoop": """hadoop = spark._jvm.org.apache.hadoop.fs
-hadoop.FileSystem.get(spark._jsc.hadoopConfiguration()).delete(hadoop.Path("totals"), True)
-totals.write.csv("totals")""",
-    "sql": '''totals.createOrReplaceTempView("today")
+WRITES = f'''\
+totals.createOrReplaceTempView("today")
 spark.sql("""-- nightly load of the warehouse
-INSERT OVERWRITE DIRECTORY 'totals' USING csv SELECT * FROM today""")
-totals.show()''',
-    "model": """from pyspark.ml.feature import Imputer
-Imputer(inputCol="paid", outputCol="filled").fit(paid).write().overwrite().save("totals")
-totals.show()""",
-}
+INSERT OVERWRITE DIRECTORY 'loaded' USING csv SELECT * FROM today""")
+
+from pyspark.ml.feature import Imputer
+Imputer(inputCol="paid", outputCol="filled").fit(paid).write().overwrite().save("model")
+
+hadoop = spark._jvm.org.apache.hadoop.fs
+hadoop.FileSystem.get(spark._jsc.hadoopConfiguration()).delete(hadoop.Path("cleared"), True)
+totals.write.csv("cleared")
+
+{OVERWRITE}'''
 ARCHIVING = """\
 import os, shutil
 from pyspark.sql import SparkSession, functions as F
@@ -58,28 +58,19 @@ def job(tmp_path):
     return tmp_path / "job"
 
 
-def diagnosed(job, *words, test="total >= 0", env=ENVIRONMENT):
+def diagnosed(job, *words, test="total >= 0"):
     """The report, which must have a finding and must have cost the job's folder nothing."""
     before = contents(job)
-    result, report = debugged(job, *words, test=test, env=env)
+    result, report = debugged(job, *words, test=test)
     assert contents(job) == before
     assert result.returncode == 1 and not report["unchecked"], result.stdout + result.stderr
     return report
 
 
-def test_debug_leaves_the_output_and_run_replaces_it(job):
-    write(job, "job.py", JOB.format(session="", ending=OVERWRITE))
-    report = diagnosed(job, "job.py")
-    assert culprits(report) == [("sales.csv", 3)]
-    assert report["findings"][0]["repairs"][0]["verified"]
-    assert bigdebug("run", "job.py", cwd=job, env=ENVIRONMENT).returncode == 0
-    rows = [row for part in job.glob("totals/part-*") for row in part.read_text().split()]
-    assert sorted(rows) == ["east,-4.0", "north,17.0", "south,20.0"]
-
-
-@pytest.mark.parametrize("ending", ENDINGS)
-def test_other_routes_to_the_output(job, ending):
-    write(job, "job.py", JOB.format(session="", ending=ENDINGS[ending]))
+def test_sql_a_model_hadoop_and_a_writer_leave_what_they_would_replace(job):
+    for folder in "loaded", "model", "cleared":
+        write(job, f"{folder}/part-00000.csv", "east,600\n")
+    write(job, "job.py", JOB.format(session="", ending=WRITES))
     report = diagnosed(job, "job.py")
     assert culprits(report) == [("sales.csv", 3)]
     assert report["findings"][0]["repairs"][0]["verified"]
@@ -109,8 +100,9 @@ spark.sql("DROP TABLE stage")"""
     assert finding["count"] == 2
 
 
-def test_hives_tables_and_metastore(job):
-    ending = """spark.sql("CREATE DATABASE IF NOT EXISTS mart")
+def test_run_writes_files_and_hives_tables_and_debug_leaves_them(job):
+    ending = f"""{OVERWRITE}
+spark.sql("CREATE DATABASE IF NOT EXISTS mart")
 totals.write.mode("append").partitionBy("zone").saveAsTable("mart.totals")
 if os.path.exists("again"):
     assert spark.table("mart.totals").count() == 6
@@ -118,7 +110,9 @@ if os.path.exists("again"):
     spark.sql("DROP TABLE mart.totals")
 totals.show()"""
     write(job, "job.py", JOB.format(session=".enableHiveSupport()", ending=ending))
-    assert bigdebug("run", "job.py", cwd=job, env=ENVIRONMENT).returncode == 0
+    assert bigdebug("run", "job.py", cwd=job).returncode == 0
+    rows = [row for part in job.glob("totals/part-*") for row in part.read_text().split()]
+    assert sorted(rows) == ["east,-4.0", "north,17.0", "south,20.0"]
     write(job, "again", "")
     assert culprits(diagnosed(job, "--no-mutation", "job.py")) == [("sales.csv", 3)]
 
@@ -127,5 +121,5 @@ def test_on_a_cluster_what_is_written_is_read_back_from_scratch(job):
     ending = f'{OVERWRITE}\nspark.read.csv("totals", "zone string, total double").show()'
     write(job, "job.py", JOB.format(session="", ending=ending))
     words = "--master", "local-cluster[1,1,1024]", "--no-mutation", "--at", "10", "job.py"
-    ((source, _),) = culprits(diagnosed(job, *words, env=QUICK_CLUSTER))
+    ((source, _),) = culprits(diagnosed(job, *words))
     assert source.startswith("totals/part-")

@@ -4,7 +4,7 @@ import contextlib
 import textwrap
 
 import pytest
-from support.spark import ENVIRONMENT, run_body
+from support.spark import SUBMIT_ARGS, run_body
 
 from bigdebug.debugger.api.run import Run
 from bigdebug.runner.engines.spark import lifetime
@@ -22,7 +22,7 @@ def frame_run(folder, body):
     """The run of `body`, which starts at line 5, and what it printed."""
     stop_spark()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYSPARK_SUBMIT_ARGS", ENVIRONMENT["PYSPARK_SUBMIT_ARGS"])
+        patch.setenv("PYSPARK_SUBMIT_ARGS", SUBMIT_ARGS)
         script = HEADER + textwrap.dedent(body).lstrip("\n")
         stored, printed = run_body(folder, script, linger=True)
         try:

@@ -10,9 +10,12 @@ from pathlib import Path
 # A JVM that maps its classes from here starts in half the time. It ignores a stale archive.
 ARCHIVE = Path(sys.prefix, "spark-classes.jsa")
 # Jobs this short would never repay the optimising compiler or a concurrent collector.
+# With room from the start, a JVM seldom collects at all, and huge pages spare it most page faults.
 BRIEF = (
     "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xlog:disable "
-    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
+    "-Xms640m -Xmn400m -XX:MetaspaceSize=512m "
+    "-XX:CompileThresholdScaling=3 -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
 )
 JAVA_OPTIONS = f"{BRIEF} -XX:SharedArchiveFile={ARCHIVE}" if ARCHIVE.exists() else BRIEF
 TYPICAL_JOB = """
@@ -21,6 +24,9 @@ spark = SparkSession.builder.config("spark.sql.shuffle.partitions", 2).getOrCrea
 spark.sparkContext.textFile(__file__).keyBy(len).reduceByKey(max).collect()
 rows = spark.read.csv(__file__)
 rows.join(rows, "_c0").groupBy(F.udf(str, useArrow=False)("_c0")).count().orderBy("count").show()
+rows.write.parquet("rows")
+spark.read.parquet("rows").write.json("copy")
+spark.sql("SELECT rank() OVER (ORDER BY _c0) FROM {rows}", rows=rows).toPandas()
 """
 
 

@@ -9,6 +9,7 @@ The fixtures are `engine`, and `on_spark` for a test of Spark alone, which must 
 import contextlib
 import io
 import os
+import shlex
 import sys
 import sysconfig
 import textwrap
@@ -23,24 +24,32 @@ from bigdebug.debugger.launch import launch
 from bigdebug.debugger.options import Options
 from corpus.running import stop_spark
 
-QUICK = ["--conf", "spark.ui.enabled=false"]  # short jobs start sooner without it
-ENVIRONMENT = {"PYSPARK_SUBMIT_ARGS": " ".join([*QUICK, "pyspark-shell"])}
-QUICK_CLUSTER = {
-    "PYSPARK_SUBMIT_ARGS": f'--conf "spark.executor.extraJavaOptions={JAVA_OPTIONS}" '
-    + ENVIRONMENT["PYSPARK_SUBMIT_ARGS"]
-}
+# A short job gains nothing from Spark's own page, or from 200 partitions.
+QUICK = ["--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"]
+EXECUTORS = ["--conf", f"spark.executor.extraJavaOptions={JAVA_OPTIONS}"]
+SUBMIT_ARGS = shlex.join([*QUICK, *EXECUTORS, "pyspark-shell"])
 PRELUDE = """\
 from operator import add; from pyspark.sql import SparkSession
 spark = SparkSession.builder.master("local[2]").getOrCreate(); sc = spark.sparkContext
 """
 
 
+@pytest.fixture(autouse=True)
+def quick_spark(request, monkeypatch):
+    if request.node.get_closest_marker("spark"):
+        monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", SUBMIT_ARGS)
+
+
 @pytest.fixture
-def on_spark(monkeypatch):
+def on_spark(tmp_path_factory):
+    from pyspark import SparkContext
+
     from bigdebug.runner.engines.spark import lifetime
 
+    # A JVM that a script started would keep that script's settings for all later tests.
+    with contextlib.chdir(tmp_path_factory.getbasetemp()), lifetime.quiet_log():
+        SparkContext._ensure_initialized()
     stop_spark()  # a process has one context at a time
-    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", ENVIRONMENT["PYSPARK_SUBMIT_ARGS"])
     yield
     lifetime.release()
 

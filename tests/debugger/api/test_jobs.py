@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.commands import write
 from support.runs import PRELUDE
-from support.spark import ENVIRONMENT
 
 import bigdebug
 
@@ -37,9 +36,7 @@ def until(condition):
     return result
 
 
-@pytest.fixture(autouse=True)
-def _folder(in_tmp_path, monkeypatch):
-    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", ENVIRONMENT["PYSPARK_SUBMIT_ARGS"])
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def started(body, lines=(), **options):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from support.commands import bigdebug, write
-from support.spark import QUICK_CLUSTER, bare_python
+from support.spark import bare_python
 
 pytestmark = pytest.mark.spark
 
@@ -29,11 +29,7 @@ def test_executors_that_lack_us_name_the_row_that_crashes_a_udf(tmp_path):
     rows = [f"plan{n % 3},{n}:30\n" for n in range(40)]
     write(tmp_path, "calls/a.csv", "".join(rows))
     write(tmp_path, "calls/b.csv", "".join([*rows[:6], "plan1,\n", *rows[6:]]))
-    environment = {
-        **QUICK_CLUSTER,
-        "PYSPARK_PYTHON": bare_python(tmp_path / "bare", "numpy"),
-        "PYTHONPATH": "",
-    }
+    environment = {"PYSPARK_PYTHON": bare_python(tmp_path / "bare", "numpy"), "PYTHONPATH": ""}
     options = ["--master", "local-cluster[2,1,1024]", "--no-mutation", "--budget", "240"]
     result = bigdebug(
         "debug", *options, "--json", "found.json", "job.py", cwd=tmp_path, env=environment

@@ -1,30 +1,17 @@
 import bz2
 import codecs
 import gzip
-import json
 import random
 
 import pytest
-from support.commands import python, write
+from py4j.protocol import Py4JJavaError
+from pyspark import SparkContext
+from pyspark.errors import IllegalArgumentException
+from support.commands import write
 
 from bigdebug.analyzer.errors import Refusal
 from bigdebug.runner.inputs import read_split, splits
 
-READ = """
-    import json, sys
-    from pyspark import SparkConf, SparkContext
-
-    sc = SparkContext("local[2]", conf=SparkConf().set("spark.ui.enabled", "false"))
-    sc.setLogLevel("OFF")
-
-    def partitions(paths, wanted):
-        try:
-            return sc.textFile(paths, wanted).glom().collect()
-        except Exception:
-            return None
-
-    print(json.dumps([partitions(*case) for case in json.load(sys.stdin)]))
-"""
 BYTES = b"aa\n\r\x80\x8f\x90\xa0\xbf\xc0\xc2\xe0\xe2\xed\xed\xef\xf0\xf4\xf5\xff"
 
 
@@ -36,8 +23,15 @@ def ours(paths, wanted):
         return None
 
 
+def theirs(sc, paths, wanted):
+    try:
+        return sc.textFile(paths, wanted).glom().collect()
+    except (Py4JJavaError, IllegalArgumentException):
+        return None
+
+
 @pytest.mark.spark
-def test_partitions_are_those_of_spark(in_tmp_path):
+def test_partitions_are_those_of_spark(in_tmp_path, on_spark):
     chance = random.Random(1)
     text = "".join(f"{n},{chance.random()}\n" for n in range(22_000)).encode()
     files = {
@@ -62,9 +56,7 @@ def test_partitions_are_those_of_spark(in_tmp_path):
         (paths, 2) for paths in [*globs, "deep", "in/_x", "absent*", "in/a,absent", "odd/a:b"]
     ]
 
-    script = write(in_tmp_path, "read.py", READ)
-    result = python(script, cwd=in_tmp_path, stdin=json.dumps(cases))
-
-    assert result.returncode == 0, result.stderr
-    theirs = json.loads(result.stdout)
-    assert [case for case, parts in zip(cases, theirs, strict=True) if ours(*case) != parts] == []
+    with SparkContext("local[2]") as sc:
+        # The shared JVM has a directory of its own.
+        sc._jsc.hadoopConfiguration().set("mapreduce.job.working.dir", in_tmp_path.as_uri())
+        assert [case for case in cases if ours(*case) != theirs(sc, *case)] == []

@@ -2,12 +2,12 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 
 import pytest
-from support.commands import BIN, ROOT, assert_refused, bigdebug, execute, instrument, python, write
-from support.spark import ENVIRONMENT, QUICK, QUICK_CLUSTER, bare_python
+from support.commands import BIN, ROOT, assert_refused, bigdebug, execute, instrument, write
+from support.spark import QUICK, bare_python, launched
+from support.versions import IS_SPARK_4
 
 from bigdebug.runner.store.store import Store
 
@@ -15,7 +15,6 @@ pytestmark = pytest.mark.spark
 
 CLUSTER = "local-cluster[2,1,1024]"
 FLIGHTS = ROOT / "corpus" / "flights"
-OLDEST = ["pyspark==3.5.*", "py4j==0.10.9.7"]
 
 # The first task to see the last line ends its own executor, whose shuffle files go with it.
 SABOTAGE = """
@@ -59,11 +58,7 @@ def test_a_cluster_that_lacks_us_and_loses_an_executor_gives_the_same_findings(t
     write(tmp_path, "job.py", job + "import faults.kill\n")
     write(tmp_path, "faults/kill.py", SABOTAGE)
     debug = ["debug", "--test", "value >= 0", "--no-mutation"]
-    environment = {
-        **QUICK_CLUSTER,
-        "PYSPARK_PYTHON": executors,
-        "PYTHONPATH": "",
-    }
+    environment = {"PYSPARK_PYTHON": executors, "PYTHONPATH": ""}
 
     def run(name, *options):
         place = ["--store", tmp_path / name, "--json", f"{name}.json"]
@@ -79,39 +74,38 @@ def test_a_cluster_that_lacks_us_and_loses_an_executor_gives_the_same_findings(t
     assert run("shared") == on_the_cluster  # a later process starts the cluster again
 
 
-def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path):
+def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path, on_spark):
     (tmp_path / "in.txt").write_text("a 1\nb 2\na 7\nb 4\n")
     script = """
         from pyspark import SparkContext
         pairs = SparkContext().textFile("%s", 2).map(str.split)
         print(sorted(pairs.groupByKey(2).mapValues(%s).collect()))
     """
-    store = ["--store", tmp_path / "shared"]
+    store = str(tmp_path / "shared")
 
     def run(function):
         write(tmp_path, "job.py", script % (tmp_path / "in.txt", function))
-        return bigdebug(
-            "run", "--master", CLUSTER, *store, "job.py", cwd=tmp_path, env=QUICK_CLUSTER
-        )
+        return launched(tmp_path, ["job.py"], master="local-cluster[1,2,1024]", store=store)
 
-    assert run("min").stdout == "[('a', '1'), ('b', '2')]\n"
-    first = Store(tmp_path / "shared").latest()
-    edited = run("max")
-    assert edited.stdout == "[('a', '7'), ('b', '4')]\n", edited.stderr
-    assert f"Reused the shuffle for groupByKey at job.py:3 from run {first.id}" in edited.stderr
-    assert len(Store(tmp_path / "shared").latest().results.names()) == 2  # of the last stage alone
-    traced = bigdebug("trace", *store, "--where", "key == 'a'", cwd=tmp_path, env=QUICK_CLUSTER)
+    first, printed = run("min")
+    assert printed == "[('a', '1'), ('b', '2')]\n"
+    edited, printed = run("max")
+    assert printed == "[('a', '7'), ('b', '4')]\n"
+    reused = f"Reused the shuffle for groupByKey at job.py:3 from run {first.id}"
+    assert reused in " ".join(edited.record.notes)
+    assert len(edited.results.names()) == 2  # of the last stage alone
+    traced = bigdebug("trace", "--store", store, "--where", "key == 'a'", cwd=tmp_path)
     assert re.findall(r"in.txt +(\d)", traced.stdout) == ["1", "3"], traced.stderr
 
     for result in tmp_path.glob("shared/runs/*/results/*"):
         result.write_bytes(result.read_bytes()[:-1] + b"!")
-    again = run("max")
-    assert again.stdout == edited.stdout, again.stderr
-    assert "missing or damaged" in again.stderr
+    again, printed_again = run("max")
+    assert printed_again == printed
+    assert "missing or damaged" in " ".join(again.record.notes)
 
 
 def test_executors_without_numpy_get_one_message(tmp_path):
-    environment = ENVIRONMENT | {"PYSPARK_PYTHON": bare_python(tmp_path / "bare"), "PYTHONPATH": ""}
+    environment = {"PYSPARK_PYTHON": bare_python(tmp_path / "bare"), "PYTHONPATH": ""}
     job = [FLIGHTS / "job.py", FLIGHTS / "flights.csv"]
     result = bigdebug("run", "--engine", "spark", *job, cwd=tmp_path, env=environment)
     assert_refused(result, "lacks numpy", "PYSPARK_PYTHON")
@@ -129,18 +123,8 @@ def test_an_instrumented_script_runs_under_spark_submit(tmp_path):
     assert bigdebug("run", FLIGHTS / "job.py", data, cwd=tmp_path).stdout in result.stdout
 
 
-@pytest.fixture
-def oldest_pyspark(request):
-    """Installed once, into pytest's cache."""
-    target = request.config.cache.mkdir(f"pyspark-3.5-{sys.implementation.cache_tag}")
-    if not list(target.glob("pyspark-3.5*")):
-        pip = ["-m", "pip", "install", "--quiet", "--no-deps", "--upgrade", "--target", target]
-        result = python(*pip, *OLDEST, cwd=target)
-        assert result.returncode == 0, result.stderr
-    return {"PYTHONPATH": str(target), "SPARK_HOME": str(target / "pyspark")}
-
-
-def test_pyspark_3_5(tmp_path, oldest_pyspark):
+@pytest.mark.skipif(IS_SPARK_4, reason="`make test-versions` installs PySpark 3.5")
+def test_pyspark_3_5(tmp_path):
     (tmp_path / "in.txt").write_text("a 1\nb 2\na -9\n")
     script = """
         from operator import add
@@ -159,7 +143,7 @@ def test_pyspark_3_5(tmp_path, oldest_pyspark):
     """
     write(tmp_path, "job.py", script)
     options = ["--test", "value[0] > 0", "--no-mutation", "--show-output"]
-    result = bigdebug("debug", *options, "job.py", cwd=tmp_path, env=ENVIRONMENT | oldest_pyspark)
+    result = bigdebug("debug", *options, "job.py", cwd=tmp_path)
     assert result.returncode == 1, result.stderr
     assert "3.5 6 3" in result.stderr
     assert re.search(r"in.txt:3 .*a -9", result.stdout)
