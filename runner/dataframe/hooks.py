@@ -36,7 +36,7 @@ Function = Callable[..., Any]
 
 
 @dataclasses.dataclass
-class _Call:
+class _ApiCall:
     """One of the script's calls. A watcher may change its arguments before it is made."""
 
     owner: str
@@ -56,7 +56,7 @@ class _Call:
 
 
 # Returns the context in which a call is made.
-Watcher = Callable[[FrameRecorder, _Call], contextlib.AbstractContextManager[None]]
+Watcher = Callable[[FrameRecorder, _ApiCall], contextlib.AbstractContextManager[None]]
 
 _SHOWS = "collect show toPandas toArrow take head first tail toLocalIterator"
 _ACTIONS: dict[str, ActionKind] = {
@@ -161,12 +161,12 @@ def _methods(kind: type) -> Iterator[tuple[str, Any]]:
 
 
 def _watched(
-    function: Function, owner: str, name: str, watcher: Callable[[_Call], Any]
+    function: Function, owner: str, name: str, watcher: Callable[[_ApiCall], Any]
 ) -> Function:
     def watched(*arguments: Any, **keywords: Any) -> Any:
         if not is_recording():
             return function(*arguments, **keywords)
-        call = _Call(owner, name, list(arguments), keywords)
+        call = _ApiCall(owner, name, list(arguments), keywords)
         with unrecorded(), watcher(call):
             call.result = function(*call.arguments, **call.keywords)
         return call.result
@@ -197,7 +197,7 @@ def _kind_of(result: Any) -> Kind | None:
 
 
 @contextlib.contextmanager
-def _transformation(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _transformation(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     name, arguments = call.name, call.arguments
     _fix_seed(name, arguments, call.keywords)
     try:
@@ -232,7 +232,7 @@ def _fix_seed(name: str, arguments: list[Any], keywords: dict[str, Any]) -> None
 
 
 @contextlib.contextmanager
-def _creation(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _creation(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     arguments = call.arguments
     if len(arguments) > 1 and isinstance(arguments[1], Iterator):
         arguments[1] = list(arguments[1])  # as PySpark is about to
@@ -253,7 +253,7 @@ def _called_as() -> str:
 
 
 @contextlib.contextmanager
-def _statement(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _statement(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     """Records a query, or the making of a temporary view or function. No other is repeated."""
     session, name, text = call.arguments[0], call.name, str(call.first)
     is_template = bool(call.keywords.keys() - {"sqlQuery", "args"})
@@ -281,7 +281,7 @@ def _statement(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _writing(recorder: FrameRecorder, query: str, call: _Call) -> Iterator[None]:
+def _writing(recorder: FrameRecorder, query: str, call: _ApiCall) -> Iterator[None]:
     """Records a statement that writes the rows of a query as an action on that query."""
     session, arguments = call.arguments[0], call.arguments[2:]
     rest = {name: value for name, value in call.keywords.items() if name != "sqlQuery"}
@@ -304,7 +304,7 @@ def _writing(recorder: FrameRecorder, query: str, call: _Call) -> Iterator[None]
 
 
 @contextlib.contextmanager
-def _view(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _view(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     yield
     method = "createOrReplaceGlobalTempView" if "Global" in call.name else "createOrReplaceTempView"
     term = recorder.note("naming", "", method, ((call.arguments[0], call.first), {}))
@@ -312,7 +312,7 @@ def _view(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _registration(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _registration(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     yield
     udf = getattr(call.result, "_unwrapped", call.result)
     given: Arguments = (call.arguments[0].sparkSession, udf), {}
@@ -320,7 +320,7 @@ def _registration(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _java_registration(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _java_registration(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     yield
     given = (call.arguments[0].sparkSession, *call.arguments[1:]), call.keywords
     function = call.keywords.get("name") or call.arguments[1]
@@ -328,7 +328,7 @@ def _java_registration(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _action(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _action(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     frame, name = call.arguments[0], call.name
 
     def delivery() -> Delivery:
@@ -349,7 +349,7 @@ def _print(table: object = "", *rest: object, **options: Any) -> None:
 
 
 @contextlib.contextmanager
-def _write(recorder: FrameRecorder, call: _Call) -> Iterator[None]:
+def _write(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     frame, name = call.arguments[0]._df, call.name
     path = call.keywords.get("path") or [*call.arguments, None][1]
     delivery = functools.partial(results.written, frame, name in _TO_PATHS and path, time.time())
