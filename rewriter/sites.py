@@ -174,6 +174,12 @@ class Module(Source):
         except Unrewritable:
             return Splice(*span, code if binds == ATOM else f"({code})")
 
+    def followed_by(self, span: Span, call: str) -> tuple[Splice, ...]:
+        """Adds a call, such as `distinct()`, to an expression, or raises `Unrewritable`."""
+        from .writing import with_call
+
+        return with_call(*self.concrete(span), call)
+
     def _kind(self, node: ast.AST) -> Kind | None:
         if not isinstance(node, ast.expr | ast.AugAssign):
             return None

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import libcst as cst
 
 from ..analyzer.expressions import module_of
-from .source import Span, Splice, spliced
-from .syntax import ATOM, Syntax, mapped, parenthesised, precedence, required, ungrouped
+from .source import Span, Splice, Unrewritable, spliced
+from .syntax import ATOM, Syntax, mapped, parenthesised, parsed, precedence, required, ungrouped
 
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^@]+|\r\n|\W")
 _COMMENTS = re.compile(r"((?:\s*#[^\r\n]*)+)\s*")
@@ -37,6 +37,16 @@ def replacement(syntax: Syntax, old: cst.BaseExpression, code: str, binds: int) 
     if loses_brackets or _needs_parentheses(syntax, old, binds):
         code = f"({code})"
     return _spaced(text, (start, end), code)
+
+
+def with_call(syntax: Syntax, old: cst.BaseExpression, call: str) -> tuple[Splice, ...]:
+    """Returns the splices that add `.call` to an expression, or raises `Unrewritable`."""
+    step = cst.ensure_type(parsed(f"_.{call}"), cst.Call)
+    if not (
+        splices := write(syntax, old, step.with_changes(func=step.func.with_changes(value=old)))
+    ):
+        raise Unrewritable("the result would not parse")
+    return tuple(trimmed(syntax.source.text, each) for each in splices)
 
 
 def trimmed(text: str, splice: Splice) -> Splice:

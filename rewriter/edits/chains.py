@@ -4,11 +4,8 @@ import re
 
 import libcst as cst
 
-from ..sites import Module
-from ..source import Span, Splice, Unrewritable
 from ..syntax import parsed
-from ..writing import trimmed, write
-from .nodes import appended, called, expression
+from .nodes import appended, called
 from .rule import Rewrite, Rewrites
 
 _SOURCES = frozenset({"textFile", "wholeTextFiles", "binaryFiles", "parallelize", "range", "text"})
@@ -38,14 +35,6 @@ def inserted(kind: str, size: float, call: cst.CSTNode | None, code: str, before
         yield Rewrite(kind, size, method, method.with_changes(value=step, dot=cst.Dot(gap)))
     else:
         yield Rewrite(kind, size, call, step)
-
-
-def followed_by(module: Module, span: Span, call: str) -> tuple[Splice, ...]:
-    """Adds a call, such as `distinct()`, to the expression at `span`, or raises `Unrewritable`."""
-    syntax, old = module.concrete(span)
-    if not (splices := write(syntax, old, expression("{}.{}", old, call))):
-        raise Unrewritable("the result would not parse")
-    return tuple(trimmed(module.text, each) for each in splices)
 
 
 def bound(function: cst.CSTNode | None, name: str) -> Rewrites:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..sites import Module, Site
-from ..source import Span, Splice, spliced
+from ..source import Splice, spliced
 
 Kind = str
 
@@ -38,7 +38,3 @@ class Change(NamedTuple):
         before = module.text[start:end]
         after = spliced(before, self.splices, start)
         return Edit(site.file, self.splices, site, self.kind, self.size, before, after, swappable)
-
-
-def put(kind: Kind, size: float, span: Span, text: str) -> Change:
-    return Change(kind, size, (Splice(*span, text),))

@@ -13,7 +13,6 @@ from ...analyzer.logical.expressions import Alias, Constant, Expression, Functio
 from ...analyzer.logical.invocations import Invocation
 from ...analyzer.logical.nodes import Distinct, JoinOn, LogicalPlan
 from ..edits import nodes
-from ..edits.chains import followed_by
 from ..sites import Module
 from ..source import Span, Splice, Unrewritable
 from ..syntax import parsed, ungrouped
@@ -70,7 +69,7 @@ def node(locator: Locator, old: LogicalPlan, new: LogicalPlan) -> list[Splice]:
     if new in old.inputs and isinstance(concrete.func, cst.Attribute):
         return [trimmed(module.text, s) for s in _written(module, span, concrete.func.value)]
     if isinstance(new, Distinct) and new.inputs == (old,):
-        return list(followed_by(module, span, "distinct()"))
+        return list(module.followed_by(span, "distinct()"))
     is_join = old.call.method == "join" and call.args
     if not (is_join and isinstance(old, JoinOn) and isinstance(new, JoinOn)):
         raise Unrewritable

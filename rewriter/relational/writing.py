@@ -6,7 +6,7 @@ from ...analyzer.logical.nodes import JoinOn, LogicalPlan
 from ..edits.edit import Change, Edit
 from ..sites import Site
 from ..source import Unrewritable
-from . import pyspark, sql
+from . import sql
 from .locating import Locator
 from .mutations import Mutation
 
@@ -21,6 +21,8 @@ def write(
 
     `parent` holds the expression. By default the edit is reported at what it changes.
     """
+    from . import pyspark  # which imports LibCST
+
     kind, size, old, new = mutation
     if isinstance(old, JoinOn) and isinstance(new, JoinOn) and old.keyword and old.how != new.how:
         site, old, new = locator.site(old.keyword), old.keyword, sql.join_keyword(new.how)

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import corpus
-from bigdebug.rewriter.edits.chains import followed_by
 from bigdebug.rewriter.sites import Module
 from bigdebug.rewriter.source import spliced
 
@@ -66,7 +65,7 @@ def test_a_replacement_does_not_run_into_a_keyword():
 )
 def test_a_call_is_added_to_an_expression(text, code, operand):
     module = Module("job.py", text)
-    patched = spliced(module.text, followed_by(module, span_of(module, code), "m()"))
+    patched = spliced(module.text, module.followed_by(span_of(module, code), "m()"))
     assert f"{operand}.m()" in patched
 
 

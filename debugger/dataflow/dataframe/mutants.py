@@ -21,7 +21,6 @@ from pyspark.sql import functions
 from ....analyzer.closures import Closure
 from ....analyzer.errors import ChildError
 from ....analyzer.search.records import Records
-from ....rewriter.edits.chains import followed_by
 from ....rewriter.edits.edit import Change, Edit
 from ....rewriter.program import Program
 from ....rewriter.relational.imports import FUNCTIONS, Functions
@@ -150,7 +149,7 @@ class Mutants:
             for each in filters(odd, usual, self._operations.read)[:FILTERS]:
                 span, call = place.module.span(place.node), f"filter({json.dumps(each.sql)})"
                 try:
-                    change = Change("filter", 4, followed_by(place.module, span, call))
+                    change = Change("filter", 4, place.module.followed_by(span, call))
                 except Unrewritable:
                     continue
                 dropped = Records.of(*(ref for ref, row in rows.items() if not each.keeps(row)))

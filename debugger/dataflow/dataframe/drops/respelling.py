@@ -1,6 +1,7 @@
 """Edits for a near miss: a literal spelt as the data has it, or a join's keys cleaned."""
 
 import ast
+import contextlib
 import functools
 import json
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from .....rewriter.relational.imports import Functions
 from .....rewriter.relational.locating import Locator
 from .....rewriter.relational.mutations import Mutation
 from .....rewriter.relational.writing import write
-from .....rewriter.source import Splice
+from .....rewriter.source import Unrewritable
 
 _CLEANERS: dict[Mismatch, str] = {"space": "trim", "case": "lower"}  # the innermost first
 
@@ -59,6 +60,8 @@ def _in_columns(locator: Locator, join: JoinOn, functions: list[str]) -> Iterato
         case ast.Call(ast.Attribute(left, "join"), [right, *_]) if place:
             module, names, column = place.module, Functions(place.module), json.dumps(join.using[0])
             new = functools.reduce(lambda inner, f: f"{names.spelt(f)}({inner})", functions, column)
-            for end in (module.grouped(side)[1] for side in (left, right)):
-                splices = *names.imports, Splice(end, end, f".withColumn({column}, {new})")
-                yield Change("conversion", 1, splices).at(module, place.step(), False)
+            step = f"withColumn({column}, {new})"
+            for side in left, right:
+                with contextlib.suppress(Unrewritable):
+                    splices = *names.imports, *module.followed_by(module.span(side), step)
+                    yield Change("conversion", 1, splices).at(module, place.step(), False)

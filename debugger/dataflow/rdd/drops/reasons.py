@@ -1,6 +1,7 @@
 """Finds out why a step of an RDD job dropped a record."""
 
 import ast
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Iterator
@@ -14,11 +15,12 @@ from .....analyzer.search.records import Records
 from .....analyzer.steps import Call, Each, Join, Sort, Step
 from .....analyzer.values import copied
 from .....rewriter import code
-from .....rewriter.edits.edit import Edit, put
+from .....rewriter.edits.edit import Change, Edit
 from .....rewriter.probes.recorder import Recorder
 from .....rewriter.probes.spectrum import Spectrum
 from .....rewriter.program import Program
 from .....rewriter.sites import BRANCHES
+from .....rewriter.source import Unrewritable
 from .....runner.lineage.walk import Reached
 from ...driver_tables import entries
 from ...drops import Drop
@@ -136,11 +138,12 @@ class StepExaminer:
         call, clean = code.of_call(self.program, join.call), cleaning(key, other, "pair[0]")
         if not (call and clean and isinstance(call.node.func, ast.Attribute) and call.node.args):
             return
-        module, text = call.module, f".map(lambda pair: ({clean}, pair[1]))"
-        ends = (module.grouped(side)[1] for side in (call.node.func.value, call.node.args[0]))
-        [site] = code.method_site(self.program, join.call)
-        edits = tuple(put("conversion", 1, (at, at), text).at(module, site, False) for at in ends)
-        yield from (edits[:1], edits[1:], edits)
+        module, step = call.module, f"map(lambda pair: ({clean}, pair[1]))"
+        sides, site = (call.node.func.value, call.node.args[0]), module.method_site(call.node)
+        with contextlib.suppress(Unrewritable):
+            splices = [module.followed_by(module.span(side), step) for side in sides]
+            edits = tuple(Change("conversion", 1, each).at(module, site, False) for each in splices)
+            yield from (edits[:1], edits[1:], edits)
 
 
 def _is_void(record: Any) -> bool:
