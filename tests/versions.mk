@@ -40,7 +40,7 @@ endif
 
 PINS_spark3.5 := 'pyspark==3.5.*'
 PINS_oldest := --resolution lowest-direct
-TOOLS := hypothesis ipykernel nbclient playwright pytest pytest-xdist
+TOOLS := hypothesis ipykernel nbclient playwright pytest pytest-xdist uv
 HOMES := $(CURDIR)/.venv/versions
 CONDA := micromamba create --quiet --yes --channel conda-forge --override-channels --prefix
 

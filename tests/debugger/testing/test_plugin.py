@@ -219,7 +219,8 @@ def test_a_project_keeps_its_own_sc_and_loads_nothing_more(tmp_path, home):
 
 
 def installed(folder, *requirements):
-    result = python("-m", "pip", "install", "--target", folder, *requirements, cwd=folder.parent)
+    install = "-m", "uv", "pip", "install", "--python", sys.executable, "--target", folder
+    result = python(*install, *requirements, cwd=folder.parent)
     assert result.returncode == 0, result.stderr
     return folder
 
