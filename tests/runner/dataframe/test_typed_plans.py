@@ -5,7 +5,8 @@ from support.frames import frame_run
 
 from bigdebug.analyzer.logical.lineage import bearing_on
 from bigdebug.analyzer.logical.nodes import Unknown
-from bigdebug.debugger.dataflow.opening import frames_of
+from bigdebug.debugger.dataflow.dataframe.session import frames_of
+from bigdebug.debugger.dataflow.recorded import recording_of
 from bigdebug.debugger.reopen import reopen
 from bigdebug.runner.dataframe.selecting import selectable, selected
 
@@ -30,7 +31,7 @@ def frames(tmp_path_factory):
         frame_run(tmp_path_factory.mktemp("job"), BODY) as (run, _),
         reopen(run._opened.folder) as stored,
     ):
-        yield frames_of(stored, stored.record.actions[-1].step)
+        yield frames_of(stored, recording_of(stored).actions[stored.record.actions[-1].stage])
 
 
 @pytest.fixture(scope="module")
