@@ -8,7 +8,7 @@ from typing import Any
 
 from ..sites import Site
 from .shadow import Operand, Shadow, Used, pass_arguments, taint_of
-from .spectrum import CLEAN, NOTHING, Evaluation, Interruption, Spectrum, Taint
+from .spectrum import CLEAN, NOTHING, Interruption, SiteValues, Spectrum, Taint
 from .taps import Body, Pattern, Tap, Variable
 
 SAMPLES = 3  # kept of each site in a spectrum
@@ -261,6 +261,6 @@ class Recorder:
         return control
 
 
-def _sample(tap: Tap, used: Used, result: object = NOTHING) -> Evaluation:
+def _sample(tap: Tap, used: Used, result: object = NOTHING) -> SiteValues:
     operands = [(each.node, operand.value) for each, operand in used if not each.lasting]
-    return Evaluation(tap, operands, result)
+    return SiteValues(tap, operands, result)

@@ -50,7 +50,7 @@ class Taint(NamedTuple):
 CLEAN = Taint()
 
 
-class Evaluation(NamedTuple):
+class SiteValues(NamedTuple):
     tap: Tap
     operands: list[tuple[ast.AST, object]]
     result: object = NOTHING
@@ -59,13 +59,13 @@ class Evaluation(NamedTuple):
 class Interruption(NamedTuple):
     """An operation that an exception cut short."""
 
-    sample: Evaluation
+    sample: SiteValues
     taint: Taint  # of its operands
 
 
 @dataclass
 class Spectrum:
-    samples: dict[Site, list[Evaluation]] = field(default_factory=dict)  # the first few of each
+    samples: dict[Site, list[SiteValues]] = field(default_factory=dict)  # the first few of each
     raised: dict[Site, Interruption] = field(default_factory=dict)  # innermost first, caught or not
     results: dict[ast.AST, Taint] = field(default_factory=dict)  # of the outermost functions
     variables: dict[Variable, Taint] = field(default_factory=dict)  # as last assigned
@@ -98,7 +98,7 @@ def with_values(code: str, values: Iterable[Splice], offset: int) -> str:
     return cut(" ".join(map(str.strip, lines)), 3 * VALUE_WIDTH)
 
 
-def _describe(site: Site, sample: Evaluation) -> str:
+def _describe(site: Site, sample: SiteValues) -> str:
     result = "" if sample.result is NOTHING else show(sample.result, VALUE_WIDTH)
     if site.kind in ("constant", "captured", "construction", "unpacking"):
         return result

@@ -8,7 +8,7 @@ from ....analyzer.logical.expressions import Case, Expression
 from ....analyzer.logical.functions import is_operation
 from ....analyzer.logical.lineage import bearing_on
 from ....analyzer.logical.nodes import Aggregate, LogicalPlan, OrderBy, Project, Scan
-from ....rewriter.probes.spectrum import NOTHING, Evaluation, Spectrum
+from ....rewriter.probes.spectrum import NOTHING, SiteValues, Spectrum
 from ....rewriter.program import Program
 from ....rewriter.relational.locating import Locator, Values, shown
 from ....rewriter.relational.places import Place, assigned
@@ -44,7 +44,7 @@ class FrameSpectrum(Spectrum):
         samples, texts = self.samples.setdefault(site, []), self.described.setdefault(site, [])
         self.central.update([site] * is_central)
         if len(samples) < SAMPLES:
-            samples.append(Evaluation(None, [], result))  # type: ignore[arg-type]
+            samples.append(SiteValues(None, [], result))  # type: ignore[arg-type]
             texts += [text] if text and text not in texts else []
 
 
