@@ -19,7 +19,6 @@ import cloudpickle
 from pyspark.sql import functions
 
 from ....analyzer.closures import Closure
-from ....analyzer.errors import ChildError
 from ....analyzer.search.records import Records
 from ....rewriter.edits.edit import Change, Edit
 from ....rewriter.program import Program
@@ -116,7 +115,7 @@ def within_limits(work: Callable[[], Result]) -> Result | Raised:
         return sandbox.within_limits(work, LIMITS)
     except Blocked:
         return Raised("Blocked", [], "")
-    except (Stopped, ChildError) as stop:  # the work calls the user's functions directly
+    except Stopped as stop:
         return Raised("Stopped", [], str(stop))
 
 
