@@ -7,7 +7,7 @@ from typing import Any
 
 from .expressions import (
     Alias,
-    Case,
+    CaseWhen,
     Constant,
     Expression,
     FunctionCall,
@@ -68,7 +68,7 @@ class ColumnLifter:
             case "alias" | "name", [column, *names]:
                 return Alias(", ".join(names), operands=(self.value(column, call),), location=at)
             case "when" | "otherwise", _:
-                return Case(operands=self._branches(call, at), location=at)
+                return CaseWhen(operands=self._branches(call, at), location=at)
             case "over", [function, *_]:
                 return self._over(self.value(function, call), call.argument(0, "window"), at)
             case "__call__", [Invocation(kind="udf") as udf, *_]:

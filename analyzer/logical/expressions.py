@@ -101,13 +101,13 @@ class Alias(Expression):
 
 
 @dataclass(frozen=True, eq=False)
-class Case(Expression):
+class CaseWhen(Expression):
     """Its operands are `When`s."""
 
 
 @dataclass(frozen=True, eq=False)
 class When(Expression):
-    """Its operands are a condition and a result. The last of a `Case` may have only a result."""
+    """Its operands are a condition and a result. The last one may have only a result."""
 
 
 @dataclass(frozen=True, eq=False)

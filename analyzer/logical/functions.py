@@ -2,7 +2,17 @@
 
 from typing import Literal
 
-from .expressions import Alias, Case, Expression, FunctionCall, Over, Reference, Star, UdfCall, When
+from .expressions import (
+    Alias,
+    CaseWhen,
+    Expression,
+    FunctionCall,
+    Over,
+    Reference,
+    Star,
+    UdfCall,
+    When,
+)
 
 Grain = Literal["row", "group"]
 
@@ -56,7 +66,7 @@ def is_direction(expression: Expression) -> bool:
 def is_operation(expression: Expression) -> bool:
     """Whether it computes something, as opposed to naming, ordering or holding a value."""
     is_call = isinstance(expression, FunctionCall) and not is_direction(expression)
-    return is_call or isinstance(expression, UdfCall | Over | Case)
+    return is_call or isinstance(expression, UdfCall | Over | CaseWhen)
 
 
 def grains(root: Expression) -> dict[Expression, Grain]:

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from ..expressions import (
     Alias,
-    Case,
+    CaseWhen,
     Constant,
     Expression,
     Fragment,
@@ -71,7 +71,7 @@ class ScalarLifter:
                 results = self.subquery(node, self.visible)
                 return FunctionCall("subquery", operands=tuple(map(refer, results)))
             case exp.Case(this=None) | exp.If():
-                return Case(operands=self._branches(node, within, own))
+                return CaseWhen(operands=self._branches(node, within, own))
             case exp.Window():
                 keys, order = node.args.get("partition_by") or [], node.args.get("order")
                 operands = lifted(node.this, *keys, *(order.expressions if order else ()))

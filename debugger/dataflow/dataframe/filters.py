@@ -12,13 +12,13 @@ FAR = 3  # times the largest usual number
 Row = dict[str, Any]
 
 
-class Filter(NamedTuple):
+class RowFilter(NamedTuple):
     size: float
     sql: str
     keeps: Callable[[Row], bool]
 
 
-def filters(bad: Sequence[Row], usual: Sequence[Row], read: Container[str]) -> list[Filter]:
+def filters(bad: Sequence[Row], usual: Sequence[Row], read: Container[str]) -> list[RowFilter]:
     """Each drops every bad row and no usual one, by a column that is `read`. Likeliest first."""
     found = []
     for name in (each for each in bad[0] if each in read and usual):
@@ -33,7 +33,9 @@ def filters(bad: Sequence[Row], usual: Sequence[Row], read: Container[str]) -> l
                 return nulls if row[name] is None else bool(test(row[name]))
 
             if all(map(keeps, usual)) and not any(map(keeps, bad)):
-                found.append(Filter(size, condition + f" OR {column} IS NULL" * has_nulls, keeps))
+                found.append(
+                    RowFilter(size, condition + f" OR {column} IS NULL" * has_nulls, keeps)
+                )
     return sorted(found, key=lambda each: each.size)
 
 

@@ -4,7 +4,7 @@ import ast
 import functools
 from dataclasses import dataclass, field
 
-from ....analyzer.logical.expressions import Case, Expression
+from ....analyzer.logical.expressions import CaseWhen, Expression
 from ....analyzer.logical.functions import is_operation
 from ....analyzer.logical.lineage import bearing_on
 from ....analyzer.logical.nodes import Aggregate, LogicalPlan, OrderBy, Project, Scan
@@ -96,11 +96,11 @@ class FrameOperations:
                 for root in roots:
                     self._walk(root, values, found)
         for each in (each for root in roots for each in root.walk() if each not in known):
-            if is_operation(each) and not isinstance(each, Case) and (site := self._site(each)):
+            if is_operation(each) and not isinstance(each, CaseWhen) and (site := self._site(each)):
                 found.note(site)  # no query can show its value, as for a generator
 
     def _walk(self, expression: Expression, values: Values, found: FrameSpectrum) -> None:
-        if isinstance(expression, Case) and expression in values:
+        if isinstance(expression, CaseWhen) and expression in values:
             self._branch(expression, values, found)
             return
         for operand in expression.operands:
@@ -110,7 +110,7 @@ class FrameOperations:
                 found.note(site, NOTHING, site.code, expression in self._central)
             self._note(self._site(expression), expression, values, found)
 
-    def _branch(self, case: Case, values: Values, found: FrameSpectrum) -> None:
+    def _branch(self, case: CaseWhen, values: Values, found: FrameSpectrum) -> None:
         """Only the conditions up to the first true one ran, and then that one's result."""
         for branch in case.operands:
             *conditions, result = branch.operands
