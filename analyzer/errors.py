@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator
+from contextvars import ContextVar
 
 TRACEBACK = "BIGDEBUG_TRACEBACK"  # the variable that asks for the tracebacks of our errors
 OUR_ERROR = "An error in bigdebug stopped"
@@ -14,6 +15,7 @@ HOW_TO_REPORT = f"To report it, run again with {TRACEBACK}=1, which prints where
 # Without a handler, `logging` would print tracebacks, and they can quote records and secrets.
 logger = logging.getLogger("bigdebug")
 logger.addHandler(logging.NullHandler())
+_noted: ContextVar[list[str] | None] = ContextVar("noted", default=None)
 
 
 class Refusal(Exception):
@@ -40,7 +42,20 @@ def our_error(error: BaseException, activity: str) -> str:
     `activity` is what the error stopped, such as "the search for repairs".
     """
     logger.error("%s %s.", OUR_ERROR, activity, exc_info=error, stacklevel=2)
-    return f"{OUR_ERROR} {activity}. It is no fault of the job's: {summary(error)}"
+    said = f"{OUR_ERROR} {activity}. It is no fault of the job's: {summary(error)}"
+    if (sentences := _noted.get()) is not None and said not in sentences:
+        sentences.append(said)
+    return said
+
+
+@contextlib.contextmanager
+def noting_errors(sentences: list[str]) -> Iterator[None]:
+    """Adds the sentence of each `our_error` to the list, however deep it was caught."""
+    token = _noted.set(sentences)
+    try:
+        yield
+    finally:
+        _noted.reset(token)
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from ..analyzer.errors import Refusal
+from ..analyzer.errors import Refusal, noting_errors
 from ..analyzer.findings import Report
 from ..analyzer.oracles.oracles import Oracles
 from ..analyzer.search.budget import Budget
@@ -114,7 +114,7 @@ def diagnose(
     report.unchecked += folder.record.unchecked
     if folder.record.stopped_at:
         report.unchecked.append(safety.why_stopped(folder.record.stopped_at))
-    with reopen(folder, options.workers) as run:
+    with noting_errors(report.unchecked), reopen(folder, options.workers) as run:
         inquiry = Inquiry(run, report, oracles or Oracles(), options, Budget(options.budget))
         with replays_permitting(inquiry) as attempt:
             for phase in PHASES:
@@ -131,7 +131,7 @@ def describe(folder: RunFolder) -> Report:
     report = outline(folder)
     if not folder.record.crashes:
         return report
-    with reopen(folder) as run:
+    with noting_errors(report.unchecked), reopen(folder) as run:
         inquiry = Inquiry(run, report, budget=Budget(CRASH_SECONDS))
         with replays_permitting(inquiry) as attempt:
             attempt(explain_crashes)

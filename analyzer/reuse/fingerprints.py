@@ -228,6 +228,8 @@ class _Walk(cloudpickle.Pickler):  # type: ignore[misc]
     def describe(self, value: Any) -> Any:
         if (other := self.rules.stand_in(value)) is not value:
             return _described, (other,)
+        if type(value).__module__.partition(".")[0] == OURS and "__wrapped__" in dir(value):
+            return _described, (value.__wrapped__,)  # the guard's wrapper of a function like `open`
         if changes_in_use(value):
             self.mutates = self.holds = True
         if self.is_imported(value):

@@ -1,3 +1,4 @@
+import _io
 import linecache
 import re
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 from bigdebug.analyzer.reuse.fingerprints import Fingerprinter
 from bigdebug.analyzer.reuse.laziness import Laziness
+from bigdebug.runner.effects.patching import FunctionWrapper
 
 FINGERPRINTER = Fingerprinter(lambda name: name != "job" and not name.startswith("namedtuple_"))
 
@@ -221,3 +223,7 @@ def test_state_is_told_from_a_changed_argument(fingerprint, body, keeps_state):
 )
 def test_state_that_the_code_does_not_show_is_noted(fingerprint, source):
     assert fingerprint(f"import collections\n{source}").keeps_state
+
+
+def test_the_guards_wrapper_counts_as_the_function_that_it_wraps():
+    assert "files" in FINGERPRINTER.of(FunctionWrapper("builtins:open", _io.open, None)).doubt

@@ -5,10 +5,11 @@ import operator
 import pytest
 from support.diagnosing import stored
 
-from bigdebug.analyzer.errors import OUR_ERROR
+from bigdebug.analyzer.errors import OUR_ERROR, our_error
 from bigdebug.analyzer.findings import Report
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.dataflow.rdd.editor import RddEditor
+from bigdebug.debugger.dataflow.rdd.flow import RddDataflow
 from bigdebug.debugger.diagnosis.inquiry import Inquiry
 from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
@@ -76,3 +77,16 @@ def test_a_test_that_carried_on_past_a_problem_has_not_passed():
         patched_run._passes(with_bug, Inquiry(None, Report()))
     assert not patched_run._passes(cut_short, Inquiry(None, Report()))
     assert patched_run._passes(lambda _: True, Inquiry(None, Report(unchecked=["earlier"])))
+
+
+def test_an_error_that_a_lower_layer_gets_past_is_still_reported(tmp_path, monkeypatch):
+    trace = RddDataflow.trace
+
+    def falling_back(self, records):
+        our_error(KeyError("bug"), "an exact trace")
+        return trace(self, records)
+
+    monkeypatch.setattr(RddDataflow, "trace", falling_back)
+    report = report_on(tmp_path, mutation=False)
+    [said] = report.unchecked
+    assert report.findings and said.startswith(f"{OUR_ERROR} an exact trace.")
