@@ -15,7 +15,8 @@ from ...runner.stages.stage import TaskCrash
 from ...runner.stored import StoredRun
 from .dataframe.session import has_spark
 from .interactive import Interactive
-from .mixed.flow import Downstream, Feed, MixedDataflow
+from .mixed.crossing import Downstream
+from .mixed.flow import Feed, MixedDataflow
 from .protocol import Crashed, CrashGroup
 from .rdd.crashes import noted_crashes
 from .rdd.flow import RddDataflow

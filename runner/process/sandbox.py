@@ -15,7 +15,7 @@ from typing import Any, NoReturn, TypeVar
 import psutil
 
 from ...analyzer.errors import ChildError
-from ..effects.guard import Blocked
+from ..effects.guard import Blocked, unguarded
 from ..effects.guarding import guarded, restrict
 from . import spawning, temporary
 from .confinement import for_edits
@@ -182,10 +182,12 @@ def _watch(process: psutil.Process, connection: Connection, limits: Limits) -> N
             raise Stopped("ran out of memory")
 
 
+@unguarded()  # this reads all of /proc, which the guard would slow down
 def _family(process: psutil.Process) -> list[psutil.Process]:
     return [process, *process.children(recursive=True)]
 
 
+@unguarded()
 def _usage(process: psutil.Process) -> dict[int, tuple[float, int]]:
     found = {}
     for each in _family(process):

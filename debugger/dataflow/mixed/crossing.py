@@ -1,11 +1,21 @@
 """Pairs the outputs of one dataflow with the records that the next read from them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ....analyzer.fields import likeness
+from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.search.records import Records, Ref
+from ..interactive import Interactive
+
+
+class Downstream(Interactive, Protocol):
+    def admit(self, step: int, records: Sequence[Any]) -> Records:
+        """Names records at a source that were not the run's, for a trial to begin with."""
+
+    def plan_after(self, feeds: Mapping[int, LogicalPlan]) -> LogicalPlan:
+        """Returns its plan, with those plans as the inputs of its sources, by step."""
 
 
 class Crossing(Protocol):

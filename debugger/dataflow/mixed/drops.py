@@ -2,21 +2,19 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ....analyzer.oracles.wanted import Match, Wanted
 from ....analyzer.search.records import Records
 from ..drops import Drop, DropSearch, EmptyStep, Tracing
 from ..protocol import Dataflow
-
-if TYPE_CHECKING:
-    from .flow import Downstream
+from .crossing import Downstream
 
 
 class MixedDropSearch(DropSearch):
     def __init__(
         self,
-        last: "Downstream",
+        last: Downstream,
         feeds: Mapping[int, Dataflow],
         trace: Tracing,
         wanted: Wanted,
@@ -62,7 +60,7 @@ class MixedDropSearch(DropSearch):
         return drop.traced(self._trace) if part is self._last else drop
 
 
-def _through(last: "Downstream", step: int, wanted: Wanted) -> Wanted:
+def _through(last: Downstream, step: int, wanted: Wanted) -> Wanted:
     """Returns what is wanted of a feed: records of which the last part makes a wanted output."""
 
     def find(records: Sequence[Any]) -> list[Match]:

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
@@ -25,7 +25,7 @@ from ..protocol import (
     Result,
     Trial,
 )
-from .crossing import ByValue, Crossing, InPlace
+from .crossing import ByValue, Crossing, Downstream, InPlace
 from .trial import Fed, MixedTrial
 
 if TYPE_CHECKING:
@@ -36,14 +36,6 @@ if TYPE_CHECKING:
 FORESEEN = 64  # trials
 
 TrialOf = Callable[[Interactive, Records], Trial]  # runs a part that is of one kind
-
-
-class Downstream(Interactive, Protocol):
-    def admit(self, step: int, records: Sequence[Any]) -> Records:
-        """Names records at a source that were not the run's, for a trial to begin with."""
-
-    def plan_after(self, feeds: Mapping[int, LogicalPlan]) -> LogicalPlan:
-        """Returns its plan, with those plans as the inputs of its sources, by step."""
 
 
 class Feed(NamedTuple):
