@@ -31,9 +31,11 @@ install: $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	$(BIN)/python -m compileall -q build
 
+# A hard link would get a new ctime whenever another environment is made, and runs notice that.
 # Of the libraries, only those that the tests import again and again are worth compiling.
 develop: $(BIN)/uv
-	$(UV) pip install --python $(BIN)/python --reinstall-package bigdebug --editable '.[dev]'
+	$(UV) pip install --python $(BIN)/python --link-mode copy --reinstall-package bigdebug \
+		--editable '.[dev]'
 	$(BIN)/python -m compileall -qq -j 0 -x '/(tests|debugpy|jedi|mypyc?|pip)/' build .venv/lib
 
 classes: $(CLASSES)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .expressions import (
+    DEEPEST,
     Alias,
     CaseWhen,
     Constant,
@@ -39,6 +40,7 @@ class ColumnLifter:
     visible: Schema
     plan_of: Callable[[Invocation], LogicalPlan]
     sql: Callable[[str, Location], Expression]
+    depth: int = 0
 
     def column(self, value: Any, user: Invocation) -> Expression:
         """Of an argument where a string names a column."""
@@ -48,8 +50,8 @@ class ColumnLifter:
 
     def value(self, value: Any, user: Invocation) -> Expression:
         """Of an argument where a string is a value."""
-        if isinstance(value, Invocation) and value.kind == "column":
-            return self._lift(value, Location(value, user))
+        if isinstance(value, Invocation) and value.kind == "column" and self.depth <= DEEPEST:
+            return replace(self, depth=self.depth + 1)._lift(value, Location(value, user))
         if isinstance(value, Invocation) or callable(value):  # a lambda may read any column
             return Reference("", self.visible, is_resolved=False)
         return Constant(value, location=Location(user, user))
@@ -99,10 +101,16 @@ class ColumnLifter:
         return self.value(value, call) if is_value else lifted
 
     def _branches(self, call: Invocation, at: Location) -> tuple[Expression, ...]:
-        names = ("value",) if call.method == "otherwise" else ("condition", "value")
-        operands = tuple(self.value(call.argument(*each), call) for each in enumerate(names))
-        earlier = () if call.owner else self.value(call.arguments[0], call).operands
-        return *earlier, When(operands=operands, location=at)
+        """Goes back along the chain of `when` calls, which a loop may have made very long."""
+        branches: list[Expression] = []
+        while call.method in ("when", "otherwise"):
+            names = ("value",) if call.method == "otherwise" else ("condition", "value")
+            operands = tuple(self.value(call.argument(*each), call) for each in enumerate(names))
+            branches.insert(0, When(operands=operands, location=at))
+            if call.owner:
+                break
+            call, at = call.arguments[0], Location(call.arguments[0], call)
+        return tuple(branches)
 
     def _over(self, function: Expression, window: Invocation | None, at: Location) -> Over:
         calls = {each.method: each for each in (*window.parts(), window)} if window else {}
@@ -113,7 +121,7 @@ class ColumnLifter:
         return Over(len(keys), operands=(function, *keys, *order), location=at)
 
     def _named(self, name: str, schema: Schema, at: Location) -> Expression:
-        if name.endswith("*"):
+        if name == "*" or name.endswith(".*"):
             return star(name.removesuffix("*").rstrip("."), schema)
         parts = [quoted.replace("``", "`") or bare for quoted, bare in _PART.findall(name)]
         return resolve(parts or [name], schema, at)

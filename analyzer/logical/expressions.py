@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from .invocations import Invocation
 from .types import DataType
 
+DEEPEST = 60  # operations within each other; a deeper part is taken to read any column
+
 
 class Fragment(NamedTuple):
     """A part of the SQL text that a call was given."""

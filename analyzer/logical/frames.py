@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
+from ..errors import Refusal, our_error
 from .calls import FrameCall
 from .expressions import Field
 from .invocations import Invocation
-from .nodes import LogicalPlan, Scan
+from .nodes import LogicalPlan, Scan, Unknown
 from .operators import OPERATORS, unknown
-from .schemas import conformed
+from .schemas import conformed, unknown_schema
 
 
 def lift_frame(
@@ -19,4 +20,12 @@ def lift_frame(
         inputs = (rdd,) if rdd else ()
         return Scan(step=call.step, call=call.call, invocation=call, inputs=inputs, schema=schema)
     lift = OPERATORS.get(call.method, unknown.lift)
-    return conformed(lift(FrameCall(call, plans)), call.columns)
+    lifted = FrameCall(call, plans)
+    try:
+        return conformed(lift(lifted), call.columns)
+    except Refusal:
+        raise
+    except Exception as error:  # the rest of the job can still be diagnosed
+        our_error(error, f"the analysis of {call.method} at line {call.call.line}")
+        visible = tuple(each for node in lifted.inputs for each in node.schema)
+        return lifted.node(Unknown, schema=unknown_schema(call.columns or (), visible))

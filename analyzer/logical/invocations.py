@@ -55,10 +55,12 @@ class Invocation:
 
     def parts(self) -> Iterator["Invocation"]:
         """The columns, windows and groupings that it is made of, the innermost first."""
-        for each in self.uses:
-            if each.kind in ("column", "part"):
-                yield from each.parts()
-                yield each
+        pending, found = list(self.uses), []
+        while pending:
+            if (each := pending.pop()).kind in ("column", "part"):
+                found.append(each)
+                pending += each.uses
+        return reversed(found)
 
     def frames(self) -> list["Invocation"]:
         """Those whose rows it reads."""

@@ -11,7 +11,8 @@ from ..source import Span
 from .places import Place, assigned
 
 # Where a literal differs from its value: a field, an escape, or the seam of two strings.
-_GAP = re.compile(r"""\{[^{}]*\}|%(?:\(\w+\))?[sd]\b|\\.|(["'])\s*\n\s*f?\1""", re.DOTALL)
+_FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[sd]\b")
+_GAP = re.compile(rf"""{_FIELD.pattern}|\\.|(["'])\s*\n\s*f?\1""", re.DOTALL)
 _QUOTES = re.compile(r"""\w*('{3}|"{3}|['"])""")
 
 
@@ -30,11 +31,18 @@ def find_fragment(
     return None
 
 
+def fields(code: str) -> set[str]:
+    """Returns the places in a literal that the script may fill in, such as `{rate}`."""
+    return set(_FIELD.findall(code))
+
+
 def _literals(module: Module, node: ast.expr) -> Iterator[ast.expr]:
     match node:
         case ast.JoinedStr() | ast.Constant(str()):
             yield node
         case ast.Call(ast.Attribute(text, "format" | "strip")) | ast.Starred(text):
+            yield from _literals(module, text)
+        case ast.Call(ast.Attribute(attr="dedent") | ast.Name("dedent"), [text]):
             yield from _literals(module, text)
         case ast.BinOp(left, ast.Add() | ast.Mod(), right):
             yield from (each for part in (left, right) for each in _literals(module, part))
@@ -68,6 +76,8 @@ def _between_gaps(fragment: Fragment, code: str) -> Span | None:
         at = (fragment.whole.rfind if is_last else fragment.whole.find)(code[left:right], reached)
         if at < 0:
             return None
+        if (fragment.start, fragment.end) == (reached, at) and left != first:
+            return resumed, left  # it is all that one field filled in
         reached = at + right - left
         if start is None and fragment.start < reached:
             if fragment.end <= at or (fragment.start < at and left == first):

@@ -6,6 +6,7 @@ from ...analyzer.logical.expressions import Alias, Constant, Expression, Functio
 from ...analyzer.logical.functions import is_direction
 from ...analyzer.logical.nodes import Aggregate, JoinType, LogicalPlan
 from ..source import Splice, Unrewritable
+from .literals import fields
 from .locating import Extent, Locator
 
 _LEVELS = (
@@ -41,10 +42,18 @@ def expression(
     text, (start, end) = writer.code(new), writer.own.span
     around = writer.own.module.text
     is_bracketed = around[:start].rstrip().endswith("(") and around[end:].lstrip().startswith(")")
-    if isinstance(parent, Expression) and not is_bracketed:
-        needed = _needed(parent, parent.operands.index(old))
+    if (holder := _holder(old, parent)) and not is_bracketed:
+        needed = _needed(holder, holder.operands.index(old))
         text = f"({text})" if _precedence(new) < needed else text
+    if fields(writer.own.code) - fields(text):  # the patch would hold this run's value for good
+        raise Unrewritable
     return [Splice(start, end, f" {text}" if around[start - 1] == text[0] == "-" else text)]
+
+
+def _holder(part: Expression, within: Expression | LogicalPlan | None) -> Expression | None:
+    """Returns the expression that has it as an operand, which may lie deeper than `within`."""
+    roots = within.expressions if isinstance(within, LogicalPlan) else filter(None, [within])
+    return next((each for root in roots for each in root.walk() if part in each.operands), None)
 
 
 class _SqlPrinter:

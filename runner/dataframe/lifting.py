@@ -17,6 +17,16 @@ from .freezing import thaw
 from .terms import Recording, Term, view_key
 
 
+class _Plans(dict[int, LogicalPlan]):
+    """The plans by step. A Column may be of a frame that is no input, and so is not yet lifted."""
+
+    def __init__(self, lift: Callable[[int], LogicalPlan]) -> None:
+        self._lift = lift
+
+    def __missing__(self, step: int) -> LogicalPlan:
+        return self._lift(step)
+
+
 class Lifter:
     def __init__(
         self, steps: Plan, recording: Recording, schema_of: Callable[[int], StructType]
@@ -24,7 +34,7 @@ class Lifter:
         self._steps, self._recording, self._schema_of = steps, recording, schema_of
         self._terms = {step: term for term, step in recording.steps.items()}
         self._invocation = functools.cache(lambda term: self._made(recording.terms[term]))
-        self._plans: dict[int, LogicalPlan] = {}  # by step
+        self._plans = _Plans(self.plan)
 
     def plan(self, step: int) -> LogicalPlan:
         """Returns the typed plan of a step, through any conversions between RDDs and frames."""
@@ -49,6 +59,10 @@ class Lifter:
             )
         if not term.arguments or term.id in self._recording.origins:  # whose data may be large
             return made
+        if term.kind == "frame":  # from the start on, since a long chain would overflow a recursion
+            for each in self._recording.upto(term.id):
+                if each.kind == "column":
+                    self._invocation(each.id)
         uses = {each: self._invocation(each) for each in term.uses}
         arguments, keywords = thaw(term.arguments, uses.get)
         if term.kind == "udf":

@@ -64,7 +64,7 @@ class Rebuilder:
         if term not in self.made:
             # From the start on, since a long chain of calls would overflow a recursion.
             for each in self._wanted(term):
-                if each.kind == "frame" and each.id != term:
+                if each.kind in ("frame", "column") and each.id != term:
                     self[each.id]
             made = self._make(self.recording.terms[term])
             if self.recording.terms[term].kind in ("part", "naming"):  # readers change in place

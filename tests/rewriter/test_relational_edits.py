@@ -132,3 +132,29 @@ def test_an_added_import_goes_after_the_shebang_and_the_docstring():
     assert functions.spelt("trim") == "functions.trim"
     added = "from pyspark.sql import functions\n"
     assert spliced(head + rest, functions.imports) == head + added + rest
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "id FROM sales WHERE region = '{}' AND qty > 1",
+        "CASE WHEN region IN ('{}') THEN 1 ELSE 0 END",
+    ],
+)
+def test_a_text_is_changed_within_a_larger_expression(query):
+    assert in_sql(query.format("west")) in edited(in_sql(query.format("east")))
+
+
+@pytest.mark.parametrize("field", ["{RATE}", "{19}"])
+def test_no_edit_puts_this_runs_value_in_place_of_a_field(field):
+    source = f'RATE = 19\nspark.sql(f"SELECT qty * {field} FROM sales")'
+    found = edited(source)
+    assert source.replace("*", "/") in found
+    assert all(field in each for each in found)
+
+
+def test_sql_is_edited_inside_dedent():
+    source = (
+        'import textwrap\nspark.sql(textwrap.dedent("""\n    SELECT qty + 1\n    FROM sales"""))'
+    )
+    assert source.replace("+", "-") in edited(source)

@@ -70,5 +70,7 @@ def _common_tables(text: SqlText, select: exp.Expr) -> str | None:
         if not (name := text.anchors(table.args["alias"])):
             return None
         body = text.next_word(name[0], ("AS",)) + 1
+        if text.word(body) != "(":  # AS may be left out, and a pipe's steps become tables too
+            return None
         found.append(text.code((name[0], text.around(body + 1)[1] + 1)))
     return f"WITH {', '.join(found)} " if found else ""

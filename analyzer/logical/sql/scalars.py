@@ -7,6 +7,7 @@ from decimal import Decimal
 from sqlglot import exp
 
 from ..expressions import (
+    DEEPEST,
     Alias,
     CaseWhen,
     Constant,
@@ -39,6 +40,7 @@ class ScalarLifter:
     visible: Schema
     subquery: Callable[[exp.Expr, Schema], Schema]  # lifts one, which may name those columns
     lateral: Schema = ()  # the results of the same SELECT, where they can be named
+    depth: int = 0
 
     def lift(self, node: exp.Expr, within: Range | None = None) -> Expression:
         within = within or self.text.all
@@ -46,8 +48,11 @@ class ScalarLifter:
             return self.lift(node.this, within)
         if isinstance(node, exp.Ordered):
             return self._ordered(node, within)
+        if self.depth > DEEPEST:
+            return Reference("", self.visible, is_resolved=False)
         own = None if isinstance(node, exp.Query) else self.text.find(node, within)
-        return replace(self._lift(node, own or within, own), location=self.location(own))
+        lifted = replace(self, depth=self.depth + 1)._lift(node, own or within, own)
+        return replace(lifted, location=self.location(own))
 
     def location(self, tokens: Range | None) -> Location | None:
         fragment = tokens and Fragment(self.text.text, *self.text.offsets(tokens))

@@ -20,6 +20,10 @@ _WIDENINGS = sorted(itertools.product(range(WIDEST), repeat=2), key=sum)
 _OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET)
 _CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET)
 _FIELD = re.compile(r"\{\{|\}\}|\{[^{}]*\}")
+# After one of these, a word such as WINDOW or LIMIT names a column or a function.
+_BEFORE_A_NAME = {*"DISTINCT SELECT WHERE HAVING ON AS AND OR NOT WHEN THEN ELSE BY".split()}
+_BEFORE_A_NAME |= {"GROUP BY", *". , + - / % = != <> < <= > >=".split()}
+_ALSO_NAMES = (TokenType.WINDOW, TokenType.LIMIT, TokenType.OFFSET)
 _DIALECT = Spark()
 
 
@@ -32,6 +36,9 @@ class SqlText:
             self.tokens = _DIALECT.tokenize(self._plain)
         except SqlglotError:
             self.tokens = []
+        for index, token in enumerate(self.tokens):  # sqlglot cannot parse `GROUP BY window(...)`
+            if token.token_type in _ALSO_NAMES and self.word(index - 1) in _BEFORE_A_NAME:
+                token.token_type = TokenType.VAR
         self._starts = {token.start: index for index, token in enumerate(self.tokens)}
         self._partners = self._pair_brackets()
         self.parse = functools.cache(self._parse)
@@ -74,7 +81,7 @@ class SqlText:
         index = start + 1
         while index < len(self.tokens) and self.tokens[index].token_type not in _CLOSING:
             before, word = self.word(index - 1), self.word(index)
-            is_inner = before in ("DISTINCT", ".") or (before, word) == ("*", "EXCEPT")
+            is_inner = before in _BEFORE_A_NAME or (before, word) == ("*", "EXCEPT")
             if word in words and not is_inner:
                 break
             index = max(self._partners.get(index, index), index) + 1

@@ -2,10 +2,12 @@ import pytest
 from support.plans import lift
 
 from bigdebug.analyzer import steps
+from bigdebug.analyzer.errors import noting_errors
 from bigdebug.analyzer.logical.expressions import Constant, FunctionCall, Reference
 from bigdebug.analyzer.logical.functions import grains
 from bigdebug.analyzer.logical.lineage import bearing_on, dependencies
 from bigdebug.analyzer.logical.nodes import Aggregate, Filter, JoinOn, Project, Scan, Unknown
+from bigdebug.analyzer.logical.operators import OPERATORS
 from bigdebug.analyzer.logical.rdd import lift_steps
 from bigdebug.analyzer.logical.schemas import conformed
 from bigdebug.analyzer.logical.types import DataType
@@ -213,3 +215,44 @@ def test_steps_on_rdds_lift_without_those_that_only_move_records():
     lift_steps(plan, plans := {})
     assert kinds(plans[last[0].id]) == "Scan Filter PythonMap Aggregate OrderBy Limit"
     assert first(plans[last[0].id], Scan).step == 0
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'sales.select(sum(F.col("qty") for _ in range(2000)))',
+        f'spark.sql("SELECT id FROM sales WHERE {" OR ".join(["qty = 1"] * 400)}")',
+        'spark.sql("FROM sales |> WHERE qty > 1 |> SELECT id")',
+        'spark.sql("WITH t (SELECT qty FROM sales) SELECT qty FROM t WHERE qty > 1")',
+    ],
+    ids=["a long sum", "many disjuncts", "pipes", "no AS"],
+)
+def test_deep_expressions_and_rare_syntax_keep_their_lineage(source):
+    with noting_errors(errors := []):
+        plan = lift(source).plan
+    assert not errors and "qty" in {each.name for each in bearing_on(plan).fields}
+
+
+def test_a_long_chain_of_branches_is_one_case():
+    plan = lift("""
+        zone = F.when(F.col("id") == 0, 0)
+        for n in range(1, 1000):
+            zone = zone.when(F.col("id") == n, n)
+        sales.select(zone)
+    """).plan
+    assert [each.operands[1].value for each in plan.columns[0].operands] == list(range(1000))
+
+
+def test_a_function_or_a_column_may_have_the_name_of_a_clause():
+    plan = sql("SELECT window.start, max(qty) FROM sales WHERE offset > 1 GROUP BY window(id, 5)")
+    assert first(plan, Aggregate).context.groups.after.split() == (
+        "FROM sales WHERE offset > 1 GROUP BY window(id, 5)".split()
+    )
+
+
+def test_an_error_in_an_operator_is_reported_and_leaves_an_unknown_step(monkeypatch):
+    monkeypatch.setitem(OPERATORS, "limit", lambda call: {}["bug"])
+    with noting_errors(errors := []):
+        plan = lift("sales.limit(1)").plan
+    assert kinds(plan) == "Scan Unknown"
+    assert "the analysis of limit at line 1" in errors[0]

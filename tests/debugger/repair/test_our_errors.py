@@ -40,7 +40,7 @@ def test_an_error_in_the_trial_of_every_edit_is_not_no_repair(tmp_path, monkeypa
     assert said.startswith(OUR_ERROR) and "KeyError: 'bug'" in said
     notes = " ".join(report.findings[0].notes)
     assert "An error in bigdebug kept" in notes and "No repair was found" not in notes
-    assert "in _answer" in caplog.text  # the traceback in the sandbox
+    assert "in _answer" in caplog.records[0].exc_info[1].frames  # the traceback in the sandbox
 
 
 def test_the_search_goes_on_after_an_error_with_one_edit(tmp_path, monkeypatch):
