@@ -2,7 +2,7 @@
 # `make test-3.13` in one. `oldest` has Python 3.11 and the lowest version of each dependency that
 # pyproject.toml allows, PySpark's too. With BRIEF=1, as in CI, only the tests listed below run.
 PYTHONS := 3.11 3.12 3.13 3.14
-VERSIONS := $(if $(BRIEF),oldest 3.14 3.13 3.12,$(PYTHONS) spark3.5 oldest)
+VERSIONS := $(if $(BRIEF),oldest spark3.5 3.14 3.13 3.12,$(PYTHONS) spark3.5 oldest)
 
 BRIEF_PYTHON_TESTS := \
 	tests/analyzer \
@@ -20,7 +20,6 @@ BRIEF_SPARK_TESTS := \
 	tests/debugger/dataframe/test_crashing_rows.py::test_a_null_that_the_reader_made_reaches_a_udf \
 	tests/safety/test_on_spark.py::test_writers_and_readers \
 	tests/runner/engines/spark/test_engine.py::test_joins_unions_and_regroupings_equal_the_embedded_engines \
-	tests/runner/engines/spark/test_clusters.py::test_pyspark_3_5 \
 	tests/runner/surface/test_settings.py::test_sparks_own_defaults_leave_the_reading_to_us
 
 S3_TESTS := tests/runner/inputs/test_s3.py
@@ -28,6 +27,7 @@ S3_TESTS := tests/runner/inputs/test_s3.py
 ifdef BRIEF
 PYTHON_TESTS := -m "not spark" $(BRIEF_PYTHON_TESTS)
 TESTS_3.14 := $(PYTHON_TESTS) $(S3_TESTS)
+TESTS_spark3.5 := tests/runner/engines/spark/test_clusters.py::test_pyspark_3_5
 TESTS_oldest := $(BRIEF_SPARK_TESTS) $(S3_TESTS)::test_a_run_is_stored_there_and_debugged_later
 else
 # The tests left out need tools of the development environment.
