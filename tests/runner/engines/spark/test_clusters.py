@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import BIN, ROOT, assert_refused, bigdebug, execute, instrument, write
-from support.spark import QUICK, bare_python, launched
+from support.spark import QUICK, bare_python
 from support.versions import IS_SPARK_4
 
 from bigdebug.runner.store.store import Store
@@ -74,34 +74,35 @@ def test_a_cluster_that_lacks_us_and_loses_an_executor_gives_the_same_findings(t
     assert run("shared") == on_the_cluster  # a later process starts the cluster again
 
 
-def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path, on_spark):
+def test_a_cluster_reuses_the_shuffle_that_it_left_in_the_shared_store(tmp_path):
     (tmp_path / "in.txt").write_text("a 1\nb 2\na 7\nb 4\n")
     script = """
         from pyspark import SparkContext
         pairs = SparkContext().textFile("%s", 2).map(str.split)
         print(sorted(pairs.groupByKey(2).mapValues(%s).collect()))
     """
-    store = str(tmp_path / "shared")
+    store = ["--store", tmp_path / "shared"]
 
     def run(function):
         write(tmp_path, "job.py", script % (tmp_path / "in.txt", function))
-        return launched(tmp_path, ["job.py"], master="local-cluster[1,2,1024]", store=store)
+        return bigdebug(
+            "run", "--master", "local-cluster[1,2,1024]", *store, "job.py", cwd=tmp_path
+        )
 
-    first, printed = run("min")
-    assert printed == "[('a', '1'), ('b', '2')]\n"
-    edited, printed = run("max")
-    assert printed == "[('a', '7'), ('b', '4')]\n"
-    reused = f"Reused the shuffle for groupByKey at job.py:3 from run {first.id}"
-    assert reused in " ".join(edited.record.notes)
-    assert len(edited.results.names()) == 2  # of the last stage alone
-    traced = bigdebug("trace", "--store", store, "--where", "key == 'a'", cwd=tmp_path)
+    assert run("min").stdout == "[('a', '1'), ('b', '2')]\n"
+    first = Store(tmp_path / "shared").latest()
+    edited = run("max")
+    assert edited.stdout == "[('a', '7'), ('b', '4')]\n", edited.stderr
+    assert f"Reused the shuffle for groupByKey at job.py:3 from run {first.id}" in edited.stderr
+    assert len(Store(tmp_path / "shared").latest().results.names()) == 2  # of the last stage alone
+    traced = bigdebug("trace", *store, "--where", "key == 'a'", cwd=tmp_path)
     assert re.findall(r"in.txt +(\d)", traced.stdout) == ["1", "3"], traced.stderr
 
     for result in tmp_path.glob("shared/runs/*/results/*"):
         result.write_bytes(result.read_bytes()[:-1] + b"!")
-    again, printed_again = run("max")
-    assert printed_again == printed
-    assert "missing or damaged" in " ".join(again.record.notes)
+    again = run("max")
+    assert again.stdout == edited.stdout, again.stderr
+    assert "missing or damaged" in again.stderr
 
 
 def test_executors_without_numpy_get_one_message(tmp_path):
