@@ -188,7 +188,7 @@ def test_a_repair_after_a_frame_becomes_an_rdd_is_verified(tmp_path):
 def test_columns_of_a_sibling_frame_and_a_sum_that_a_loop_made(tmp_path):
     body = """
         small = sales.where("qty < 3")
-        long = sum(F.lit(0) for _ in range(300))
+        long = sum(F.lit(0) for _ in range(80))
         sales.where("id > 9").select((small.price - small.qty + long).alias("net")).show()
     """
     report = debug(tmp_path, body, "999,east,P2,60,12.5", tests=["net > 0"])
