@@ -39,7 +39,7 @@ class FrameCall:
         """Of an expression in SQL."""
         at = at or Location(self.invocation, self.invocation)
         lifter = QueryLifter(text, at, self.invocation, self.plan_of)
-        lifted = lifter.expression(self._visible)
+        lifted = lifter.expression(self.visible)
         self._subqueries += lifter.subqueries
         return lifted
 
@@ -55,9 +55,10 @@ class FrameCall:
         return kind(*fields, step=call.step, call=call.call, invocation=call, **defaults | more)
 
     @functools.cached_property
-    def _visible(self) -> Schema:
+    def visible(self) -> Schema:
+        """The columns of all its inputs."""
         return tuple(each for node in self.inputs for each in node.schema)
 
     @functools.cached_property
     def _lifter(self) -> ColumnLifter:
-        return ColumnLifter(self._visible, self.plan_of, self.sql)
+        return ColumnLifter(self.visible, self.plan_of, self.sql)

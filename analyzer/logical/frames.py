@@ -27,5 +27,4 @@ def lift_frame(
         raise
     except Exception as error:  # the rest of the job can still be diagnosed
         our_error(error, f"the analysis of {call.method} at line {call.call.line}")
-        visible = tuple(each for node in lifted.inputs for each in node.schema)
-        return lifted.node(Unknown, schema=unknown_schema(call.columns or (), visible))
+        return lifted.node(Unknown, schema=unknown_schema(call.columns or (), lifted.visible))

@@ -10,7 +10,6 @@ _PYTHON = ("mapInPandas", "mapInArrow", "applyInPandas", "applyInArrow", "apply"
 
 def lift(call: FrameCall) -> Unknown:
     given = (each for each in call.given if isinstance(each, Invocation) and each.kind == "column")
-    visible = tuple(each for node in call.inputs for each in node.schema)
-    schema = unknown_schema(call.invocation.columns or (), visible)
+    schema = unknown_schema(call.invocation.columns or (), call.visible)
     kind = PythonMap if call.method in _PYTHON else Unknown
     return call.node(kind, call.columns(given), schema=schema)
