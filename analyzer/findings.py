@@ -48,6 +48,68 @@ class Operation:
     function: str = ""
     values: list[str] = field(default_factory=list)  # such as "-21.75 - 24 = -45.75"
     evidence: str = ""  # such as "ran for 2 of 2 failing records, 0 of 22 passing"
+    probability: float | None = None  # that it is the cause, if the fitted ranking placed it
+    features: dict[str, float] = field(default_factory=dict)  # that the ranking was given
+
+
+@dataclass
+class DerivedValue:
+    """One value in the derivation of a wrong cell. Those that it was computed from follow it."""
+
+    depth: int  # 0 for the wrong cell, and one more than that of the value which it went into
+    name: str  # of its column; empty for a part of an expression, or for a whole record
+    value: str
+    how: str = ""  # such as "km * per_km" or "sum(fare) over 611 rows"; empty for an input
+    file: str = ""  # of the code or, for an input, its source
+    line: int = 0
+    is_input: bool = False
+    remark: str = ""  # what happened here, such as "no row of the right side matched"
+    left_out: int = 0  # rows or values that it was also computed from, and that are not listed
+    is_key: bool = False  # among the ten or so that tell most
+
+
+@dataclass
+class Event:
+    """Something that happened to rows at one place, and how many outputs it lies behind."""
+
+    kind: str  # such as "null-born" or "join-multiplied"
+    text: str  # such as "this join gave 2 rows for 1, where tariff_id = 'T7'"
+    file: str
+    line: int
+    column: int
+    code: str
+    failing: int  # outputs that it lies behind
+    of_failing: int
+    passing: int
+    of_passing: int
+
+
+@dataclass
+class Breakdown:
+    """The inputs that account for most of an aggregate's excess or shortfall."""
+
+    column: str  # of the output; empty if the output has only one number
+    value: str
+    condition: str  # on input columns, such as "channel = 'test'"
+    source: str
+    share: float  # of the excess or the shortfall
+    rows: int  # of those behind the output, that meet the condition
+    of_rows: int
+    without: str  # the value that a replay gave without those rows
+
+
+@dataclass
+class Answer:
+    value: str  # what the row would be, or that it would be absent
+    diff: str  # the edit that makes it so
+
+
+@dataclass
+class Question:
+    """An output on which edits that all pass the oracles disagree."""
+
+    output: str  # as the run gave it
+    answers: list[Answer]
 
 
 @dataclass
@@ -105,6 +167,11 @@ class Finding:
     spread: Spread | None = None
     notes: list[str] = field(default_factory=list)
     cause: str = ""  # the summary with no record in it, such as "ValueError", for redacted reports
+    derivation: list[DerivedValue] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)  # the most telling first
+    breakdown: Breakdown | None = None
+    question: Question | None = None
+    is_certain: bool = True  # false if the evidence does not single out the first operation
 
 
 @dataclass

@@ -24,6 +24,7 @@ class Options:
 
     # Diagnosing the run
     at: int | None = None  # the line of the action to judge
+    column: str | None = None  # the wrong cell of the failing outputs
     formula: str = "tarantula"
     budget: float = 60.0  # seconds for finding inputs and operations
     mutation: bool = True  # try edits, to rank operations and find repairs

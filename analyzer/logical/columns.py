@@ -1,5 +1,6 @@
 """Lifts the arguments of a DataFrame call: Columns, the names of columns, and plain values."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from .expressions import (
     Schema,
     UdfCall,
     When,
+    WindowFrame,
     resolve,
     star,
 )
@@ -32,6 +34,7 @@ _OPERATORS |= {"invert": "not", "neg": "negative", "getitem": "item", "getattr":
 _FUNCTIONS = {f"__{name}__": symbol for name, symbol in _OPERATORS.items()}
 _FUNCTIONS |= {"eqNullSafe": "<=>", "isin": "in", "astype": "cast", "mean": "avg"}
 _GROUPED_AGGREGATE = (202, 252)  # PySpark's numbers for the pandas and the Arrow kind of udf
+_UNBOUNDED = 2**63 - 1
 _PART = re.compile(r"`((?:[^`]|``)*)`|([^.]+)")
 
 
@@ -118,10 +121,17 @@ class ColumnLifter:
             [self.column(each, call) for each in call.given] if (call := calls.get(name)) else []
             for name in ("partitionBy", "orderBy")
         )
-        return Over(len(keys), operands=(function, *keys, *order), location=at)
+        frames = (_frame(calls[name]) for name in ("rowsBetween", "rangeBetween") if name in calls)
+        return Over(len(keys), next(frames, None), operands=(function, *keys, *order), location=at)
 
     def _named(self, name: str, schema: Schema, at: Location) -> Expression:
         if name == "*" or name.endswith(".*"):
             return star(name.removesuffix("*").rstrip("."), schema)
         parts = [quoted.replace("``", "`") or bare for quoted, bare in _PART.findall(name)]
         return resolve(parts or [name], schema, at)
+
+
+def _frame(call: Invocation) -> WindowFrame:
+    given = call.argument(0, "start"), call.argument(1, "end")
+    start, end = (e * math.inf if abs(e) >= _UNBOUNDED else e for e in given)
+    return WindowFrame("rows" if call.method == "rowsBetween" else "range", start, end)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .invocations import Invocation
 from .types import DataType
@@ -112,11 +112,20 @@ class When(Expression):
     """Its operands are a condition and a result. The last one may have only a result."""
 
 
+class WindowFrame(NamedTuple):
+    """The rows of its partition that a window's function reads, by offsets from the current one."""
+
+    unit: Literal["rows", "range"]
+    start: float  # infinite if it is unbounded; NaN if it is no plain number, as an interval is not
+    end: float
+
+
 @dataclass(frozen=True, eq=False)
 class Over(Expression):
     """Its operands are a function, then the keys of its window's partitions, then of its order."""
 
     keys: int = 0  # how many are of partitions
+    frame: WindowFrame | None = None  # None if the job names none
 
     @property
     def order(self) -> tuple[Expression, ...]:

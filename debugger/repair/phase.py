@@ -2,16 +2,13 @@
 
 import contextlib
 import dataclasses
-import re
 from dataclasses import dataclass, field
 
-from ...analyzer.findings import Operation, Repair
+from ...analyzer.findings import Repair
 from ...analyzer.oracles.checks import Labelled
 from ...analyzer.search.budget import Budget
 from ...analyzer.verdict import Evidence
-from ...rewriter.sites import Site
 from ..diagnosis.inquiry import Inquiry
-from ..diagnosis.localize import place
 from ..safety import describe
 from .apply import Patch, keep_patch
 from .candidates import Candidate, joined
@@ -20,6 +17,7 @@ from .reproducer import write_reproducers
 from .reruns import Reruns
 from .revealing import reveal
 from .search import CONVINCING, RepairSearch, SearchResult
+from .suspects import suspect_edited
 from .verify import Verification, Verifier
 
 SEARCHED = 6  # findings
@@ -134,7 +132,8 @@ class _Repairer:
         finding.repairs = list(by_diff.values())[:LISTED]
         fixes = [candidate for candidate, _ in ranked]
         if finding.kind != "hazard":
-            self._rank(attempt.goal, fixes, result.improvements)
+            is_shown = bool(fixes) and _is_convincing(attempt.goal, fixes[0])
+            suspect_edited(attempt.goal, fixes, result.improvements, is_shown)
         if fixes and attempt.goal.case and (attempt.best or not self._inquiry.options.rerun):
             _observe_fixes(attempt.goal, fixes)
         if attempt.best and attempt.best[1].clean and not (best := attempt.best[0]).discards:
@@ -150,61 +149,6 @@ class _Repairer:
         return Repair(
             self._program.diff(candidate.edits), verification.verified, verification.effect
         )
-
-    def _rank(
-        self, goal: RepairGoal, fixes: list[Candidate], improvements: list[Candidate]
-    ) -> None:
-        """Operations whose edits fix the failure come first, and then those whose edits help."""
-        finding = goal.finding
-        if fixes and fixes[0].leaves_out is not None:
-            return
-        known = finding.operations
-        top = max((each.score for each in known), default=0.0)
-        edited = self._edited(known, fixes, "fixes the failure", max(top, 1.0))
-        is_shown = bool(fixes) and _is_convincing(goal, fixes[0])
-        if finding.kind != "wrong-output":
-            # What raised or dropped a record comes first. An expected row may instead be absent
-            # because an earlier operation changed its key, which a convincing edit shows.
-            is_shown &= finding.kind != "crash" and not (known and goal.oracles.missing)
-            edited = edited if is_shown else [*known[:1], *edited]
-        if goal.blame != "data" and finding.kind != "crash":
-            edited += self._edited(known, improvements, "brings the outputs closer", top)
-        first = _distinct(edited)[:LISTED]
-        if not first and goal.blame != "data":
-            first = self._with_unread_variable(goal)
-        if fixes and (is_shown or finding.kind == "wrong-output"):
-            # An edit can make up for a fault in a constant that it reads, or in the code nearby.
-            first[1:1] = [each for each in known if _defines(each, first[0])][:1]
-            if goal.oracles.expected:
-                known = sorted(known, key=lambda each: _remoteness(first[0], each))
-        finding.operations = _distinct([*first, *known])
-
-    def _edited(
-        self, known: list[Operation], candidates: list[Candidate], effect: str, score: float
-    ) -> list[Operation]:
-        by_place = {place(each): each for each in known}
-        found = []
-        for edit in (each.edits[0] for each in candidates if each.leaves_out is None):
-            new = self._operation(self._program.narrowed(edit))
-            operation = by_place.get(place(new), new)
-            evidence = "; ".join(filter(None, [operation.evidence, f"an edit here {effect}"]))
-            found.append(dataclasses.replace(operation, evidence=evidence, score=score))
-        return found
-
-    def _operation(self, site: Site) -> Operation:
-        file = self._program.relative(site.file)
-        return Operation(file, site.line, site.column, site.code, 0.0, site.function)
-
-    def _with_unread_variable(self, goal: RepairGoal) -> list[Operation]:
-        """Returns a top operation whose function never reads a variable: code may be missing."""
-        operations = goal.finding.operations
-        best = {place(each): each for each in operations if each.score >= operations[0].score}
-        for site in goal.case.sites if goal.case else ():
-            found = best.get(place(self._operation(site)))
-            if found and (name := self._program.forgotten(site)):
-                evidence = f"{found.evidence}; its function never reads `{name}`"
-                return [dataclasses.replace(found, evidence=evidence)]
-        return []
 
     def _combine(self, attempts: list[_Attempt]) -> list[tuple[Candidate, Verification]]:
         """Verifies the findings' repairs together, as independent faults pass only then."""
@@ -238,28 +182,6 @@ class _Repairer:
         if not result.finished or self._budget.interrupted:
             return f"No repair was found among {result.tried:,} edits before {self._budget.reason}."
         return f"No repair was found among {result.tried:,} small edits."
-
-
-def _distinct(operations: list[Operation]) -> list[Operation]:
-    first: dict[object, Operation] = {}
-    for each in operations:
-        first.setdefault(place(each), each)
-    return list(first.values())
-
-
-def _defines(definition: Operation, reader: Operation) -> bool:
-    name, is_definition, _ = definition.code.partition(" = ")
-    return bool(is_definition) and definition != reader and name in re.findall(r"\w+", reader.code)
-
-
-def _remoteness(edited: Operation, other: Operation) -> tuple[int, int]:
-    """Returns a sort key: the definitions that it reads, then the code around it, then the rest."""
-    if _defines(other, edited):
-        return 0, 0
-    is_beside = (edited.file, edited.line) == (other.file, other.line)
-    if is_beside and (edited.code in other.code or other.code in edited.code):
-        return 1 + (other.code in edited.code), abs(len(other.code) - len(edited.code))
-    return 3, 0
 
 
 def _is_convincing(goal: RepairGoal, fix: Candidate) -> bool:

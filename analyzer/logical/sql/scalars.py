@@ -1,5 +1,6 @@
 """Lifts the expressions of SQL."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -19,6 +20,7 @@ from ..expressions import (
     Reference,
     Schema,
     When,
+    WindowFrame,
     refer,
     resolve,
     star,
@@ -82,7 +84,7 @@ class ScalarLifter:
                 operands = lifted(node.this, *keys, *(order.expressions if order else ()))
                 if node.alias:  # a window that is defined elsewhere may use any column
                     operands += (Reference("", self.visible),)
-                return Over(len(keys), operands=operands)
+                return Over(len(keys), _frame(node.args.get("spec")), operands=operands)
             case _ if isinstance(node, _MODIFIERS):
                 inner, *rest = lifted(*node.iter_expressions())
                 return replace(inner, operands=(*inner.operands, *rest))
@@ -125,3 +127,22 @@ def _position(expression: Expression) -> float:
     """Operands stand in the order of the text. One that has no place there goes last."""
     places = (each.location for each in expression.walk())
     return min((each.fragment.start for each in places if each and each.fragment), default=1e18)
+
+
+def _frame(spec: exp.Expr | None) -> WindowFrame | None:
+    if not spec:
+        return None
+    unit = spec.text("kind").lower()
+    return WindowFrame(
+        "rows" if unit == "rows" else "range", _bound(spec, "start"), _bound(spec, "end")
+    )
+
+
+def _bound(spec: exp.Expr, name: str) -> float:
+    sign = -1 if spec.text(f"{name}_side").upper() == "PRECEDING" else 1
+    match spec.args.get(name):
+        case None | str() as word:
+            return sign * math.inf if str(word).upper() == "UNBOUNDED" else 0
+        case exp.Literal(is_number=True) as number:
+            return sign * float(number.this)
+    return math.nan
