@@ -36,7 +36,7 @@ def outputs(variant: Variant, only: Collection[Line] | None = None) -> list[Any]
         variant = write(
             subject, folder, variant.fault, lines=variant.lines, seed=variant.seed, only=only
         )
-    with warm_spark(), _last_action() as judged:
+    with warm_spark(), last_action() as judged:
         run_script(variant)
     return judged
 
@@ -56,12 +56,12 @@ def run_script(variant: Variant) -> str:
 
 
 @contextmanager
-def warm_spark() -> Iterator[None]:
+def warm_spark(cores: int = 2) -> Iterator[None]:
     """Give scripts this process's Spark session, whichever way they ask, and keep it alive."""
     import pyspark
     from pyspark.sql import SparkSession
 
-    context = _session().sparkContext
+    context = _session(cores).sparkContext
 
     class Running(pyspark.SparkContext):
         def __new__(cls, *_args: object, **_options: object) -> Any:
@@ -77,12 +77,14 @@ def warm_spark() -> Iterator[None]:
 
 def stop_spark() -> None:
     if _session.cache_info().currsize:
-        _session().stop()
+        from pyspark.sql import SparkSession
+
+        SparkSession.builder.getOrCreate().stop()
         _session.cache_clear()
 
 
 @cache
-def _session() -> Any:
+def _session(cores: int) -> Any:
     from pyspark.sql import SparkSession
 
     os.environ.update(SPARK_ENVIRONMENT)
@@ -92,11 +94,11 @@ def _session() -> Any:
         "spark.sql.shuffle.partitions": "2",
         "spark.log.level": "OFF",
     }
-    return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    return SparkSession.builder.master(f"local[{cores}]").config(map=settings).getOrCreate()
 
 
 @contextmanager
-def _last_action() -> Iterator[list[Any]]:
+def last_action() -> Iterator[list[Any]]:
     """Keep the records that real Spark last collected, showed or wrote. Nothing is written."""
     from pyspark import RDD
     from pyspark.errors import PySparkException

@@ -1,0 +1,68 @@
+"""Runs a case without the product, on one Spark session that stays warm."""
+
+import io
+import runpy
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ..answers import holds
+from ..running import last_action, warm_spark
+from . import Case
+
+
+def outputs(case: Case, version: str, seed: int) -> list[Any]:
+    """The records that one version of the job gives on one seed's data. Raises what it raises."""
+    with TemporaryDirectory(prefix="bigdebug-real-bug-") as folder:
+        return run(case.write(Path(folder), version, seed))
+
+
+def run(script: Path) -> list[Any]:
+    """Runs a script in its own folder, and returns the records of its last action."""
+    with (
+        warm_spark(cores=1),
+        _isolated(script.parent),
+        last_action() as records,
+        redirect_stdout(io.StringIO()),
+    ):
+        runpy.run_path(str(script), run_name="__main__")
+    return records
+
+
+def passes(case: Case, records: list[Any]) -> bool:
+    """Whether the case's oracle has no complaint about the records."""
+    match case.oracle:
+        case []:
+            return True
+        case ["--test", expression]:
+            return not [record for record in records if not holds(expression, record)]
+        case ["--wrong", expression]:
+            return not [record for record in records if holds(expression, record)]
+        case ["--missing", expression]:
+            return bool([record for record in records if holds(expression, record)])
+    raise ValueError(f"{case.oracle} is not an oracle")
+
+
+@contextmanager
+def _isolated(folder: Path) -> Iterator[None]:
+    """Resolves relative paths in the folder, and undoes the job's settings and caches after it."""
+    from pyspark.sql import SparkSession
+
+    spark: Any = SparkSession.active()
+    hadoop = spark._jvm.org.apache.hadoop.fs
+    files = hadoop.FileSystem.getLocal(spark._jsc.hadoopConfiguration())
+    home, settings = files.getWorkingDirectory(), spark.conf.getAll
+    files.setWorkingDirectory(hadoop.Path(str(folder)))  # a JVM cannot change its own
+    try:
+        with chdir(folder):
+            yield
+    finally:
+        files.setWorkingDirectory(home)
+        spark.catalog.clearCache()
+        for name, value in spark.conf.getAll.items():
+            if name not in settings:
+                spark.conf.unset(name)
+            elif value != settings[name]:
+                spark.conf.set(name, settings[name])
