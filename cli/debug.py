@@ -61,6 +61,12 @@ LAST_LINES = 10  # of what a failed script printed
 )
 @click.option("--missing", metavar="EXPR", multiple=True, help="True for an output that is absent.")
 @click.option(
+    "--column",
+    metavar="NAME",
+    help="The cell that is wrong, in the outputs that the oracle picks: a column, `key`, `value` "
+    "or a position from 0.  [default: what the oracle complains of]",
+)
+@click.option(
     "--at",
     metavar="LINE",
     type=click.IntRange(1),

@@ -17,7 +17,7 @@ from typing import Any, Protocol
 from ..closures import dumps
 from ..display import cut, show
 from ..errors import Refusal
-from ..expressions import is_pure, parse
+from ..expressions import is_pure, parse, substitute
 from ..fields import ATOMS, as_number, columns, is_pair, leaves
 
 Guard = str | Callable[[Any], Any]
@@ -69,6 +69,20 @@ class Predicate:
         """Whether `text` is the condition itself, and not the name of a function."""
         return not self.file and self.given is None
 
+    @functools.cached_property
+    def tree(self) -> ast.expr | None:
+        """The condition as a Python expression, in which a lambda's parameter is `record`."""
+        if not self.is_expression:
+            return None
+        match tree := parse(self.text):
+            case ast.Lambda(ast.arguments(args=[ast.arg(parameter)]), body):
+                return substitute(body, {parameter: ast.Name("record")})
+        return tree
+
+    def part(self, tree: ast.expr) -> "Predicate":
+        """Returns the predicate for a part of its tree."""
+        return _part(self.option, tree)
+
     def __call__(self, record: Any) -> bool:
         try:
             return bool(self._function(record))
@@ -114,6 +128,11 @@ class Predicate:
             ) from None
         except (Exception, SystemExit) as error:
             raise Refusal(f"{self} cannot be loaded: {type(error).__name__}: {error}") from None
+
+
+@functools.lru_cache(maxsize=256)
+def _part(option: str, tree: ast.expr) -> Predicate:
+    return Predicate(option, ast.unparse(tree))
 
 
 def _unpickled(option: str, text: str, file: str | None, given: bytes) -> Predicate:
@@ -212,6 +231,7 @@ class Labelled:
     """`--wrong`: true of an output that is known to be wrong."""
 
     predicate: Predicate
+    is_choice: bool = False  # it recognises outputs that the user pointed at
     general = False
 
     @property

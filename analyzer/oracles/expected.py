@@ -131,6 +131,27 @@ class Expected:
         pairs = zip(names, zip(mine, self.rows[index].cells, strict=True), strict=True)
         return {name: pair for name, pair in pairs if not self._same(*pair)}
 
+    def differing_parts(self, record: Any, parts: dict[str, Any]) -> list[str]:
+        """Returns the names of those parts of the output that differ from its row.
+
+        If the row has another number of cells, the first list accounts for that.
+        """
+        if (index := self.nearest(record)) is None or len(parts) == 1:
+            return [] if index is None else list(parts)
+        if set(parts) == set(self._names):
+            parts = {name: parts[name] for name in self._names}
+        theirs, found = self.rows[index].cells, []
+        spare = len(theirs) - len(self._cells(record))
+        lists = (name for name, part in parts.items() if isinstance(part, list | set | dict))
+        elastic = next(lists, list(parts)[-1])
+        for name, part in parts.items():
+            mine = cells((part, 0))[:-1]  # the 0 keeps empty cells from being trimmed
+            width = max(len(mine) + spare * (name == elastic), 0)
+            pairs = itertools.zip_longest(mine, theirs[:width], fillvalue="")
+            found += [name] * (not all(itertools.starmap(self._same, pairs)))
+            theirs = theirs[width:]
+        return found
+
     def _misreading(self, output: Cells) -> str | None:
         """Returns how the file was misread, judging by an output that matches none of its rows."""
         if not self.rows or len(self.rows) > HEADINGS:

@@ -11,6 +11,7 @@ from ..errors import Refusal
 from ..fields import is_pair, last_number
 from .cells import Cell, Cells, cells
 from .checks import Check
+from .columns import by_column
 from .expected import Expected
 
 SAMPLE = 100  # passing outputs that come back from a partition, at most
@@ -38,6 +39,7 @@ class Verdicts:
     rows: "array[int]" = field(default_factory=lambda: array("q"))  # that each equals, or -1
     strays: set[Cell] = field(default_factory=set)  # the keys of those that equal none
     stray: Cells = ()  # one of them
+    columns: list[str] = field(default_factory=list)  # of the sampled outputs
     refusal: str | None = None
 
 
@@ -74,6 +76,8 @@ def _judge(checks: Sequence[Check], records: Iterable[Any]) -> Verdicts:
         else:
             passing.offer(position, record)
         verdicts.judged += 1
+    sampled = (record for sampler in (*failing, passing) for _, record in sampler.kept)
+    verdicts.columns = list(dict.fromkeys(name for each in sampled for name in by_column(each)))
     verdicts.passing = [_output(*kept) for kept in passing.kept]
     verdicts.examples = [
         [_output(*kept, check) for kept in sampler.kept]

@@ -39,7 +39,7 @@ def diagnose(opened: Opened, given: Oracles, options: Options) -> Findings:
 def diagnose_outputs(opened: Opened, outputs: list[Any], options: Options) -> Findings:
     chosen = set(map(fingerprint, outputs))
     is_chosen = Predicate.parse("wrong", lambda each: fingerprint(each) in chosen, "your choice")
-    return diagnose(opened, Oracles((Labelled(is_chosen),)), options)
+    return diagnose(opened, Oracles((Labelled(is_chosen, is_choice=True),)), options)
 
 
 def describe(opened: Opened) -> Findings:

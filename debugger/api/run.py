@@ -176,6 +176,7 @@ class Run(ShownAsTable):
         expected: Path | None = None,
         tolerance: float = TOLERANCE,
         missing: Guards = (),
+        column: str | int | None = None,
         at: int | None = None,
         budget: float = 60.0,
     ) -> "Findings":
@@ -185,7 +186,8 @@ class Run(ShownAsTable):
         file = None if expected is None else os.fspath(expected)
         with PROCESS:
             given = Oracles.parse(test, wrong, file, missing, tolerance, prefix="")
-        return diagnose(self._opened, given, Options(at=at, budget=budget))
+        name = None if column is None else str(column)
+        return diagnose(self._opened, given, Options(at=at, column=name, budget=budget))
 
     def _named(self, dataflow: Interactive, line: Input) -> Records:
         """Returns the record of a report's input. A source without files has its call's name."""

@@ -158,15 +158,17 @@ class Trace(ShownAsTable):
             with unguarded():  # the function is the caller's, and has not run before
                 return apply(function, values, self._opened.workers)
 
-    def debug(self, budget: float = 60.0) -> "Findings":
-        """Diagnoses these outputs as wrong."""
+    def debug(self, budget: float = 60.0, *, column: str | int | None = None) -> "Findings":
+        """Diagnoses these outputs as wrong. `column` says which cell of theirs is."""
         from .diagnosis import diagnose_outputs
 
         opened = self._opened
         action = next(each for each in opened.record.actions if each.stage == self._stage)
         if self._records.steps != [action.step]:
             raise Refusal("Only outputs can be diagnosed. Follow these to their outputs() first.")
-        return diagnose_outputs(opened, self.values(), Options(at=action.call.line, budget=budget))
+        name = None if column is None else str(column)
+        options = Options(at=action.call.line, column=name, budget=budget)
+        return diagnose_outputs(opened, self.values(), options)
 
     @property
     def _dataflow(self) -> Interactive:

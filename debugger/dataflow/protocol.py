@@ -126,8 +126,13 @@ class Shortcuts(Protocol):
         """Says that trials of these may follow, so that they can run together."""
         return
 
-    def focus(self, checks: Sequence[Check], failing: Records) -> None:
-        """Says which outputs fail, or none if that is unknown, to rule out other columns."""
+    def focus(
+        self, checks: Sequence[Check], failing: Records, names: Sequence[str], column: str | None
+    ) -> None:
+        """Says which outputs fail, or none if that is unknown, to rule out other columns.
+
+        `names` are the outputs' columns, and `column` is the one that the user says is wrong.
+        """
         return
 
 

@@ -1,14 +1,13 @@
 """Checks the outputs that were judged against what their action gave in the run."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from ...analyzer.deliveries import Delivery
 from ...analyzer.findings import Report
 from ...analyzer.oracles.checks import Finite, Holds, Labelled
+from ...analyzer.oracles.columns import columns_read
 from ...analyzer.oracles.oracles import Oracles
 
-_WHOLE_ROW = {"record", "key", "value"}
 _WHY = (
     "The job may depend on chance, the clock, the order of rows or something outside it. "
     "Fix its seeds and its order, or save these outputs and debug a job that reads them."
@@ -54,18 +53,14 @@ def check_agreement(
 def _bears_on(oracles: Oracles, delivery: Delivery, column: int) -> bool:
     if oracles.checks == (Finite(),) and not oracles.missing:
         return column in delivery.not_finite
-    read = columns_read(oracles, delivery.names)
+    read = checked_columns(oracles, delivery.names)
     return read is None or delivery.names[column] in read
 
 
-def columns_read(oracles: Oracles, names: Sequence[str]) -> set[str] | None:
+def checked_columns(oracles: Oracles, names: Sequence[str]) -> set[str] | None:
     """Returns the columns that the oracles read, or None if they may read the whole output."""
     predicates = [each.predicate for each in oracles.checks if isinstance(each, Holds | Labelled)]
     if not names or len(predicates) < len(oracles.checks):
         return None
-    predicates += oracles.missing
-    words = {word for each in predicates for word in re.findall(r"\w+", each.text)}
-    read = words.intersection(names)
-    has_function = not all(each.is_expression for each in predicates)
-    is_whole = has_function or (words - read) & {*_WHOLE_ROW, "lambda"}
-    return None if is_whole or not read else read
+    read = [columns_read(each, names) for each in (*predicates, *oracles.missing)]
+    return {name for each in read for name in each or ()} if read and all(read) else None

@@ -26,6 +26,7 @@ class Judgement:
     failing: Records = field(default_factory=Records)
     examples: dict[Ref, tuple[Check, Output]] = field(default_factory=dict)  # a sample of those
     passing: dict[Ref, Output] = field(default_factory=dict)  # a sample
+    columns: list[str] = field(default_factory=list)  # as `by_column` names them
     absent: list[Absent] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     delivered: dict[int, Delivery] = field(default_factory=dict)  # by partition
@@ -42,6 +43,7 @@ def judge_outputs(
         if verdicts.refusal:
             raise Misjudged(verdicts.refusal)
         judgement.judged += verdicts.judged
+        judgement.columns = list(dict.fromkeys([*judgement.columns, *verdicts.columns]))
         judgement.passing |= {(*node, each.position): each for each in verdicts.passing}
         for check, outputs in zip(oracles.checks, verdicts.examples, strict=True):
             judgement.examples |= {(*node, each.position): (check, each) for each in outputs}

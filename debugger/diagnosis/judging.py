@@ -5,6 +5,7 @@ import functools
 from collections.abc import Sequence
 
 from ...analyzer.errors import Refusal
+from ...analyzer.oracles.columns import find_column, no_such_column
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.records import Records
@@ -14,7 +15,7 @@ from ..dataflow.protocol import Crashed, Dataflow
 from ..dataflow.scans import judgeable_shapes
 from ..summary import relative
 from .actions import is_preview, is_save, judged_action, other_actions
-from .agreement import check_agreement, columns_read
+from .agreement import check_agreement, checked_columns
 from .crashes import explain_latent_crash
 from .inquiry import Inquiry
 from .judgement import Judgement, Misjudged, judge_outputs
@@ -40,6 +41,16 @@ def judge(inquiry: Inquiry) -> None:
 
 
 def judge_all(inquiry: Inquiry) -> None:
+    """Judges the outputs, and spells `options.column` as they do, or refuses it."""
+    _judge_fitting(inquiry)
+    name, names = inquiry.options.column, inquiry.judgement.columns
+    if name is not None and names:
+        if (column := find_column(name, names)) is None:
+            raise Refusal(no_such_column(name, names))
+        inquiry.options = dataclasses.replace(inquiry.options, column=column)
+
+
+def _judge_fitting(inquiry: Inquiry) -> None:
     """Without `--at`, every action that the oracles fit is judged if the last one passes."""
     record = inquiry.run.record
     if inquiry.options.at is not None:
@@ -137,7 +148,7 @@ class _Others:
     def _own_columns(self) -> set[str]:
         """The columns of the judged outputs that the checks read."""
         delivered = self.inquiry.run.delivered(self.first.stage).values()
-        return columns_read(self._oracles, next((each.names for each in delivered), ())) or set()
+        return checked_columns(self._oracles, next((each.names for each in delivered), ())) or set()
 
     @functools.cached_property
     def _own_shapes(self) -> set[str]:
@@ -195,7 +206,9 @@ def _judged(inquiry: Inquiry, action: ActionRecord, oracles: Oracles) -> tuple[D
 def _adopt(inquiry: Inquiry, dataflow: Dataflow, judgement: Judgement) -> None:
     inquiry.dataflow, inquiry.judgement = dataflow, judgement
     if not inquiry.oracles.missing:  # an absent output says nothing of which column is wrong
-        dataflow.focus(inquiry.oracles.checks, Records() if judgement.absent else judgement.failing)
+        failing, names = Records() if judgement.absent else judgement.failing, judgement.columns
+        column = find_column(inquiry.options.column or "", names)
+        dataflow.focus(inquiry.oracles.checks, failing, names, column)
     report = inquiry.report
     report.checks, report.judged = inquiry.oracles.words, judgement.judged
     report.notes += judgement.notes

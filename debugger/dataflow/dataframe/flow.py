@@ -311,9 +311,11 @@ class FrameDataflow(Interactive):
     def foresee(self, sets: Iterable[Records], hold: Lineage | None = None) -> None:
         self.trials.foresee(sets)
 
-    def focus(self, checks: Sequence[Check], failing: Records) -> None:
+    def focus(
+        self, checks: Sequence[Check], failing: Records, names: Sequence[str], column: str | None
+    ) -> None:
         rows = self.output_rows(failing) if 0 < len(failing) <= MOST_COMPARED else []
-        self._symptoms = symptoms(checks, rows)
+        self._symptoms = symptoms(checks, rows, names, column)
 
     def output_rows(self, outputs: Records) -> list[Any]:
         """Returns some of the outputs that `scan` named."""

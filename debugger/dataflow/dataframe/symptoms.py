@@ -1,23 +1,17 @@
 """What the failing rows of a frame have in common, which narrows the search for their cause."""
 
-import ast
-import contextlib
 import math
-import re
 import statistics
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ....analyzer.errors import Refusal
-from ....analyzer.expressions import parse
 from ....analyzer.oracles.cells import Cell
 from ....analyzer.oracles.checks import Check, Holds
+from ....analyzer.oracles.columns import columns_read, wrong_columns
 from ....analyzer.oracles.expected import Expected
 
 NEAR = 0.01  # how far rounding may move a ratio
 UNCHECKED = 2.0  # without ground truth: some new number meets most tests of a range, right or not
-_WHOLE_ROW = {"record", "key", "value"}
 
 
 class Symptoms(NamedTuple):
@@ -31,10 +25,17 @@ class Symptoms(NamedTuple):
         return 0 if self.is_certain else UNCHECKED
 
 
-def symptoms(checks: Sequence[Check], failing: Sequence[Any]) -> Symptoms:
-    """Takes all the rows that fail. With none, the columns are those that the checks read."""
-    named = [_wrong_columns(check, failing) for check in checks]
-    columns = frozenset() if None in named else frozenset().union(*filter(None, named))
+def symptoms(
+    checks: Sequence[Check],
+    failing: Sequence[Any],
+    names: Sequence[str] = (),
+    column: str | None = None,
+) -> Symptoms:
+    """Takes all the rows that fail. With none, the columns are those `names` that the tests read.
+
+    A `column` that the user named is the only one.
+    """
+    columns = frozenset([column]) if column else _suspected(checks, failing, names)
     truth = next((each for each in checks if isinstance(each, Expected)), None)
     if not truth:
         return Symptoms(columns)
@@ -42,26 +43,15 @@ def symptoms(checks: Sequence[Check], failing: Sequence[Any]) -> Symptoms:
     return Symptoms(columns, _factor(differing), is_certain=True)
 
 
-def _wrong_columns(check: Check, failing: Sequence[Any]) -> set[str] | None:
-    if isinstance(check, Expected):
-        found = [check.differences(row) for row in failing]
-        return {name for each in found for name in each or ()} if found and all(found) else None
-    if not isinstance(check, Holds) or not check.predicate.is_expression:
-        return None
-    clauses = list(_clauses(parse(check.predicate.text)))
-    with contextlib.suppress(Refusal):  # a clause may rely on the one before it
-        parts = (replace(check.predicate, text=each) for each in clauses)
-        clauses = [each.text for each in parts if not (failing and all(map(each, failing)))]
-    names = {name for each in clauses for name in re.findall(r"\w+", each)}
-    return None if names & _WHOLE_ROW else names
-
-
-def _clauses(test: ast.AST) -> Iterator[str]:
-    match test:
-        case ast.BoolOp(ast.And(), values):
-            yield from (each for value in values for each in _clauses(value))
-        case _:
-            yield ast.unparse(test)
+def _suspected(
+    checks: Sequence[Check], failing: Sequence[Any], names: Sequence[str]
+) -> frozenset[str]:
+    named: list[list[str] | None]
+    if failing:
+        named = [wrong_columns(each, row) for each in checks for row in failing if each.fails(row)]
+    else:
+        named = [columns_read(c.predicate, names) if isinstance(c, Holds) else None for c in checks]
+    return frozenset(name for each in named for name in each or ()) if all(named) else frozenset()
 
 
 def _factor(pairs: list[tuple[Cell, Cell]]) -> float | None:

@@ -205,8 +205,10 @@ class MixedDataflow(Interactive):
             feed.foresee(each.at(*feed.readings) for each in chosen)
         self.last.foresee(self._shares(each)[self.last] for each in chosen)
 
-    def focus(self, checks: Sequence[Check], failing: Records) -> None:
-        self.last.focus(checks, failing)
+    def focus(
+        self, checks: Sequence[Check], failing: Records, names: Sequence[str], column: str | None
+    ) -> None:
+        self.last.focus(checks, failing, names, column)
 
     def _leaves(self) -> Iterator[Interactive]:
         for part in self._parts:

@@ -24,7 +24,8 @@ def test_ground_truth_shows_the_wrong_column_and_a_common_factor(tmp_path, speed
         ("trips > 0 and speed < 99", {"speed"}),
         ("trips > 3 and speed < 99", {"trips", "speed"}),
         ("trips < 0 or speed < 99", {"trips", "speed"}),
-        ("record[2] < 99", set()),
+        ("record[2] < 99", {"speed"}),
+        ("max(record[1:]) < 99", set()),
     ],
 )
 def test_only_the_clauses_that_fail_name_columns(test, suspected):
@@ -35,3 +36,9 @@ def test_only_the_clauses_that_fail_name_columns(test, suspected):
 def test_a_function_given_as_the_test_is_not_read_as_an_expression():
     found = symptoms(Oracles.parse(lambda row: row.speed < 99).checks, ROWS)
     assert not found.columns
+
+
+def test_a_column_that_the_user_names_is_the_only_one():
+    checks = Oracles.parse("speed < trips").checks
+    assert symptoms(checks, ROWS, column="trips").columns == {"trips"}
+    assert symptoms(checks, [], ["zone", "trips", "speed"]).columns == {"trips", "speed"}

@@ -1,0 +1,185 @@
+"""Which columns of an output a check reads, and which of them it says are wrong."""
+
+import ast
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ..display import cut
+from ..errors import Refusal
+from ..fields import columns, is_pair
+from .checks import Check, Finite, Holds, Labelled, Predicate
+from .expected import Expected
+
+PAIR = ("key", "value")
+
+
+def by_column(record: Any) -> dict[str, Any]:
+    """Returns an output's cells by the names that `--column` takes.
+
+    A pair has `key` and `value`, another tuple has its positions from 0, and anything else is
+    one `value`.
+    """
+    if named := columns(record):
+        return named
+    if is_pair(record):
+        return dict(zip(PAIR, record, strict=True))
+    if isinstance(record, tuple):
+        return {str(position): cell for position, cell in enumerate(record)}
+    return {"value": record}
+
+
+def find_column(name: str, names: Sequence[str]) -> str | None:
+    """Returns the column that has this name in any letter case, or that is at this position."""
+    if name in names:
+        return name
+    alike = [each for each in names if each.lower() == name.lower()]
+    if alike:
+        return alike[0] if len(alike) == 1 else None
+    if name in PAIR and len(names) == 2:
+        return names[PAIR.index(name)]
+    positions = {str(at): names[at] for at in range(-len(names), len(names))}
+    return positions.get(name)
+
+
+def no_such_column(name: str, names: Sequence[str]) -> str:
+    """Returns sentences that say so, and that name the nearest column."""
+    spellings = {each.lower(): each for each in names}
+    nearest = difflib.get_close_matches(name.lower(), spellings, 1, cutoff=0.5)
+    hint = f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+    listed = cut(", ".join(names), 300)
+    return f"The outputs have no column {cut(name, 80)!r}.{hint} They have {listed}."
+
+
+def wrong_columns(check: Check, record: Any) -> list[str]:
+    """Returns the columns of a failing output that the check says are wrong, best first.
+
+    The list is empty if the check does not say. The names are those of `by_column`.
+    """
+    cells = by_column(record)
+    if isinstance(check, Expected):
+        return check.differing_parts(record, cells)
+    if isinstance(check, Finite):
+        return [name for name, cell in cells.items() if check.fails(cell)]
+    if not isinstance(check, Holds | Labelled) or not (tree := check.predicate.tree):
+        return []
+    names, is_label = list(cells), isinstance(check, Labelled)
+    clauses = list(_deciding(check.predicate, tree, is_label, record))
+    complaints = [each for each, truth in clauses if not _picks(each, truth, names)]
+    return _read(complaints if is_label else [*complaints, *(c for c, _ in clauses)], names) or []
+
+
+def names_key_alone(check: Check, names: Sequence[str] = ()) -> bool:
+    """Returns whether it is a `--wrong` that picks outputs, and says nothing of any value.
+
+    With the outputs' columns, it can tell `winners == 2` from `year == 2024`.
+    """
+    if not isinstance(check, Labelled):
+        return False
+    tree = check.predicate.tree
+    if tree is None:
+        return check.is_choice
+    return all(_picks(clause, truth, names) for clause, truth in _clauses(tree, True))
+
+
+def columns_read(predicate: Predicate, names: Sequence[str]) -> list[str] | None:
+    """Returns those of the columns that it reads, or None if it may read the whole output."""
+    return _read([predicate.tree], names) if predicate.tree else None
+
+
+def _clauses(tree: ast.expr, truth: bool) -> Iterator[tuple[ast.expr, bool]]:
+    """Yields what `and`, `or` and `not` join, each with the truth that gives the whole `truth`."""
+    match tree:
+        case ast.BoolOp(_, operands):
+            yield from (each for operand in operands for each in _clauses(operand, truth))
+        case ast.UnaryOp(ast.Not(), operand):
+            yield from _clauses(operand, not truth)
+        case _:
+            yield tree, truth
+
+
+def _deciding(
+    predicate: Predicate, tree: ast.expr, truth: bool, record: Any
+) -> Iterator[tuple[ast.expr, bool]]:
+    """Yields those of the clauses by which the tree has that truth on the record."""
+    try:
+        if predicate.part(tree)(record) != truth:
+            return
+    except Refusal:  # it relies on a clause before it, which decided
+        return
+    match tree:
+        case ast.BoolOp(_, operands):
+            for operand in operands:
+                yield from _deciding(predicate, operand, truth, record)
+        case ast.UnaryOp(ast.Not(), operand):
+            yield from _deciding(predicate, operand, not truth, record)
+        case _:
+            yield tree, truth
+
+
+def _picks(clause: ast.expr, truth: bool, names: Sequence[str]) -> bool:
+    """Returns whether the clause, with that truth, only says which row is meant.
+
+    It then equates columns with text, dates or whole numbers. Keys come first and measures
+    last, so a last column is no key.
+    """
+    match clause:
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as operator], [right]):
+            is_equality = isinstance(operator, ast.Eq) == truth
+            subject, keys = (right, left) if _is_key(left) else (left, right)
+        case ast.Compare(subject, [ast.In() | ast.NotIn() as operator], [keys]):
+            is_equality = isinstance(operator, ast.In) == truth
+        case ast.Call(ast.Attribute(subject, "startswith"), [keys]):
+            return truth and _is_key(keys)
+        case _:
+            return False
+    if not is_equality:
+        return False
+    if ast.unparse(subject) == "record" and list(names) != ["value"]:
+        return True
+    if not _is_key(keys) or any(map(_computes, ast.walk(subject))):
+        return False
+    known = names or PAIR
+    return len(known) == 1 or known[-1] not in (_read([subject], known) or ())
+
+
+def _computes(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Name(function)):
+            return function not in ("str", "int", "tuple")
+    return isinstance(node, ast.BinOp | ast.comprehension)
+
+
+def _is_key(node: ast.expr) -> bool:
+    match node:
+        case ast.Constant(value):
+            return type(value) in (str, int) and value != ""
+        case ast.Tuple(items) | ast.List(items) | ast.Set(items):
+            return bool(items) and all(map(_is_key, items))
+        case ast.Call(ast.Name("date" | "datetime"), items):
+            return all(map(_is_key, items))
+    return False
+
+
+def _read(trees: Iterable[ast.expr], names: Sequence[str]) -> list[str] | None:
+    found = [name for tree in trees for name in _references(tree, names)]
+    return None if None in found else list(dict.fromkeys(filter(None, found)))
+
+
+def _references(node: ast.AST, names: Sequence[str]) -> Iterator[str | None]:
+    """Yields the columns that it reads from left to right, and None for the whole output."""
+    match node:
+        case ast.Name(name) if name in names:
+            yield name
+        case ast.Name("key" | "value" as half):
+            yield find_column(half, names)
+        case ast.Name("record"):
+            yield "value" if list(names) == ["value"] else None
+        case ast.Attribute(ast.Name("record"), name) if name in names:
+            yield name
+        case ast.Subscript(ast.Name("record"), index) if len(names) > 1:
+            text = str(index.value) if isinstance(index, ast.Constant) else ast.unparse(index)
+            yield find_column(text, names)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _references(child, names)
