@@ -1,0 +1,26 @@
+"""One export of the finds of every dig, counted by material and trench."""
+from pyspark.sql import SparkSession, functions as F
+
+DIGS = ["barrow", "villa", "wharf"]
+MIN_GRAMS = 2
+
+spark = SparkSession.builder.appName("dig-finds").getOrCreate()
+
+
+def catalogued(dig):
+    finds = spark.read.json(f"{dig}.jsonl")
+    return finds.where(F.col("grams") >= MIN_GRAMS).withColumn("dig", F.lit(dig))
+
+
+frames = [catalogued(dig) for dig in DIGS]
+rows = spark.sparkContext.union([frame.select("*").rdd for frame in frames])
+export = rows.toDF()
+
+summary = (
+    export.withColumn("material", F.lower("material"))
+    .groupBy("dig", "trench", "material")
+    .agg(F.count("*").alias("finds"), F.sum("grams").alias("grams"))
+)
+
+for row in sorted(summary.collect(), key=str):
+    print(tuple(row))
