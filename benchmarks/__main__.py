@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import corpus
+from corpus import real_bugs
 from corpus.running import stop_spark
 
 from . import topics
@@ -31,9 +32,27 @@ POSITIVE = click.IntRange(min=1)
 )
 @click.option("--sample", type=POSITIVE, help="Accuracy: try this many cases, drawn at random.")
 @click.option("--seed", default=Settings.seed, help="Accuracy: draw other data and other faults.")
-@click.option("--misses", is_flag=True, help="Accuracy: list each miss, with its command.")
+@click.option("--misses", is_flag=True, help="Accuracy and real bugs: list each miss.")
+@click.option(
+    "--half",
+    type=click.Choice(real_bugs.HALVES),
+    default=Settings.half,
+    show_default=True,
+    help="Real bugs: which half. The held-out half gives totals only.",
+)
+@click.option(
+    "--case",
+    "cases",
+    multiple=True,
+    metavar="NAME",
+    type=click.Choice([case.name for case in real_bugs.cases(real_bugs.DEVELOPMENT)]),
+    help="Real bugs: a case of the development half. Repeatable.",
+)
+@click.option("--skip-fixed", is_flag=True, help="Real bugs: leave out the fixed versions.")
 def main(names: tuple[str, ...], **settings: Any) -> None:
     """Measure the named topics, or all of them, and print the results as Markdown."""
+    if settings["cases"] and settings["half"] != real_bugs.DEVELOPMENT:
+        raise click.UsageError("The held-out half is run whole. Leave out --case.")
     click.echo(
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
         f"Python {platform.python_version()}, PySpark {version('pyspark')}\n"

@@ -21,6 +21,7 @@ from tabulate import tabulate
 import corpus
 from corpus import Subject, Variant
 from corpus.catalog import ROOT
+from corpus.real_bugs import DEVELOPMENT
 from corpus.running import SPARK_ENVIRONMENT, run_script, warm_spark
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bigdebug-benchmarks"
@@ -35,6 +36,9 @@ class Settings:
     sample: int | None = None
     seed: int = 0
     misses: bool = False
+    half: str = DEVELOPMENT
+    cases: tuple[str, ...] = ()
+    skip_fixed: bool = False
 
     def wants(self, subject: Subject) -> bool:
         return not self.only or subject.name in self.only or subject.family in self.only

@@ -63,6 +63,13 @@ def _failure(variant: Variant, lines: Collection[Line] | None) -> str | None:
     return None if passes else "wrong output"
 
 
+def apply_patch(diff: str, folder: Path) -> bool:
+    """Applies a repair to the job in the folder, and returns whether it fitted."""
+    command = ["patch", "-p1", "--batch"]
+    done = subprocess.run(command, input=diff.encode(), cwd=folder, capture_output=True)
+    return done.returncode == 0
+
+
 def repair_is_right(variant: Variant, finding: Finding) -> bool:
     """Whether the first repair, applied to a copy, gives the outputs of the correct job."""
     if not finding.get("repairs"):
@@ -71,10 +78,7 @@ def repair_is_right(variant: Variant, finding: Finding) -> bool:
     copy = corpus.write(
         variant.subject, folder, variant.fault, lines=variant.lines, seed=variant.seed
     )
-    diff = finding["repairs"][0]["diff"].encode()
-    if subprocess.run(
-        ["patch", "-p1", "--batch"], input=diff, cwd=folder, capture_output=True
-    ).returncode:
+    if not apply_patch(finding["repairs"][0]["diff"], folder):
         return False
     right = corpus.expected(variant)
     try:

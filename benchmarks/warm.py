@@ -3,11 +3,12 @@
 Each job gets a new Spark context and the whole command, verification included.
 """
 
+import io
 import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,13 +36,14 @@ class WarmDebugger:
     def __init__(self, timeout: float) -> None:
         self._sandbox = Sandbox.spawned(__name__, sys.path)
         self._limits = Limits(CORES * timeout, psutil.virtual_memory().available)
+        self.printed = ""  # the text of the latest report
 
     def report(self, store: Path, words: Sequence[str]) -> dict[str, Any]:
         """The findings file. Words without a script are for the store's latest run."""
         findings = store.with_name("findings.json")
         findings.unlink(missing_ok=True)
         try:
-            self._sandbox.ask(
+            self.printed = self._sandbox.ask(
                 ["--json", str(findings), "--store", str(store), *words], self._limits
             )
         except (Stopped, ChildError) as stopped:
@@ -52,7 +54,7 @@ class WarmDebugger:
         self._sandbox.close()
 
 
-def answer(request: list[str] | patched_run.Rerun) -> patched_run.Ran | None:
+def answer(request: list[str] | patched_run.Rerun) -> patched_run.Ran | str:
     """The end of both sandboxes. The verifier serves many stores, so it is confined to none."""
     with patch.object(confinement, "confine"):
         return (
@@ -62,13 +64,15 @@ def answer(request: list[str] | patched_run.Rerun) -> patched_run.Ran | None:
         )
 
 
-def _debug(words: list[str]) -> None:
+def _debug(words: list[str]) -> str:
     os.environ.update(ENVIRONMENT)
     with (
         patch.object(Sandbox, "spawned", return_value=_verifier()),
+        redirect_stdout(io.StringIO()) as printed,
         suppress(SystemExit),
     ):
         debug.main(words, standalone_mode=False)
+    return printed.getvalue()
 
 
 class _Lasting(Sandbox):
