@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ..analyzer.errors import Refusal, noting_errors
 from ..analyzer.findings import Report
 from ..analyzer.oracles.oracles import Oracles
+from ..analyzer.ranking import rank
 from ..analyzer.search.budget import Budget
 from ..runner.store.folder import RunFolder
 from . import safety
@@ -47,6 +48,13 @@ def _explain_missing(inquiry: Inquiry) -> None:
         note_unmatched_keys(inquiry)
 
 
+def _gather_evidence(inquiry: Inquiry) -> None:
+    if inquiry.judgement.failing or inquiry.losses:
+        from .evidence.phase import gather_evidence
+
+        gather_evidence(inquiry)
+
+
 def _look_for_hazards(inquiry: Inquiry) -> None:
     if inquiry.run.has_fatal_records:  # its experiments call the job's functions unguarded
         inquiry.report.unchecked.append(
@@ -56,6 +64,13 @@ def _look_for_hazards(inquiry: Inquiry) -> None:
         from .hazards.phase import look_for_hazards
 
         look_for_hazards(inquiry)
+
+
+def _rank(inquiry: Inquiry) -> None:
+    """The operation that raised, or that has a hazard, needs no ranking."""
+    for finding in inquiry.report.findings:
+        if finding.kind in ("wrong-output", "missing-output"):
+            rank(finding)
 
 
 def _note_driver_failure(inquiry: Inquiry) -> None:
@@ -78,7 +93,9 @@ PHASES: dict[Callable[[Inquiry], None], str] = {
     _localize_crashes: "the search for operations that crash",
     _explain_outputs: "the search for the causes of wrong outputs",
     _explain_missing: "the search for missing outputs",
+    _gather_evidence: "the derivation of wrong values",
     _look_for_hazards: "the search for hazards",
+    _rank: "the ranking of operations",
     _note_driver_failure: "the account of the script's own error",
     _repair: "the search for repairs",
 }

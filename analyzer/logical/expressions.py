@@ -157,7 +157,8 @@ def star(qualifier: str, schema: Schema) -> Star:
         return Star("*", own)
     struct = resolve(qualifier.split("."), schema)
     parts = struct.fields[0].type.fields if struct.is_resolved else ()
-    return Star("*", tuple(Field(name, kind, struct) for name, kind in parts) or struct.fields)
+    within = (Field(n, kind, Reference(f"{struct.name}.{n}", struct.fields)) for n, kind in parts)
+    return Star("*", tuple(within) or struct.fields)
 
 
 def schema_of(selected: Iterable[Expression]) -> Schema:

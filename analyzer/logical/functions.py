@@ -55,8 +55,11 @@ def aggregates(expression: Expression) -> bool:
 
 def generates(expression: Expression) -> bool:
     """Whether it makes any number of rows of one."""
-    calls = (each for each in expression.walk() if isinstance(each, FunctionCall))
-    return any(each.function in _GENERATORS for each in calls)
+    return any(map(is_generator, expression.walk()))
+
+
+def is_generator(expression: Expression) -> bool:
+    return isinstance(expression, FunctionCall) and expression.function in _GENERATORS
 
 
 def is_direction(expression: Expression) -> bool:

@@ -37,6 +37,7 @@ class LogicalPlan:
     subqueries: tuple["LogicalPlan", ...] = field(default=(), repr=False)
     invocation: Invocation | None = field(default=None, repr=False)  # None for an RDD
     context: Context = field(default_factory=Context, repr=False)
+    query: Query | None = field(default=None, repr=False)  # in SQL, gives its rows before the gap
 
     @property
     def deciding(self) -> tuple[Expression, ...]:

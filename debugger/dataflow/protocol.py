@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from ...analyzer.closures import Adapter
 from ...analyzer.errors import Refusal
+from ...analyzer.evidence.tables import Table
 from ...analyzer.findings import Input, Operation, StepValue
 from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.oracles.checks import Check
@@ -178,6 +179,10 @@ class Dataflow(Shortcuts, Protocol):
 
         With `hold`, only what descends from that lineage's records passes a shuffle.
         """
+
+    def table(self, inputs: Records, budget: Budget) -> Table | None:
+        """Returns the outputs of a trial, each linked to the rows that it was computed from."""
+        return None
 
     def editor(self, program: "Program") -> "Editor": ...
 

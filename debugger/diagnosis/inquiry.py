@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...analyzer.errors import our_error
 from ...analyzer.findings import Blame, Finding, Report
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.records import Records, Ref
+from ...analyzer.steps import Call
 from ...analyzer.verdict import Evidence, verdict
 from ..dataflow.protocol import Dataflow, Lineage
 from ..options import Options
@@ -63,6 +64,15 @@ class Suggestion:
     is_fixed: FixTest | None = None
 
 
+class Loss(NamedTuple):
+    """The call that dropped the records which would have made a missing output."""
+
+    finding: Finding
+    call: Call
+    inputs: Records  # of the first few
+    tried: Records  # those, and the inputs that they met
+
+
 @dataclass
 class Inquiry:
     run: "StoredRun"
@@ -73,6 +83,7 @@ class Inquiry:
     dataflow: Dataflow | None = None  # the judged action, unless the script never finished one
     judgement: Judgement = field(default_factory=Judgement)
     cases: list[Case] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
     suggestions: list[Suggestion] = field(default_factory=list)
     errors: list[BaseException] = field(default_factory=list)  # ours
     _evidence: list[tuple[Finding, Evidence]] = field(default_factory=list)

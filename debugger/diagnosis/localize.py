@@ -7,6 +7,7 @@ from typing import Any
 from ...analyzer.fields import as_number, is_pair, leaves
 from ...analyzer.findings import Operation
 from ...analyzer.oracles.checks import Holds
+from ...analyzer.ranking import place, suspect
 from ...analyzer.search.influence import Norm
 from ...analyzer.search.records import Records
 from ...analyzer.search.spectra import FORMULAS, Tally, tallies, tarantula
@@ -31,10 +32,6 @@ class Marks:
     ran: frozenset[Site] = frozenset()
     telling: frozenset[Site] = frozenset()
     exclusive: bool = False  # no passing test ran them
-
-
-def place(operation: Operation) -> tuple[object, ...]:
-    return operation.file, operation.line, operation.column, operation.code
 
 
 class Localizer:
@@ -93,7 +90,10 @@ class Localizer:
             if len(operations) < SHOWN and (site in outlying or not (bad_data and outlying)):
                 operation = self.operation(site, own, counted[site])
                 operations.setdefault(place(operation), operation)
-        case.finding.operations = list(operations.values())
+        case.finding.operations = listed = list(operations.values())
+        scale = max([1.0, *(each.score for each in listed)])  # one formula's scores pass 1
+        for turn, each in enumerate(listed, 1):
+            suspect(case.finding, each, spectrum=each.score / scale, spectrum_rank=1 / turn)
         notes = self.inquiry.report.notes
         notes += [note for note in self.inquiry.program.notes if note not in notes]
 

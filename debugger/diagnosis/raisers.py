@@ -2,9 +2,10 @@
 
 import dataclasses
 
+from ...analyzer.ranking import place
 from ...analyzer.search.records import Records
 from .inquiry import Case, Inquiry
-from .localize import Localizer, place
+from .localize import Localizer
 
 LEADING = 5  # operations listed after the one that raised
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ...analyzer.detectors import DETECTORS, Detector, driver_table
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Finding, Input, Operation
+from ...analyzer.ranking import place, suspect
 from ...analyzer.verdict import Evidence
 from ..dataflow.addresses import Addresses
 from ..dataflow.experiments import Failing
@@ -13,7 +14,6 @@ from ..dataflow.opening import experiments_on
 from ..dataflow.protocol import Dataflow
 from ..diagnosis.inquiry import Case, Inquiry, Suggestion
 from ..diagnosis.listing import listed_inputs
-from ..diagnosis.localize import place
 from .detection import Detection, HazardSearch
 from .skew import skewed_keys
 
@@ -136,10 +136,11 @@ def _explain_missing(inquiry: Inquiry, search: HazardSearch, dataflow: Dataflow)
         for finding in findings:
             said = any(found.hazard.cause in note for note in finding.notes)
             if not finding.operations:
-                finding.operations = list(operations)
+                _put_first(finding, operations)
                 finding.notes.append(f"A hazard may be the cause: {found.hazard.summary}.")
                 _suggest(inquiry, search, finding, found)
             elif not said and _line(finding.operations[0]) in map(_line, operations):
+                suspect(finding, finding.operations[0], hazard=1)
                 _give_as_cause(inquiry, search, finding, found)
 
 
@@ -167,8 +168,13 @@ def _operations(inquiry: Inquiry, found: Detection) -> list[Operation]:
 
 
 def _put_first(finding: Finding, first: list[Operation]) -> None:
-    places = set(map(place, first))
-    finding.operations = [*first, *(e for e in finding.operations if place(e) not in places)]
+    for turn, operation in enumerate(first, 1):
+        listed = suspect(finding, operation, hazard=1 / turn)
+        listed.values = operation.values or listed.values
+    places = list(map(place, first))
+    finding.operations.sort(
+        key=lambda e: places.index(place(e)) if place(e) in places else len(places)
+    )
 
 
 def _line(operation: Operation) -> tuple[str, int]:

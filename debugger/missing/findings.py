@@ -6,7 +6,7 @@ from ...analyzer.search.records import Records
 from ...analyzer.verdict import Evidence
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
-from ..diagnosis.inquiry import Inquiry, Suggestion
+from ..diagnosis.inquiry import Inquiry, Loss, Suggestion
 from ..diagnosis.listing import listed_inputs
 from .accounts import Account
 
@@ -36,6 +36,10 @@ def report_account(inquiry: Inquiry, names: list[str], account: Account, trials:
         values = [f"dropped {drop.record}"] if drop.record and not drop.operations else []
         score = 0.5 if drop.operations else 1.0
         finding.operations.append(program.operation(drop.site, score, values))
+    for turn, operation in enumerate(finding.operations, 1):
+        operation.features = {"dropped": 1 / turn}
+    if drop.call:
+        inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried))
     inquiry.observe(finding, account.evidence)
     inquiry.report.findings.append(finding)
     if drop.edits or drop.sites:

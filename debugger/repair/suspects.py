@@ -1,92 +1,65 @@
 """What the edits that were tried say about where a fault is."""
 
-import dataclasses
 import re
 
 from ...analyzer.findings import Operation
-from ...rewriter.sites import Site
-from ..diagnosis.localize import place
+from ...analyzer.ranking import place, rank, suspect
 from .candidates import Candidate
 from .goal import RepairGoal
 
-LISTED = 3
+LISTED = 3  # places of edits
 
 
 def suspect_edited(
     goal: RepairGoal, fixes: list[Candidate], improvements: list[Candidate], is_shown: bool
 ) -> None:
-    """Operations whose edits fix the failure come first, and then those whose edits help."""
-    finding = goal.finding
+    """`is_shown` says that the first fix can be believed. What raised stays a crash's first."""
+    finding, program = goal.finding, goal.inquiry.program
     if fixes and fixes[0].leaves_out is not None:
         return
-    known = finding.operations
-    top = max((each.score for each in known), default=0.0)
-    edited = _edited(goal, known, fixes, "fixes the failure", max(top, 1.0))
-    if finding.kind != "wrong-output":
-        # What raised or dropped a record comes first. An expected row may instead be absent
-        # because an earlier operation changed its key, which a convincing edit shows.
-        is_shown &= finding.kind != "crash" and not (known and goal.oracles.missing)
-        edited = edited if is_shown else [*known[:1], *edited]
-    if goal.blame != "data" and finding.kind != "crash":
-        edited += _edited(goal, known, improvements, "brings the outputs closer", top)
-    first = _distinct(edited)[:LISTED]
-    if not first and goal.blame != "data":
-        first = _with_unread_variable(goal)
-    if fixes and (is_shown or finding.kind == "wrong-output"):
-        # An edit can make up for a fault in a constant that it reads, or in the code nearby.
-        first[1:1] = [each for each in known if _defines(each, first[0])][:1]
-        if goal.oracles.expected:
-            known = sorted(known, key=lambda each: _remoteness(first[0], each))
-    finding.operations = _distinct([*first, *known])
+    is_crash = finding.kind == "crash"
+    effects = [(each, "fixes the failure") for each in fixes]
+    if goal.blame != "data" and not is_crash:
+        effects += [(each, "brings the outputs closer") for each in improvements]
+    known, edited = list(finding.operations), list[Operation]()
+    for candidate, effect in (each for each in effects if each[0].leaves_out is None):
+        operation = program.operation(program.narrowed(candidate.edits[0]), 0.0)
+        if len(edited) < LISTED and place(operation) not in map(place, edited):
+            passes = (1 if candidate in fixes else 0.5) / (1 + len(edited))
+            fixed = is_shown and not edited
+            edited.append(
+                listed := suspect(finding, operation, edit_passes=passes, edit_fixes=fixed)
+            )
+            listed.evidence = "; ".join(filter(None, [listed.evidence, f"an edit here {effect}"]))
+    if is_crash:
+        ordered = {place(each): each for each in (*known[:1], *edited, *known)}
+        finding.operations = list(ordered.values())
+        return
+    for other in known if fixes and edited else ():
+        suspect(finding, other, near_edit=_nearness(edited[0], other))
+    if not edited and goal.blame != "data":
+        _suspect_forgetful(goal)
+    rank(finding)
 
 
-def _edited(
-    goal: RepairGoal, known: list[Operation], candidates: list[Candidate], effect: str, score: float
-) -> list[Operation]:
-    by_place = {place(each): each for each in known}
-    found = []
-    for edit in (each.edits[0] for each in candidates if each.leaves_out is None):
-        new = _operation(goal, goal.inquiry.program.narrowed(edit))
-        operation = by_place.get(place(new), new)
-        evidence = "; ".join(filter(None, [operation.evidence, f"an edit here {effect}"]))
-        found.append(dataclasses.replace(operation, evidence=evidence, score=score))
-    return found
-
-
-def _operation(goal: RepairGoal, site: Site) -> Operation:
-    file = goal.inquiry.program.relative(site.file)
-    return Operation(file, site.line, site.column, site.code, 0.0, site.function)
-
-
-def _with_unread_variable(goal: RepairGoal) -> list[Operation]:
-    """Returns a top operation whose function never reads a variable: code may be missing."""
-    operations = goal.finding.operations
-    best = {place(each): each for each in operations if each.score >= operations[0].score}
+def _suspect_forgetful(goal: RepairGoal) -> None:
+    """Where a function never reads one of its variables, code may be missing."""
+    finding, program = goal.finding, goal.inquiry.program
     for site in goal.case.sites if goal.case else ():
-        found = best.get(place(_operation(goal, site)))
-        if found and (name := goal.inquiry.program.forgotten(site)):
-            evidence = f"{found.evidence}; its function never reads `{name}`"
-            return [dataclasses.replace(found, evidence=evidence)]
-    return []
+        operation = program.operation(site, 0.0)
+        if place(operation) in map(place, finding.operations) and (name := program.forgotten(site)):
+            listed = suspect(finding, operation, unread=1)
+            listed.evidence += f"; its function never reads `{name}`"
+            return
 
 
-def _distinct(operations: list[Operation]) -> list[Operation]:
-    first: dict[object, Operation] = {}
-    for each in operations:
-        first.setdefault(place(each), each)
-    return list(first.values())
-
-
-def _defines(definition: Operation, reader: Operation) -> bool:
-    name, is_definition, _ = definition.code.partition(" = ")
-    return bool(is_definition) and definition != reader and name in re.findall(r"\w+", reader.code)
-
-
-def _remoteness(edited: Operation, other: Operation) -> tuple[int, int]:
-    """Returns a sort key: the definitions that it reads, then the code around it, then the rest."""
-    if _defines(other, edited):
-        return 0, 0
+def _nearness(edited: Operation, other: Operation) -> float:
+    """An edit can make up for a fault in a constant that it reads, or in the code around it."""
+    if other is edited:
+        return 0
+    name, is_definition, _ = other.code.partition(" = ")
+    if is_definition and name in re.findall(r"\w+", edited.code):
+        return 1
     is_beside = (edited.file, edited.line) == (other.file, other.line)
-    if is_beside and (edited.code in other.code or other.code in edited.code):
-        return 1 + (other.code in edited.code), abs(len(other.code) - len(edited.code))
-    return 3, 0
+    shorter, longer = sorted((edited.code, other.code), key=len)
+    return len(shorter) / len(longer) * (is_beside and shorter in longer)

@@ -18,7 +18,7 @@ def selectable(node: LogicalPlan, grain: Grain) -> list[Expression]:
     found = (
         each for root in node.expressions for each, its in grains(root).items() if its == grain
     )
-    return [each for each in dict.fromkeys(found) if _is_written(each)]
+    return [each for each in dict.fromkeys(found) if is_written(each)]
 
 
 def column_of(made: Rebuilder, expression: Expression) -> Column:
@@ -32,24 +32,34 @@ def column_of(made: Rebuilder, expression: Expression) -> Column:
 
 
 def selected(
-    made: Rebuilder, node: LogicalPlan, grain: Grain, expressions: Sequence[Expression]
+    made: Rebuilder,
+    node: LogicalPlan,
+    grain: Grain,
+    expressions: Sequence[Expression],
+    beside: bool = False,
 ) -> DataFrame:
-    """Returns a frame whose last columns are those expressions, or null where they raise."""
+    """Returns a frame whose last columns are those expressions, or null where they raise.
+
+    Before them stand a group's keys or, in SQL, its results; and with `beside`, a row's columns.
+    """
     source = node.context.rows if grain == "row" else node.context.groups
     assert source
     if isinstance(source, Query):
         places = (each.location and each.location.fragment for each in expressions)
         results = ", ".join(f"{at.text} AS _value_{n}" for n, at in enumerate(places) if at)
-        frame = made.query(source.call.id, source.before + results + source.after)
+        own = "*, " * (grain == "row" and beside)
+        frame = made.query(source.call.id, source.before + own + results + source.after)
     else:
         columns = [column_of(made, each).alias(f"_value_{n}") for n, each in enumerate(expressions)]
         frame = (
-            made[source.id].select(*columns) if grain == "row" else made[source.id].agg(*columns)
+            made[source.id].select(*["*"] * beside, *columns)
+            if grain == "row"
+            else made[source.id].agg(*columns)
         )
     return made.catalyst.attempting(frame)
 
 
-def _is_written(expression: Expression) -> bool:
+def is_written(expression: Expression) -> bool:
     at = expression.location
     if not at or isinstance(expression, Constant):
         return False

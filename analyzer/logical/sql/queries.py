@@ -1,5 +1,6 @@
 """Lifts a query, a node for each of its clauses."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -21,9 +22,9 @@ from ..expressions import (
 )
 from ..functions import aggregates, is_direction
 from ..invocations import Invocation
-from ..nodes import Context, JoinType, LogicalPlan
+from ..nodes import Context, JoinType, LogicalPlan, Query
 from ..schemas import equal_keys, join_schema, union_schema, unknown_schema
-from .clauses import Clauses
+from .clauses import JOIN_WORDS, Clauses
 from .scalars import ScalarLifter
 from .text import SqlText
 
@@ -31,7 +32,6 @@ Node = TypeVar("Node", bound=LogicalPlan)
 Tables = Mapping[str, LogicalPlan]
 
 _JOIN_TYPES: tuple[JoinType, ...] = ("semi", "anti", "left", "right", "full", "cross")
-_JOIN_WORDS = {"INNER", "OUTER", *(each.upper() for each in _JOIN_TYPES)}
 
 
 class QueryLifter:
@@ -88,10 +88,13 @@ class QueryLifter:
 
     def _select(self, select: exp.Select, tables: Tables, outer: Schema) -> LogicalPlan:
         clauses = Clauses(self._text, select, self._at.call)
-        plan = self._from(select, tables, outer, clauses.before_where())
+        plan = self._from(select, tables, outer, clauses)
         scalars = self._scalars(plan.schema + outer, tables)
         if where := select.args.get("where"):
-            plan = self._over(plan, nodes.Filter, scalars.lift(where), clauses.before_where())
+            kept = self._over(
+                plan, nodes.Filter, scalars.lift(where), Context(clauses.before(None))
+            )
+            plan = replace(kept, query=clauses.filtered())
         results: list[Expression] = []
         for each in select.expressions:
             results.append(scalars.lift(each))
@@ -104,6 +107,7 @@ class QueryLifter:
             )
         else:
             plan = self._node(nodes.Project, [plan], schema, tuple(results), context=context)
+        plan = replace(plan, query=context.groups if isinstance(context.groups, Query) else None)
         for name in "having", "qualify":
             if clause := select.args.get(name):
                 plan = self._over(plan, nodes.Filter, scalars.lift(clause.this), context)
@@ -126,21 +130,26 @@ class QueryLifter:
             plan = self._over(plan, nodes.Limit, scalars.lift(limit.expression), Context())
         return plan
 
-    def _from(self, select: exp.Select, tables: Tables, outer: Schema, at: Context) -> LogicalPlan:
+    def _from(
+        self, select: exp.Select, tables: Tables, outer: Schema, clauses: Clauses
+    ) -> LogicalPlan:
         clause = next((e for e in select.iter_expressions() if isinstance(e, exp.From)), None)
         plan = self._table(clause.this, tables, outer) if clause else self._node(nodes.Scan, [], ())
         later = [*select.args.get("joins", ()), *select.args.get("laterals", ())]
-        for each in sorted(later, key=self._text.anchors):
+        for each, following in itertools.pairwise([*sorted(later, key=self._text.anchors), None]):
+            assert each
             if isinstance(each, exp.Join):
-                plan = self._join(plan, each, tables, outer, at)
+                plan = self._join(plan, each, tables, outer, Context(clauses.before(following)))
             else:
                 made = self._scalars(plan.schema + outer, tables).lift(each.this)
                 fields = (
                     Field(n, definition=made, qualifier=each.alias) for n in each.alias_column_names
                 )
+                at = Context(clauses.before(each))
                 plan = self._node(
                     nodes.Project, [plan], (*plan.schema, *fields), (made,), context=at
                 )
+            plan = replace(plan, query=clauses.before(following, "SELECT *,"))
         return plan
 
     def _join(
@@ -166,7 +175,7 @@ class QueryLifter:
         text, anchors = self._text, self._text.anchors(join.this)
         if not anchors or text.word(start := anchors[0] - 1) != "JOIN":
             return None
-        while text.word(start - 1) in _JOIN_WORDS:
+        while text.word(start - 1) in JOIN_WORDS:
             start -= 1
         tokens = start, anchors[0]
         return Constant(text.code(tokens), location=scalars.location(tokens))

@@ -13,6 +13,8 @@ import numpy as np
 
 from ....analyzer.closures import Closure
 from ....analyzer.errors import Refusal
+from ....analyzer.evidence.linking import link
+from ....analyzer.evidence.tables import Table
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.oracles.checks import Check
@@ -42,6 +44,7 @@ from ..protocol import (
     Result,
 )
 from ..recorded import recording_of
+from .rows import TrialRows
 from .session import frames_of, tracer_of
 from .symptoms import Symptoms, symptoms
 from .trial import FrameTrial, FrameTrials
@@ -273,6 +276,9 @@ class FrameDataflow(Interactive):
             for call, number in self.trials.examined(records).udf_calls():
                 call.results(number, variant.adapt)  # for its probes
         return trial
+
+    def table(self, inputs: Records, budget: Budget) -> Table:
+        return link(self.plan, TrialRows(self.run, self.term, inputs, budget))
 
     def rerun(self, change: Intervention) -> Branch:
         with self._replaying() as tracer:

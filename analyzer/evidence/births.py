@@ -1,0 +1,40 @@
+"""Finds where a wrong value first appears on its way to an output."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..logical.expressions import CaseWhen, Expression
+from .cells import Cell, Dependencies, branch_taken, is_operation, is_same
+
+
+def birth(dependencies: Dependencies, cell: Cell, words: Sequence[str]) -> Expression | None:
+    """Returns the operation that made the value, or the condition that chose that operation.
+
+    Where the value holds some of the `words` of a complaint, it is those that are followed.
+    """
+    held = [each for each in words if _holds(cell.value, each)]
+    made, chooser, seen = None, None, set[Cell]()
+    current: Cell | None = cell
+    while current and current not in seen:
+        seen.add(current)
+        row, part = current
+        if isinstance(part, CaseWhen) and (taken := branch_taken(row, part)):
+            tests = [each.operands[0] for each in part.operands if each.operands[1:]]
+            made = chooser = taken.operands[0] if taken.operands[1:] else tests[-1]
+        elif isinstance(part, Expression) and is_operation(current):
+            made = chooser if held and chooser else part
+        elif isinstance(part, int):
+            chooser = None
+        value = current.value
+        earlier = dependencies.of(current)
+        if held:
+            current = next((e for e in earlier if all(_holds(e.value, w) for w in held)), None)
+        else:
+            current = next((each for each in earlier if is_same(each.value, value)), None)
+    return made
+
+
+def _holds(value: Any, word: str) -> bool:
+    if isinstance(value, tuple | list):
+        return any(_holds(each, word) for each in value)
+    return isinstance(value, str) and word in value

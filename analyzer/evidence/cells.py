@@ -1,0 +1,171 @@
+"""What each value of a row was computed from, and what decided that the row exists."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..logical import nodes
+from ..logical.expressions import Alias, CaseWhen, Constant, Expression, Over, Reference
+from ..logical.functions import aggregates, is_aggregate, is_direction
+from . import joins
+from .tables import UNKNOWN, Row, column_of, frozen, locate, value_of
+from .windows import Windows
+
+NEAREST = 200  # rows of a window's frame that are followed
+
+
+class Cell(NamedTuple):
+    """A row's column by its position, or an expression evaluated on the row, or the row itself."""
+
+    row: Row
+    part: int | Expression | None = None
+
+    @property
+    def value(self) -> Any:
+        row, part = self
+        if part is None:
+            return UNKNOWN
+        return row.cells[part] if isinstance(part, int) else value_of(row, part)
+
+
+class Dependencies:
+    def __init__(self) -> None:
+        self.windows = Windows()
+        self._known: dict[Cell, list[Cell]] = {}
+
+    def of(self, cell: Cell) -> list[Cell]:
+        if cell not in self._known:
+            row, part = cell
+            if part is None:
+                found = _deciding(row)
+            elif isinstance(part, int):
+                found = _making(row, part)
+            else:
+                found = self._operands(row, part)
+            self._known[cell] = [each for each in found if not isinstance(each.part, Constant)]
+        return self._known[cell]
+
+    def closure(self, starts: Iterable[Cell]) -> list[Cell]:
+        """Returns those cells and all that they depend on, each after its own dependencies."""
+        found, seen, pending = [], set[Cell](), [(each, False) for each in starts][::-1]
+        while pending:
+            cell, is_ready = pending.pop()
+            if is_ready:
+                found.append(cell)
+            elif cell not in seen:
+                seen.add(cell)
+                pending.append((cell, True))
+                pending += [(each, False) for each in reversed(self.of(cell)) if each not in seen]
+        return found
+
+    def _operands(self, row: Row, expression: Expression) -> list[Cell]:
+        match expression:
+            case Reference():
+                return _named(row, expression)
+            case CaseWhen():
+                return [Cell(row, each) for each in evaluated(row, expression)]
+            case Over():
+                window, function = self.windows.of(row, expression), expression.operands[0]
+                others = window.rows[-NEAREST:] if window else [row]
+                read = [Cell(other, each) for other in others for each in function.operands]
+                return read + [Cell(row, each) for each in expression.operands[1:]]
+            case _ if is_aggregate(expression):
+                return _merged(row, expression)
+        return [Cell(row, each) for each in expression.operands]
+
+
+def evaluated(row: Row, case: CaseWhen) -> list[Expression]:
+    """Returns the conditions up to the first true one, and then that one's result."""
+    found: list[Expression] = []
+    for branch in case.operands:
+        *conditions, result = branch.operands
+        verdicts = [value_of(row, each) for each in conditions]
+        found += conditions
+        if all(verdicts):
+            found.append(result)
+            if not any(each is UNKNOWN for each in verdicts):
+                break
+    return found
+
+
+def branch_taken(row: Row, case: CaseWhen) -> Expression | None:
+    """Returns None if there was none, or if a condition's value is unknown."""
+    parts = evaluated(row, case)
+    if any(value_of(row, each) is UNKNOWN for each in parts[:-1]):
+        return None
+    return next((each for each in case.operands if each.operands[-1] is parts[-1]), None)
+
+
+def is_operation(cell: Cell) -> bool:
+    """Whether it computes its value, as opposed to passing one on."""
+    part = cell.part
+    if not isinstance(part, Expression):
+        return False
+    return not (isinstance(part, Reference | Alias) or is_direction(part))
+
+
+def _merged(group: Row, function: Expression) -> list[Cell]:
+    """A count of rows reads no column, and so depends on the rows themselves."""
+    members = group.parents[0] if isinstance(group.table.node, nodes.Aggregate) else ()
+    read = [each for each in function.operands if not _is_any_row(each)]
+    return [Cell(member, each) for member in members for each in read] or [*map(Cell, members)]
+
+
+def _is_any_row(operand: Expression) -> bool:
+    return isinstance(operand, Constant) or (isinstance(operand, Reference) and operand.name == "*")
+
+
+def _named(row: Row, reference: Reference) -> list[Cell]:
+    if not reference.is_resolved and reference.name:
+        return []
+    found = []
+    for column in [own] if (own := column_of(reference)) else reference.fields:
+        if place := locate(row, column):
+            found.append(Cell(*place))
+        elif column.definition:
+            found.append(Cell(row, column.definition))
+    return found
+
+
+def _making(row: Row, position: int) -> list[Cell]:
+    table, parents = row.table, list(row.all_parents())
+    node, column = table.node, table.node.schema[position]
+    match node:
+        case nodes.JoinOn():
+            sides = ((row.parents[side], joins.positions(table, side)) for side in (0, 1))
+            return [Cell(own[0], at[position]) for own, at in sides if own and position in at][:1]
+        case nodes.Aggregate() if column.definition:
+            if aggregates(column.definition):
+                return [Cell(row, column.definition)]
+            return [Cell(parent, column.definition) for parent in parents[:1]]
+        case _ if not parents:
+            return []
+        case nodes.Union() if column.definition:
+            side = next(side for side, own in enumerate(row.parents) if own)
+            return [Cell(parents[0], column.definition.operands[side])]
+        case nodes.Project() | nodes.Aggregate():
+            if (passed := parents[0].table.position(column)) is not None:
+                return [Cell(parents[0], passed)]
+            return [Cell(parents[0], column.definition)] if column.definition else []
+    if len(parents[0].cells) == len(row.cells):
+        return [Cell(parents[0], position)]
+    return [Cell(parent, at) for parent in parents for at in range(len(parent.cells))]
+
+
+def _deciding(row: Row) -> list[Cell]:
+    node, parents = row.table.node, list(row.all_parents())
+    match node:
+        case nodes.JoinOn():
+            # An outer join never evaluated its condition on the nulls that it filled in.
+            is_by_keys = node.using or not row.values or not all(row.parents)
+            pairs = joins.key_pairs(row.table) if is_by_keys else []
+            own = [Cell(p, pair[s]) for pair in pairs for s in (0, 1) for p in row.parents[s][:1]]
+            own = own if is_by_keys else [Cell(row, each) for each in node.deciding]
+        case nodes.Filter() | nodes.Project() | nodes.Aggregate() | nodes.Distinct():
+            own = [Cell(parent, each) for parent in parents for each in node.deciding]
+        case _:
+            own = []
+    return [*map(Cell, parents), *own]
+
+
+def is_same(one: Any, other: Any) -> bool:
+    return one is not UNKNOWN and type(one) is type(other) and frozen(one) == frozen(other)

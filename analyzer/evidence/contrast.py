@@ -1,0 +1,111 @@
+"""Counts the failing and the passing rows that each event lies behind."""
+
+import functools
+import itertools
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .cells import Cell
+from .events import RULES
+from .events.occurrence import Occurrence, Trial
+
+
+class Subject(NamedTuple):
+    """A row that fails or passes, with those of its cells that are in question."""
+
+    row: Cell
+    cells: Sequence[Cell]
+    fate: Occurrence | None = None  # of a row that a step lost
+
+
+@dataclass
+class Counted:
+    example: Occurrence  # from the first failing row that it lies behind
+    failing: int
+    of_failing: int
+    passing: int
+    of_passing: int
+    in_value: bool  # it bears on a wrong value, and not only on which rows exist
+    earlier: list["Counted"] = field(default_factory=list, repr=False)  # those behind it in turn
+
+    @property
+    def coverage(self) -> float:
+        return self.failing / self.of_failing
+
+    @property
+    def contrast(self) -> float:
+        """How much commoner it is behind failing rows. A few passing ones count for little."""
+        return max(self.coverage - (self.passing + 0.5) / (self.of_passing + 0.5), 0)
+
+    @property
+    def is_first(self) -> bool:
+        """Whether it is an anomaly that no earlier one accounts for."""
+        return self.example.is_anomaly and not any(
+            each.example.is_anomaly
+            and each.example.at is not self.example.at
+            and each.failing >= self.failing
+            and each.contrast >= self.contrast / 2
+            for each in self.earlier
+        )
+
+    @property
+    def weight(self) -> tuple[float, ...]:
+        """Orders events for a reader, the most telling last."""
+        return self.contrast + self.is_first * self.coverage, self.example.is_anomaly
+
+
+class Events:
+    """Finds the events at each cell, and behind it. A set of events is a mask of their numbers."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._numbers: dict[object, int] = {}
+        self._behind: dict[Cell, int] = {}
+        self.at = functools.cache(self._at)
+
+    def lies_behind(self, event: Occurrence, cell: Cell) -> bool:
+        return bool(self._behind.get(cell, 0) & self._mask([event]))
+
+    def contrast(self, failing: Sequence[Subject], passing: Sequence[Subject]) -> list[Counted]:
+        """Returns the events behind the failing rows, the most telling first."""
+        dependencies = self._trial.dependencies
+        for cell in dependencies.closure(_cells([*failing, *passing])):
+            self._behind[cell] = self._union(dependencies.of(cell)) | self._mask(self.at(cell))
+        wrong, right = ([self._of(each) for each in side] for side in (failing, passing))
+        in_value = self._union(cell for each in failing for cell in each.cells)
+        found: dict[int, Counted] = {}
+        earlier: dict[int, int] = {}
+        happened = [
+            (e, dependencies.of(c))
+            for c in dependencies.closure(_cells(failing))
+            for e in self.at(c)
+        ]
+        happened += [(each.fate, _cells([each])) for each in failing if each.fate]
+        for event, causes in happened:
+            if (bit := self._mask([event])) not in found:
+                counts = [sum(bool(mask & bit) for mask in side) for side in (wrong, right)]
+                sizes = counts[0], len(wrong), counts[1], len(right)
+                found[bit] = Counted(event, *sizes, bool(in_value & bit))
+            earlier[bit] = earlier.get(bit, 0) | self._union(causes)
+        for bit, counted in found.items():
+            counted.earlier = [each for other, each in found.items() if other & earlier[bit] & ~bit]
+        return sorted(found.values(), key=lambda each: each.weight, reverse=True)
+
+    def _at(self, cell: Cell) -> list[Occurrence]:
+        return [each for rule in RULES for each in rule(cell, self._trial)]
+
+    def _of(self, subject: Subject) -> int:
+        return self._union(_cells([subject])) | self._mask(filter(None, [subject.fate]))
+
+    def _union(self, cells: Iterable[Cell]) -> int:
+        return functools.reduce(operator.or_, (self._behind.get(each, 0) for each in cells), 0)
+
+    def _mask(self, events: Iterable[Occurrence]) -> int:
+        numbers = (self._numbers.setdefault(each.event, len(self._numbers)) for each in events)
+        return sum(1 << number for number in set(numbers))
+
+
+def _cells(subjects: Iterable[Subject]) -> list[Cell]:
+    return list(itertools.chain.from_iterable((*each.cells, each.row) for each in subjects))

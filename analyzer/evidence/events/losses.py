@@ -1,0 +1,86 @@
+"""A filter, a join or an explode loses rows that would have gone into the same aggregate."""
+
+from collections.abc import Hashable, Iterator
+
+from ...logical import nodes
+from ...logical.expressions import Alias, Expression, Field, Over, conjuncts
+from ...logical.printing import as_sql
+from .. import joins
+from ..cells import Cell
+from ..tables import Row, Table, column_of, frozen, value_of
+from .matches import generator_of, no_match
+from .occurrence import Occurrence, Trial
+
+
+def lost(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """A lost row is behind no output, so this happens to the rows of its group that went on."""
+    row, part = cell
+    for side in losing_sides(row.table) if part is None and trial.is_whole else ():
+        keys, groups = trial.once(_lost_by_group, trial, row.table, side)
+        for parent in row.parents[side][:1]:
+            yield from groups.get(frozen([parent.cells[at] for at in keys]), ())
+
+
+def losing_sides(table: Table) -> tuple[int, ...]:
+    node = table.node
+    if isinstance(node, nodes.JoinOn):
+        return joins.REQUIRED.get(node.how, ())
+    return (0,) if node.deciding and isinstance(node, nodes.Filter | nodes.Project) else ()
+
+
+def loss(trial: Trial, table: Table, side: int, row: Row) -> Occurrence:
+    """Says why the node lost that row of its input."""
+    match node := table.node:
+        case nodes.JoinOn(how="anti"):
+            return Occurrence("dropped", node, False, "this join dropped a row that had a match")
+        case nodes.JoinOn():
+            return no_match(trial, table, side, row)
+        case nodes.Filter(condition):
+            tests = conjuncts(condition)
+            failed = [each for each in tests if value_of(row, each) in (False, None)]
+            test = next((e for e in failed if value_of(row, e) is False), [*failed, condition][0])
+            if value_of(row, test) is None:
+                text = f"a row was dropped, as {trial.written(test)} was null and not false"
+                return Occurrence("null-condition", test, True, text)
+            return Occurrence("dropped", test, False, f"{trial.written(test)} dropped a row")
+    generator = generator_of(node)
+    assert generator
+    given = as_sql(value_of(row, generator.operands[0]))
+    text = f"{trial.written(generator)} gave no row for {given}"
+    return Occurrence("explode-lost", generator, False, text)
+
+
+def _lost_by_group(
+    trial: Trial, table: Table, side: int
+) -> tuple[list[int], dict[Hashable, list[Occurrence]]]:
+    """Returns the columns that later decide a row's group, and the losses of each group."""
+    keys = _later_keys(trial.outputs, table)
+    if keys is None:
+        return [], {}
+    positions = sorted({at for at in map(table.inputs[side].position, keys) if at is not None})
+    groups: dict[Hashable, dict[object, Occurrence]] = {}
+    for row in table.lost(side):
+        found = loss(trial, table, side, row)._replace(elsewhere=True)
+        own = groups.setdefault(frozen([row.cells[at] for at in positions]), {})
+        own.setdefault(found.event, found)
+    return positions, {key: list(own.values()) for key, own in groups.items()}
+
+
+def _later_keys(outputs: Table, table: Table) -> list[Field] | None:
+    """Returns None if no later step merges its rows."""
+    later, keys = {table}, list[tuple[Expression, ...]]()
+    for each in outputs.walk():
+        if later.intersection(each.inputs):
+            later.add(each)
+            parts = (part for root in each.node.expressions for part in root.walk())
+            keys += [e.operands[1 : 1 + e.keys] for e in parts if isinstance(e, Over)]
+            keys += [each.node.keys] if isinstance(each.node, nodes.Aggregate) else []
+    return [column for key in keys[0] for column in _copies(key)] if keys else None
+
+
+def _copies(key: Expression | None) -> Iterator[Field]:
+    """Yields the column that it names, and those that were renamed to make that one."""
+    while key and (isinstance(key, Alias) or column_of(key)):
+        if column := column_of(key):
+            yield column
+        key = column.definition if column else key.operands[0]

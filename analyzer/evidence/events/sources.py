@@ -1,0 +1,38 @@
+"""A reader damages a record, or a union mixes columns up or repeats a row."""
+
+from collections.abc import Hashable, Iterator
+
+from ...logical import nodes
+from ..cells import Cell
+from ..tables import Table, column_of, frozen
+from .occurrence import Occurrence, Trial
+
+
+def misread(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    row, part = cell
+    if row.misread and (part is None or cell.value is None):
+        yield Occurrence(row.misread[0], row.table.node, True, row.misread[1])
+
+
+def misaligned(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    row, part = cell
+    if not (isinstance(part, int) and isinstance(node := row.table.node, nodes.Union)):
+        return
+    names = [each.name.lower() for each in node.schema]
+    for _, read in trial.dependencies.of(cell):
+        column = None if isinstance(read, int) or read is None else column_of(read)
+        if column and column.name.lower() != names[part] and column.name.lower() in names:
+            text = f"the union goes by position, and put {column.name} under {names[part]}"
+            yield Occurrence("union-misaligned", node, True, text)
+
+
+def repeated(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    row, part = cell
+    is_united = part is None and isinstance(node := row.table.node, nodes.Union)
+    if is_united and frozen(row.cells) in trial.once(_on_both_sides, row.table):
+        yield Occurrence("union-repeated", node, True, "both sides of the union have this row")
+
+
+def _on_both_sides(union: Table) -> set[Hashable]:
+    first = {frozen(row.cells) for row in union.rows if row.parents[0]}
+    return first & {frozen(row.cells) for row in union.rows if not row.parents[0]}

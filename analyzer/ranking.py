@@ -1,0 +1,75 @@
+"""Ranks a finding's operations by how likely each is to be the cause.
+
+It is a multinomial logit: each operation scores the weighted sum of its features, and "none of
+them" scores `NONE`. `python -m benchmarks.fitting` fits the numbers in `weights.py`.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from .findings import Finding, Operation
+from .weights import NONE, THRESHOLD, WEIGHTS
+
+FEATURES = {
+    "spectrum": "its score for running in failing trials and not in passing ones",
+    "spectrum_rank": "one over its place in that order, where odd values and taint settle ties",
+    "feeds": "the wrong value is computed from it",
+    "birth": "the wrong value first appears there",
+    "contrast": "how much commoner an event there is behind failing outputs",
+    "value_anomaly": "the share of wrong values with a first anomaly there, such as a null's birth",
+    "row_anomaly": "the same, of an anomaly that bears on which rows exist",
+    "rare_anomaly": "the contrast of such an anomaly",
+    "hazard": "a hazard was found there",
+    "dropped": "it dropped the rows of a missing output",
+    "unread": "its function never reads one of its variables",
+    "edit_fixes": "an edit there is a repair",
+    "edit_passes": "an edit there passes the oracles, or brings the outputs closer",
+    "near_edit": "the best edit is of an operation that reads it, holds it or is part of it",
+}
+
+Features = Mapping[str, float]
+
+
+def probabilities(
+    candidates: Sequence[Features], weights: Features = WEIGHTS, none: float = NONE
+) -> list[float]:
+    scores = [sum(weights[name] * value for name, value in each.items()) for each in candidates]
+    top = max([*scores, none])
+    odds = [math.exp(each - top) for each in scores]
+    total = sum(odds) + math.exp(none - top)
+    return [each / total for each in odds]
+
+
+def confidence(ranked: Sequence[Operation]) -> float:
+    """Returns the probability that the cause is on the first one's line, or 0 if that is a tie."""
+    first = ranked[0]
+    others = [each for each in ranked if (each.file, each.line) != (first.file, first.line)]
+    if others and others[0].probability == first.probability:
+        return 0.0
+    return sum(each.probability or 0 for each in ranked) - sum(e.probability or 0 for e in others)
+
+
+def place(operation: Operation) -> tuple[object, ...]:
+    return operation.file, operation.line, operation.column, operation.code
+
+
+def suspect(finding: Finding, operation: Operation, **features: float) -> Operation:
+    """Adds evidence against an operation, and returns the operation as the finding lists it."""
+    listed = next((each for each in finding.operations if place(each) == place(operation)), None)
+    if not listed:
+        finding.operations.append(listed := operation)
+    for name, value in features.items():
+        if value > listed.features.get(name, 0):
+            listed.features[name] = round(value, 4)
+    return listed
+
+
+def rank(finding: Finding) -> None:
+    """Orders its operations by the evidence so far. Equals keep their order."""
+    if not (operations := finding.operations):
+        return
+    found = probabilities([each.features for each in operations])
+    for operation, probability in zip(operations, found, strict=True):
+        operation.probability = float(f"{probability:.4g}")
+    operations.sort(key=lambda each: -(each.probability or 0))
+    finding.is_certain = confidence(operations) >= THRESHOLD

@@ -1,0 +1,96 @@
+"""Asks Spark for the rows of a trial at each node, with the values of the node's expressions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql.types import _create_row
+
+from ....analyzer.evidence.linking import Cells, Evaluated
+from ....analyzer.evidence.tables import Table
+from ....analyzer.logical.expressions import Expression
+from ....analyzer.logical.functions import Grain
+from ....analyzer.logical.nodes import Aggregate, LogicalPlan
+from ....analyzer.search.budget import Budget
+from ....analyzer.search.records import Records
+from ....runner.dataframe.catalyst.errors import SparkError
+from ....runner.dataframe.run import Build, FrameRun
+from ....runner.dataframe.selecting import is_written, selectable, selected
+
+MOST_ROWS = 50_000  # at one node
+
+
+class TrialRows:
+    def __init__(self, run: FrameRun, term: int, inputs: Records, budget: Budget) -> None:
+        self._run, self._inputs, self._budget = run, inputs, budget
+        self._build, self._names = Build(run, [inputs]), [e.name for e in run.plan(term).schema]
+
+    def read(self, table: Table) -> None:
+        node, rows = table.node, self.rows(table.node)
+        own = self._inputs.at(node.step)
+        for cells in rows or ():
+            table.add(cells)
+        table.is_complete = rows is not None
+        if own and len(own) == len(table.rows):
+            source = self._run.source(self._run.recording.term_of(node.step))
+            described = source.describe(own) if source.layout.format in ("csv", "json") else {}
+            for row, ref in zip(table.rows, own, strict=True):
+                row.origin = ref
+                if ref in described and described[ref].parsed is not None:
+                    fields = source.layout.fields(described[ref].text)
+                    row.misread = _misread(described[ref].text, fields, len(row.cells))
+
+    def rows(self, node: LogicalPlan) -> Sequence[Cells] | None:
+        made, term = self._build.rebuilder, self._run.recording.term_of(node.step)
+        if node is self._run.plan(term):
+            return self._collected(node, lambda: made[term])
+        if not (query := node.query):
+            return None
+        text = f"{query.before}1{query.after}"
+        rows = self._collected(node, lambda: made.query(query.call.id, text))
+        if rows is None or any(len(row) != len(node.schema) + 1 for row in rows[:1]):
+            return None
+        return [row[:-1] for row in rows]
+
+    def values(self, node: LogicalPlan, grain: Grain) -> Sequence[Evaluated] | None:
+        parts = selectable(node, grain)
+        if isinstance(node, Aggregate) and grain == "group":
+            parts += _keys_in_sql(node)
+        elif not any(each.operands for each in parts):
+            return None
+        if not parts:
+            return None
+        made = self._build.rebuilder
+        rows = self._collected(node, lambda: selected(made, node, grain, parts, beside=True))
+        if rows is None:
+            return None
+        count = len(parts)
+        return [Evaluated(e[:-count], dict(zip(parts, e[-count:], strict=True))) for e in rows]
+
+    def record(self, cells: Cells) -> Any:
+        return _create_row(self._names, tuple(cells))
+
+    def _collected(self, node: LogicalPlan, make: Callable[[], DataFrame]) -> list[Any] | None:
+        self._budget.check()
+        catalyst, recording = self._build.catalyst, self._run.recording
+        catalyst.activate()
+        try:
+            with catalyst.under(recording.terms[recording.term_of(node.step)].state):
+                frame = make()
+            rows = frame.limit(MOST_ROWS + 1).collect()
+        except SparkError:  # as for a column that the job never computes, or a lambda's variable
+            return None
+        return rows if len(rows) <= MOST_ROWS else None
+
+
+def _keys_in_sql(node: Aggregate) -> list[Expression]:
+    """A query need not select its keys, whereas a call of `agg` does."""
+    return [each for each in node.keys if node.query and is_written(each)]
+
+
+def _misread(text: str, fields: list[str] | None, columns: int) -> tuple[str, str]:
+    if fields is not None and text.count('"') % 2:
+        return "reader-split", "the reader cut a record in two at a line break within quotes"
+    if fields is not None and len(fields) != columns:
+        return "reader-split", f"the reader found {len(fields)} fields for {columns} columns"
+    return "reader-nulled", "the reader made null of a field that has a value"

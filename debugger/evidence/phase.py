@@ -1,0 +1,123 @@
+"""Gives each wrong or missing output its derivation and its events, and their places features."""
+
+import functools
+import re
+
+from ...analyzer.evidence.births import birth
+from ...analyzer.evidence.cells import is_operation
+from ...analyzer.evidence.contrast import Counted, Events
+from ...analyzer.evidence.derivation import Deriver
+from ...analyzer.findings import Event, Finding, Operation
+from ...analyzer.logical.expressions import Expression
+from ...analyzer.logical.nodes import JoinOn, LogicalPlan
+from ...analyzer.oracles.checks import Labelled
+from ...analyzer.ranking import suspect
+from ...analyzer.search.records import Records
+from ...rewriter.relational.locating import Locator
+from ...rewriter.sites import Site
+from ..dataflow.protocol import Dataflow
+from ..diagnosis.inquiry import Inquiry
+from .subjects import Comparison, Subjects
+
+LISTED = 12  # events in a finding
+DERIVED = 3  # cells of an output
+TELLING = 0.5  # the contrast of an ordinary event that is worth a sentence
+_QUOTED = re.compile(r"""(["'])(.+?)\1""")
+
+
+def gather_evidence(inquiry: Inquiry) -> None:
+    if not (dataflow := inquiry.dataflow):
+        return
+    subjects, examiner = Subjects(inquiry, dataflow), _Examiner(inquiry, dataflow)
+    with inquiry.timed("operations"), inquiry.budget.attempt():
+        for case in inquiry.cases:
+            if case.finding.kind == "wrong-output" and (compared := subjects.of_case(case)):
+                examiner.examine(case.finding, compared, case.culprits)
+        for lost in inquiry.losses:
+            if compared := subjects.of_loss(lost):
+                examiner.examine(lost.finding, compared, Records())
+
+
+class _Examiner:
+    def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
+        self._program, self._dataflow = inquiry.program, dataflow
+        labels = (each.words for each in inquiry.oracles.checks if isinstance(each, Labelled))
+        self._words = [text for each in labels for _, text in _QUOTED.findall(each)]
+        self._locator = Locator(inquiry.program)
+        self._site = functools.cache(self._find_site)
+
+    def examine(self, finding: Finding, compared: Comparison, culprits: Records) -> None:
+        events = Events(compared.trial)
+        counted = events.contrast(compared.failing, compared.passing)
+        self._suspect_operations(finding, compared)
+        for each in reversed(counted):  # so that the most telling at a place has the last word
+            self._suspect_event(finding, each, compared.noun)
+        worth_listing = (each for each in counted if each.example.is_anomaly or each.contrast)
+        finding.events = [*filter(None, map(self._event, worth_listing))][:LISTED]
+        cause = next((each.example for each in counted if _is_telling(each)), None)
+        deriver = Deriver(compared.trial, events, self._place, cause, culprits)
+        derived = deriver.derive(compared.failing[0].cells[:DERIVED])
+        inputs = self._dataflow.describe(Records.of(*(ref for _, ref in derived if ref)))
+        for value, ref in derived:
+            if ref:
+                value.file, value.line = inputs[ref].source, inputs[ref].line
+        finding.derivation = [value for value, _ in derived]
+        finding.notes += filter(None, [compared.caveat])
+
+    def _suspect_operations(self, finding: Finding, compared: Comparison) -> None:
+        dependencies, cells = compared.trial.dependencies, compared.failing[0].cells
+        examples = {each.part: each for each in dependencies.closure(cells) if is_operation(each)}
+        births = {birth(dependencies, each, self._words) for each in cells}
+        for part, (row, _) in reversed(examples.items()):
+            assert isinstance(part, Expression)
+            if site := self._site(part):
+                values = [self._locator.describe(part, row.values)] * (part in row.values)
+                operation = self._program.operation(site, 0.0, values)
+                suspect(finding, operation, feeds=1, birth=part in births)
+
+    def _suspect_event(self, finding: Finding, counted: Counted, noun: str) -> None:
+        if not (site := self._site(counted.example.at)):
+            return
+        anomaly = "value_anomaly" if counted.in_value else "row_anomaly"
+        features = (
+            {anomaly: counted.coverage, "rare_anomaly": counted.contrast}
+            if counted.is_first
+            else {}
+        )
+        if features or counted.contrast:
+            operation = self._program.operation(site, 0.0)
+            listed = suspect(finding, operation, contrast=counted.contrast, **features)
+            if _is_telling(counted):
+                listed.evidence = f"{counted.example.text}; {_counts(counted, noun)}"
+
+    def _event(self, counted: Counted) -> Event | None:
+        if not (site := self._site(counted.example.at)):
+            return None
+        at: Operation = self._program.operation(site, 0.0)
+        counts = counted.failing, counted.of_failing, counted.passing, counted.of_passing
+        kind, text = counted.example.kind, counted.example.text
+        return Event(kind, text, at.file, at.line, at.column, at.code, *counts)
+
+    def _place(self, at: Expression | LogicalPlan) -> tuple[str, int]:
+        site = self._site(at)
+        return (self._program.relative(site.file), site.line) if site else ("", 0)
+
+    def _find_site(self, at: Expression | LogicalPlan) -> Site | None:
+        """A node of a query is named by its own words, and not by the call that has the query."""
+        if isinstance(at, Expression):
+            own = self._locator.site(at)
+            return own or (self._locator.call_site(at.location.call) if at.location else None)
+        words = [at.keyword] if isinstance(at, JoinOn) and at.keyword else []
+        parts = (e for e in (*words, *at.deciding) if e.location and e.location.fragment)
+        own = next(filter(None, map(self._locator.site, parts)), None)
+        return own if own and at.call.method == "sql" else self._locator.node_site(at)
+
+
+def _is_telling(counted: Counted) -> bool:
+    return counted.is_first or counted.contrast >= TELLING
+
+
+def _counts(counted: Counted, noun: str) -> str:
+    wrong = f"{counted.failing:,} of {counted.of_failing:,} {noun}{'s' * (counted.of_failing > 1)}"
+    others = f" and {counted.passing:,} of {counted.of_passing:,} others"
+    return f"behind {wrong}{others * bool(counted.of_passing)}"

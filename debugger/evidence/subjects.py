@@ -1,0 +1,152 @@
+"""Chooses the trial in which to look at a finding, and the rows of it that fail and pass."""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ...analyzer.display import show
+from ...analyzer.evidence import joins
+from ...analyzer.evidence.cells import Cell, is_operation
+from ...analyzer.evidence.contrast import Subject
+from ...analyzer.evidence.events.losses import losing_sides, loss
+from ...analyzer.evidence.events.occurrence import Trial
+from ...analyzer.evidence.tables import Row, Table
+from ...analyzer.logical.expressions import Expression
+from ...analyzer.logical.nodes import JoinOn
+from ...analyzer.oracles.columns import wrong_columns
+from ...analyzer.search.records import Records, Ref
+from ..dataflow.protocol import Dataflow
+from ..diagnosis.failures import WrongOutput
+from ..diagnosis.inquiry import Case, Inquiry, Loss
+
+MOST_INPUTS = 5000  # of a trial whose rows are all kept
+TRACED = 12  # further outputs of each kind, where the input is larger than that
+COMPARED = 100  # rows of each kind
+_FLOAT = re.compile(r"\d+\.\d{6,}")
+
+
+class Comparison(NamedTuple):
+    trial: Trial
+    failing: list[Subject]  # the first is the one that the finding is about
+    passing: list[Subject]
+    noun: str = "wrong output"
+    caveat: str = ""
+
+
+class Subjects:
+    def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
+        self._inquiry, self._dataflow = inquiry, dataflow
+        self._everything = dataflow.inputs()
+        self._trial = functools.cache(self._run)
+
+    def of_case(self, case: Case) -> Comparison | None:
+        failure, judgement = case.failure, self._inquiry.judgement
+        assert isinstance(failure, WrongOutput)
+        is_alone = sum(each.finding.kind == "wrong-output" for each in self._inquiry.cases) == 1
+        wrong = [ref for ref in judgement.examples if is_alone or ref in case.outputs]
+        inputs = self._inputs(case, wrong)
+        if not (trial := self._trial(inputs)):
+            return None
+        outputs = trial.outputs
+        by_text = {_rounded(show(outputs.record(row.cells))): row for row in outputs.rows}
+
+        def rows(texts: Iterable[str]) -> list[Row]:
+            return list(dict.fromkeys(filter(None, (by_text.get(_rounded(e)) for e in texts))))
+
+        failing, caveat = rows([failure.output.text]), ""
+        if failing:
+            failing = rows([failure.output.text, *(judgement.examples[r][1].text for r in wrong)])
+        elif failure.general:
+            failing = [row for row in outputs.rows if failure.fails(outputs.record(row.cells))]
+            caveat = f"The derivation is of a replay on {len(inputs):,} inputs, which fails too."
+        if not failing:
+            return None
+        passing = rows(each.text for each in judgement.passing.values())
+        columns = self._columns(trial, failure, failing[0])
+        wrong_rows, right_rows = (
+            [Subject(Cell(row), [Cell(row, at) for at in columns]) for row in each[:COMPARED]]
+            for each in (failing, passing)
+        )
+        return Comparison(trial, wrong_rows, right_rows, caveat=caveat)
+
+    def of_loss(self, lost: Loss) -> Comparison | None:
+        """Compares the rows that a call dropped with the others that reached it."""
+        inputs = self._everything
+        if not (trial := self._trial(inputs if len(inputs) <= MOST_INPUTS else lost.tried)):
+            return None
+        within = _made_of(trial.outputs, lost.inputs)
+        tables = (each for each in trial.outputs.walk() if each.node.call.id == lost.call.id)
+        found = [
+            (table, side, rows)
+            for table in tables
+            for side in losing_sides(table)
+            if (rows := [row for row in table.lost(side) if row in within])
+        ]
+        if not found:
+            return None
+        table, side, rows = found[0]
+        others = [each for each in table.inputs[side].rows if each not in within]
+        parts = _deciding(table, side, loss(trial, table, side, rows[0]).at)
+
+        def subject(row: Row) -> Subject:
+            fate = None if row in table.children[side] else loss(trial, table, side, row)
+            return Subject(Cell(row), [Cell(row, each) for each in parts], fate)
+
+        spread = others[:: len(others) // COMPARED + 1]
+        return Comparison(
+            trial, [*map(subject, rows[:COMPARED])], [*map(subject, spread)], "lost row"
+        )
+
+    def _run(self, inputs: Records) -> Trial | None:
+        if not 0 < len(inputs) <= MOST_INPUTS:
+            return None
+        outputs = self._dataflow.table(inputs, self._inquiry.budget)
+        return Trial(outputs, inputs == self._everything) if outputs else None
+
+    def _inputs(self, case: Case, wrong: Sequence[Ref]) -> Records:
+        """All, or else the traces of some outputs, or of one, or the few inputs that fail alone."""
+        own = case.lineage.inputs
+        if len(self._everything) <= MOST_INPUTS:
+            return self._everything
+        if len(own) > MOST_INPUTS:
+            return case.inputs if case.reproduced else Records()
+        count = min(TRACED, (MOST_INPUTS // max(len(own), 1) - 1) // 3)
+        passing = Records.of(*self._inquiry.judgement.passing)
+        others = Records.of(*wrong[:count], *passing.sample(count)) if count > 0 else None
+        wider = own | self._dataflow.trace(others).inputs if others else own
+        return wider if len(wider) <= MOST_INPUTS else own
+
+    def _columns(self, trial: Trial, failure: WrongOutput, row: Row) -> list[int]:
+        """Where nothing says which are wrong, those that the job computes, the last first."""
+        names, asked = (
+            [each.name.lower() for each in row.table.node.schema],
+            self._inquiry.options.column,
+        )
+        wrong = [asked] if asked else wrong_columns(failure.check, row.table.record(row.cells))
+        if named := [names.index(each.lower()) for each in wrong if each.lower() in names]:
+            return named
+        every = range(len(names))[::-1]
+        closures = ((at, trial.dependencies.closure([Cell(row, at)])) for at in every)
+        return [at for at, cells in closures if any(map(is_operation, cells))] or [*every]
+
+
+def _rounded(text: str) -> str:
+    """A sum's last digits depend on how its rows were partitioned."""
+    return _FLOAT.sub(lambda number: f"{float(number[0]):.9g}", text)
+
+
+def _made_of(outputs: Table, inputs: Records) -> set[Row]:
+    """Returns the rows that come from those inputs and no others."""
+    found: set[Row] = set()
+    for row in (row for table in outputs.walk() for row in table.rows):
+        parents = list(row.all_parents())
+        if row.origin in inputs if row.origin else parents and found.issuperset(parents):
+            found.add(row)
+    return found
+
+
+def _deciding(table: Table, side: int, at: object) -> list[Expression]:
+    if isinstance(table.node, JoinOn):
+        return [pair[side] for pair in joins.key_pairs(table)]
+    return [at] if isinstance(at, Expression) else []
