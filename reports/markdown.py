@@ -4,13 +4,14 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from ..analyzer.findings import Finding, Report
-from . import snippets, wording
+from ..analyzer.findings import Finding, Operation, Question, Report
+from . import derivations, snippets, wording
 from .text import brief, lines_of
 
 FINDINGS = 10
 ITEMS = 10
 DIFF_LINES = 60
+DERIVED_VALUES = 300
 
 # Notes quote records, so they are escaped: markup, entities, and what a tracker turns into a link.
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&|~#$!]|^[-+=]|(?<=\d)[.)](?=\s)")
@@ -54,14 +55,29 @@ def _finding(finding: Finding, report: Report) -> Iterator[str]:
         yield _fence(wording.place(frame) for frame in frames[-ITEMS:])
     if finding.operations:
         yield "### Code"
-        yield from _code(finding, report)
+        yield from _code(finding, report) if finding.is_certain else _equals(finding)
+    if finding.derivation:
+        yield "### Value"
+        yield _fence(map(_derived, derivations.entries(finding.derivation[:DERIVED_VALUES])))
+        yield wording.rest(finding.derivation, DERIVED_VALUES, "value")
+    if finding.breakdown:
+        yield "### Share"
+        yield _fence([wording.share(finding.breakdown), wording.without(finding.breakdown)])
+    if finding.events:
+        yield "### Events"
+        yield "\n".join(
+            f"- {_span(f'{event.file}:{event.line}')} {_span(event.text)}, {wording.behind(event)}"
+            for event in finding.events[:ITEMS]
+        )
+        yield wording.rest(finding.events, ITEMS, "event")
     for repair in finding.repairs[:3]:
         yield f"### Repair ({wording.verdict(repair)})"
-        lines = lines_of(repair.diff)
-        yield _fence(lines[:DIFF_LINES], "diff")
-        yield wording.rest(lines, DIFF_LINES, "line")
+        yield from _diff(repair.diff)
         yield _prose(wording.effect(repair))
     yield wording.rest(finding.repairs, 3, "repair")
+    if finding.question:
+        yield "### Question"
+        yield from _question(finding.question)
     yield _notes(wording.caveats(finding))
 
 
@@ -83,7 +99,8 @@ def _inputs(finding: Finding) -> Iterator[str]:
 
 def _code(finding: Finding, report: Report) -> Iterator[str]:
     first, *others = finding.operations
-    yield _span(wording.place(first))
+    is_ranked = others or first.probability is not None
+    yield _span(wording.place(first)) + (f" ({wording.likelihood(first)})" if is_ranked else "")
     drawn = []
     for gutter, line in snippets.underlined(snippets.excerpt(first, report.sources)):
         drawn.append(gutter + ("".join(line.parts()) if line else ""))
@@ -92,12 +109,48 @@ def _code(finding: Finding, report: Report) -> Iterator[str]:
     yield _fence([*drawn, *first.values[:ITEMS]])
     yield _prose(first.evidence)
     if others:
-        yield f"It scores {first.score:.2f}. Next:"
+        yield "Next:"
         yield "\n".join(
-            f"- {_span(snippets.one_line(other.code))} at {_span(wording.place(other))},"
-            f" {other.score:.2f}"
-            for other in others[:3]
+            f"- {_mention(other)} ({wording.likelihood(other)})" for other in others[:3]
         )
+
+
+def _mention(operation: Operation) -> str:
+    return f"{_span(snippets.one_line(operation.code))} at {_span(wording.place(operation))}"
+
+
+def _equals(finding: Finding) -> Iterator[str]:
+    yield wording.UNCERTAIN
+    yield "\n".join(
+        f"- {_mention(each)}"
+        + ("" if each.probability is None else f" ({wording.likelihood(each)})")
+        + (f": {_prose(each.evidence)}" if each.evidence else "")
+        for each in finding.operations[: wording.EQUALS]
+    )
+
+
+def _derived(entry: derivations.Entry) -> str:
+    value = entry.value
+    how = f"= {snippets.one_line(value.how)}" if value.how else ""
+    remark = f"({said})" if (said := wording.annotation(value)) else ""
+    place = f" [{at}]" if (at := wording.origin(value)) else ""
+    parts = value.name, value.value, how, remark, place
+    return "  " * entry.level + " ".join(brief(part) for part in parts if part)
+
+
+def _question(question: Question) -> Iterator[str]:
+    yield wording.QUESTION
+    yield f"It is now {_span(question.output)}."
+    for answer in question.answers[:ITEMS]:
+        yield f"It would be {_span(answer.value)} with:"
+        yield from _diff(answer.diff)
+    yield wording.rest(question.answers, ITEMS, "answer")
+
+
+def _diff(diff: str) -> Iterator[str]:
+    lines = lines_of(diff)
+    yield _fence(lines[:DIFF_LINES], "diff")
+    yield wording.rest(lines, DIFF_LINES, "line")
 
 
 def _notes(notes: list[str]) -> str:

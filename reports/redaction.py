@@ -8,10 +8,15 @@ import os
 import re
 
 from ..analyzer.findings import (
+    Answer,
+    Breakdown,
+    DerivedValue,
+    Event,
     Finding,
     Frame,
     Input,
     Operation,
+    Question,
     Repair,
     Report,
     StepSummary,
@@ -63,12 +68,18 @@ def redacted_message(message: str) -> str:
 def _labels(report: Report) -> dict[str, str]:
     """Numbers the inputs, since any part of a path may be a key or a date."""
     calls = {step.method for step in report.steps}  # as `parallelize`, which reads no file
-    sources = dict.fromkeys(each.source for found in report.findings for each in found.inputs)
+    sources = dict.fromkeys(source for found in report.findings for source in _sources(found))
     labels = {source: source for source in sources if source in calls}
     for number, file in enumerate((each for each in sources if each not in calls), 1):
         ending = os.path.splitext(file)[1].lower()
         labels[file] = f"input-{number}{ending if ending in ENDINGS else ''}"
     return labels
+
+
+def _sources(finding: Finding) -> list[str]:
+    named = [value.file for value in finding.derivation if value.is_input]
+    named += [finding.breakdown.source] if finding.breakdown else []
+    return [*(each.source for each in finding.inputs), *filter(None, named)]
 
 
 def _check(words: str, code: MaskedCode) -> str:
@@ -95,10 +106,7 @@ def _finding(finding: Finding, code: MaskedCode, labels: dict[str, str]) -> Find
         trials=finding.trials,
         minimal=finding.minimal,
         inputs=[_input(record, labels[record.source]) for record in finding.inputs],
-        operations=[
-            Operation(each.file, each.line, each.column, code.of(each), each.score, each.function)
-            for each in finding.operations
-        ],
+        operations=[_operation(each, code) for each in finding.operations],
         repairs=[Repair(code.diff(repair.diff), repair.verified) for repair in finding.repairs],
         blame=finding.blame,
         exact=finding.exact,
@@ -108,7 +116,64 @@ def _finding(finding: Finding, code: MaskedCode, labels: dict[str, str]) -> Find
         ],
         narrowing=finding.narrowing,
         cause=cause,
+        derivation=[_derived(value, code, labels) for value in finding.derivation],
+        events=[_event(event, code) for event in finding.events],
+        breakdown=_breakdown(finding.breakdown, labels) if finding.breakdown else None,
+        question=_question(finding.question, code) if finding.question else None,
+        is_certain=finding.is_certain,
     )
+
+
+def _operation(at: Operation, code: MaskedCode) -> Operation:
+    return Operation(
+        at.file, at.line, at.column, code.of(at), at.score, at.function, probability=at.probability
+    )
+
+
+def _derived(value: DerivedValue, code: MaskedCode, labels: dict[str, str]) -> DerivedValue:
+    """Keeps the shape of the tree and its places. A pivot makes names of values, so they go too."""
+    return DerivedValue(
+        depth=value.depth,
+        name="",
+        value=HIDDEN,
+        file=value.file if value.file in code.sources else labels.get(value.file, ""),
+        line=value.line,
+        is_input=value.is_input,
+        left_out=value.left_out,
+        is_key=value.is_key,
+    )
+
+
+def _event(event: Event, code: MaskedCode) -> Event:
+    return Event(
+        kind=event.kind,
+        text=event.kind.replace("-", " "),
+        file=event.file,
+        line=event.line,
+        column=event.column,
+        code=code.of(Operation(event.file, event.line, event.column, event.code, 0)),
+        failing=event.failing,
+        of_failing=event.of_failing,
+        passing=event.passing,
+        of_passing=event.of_passing,
+    )
+
+
+def _breakdown(breakdown: Breakdown, labels: dict[str, str]) -> Breakdown:
+    return Breakdown(
+        column="",
+        value=HIDDEN,
+        condition=HIDDEN,
+        source=labels.get(breakdown.source, ""),
+        share=breakdown.share,
+        rows=breakdown.rows,
+        of_rows=breakdown.of_rows,
+        without=HIDDEN,
+    )
+
+
+def _question(question: Question, code: MaskedCode) -> Question:
+    return Question(HIDDEN, [Answer(HIDDEN, code.diff(each.diff)) for each in question.answers])
 
 
 def _input(record: Input, label: str) -> Input:

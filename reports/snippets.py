@@ -71,7 +71,8 @@ def excerpt(operation: Operation, sources: Mapping[str, str]) -> list[Marked]:
 
 def callers(finding: Finding) -> list[Frame]:
     """Returns a crash's frames, less the last if it is the line that is shown as the operation."""
-    raised = [(operation.file, operation.line) for operation in finding.operations[:1]]
+    shown = finding.operations[:1] if finding.is_certain else []
+    raised = [(operation.file, operation.line) for operation in shown]
     last = [(frame.file, frame.line) for frame in finding.frames[-1:]]
     return finding.frames[:-1] if last == raised else finding.frames
 

@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from ..analyzer.findings import Finding, Input, Report
-from . import diffs, performance, snippets, wording
+from ..analyzer.findings import Finding, Input, Operation, Report
+from . import derivations, diffs, performance, snippets, wording
 from .text import brief, counted
 
 Line = list[tuple[str, str]]  # pieces of text with their styles; never parsed as markup
@@ -36,13 +36,33 @@ class ScreenLimits:
     runners_up: int
     changes: int
     notes: int
+    derived: int
+    answers: int
 
 
 AMPLE = ScreenLimits(
-    outputs=3, inputs=6, paths=2, frames=4, values=2, runners_up=2, changes=8, notes=5
+    outputs=3,
+    inputs=6,
+    paths=2,
+    frames=4,
+    values=2,
+    runners_up=2,
+    changes=8,
+    notes=5,
+    derived=12,
+    answers=3,
 )
 TIGHT = ScreenLimits(
-    outputs=0, inputs=3, paths=1, frames=2, values=1, runners_up=0, changes=4, notes=3
+    outputs=0,
+    inputs=3,
+    paths=1,
+    frames=2,
+    values=1,
+    runners_up=0,
+    changes=4,
+    notes=3,
+    derived=10,
+    answers=2,
 )
 
 
@@ -98,7 +118,10 @@ def _finding(
         "input": _inputs(finding, limits, prose),
         "stack": _stack(finding, report, limits),
         "code": _code(finding, report, limits, prose, columns - LABEL),
+        "value": _derivation(finding, limits, columns - LABEL),
+        "share": _breakdown(finding, prose),
         "repair": _repair(finding, limits, prose, columns - LABEL),
+        "ask": _question(finding, limits, prose, columns - LABEL),
         "note": _notes([wording.blame(finding), *wording.caveats(finding)], limits.notes, prose),
     }
     for label, section in sections.items():
@@ -139,7 +162,7 @@ def _inputs(finding: Finding, limits: ScreenLimits, width: int) -> Iterator[Line
     records = wording.culprits_first(finding)[: limits.inputs]
     places = [f"{brief(record.source)}:{record.line}" for record in records]
     column = max(map(cell_len, places), default=0)
-    followed = wording.followed(records)[: limits.paths]
+    followed = [] if finding.derivation else wording.followed(records)[: limits.paths]
     for record, place in zip(records, places, strict=True):
         # The record comes last, so that it can be selected to the end of the line.
         yield [
@@ -194,8 +217,12 @@ def _code(
 ) -> Iterator[Line]:
     if not finding.operations:
         return
+    if not finding.is_certain:
+        yield from _equals(finding.operations[: wording.EQUALS], limits, width)
+        return
     first, *others = finding.operations
-    yield [(brief(wording.place(first)), "cyan")]
+    odds = [] if first.probability is None else [(f"  ({wording.likelihood(first)})", "dim")]
+    yield [(brief(wording.place(first)), "cyan"), *odds]
     drawn: list[Line] = []
     for gutter, line in snippets.underlined(snippets.excerpt(first, report.sources)):
         left = columns - len(gutter)  # a line that wrapped would part from its underline
@@ -207,15 +234,75 @@ def _code(
         drawn[-1].append((f" {values.pop(0)}", "red"))
     yield from drawn
     yield from ([(value, "red")] for value in values)
-    yield from _prose(first.evidence, width, "dim")
+    yield from _prose(first.evidence, width, "" if finding.events else "dim")
     for other in others[: limits.runners_up]:
-        score = f"score {other.score:.2f} against {first.score:.2f}"
-        yield [
-            ("or ", "dim"),
-            (f"{brief(other.file)}:{other.line}", "cyan"),
-            (f"  {brief(snippets.one_line(other.code), 50)}", ""),
-            ("  (same score)" if other.score == first.score else f"  ({score})", "dim"),
-        ]
+        odds = [(f"  ({_against(other, first)})", "dim")]
+        yield [("or ", "dim"), *_mention(other, 50), *odds]
+
+
+def _against(other: Operation, first: Operation) -> str:
+    if other.probability is not None:
+        return wording.likelihood(other)
+    if other.score == first.score:
+        return "same score"
+    return f"{wording.likelihood(other)} against {first.score:.2f}"
+
+
+def _mention(operation: Operation, width: int) -> Line:
+    code = brief(snippets.one_line(operation.code), width)
+    return [(f"{brief(operation.file)}:{operation.line}", "cyan"), (f"  {code}", "")]
+
+
+def _equals(operations: list[Operation], limits: ScreenLimits, width: int) -> Iterator[Line]:
+    yield from _prose(wording.UNCERTAIN, width, "yellow")
+    for each in operations:
+        odds = [] if each.probability is None else [(f"  ({wording.likelihood(each)})", "dim")]
+        yield [*_mention(each, 70), *odds]
+        for detail in [*filter(None, [each.evidence, *each.values])][: limits.values]:
+            yield from ([("  ", ""), *line] for line in _prose(detail, width - 2, "dim")[:2])
+
+
+def _derivation(finding: Finding, limits: ScreenLimits, columns: int) -> Iterator[Line]:
+    """Yields a line for each key value, with its place in a column to the right."""
+    entries = derivations.key_entries(finding.derivation, limits.derived)
+    places = [brief(wording.origin(entry.value)) for entry in entries]
+    room = max(columns - max(map(cell_len, places), default=0) - 2, 60)
+    lines = [_derived(entry, room) for entry in entries]
+    widths = [sum(cell_len(text) for text, _ in line) for line in lines]
+    for entry, line, width, place in zip(entries, lines, widths, places, strict=True):
+        yield [*line, (" " * (max(widths) - width + 2), ""), (place, "cyan")] if place else line
+        if remark := entry.value.remark:
+            yield [("  " * entry.level + f"^ {brief(remark, room)}", "yellow")]
+    if left := wording.rest(finding.derivation, len(entries), "value"):
+        yield from _aside(f"{left}; {MORE}")
+
+
+def _derived(entry: derivations.Entry, width: int) -> Line:
+    derived = entry.value
+    name = "  " * entry.level + (f"{brief(derived.name, 30)} " if derived.name else "")
+    left = max(width - len(name), 40)
+    value = brief(derived.value, max(left - len(derived.how) - 3, left // 2))
+    how = (
+        f" = {brief(snippets.one_line(derived.how), left - len(value) - 3)}" if derived.how else ""
+    )
+    return [(name, ""), (value, "bold"), (how, "")]
+
+
+def _breakdown(finding: Finding, width: int) -> Iterator[Line]:
+    if finding.breakdown:
+        yield from _prose(wording.share(finding.breakdown), width, "bold")
+        yield from _prose(wording.without(finding.breakdown), width)
+
+
+def _question(finding: Finding, limits: ScreenLimits, width: int, columns: int) -> Iterator[Line]:
+    if not finding.question:
+        return
+    yield from _prose(wording.QUESTION, width)
+    yield [("now  ", "dim"), (brief(finding.question.output), "")]
+    for number, answer in enumerate(finding.question.answers[: limits.answers], 1):
+        yield [(f"({number})  ", "dim"), (brief(answer.value), "bold")]
+        yield [("       with ", "dim"), *_change(answer.diff, columns - len("       with "))]
+    yield from _aside(wording.rest(finding.question.answers, limits.answers, "answer"))
 
 
 def _repair(finding: Finding, limits: ScreenLimits, width: int, columns: int) -> Iterator[Line]:
@@ -235,12 +322,18 @@ def _repair(finding: Finding, limits: ScreenLimits, width: int, columns: int) ->
     yield from _prose(said, width, "bold green" if best.verified else "bold yellow")
     shown = finding.repairs[: 1 + bool(limits.runners_up)]
     for other in shown[1:]:
-        added = [line for sign, line in diffs.changes(other.diff) if sign == "+"]
-        place, verdict = diffs.changed_place(other.diff), wording.verdict(other)
-        left = columns - len(f"or {place}    ({verdict})")
-        code = [("  ", ""), *_edit(added[0], left)] if len(added) == 1 else []
-        yield [("or ", "dim"), (brief(place), "cyan"), *code, (f"  ({verdict})", "dim")]
+        aside = f"  ({wording.verdict(other)})"
+        change = _change(other.diff, columns - len(f"or {aside}"))
+        yield [("or ", "dim"), *change, (aside, "dim")]
     yield from _aside(wording.rest(finding.repairs, len(shown), "repair"))
+
+
+def _change(diff: str, columns: int) -> Line:
+    """Draws where a diff applies and, if it adds just one line, that line."""
+    added = [line for sign, line in diffs.changes(diff) if sign == "+"]
+    place = diffs.changed_place(diff)
+    code = [("  ", ""), *_edit(added[0], columns - len(place) - 2)] if len(added) == 1 else []
+    return [(brief(place), "cyan"), *code]
 
 
 def _edit(line: snippets.Marked, columns: int) -> Line:
@@ -261,7 +354,7 @@ def _others(findings: list[Finding], report: Report, most: int = 6) -> Iterator[
     yield []
     for finding in findings[:most]:
         line = _headline(finding, report)
-        for operation in finding.operations[:1]:
+        for operation in finding.operations[:1] if finding.is_certain else []:
             line.append((f"  {brief(operation.file)}:{operation.line}", "cyan"))
         yield line
         for record in wording.culprits_first(finding)[:1]:

@@ -6,11 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from ..analyzer.errors import HOW_TO_REPORT, OUR_ERROR
-from ..analyzer.findings import Finding, Frame, Input, Operation, Repair, Report, StepValue
+from ..analyzer.findings import (
+    Breakdown,
+    DerivedValue,
+    Event,
+    Finding,
+    Frame,
+    Input,
+    Operation,
+    Repair,
+    Report,
+    StepValue,
+)
 from .text import counted
 
 PROSE = 1000  # the longest sentence shown, in characters
 REDACTED = "Redacted: records, values and the notes that may quote them are left out."
+UNCERTAIN = "The evidence does not single out one operation. It could be any of these:"
+EQUALS = 3  # operations listed then
+QUESTION = "Edits that all pass the test disagree on this output. Which is right?"
 _BLAME = {
     "code": "The fault is in the code.",
     "data": "The fault is in the data.",
@@ -109,6 +123,40 @@ def effect(repair: Repair) -> str:
 def place(at: Operation | Frame) -> str:
     inside = f", in {at.function}" if at.function else ""
     return f"{at.file}:{at.line}{inside}"
+
+
+def likelihood(operation: Operation) -> str:
+    """Returns the probability that it is the cause, such as "82% likely", or else its score."""
+    if operation.probability is None:
+        return f"score {operation.score:.2f}"
+    return f"{min(max(operation.probability, 0.01), 0.99):.0%} likely"
+
+
+def origin(value: DerivedValue) -> str:
+    """Returns the place of the code that computed the value, or of the input that holds it."""
+    return f"{value.file}:{value.line}" if value.file and value.line else value.file
+
+
+def annotation(value: DerivedValue) -> str:
+    """Returns what happened to a derived value, and counts its sources that are not listed."""
+    unlisted = f"{value.left_out:,} more not listed" if value.left_out else ""
+    return "; ".join(filter(None, [value.remark, unlisted]))
+
+
+def behind(event: Event) -> str:
+    wrong = f"{event.failing:,} of {counted(event.of_failing, 'wrong output')}"
+    return f"behind {wrong} and {event.passing:,} of {counted(event.of_passing, 'other')}"
+
+
+def share(breakdown: Breakdown) -> str:
+    rows = f"{breakdown.rows:,} of {counted(breakdown.of_rows, 'row')}"
+    within = f" in {breakdown.source}" if breakdown.source else ""
+    return f"{breakdown.share:.0%} of it is {breakdown.condition} ({rows}{within})"
+
+
+def without(breakdown: Breakdown) -> str:
+    name = breakdown.column or "the value"
+    return f"without those rows, {name} is {breakdown.without} and not {breakdown.value}"
 
 
 def outcome(step: StepValue) -> str:

@@ -24,7 +24,7 @@ from .trail import Trail, View
 
 TEMPLATES = Path(__file__).parent / "templates"
 SOURCE_LINES = 2000
-LIMITS = report_page.PageLimits(findings=10, items=10, source_lines=0)
+LIMITS = report_page.PageLimits(findings=10, items=10, source_lines=0, derived=1000)
 
 
 def page(subject: Subject) -> str:
@@ -73,7 +73,7 @@ def _ends(steps: dict[int, StepSummary], stage: StageProgress) -> list[StepSumma
 
 @functools.lru_cache(maxsize=4)
 def _listings(sources: tuple[tuple[str, str], ...]) -> list[source.SourceListing]:
-    return source.listings(dict(sources), [], SOURCE_LINES)
+    return source.listings(dict(sources), [], 0, SOURCE_LINES)
 
 
 def _raised_at(sources: dict[str, str], crash: Crash) -> snippets.Marked | None:

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...analyzer.findings import Report
-from .. import diffs, performance, snippets, wording
+from .. import derivations, diffs, performance, snippets, wording
 from ..text import brief, counted, lines_of
 from . import charts, graph, source
 
@@ -23,14 +23,15 @@ class PageLimits:
     findings: int
     items: int  # of each list within a finding
     source_lines: int
+    derived: int  # values of a derivation, and events
 
 
 # The page takes the first that fits. The last is too small for any report to fill MAX_BYTES.
 _LIMITS = (
-    PageLimits(20, 20, 2000),
-    PageLimits(10, 6, 500),
-    PageLimits(4, 3, 100),
-    PageLimits(1, 2, 15),
+    PageLimits(20, 20, 2000, 1000),
+    PageLimits(10, 6, 500, 200),
+    PageLimits(4, 3, 100, 30),
+    PageLimits(1, 2, 15, 5),
 )
 
 
@@ -39,8 +40,7 @@ def render(report: Report) -> str:
     plan = graph.draw(report.steps, graph.culprit_steps(report))
     for limits in _LIMITS:
         findings = report.findings[: limits.findings]
-        ranked = [finding.operations[: limits.items] for finding in findings]
-        listings = source.listings(report.sources, ranked, limits.source_lines)
+        listings = source.listings(report.sources, findings, limits.items, limits.source_lines)
         page = template.render(
             report=report, findings=findings, limits=limits, plan=plan, listings=listings
         )
@@ -64,6 +64,7 @@ def environment() -> Environment:
     made.globals.update(
         charts=charts,
         counted=counted,
+        derivations=derivations,
         diffs=diffs,
         performance=performance,
         snippets=snippets,
@@ -76,7 +77,6 @@ def environment() -> Environment:
         brief=brief,
         duration=wording.duration,
         thousands="{:,}".format,
-        score="{:.2f}".format,
     )
     return made
 

@@ -8,9 +8,10 @@ from itertools import groupby, pairwise
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from ...analyzer.findings import Operation
+from ...analyzer.findings import Finding, Operation
 from ..snippets import Marked, located
 from ..text import lines_of
+from ..wording import EQUALS
 
 FILES = 20
 COLUMNS = 300
@@ -29,7 +30,8 @@ _STYLES = {
 class Suspect:
     operation: Operation
     finding: int
-    rank: int
+    rank: int  # which equals share
+    is_certain: bool  # the evidence singles out its finding's first operation
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Piece:
 class Line:
     number: int
     pieces: list[Piece]
-    rank: int | None
+    best: Suspect | None
     skipped: int  # lines left out just above
 
 
@@ -58,13 +60,14 @@ class SourceListing:
 
 
 def listings(
-    sources: Mapping[str, str], ranked: Sequence[Sequence[Operation]], most_lines: int
+    sources: Mapping[str, str], findings: Sequence[Finding], most_operations: int, most_lines: int
 ) -> list[SourceListing]:
-    """Lists the files, first those that hold operations. `ranked` has each finding's operations."""
+    """Lists the files, first those that hold operations."""
     suspects: dict[str, list[Suspect]] = defaultdict(list)
-    for finding, operations in enumerate(ranked, 1):
-        for rank, operation in enumerate(operations, 1):
-            suspects[operation.file].append(Suspect(operation, finding, rank))
+    for number, finding in enumerate(findings, 1):
+        for position, operation in enumerate(finding.operations[:most_operations], 1):
+            rank = position if finding.is_certain or position > EQUALS else 1
+            suspects[operation.file].append(Suspect(operation, number, rank, finding.is_certain))
     files = sorted(sources, key=lambda file: file not in suspects)[:FILES]
     made = []
     for index, file in enumerate(files):
@@ -86,7 +89,7 @@ def _listing(file: str, lines: list[str], suspects: list[Suspect], most: int) ->
         Line(
             number,
             list(_pieces(_clipped(lines[number - 1]), style, spans[number])),
-            rank=min((suspect.rank for _, suspect in spans[number]), default=None),
+            best=next((suspect for _, suspect in spans[number]), None),
             skipped=number - previous - 1,
         )
         for (previous, number), style in zip(pairwise([0, *numbers]), styles, strict=True)

@@ -10,16 +10,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from support.sample_reports import crash, quoting, report_of, wrong_output
+from support.sample_reports import crash, explained, quoting, report_of, wrong_output
 
 from bigdebug.analyzer.errors import Refusal
-from bigdebug.analyzer.findings import Finding, Repair, Report
-from bigdebug.reports import FORMATS, render
+from bigdebug.analyzer.findings import DerivedValue, Finding, Repair, Report
+from bigdebug.analyzer.secrets.masker import Secrets, masker
+from bigdebug.reports import FORMATS, derivations, render
 from bigdebug.reports.rows import render_rows
 
 
 def test_the_findings_file_has_the_fixed_names_and_reads_back():
-    report = report_of(wrong_output(), crash())
+    report = report_of(wrong_output(), crash(), explained())
     text = render(report, "json")
     found = json.loads(text)
     first = found["findings"][0]
@@ -31,6 +32,50 @@ def test_the_findings_file_has_the_fixed_names_and_reads_back():
     assert {"file", "line", "column", "code", "score"} <= first["operations"][0].keys()
     assert {"diff", "verified"} <= first["repairs"][0].keys()
     assert msgspec.json.decode(text, type=Report) == report
+
+
+def test_findings_stored_without_the_evidence_still_open():
+    report = report_of(wrong_output())
+    stored = json.loads(render(report, "json"))
+    (finding,) = stored["findings"]
+    for name in ("derivation", "events", "breakdown", "question", "is_certain"):
+        del finding[name]
+    for operation in finding["operations"]:
+        del operation["probability"], operation["features"]
+    assert msgspec.convert(stored, Report) == report
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_secret_is_masked_in_every_field(format, monkeypatch):
+    report = quoting("sesame-4471")
+    assert "sesame-4471" in render(report, format)
+    monkeypatch.setattr(masker, "secrets", Secrets(frozenset({"sesame-4471"})))
+    assert "sesame" not in render(report, format)
+
+
+@pytest.mark.parametrize("format", ["markdown", "html"])
+def test_all_the_evidence_is_shown(format):
+    text = render(report_of(explained()), format)
+    expected = "late.csv:7", "609 more", "3 of 22", "91% of it", "is 12.5", "82% likely", "4.5)"
+    assert [each for each in expected if each not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("format", "underline"),
+    [("table", "^^"), ("markdown", "^^"), ("html", "<mark>"), ("html", 'class="suspect first')],
+)
+def test_nothing_is_underlined_when_the_evidence_ties(format, underline):
+    finding = explained()
+    assert underline in render(report_of(finding), format)
+    finding.is_certain = False
+    text = render(report_of(finding), format)
+    assert underline not in text and "does not single out" in text
+
+
+def test_a_key_value_is_listed_only_under_those_that_it_went_into():
+    tree = [(0, False), (1, True), (1, False), (2, False), (3, True), (4, True)]
+    values = [DerivedValue(depth, "", "", is_key=is_key) for depth, is_key in tree]
+    assert [entry.level for entry in derivations.key_entries(values, 10)] == [0, 1, 1, 2]
 
 
 def test_the_findings_file_is_strict_json():

@@ -4,7 +4,15 @@ from itertools import combinations
 
 import pytest
 from support.browser import chromium, opened
-from support.sample_reports import crash, diff, operation, quoting, report_of, wrong_output
+from support.sample_reports import (
+    crash,
+    diff,
+    explained,
+    operation,
+    quoting,
+    report_of,
+    wrong_output,
+)
 
 from bigdebug.analyzer.findings import (
     Finding,
@@ -67,6 +75,8 @@ def test_a_huge_report_stays_small_and_says_what_it_left_out():
     finding.operations = [operation("a + b", source=source, values=['"' * 5000] * 50)] * 300
     finding.inputs *= 1000
     finding.outputs *= 1000
+    finding.derivation *= 200
+    finding.events *= 200
     finding.narrowing = list(range(5000, 0, -1))
     report.findings *= 300
     report.sources = {"job.py": source} | {f"m{at}.py": "pass" for at in range(300)}
@@ -115,6 +125,15 @@ def test_the_answer_is_on_the_first_screen(show):
         marked = [box.get_attribute("data-step") for box in page.locator(".box.marked").all()]
         assert marked == ["0", "1", "4", "5", "6", "7"]
         assert "skewed" in page.inner_text("#times")
+
+
+@pytest.mark.slow
+def test_a_derivation_unfolds_from_its_key_values(show):
+    with show(report_of(explained())) as page:
+        last = page.locator(".derived", has_text="late.csv:7")
+        assert page.locator(".derived:visible").count() == 7 and not last.is_visible()
+        page.click("summary:has-text('job.py:15')")
+        assert last.is_visible()
 
 
 @pytest.mark.slow

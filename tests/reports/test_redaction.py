@@ -4,7 +4,7 @@ import dataclasses
 import json
 
 import pytest
-from support.sample_reports import crash, diff, operation, quoting, report_of, wrong_output
+from support.sample_reports import crash, diff, explained, operation, quoting, report_of
 
 from bigdebug.analyzer.findings import Finding, Input, Repair, Report, StepSummary
 from bigdebug.reports import FORMATS, render
@@ -54,7 +54,9 @@ def planted(value):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_no_field_gets_through_unless_it_is_known_to_be_safe(format):
-    report = planted(report_of(wrong_output(), crash()))
+    report = planted(report_of(explained(), crash()))
+    for value in report.findings[0].derivation[-2:]:
+        value.file = f"name=Ada/part-{value.depth}.csv"
     report.command = ["/home/Ada/job.py", "--customer", "Ada"]
     assert "Ada" in render(report, format) and "Ada" not in render(report, format, redact=True)
 
@@ -127,6 +129,19 @@ def test_inputs_go_by_numbers():
     report = Report(findings=[finding], steps=[StepSummary(0, "parallelize", "job.py", 1, [])])
     labels = [each["source"] for each in redacted(report)["findings"][0]["inputs"]]
     assert labels == ["input-1.csv", "parallelize", "input-2", "input-1.csv"]
+
+
+def test_a_derivation_keeps_its_shape_and_events_their_counts():
+    finding = explained()
+    finding.is_certain = False
+    (found,) = redacted(report_of(finding))["findings"]
+    shape = [(each["depth"], each["file"], each["line"]) for each in found["derivation"]]
+    assert shape[5:] == [(3, "input-2.csv", 48211), (1, "job.py", 15), (2, "input-3.csv", 7)]
+    event = found["events"][1]
+    assert (event["text"], event["code"], event["passing"]) == ("branch taken", "hours < 0", 3)
+    assert (found["breakdown"]["source"], found["breakdown"]["share"]) == ("input-2.csv", 0.91)
+    assert "+        return 24 - hours" in found["question"]["answers"][1]["diff"]
+    assert (found["is_certain"], found["operations"][0]["probability"]) == (False, 0.82)
 
 
 def test_what_was_not_checked_is_still_said():

@@ -4,7 +4,15 @@ import re
 from pathlib import Path
 
 import pytest
-from support.sample_reports import crash, diff, operation, quoting, report_of, wrong_output
+from support.sample_reports import (
+    crash,
+    diff,
+    explained,
+    operation,
+    quoting,
+    report_of,
+    wrong_output,
+)
 
 from bigdebug.analyzer.findings import Finding, Frame, Input, Operation, Repair
 from bigdebug.reports import render
@@ -20,7 +28,17 @@ def doubtful():
     return report_of(finding)
 
 
+def uncertain():
+    finding = explained()
+    finding.is_certain, finding.breakdown, finding.question = False, None, None
+    for each, probability in zip(finding.operations, [0.31, 0.3, 0.28, 0.02], strict=True):
+        each.probability = probability
+    return report_of(finding)
+
+
 GOLDEN = {
+    "explained": lambda: report_of(explained()),
+    "uncertain": uncertain,
     "wrong-output": lambda: report_of(wrong_output()),
     "crash": lambda: report_of(crash()),
     "doubtful": doubtful,
@@ -60,6 +78,14 @@ def test_many_findings_fit_a_screen():
     text = render(report_of(*[wrong_output()] * 500), "table")
     assert len(text.splitlines()) <= 48
     assert f"and {500 - text.count('wrong output:')} more findings" in text
+
+
+@pytest.mark.parametrize("is_certain", [True, False])
+def test_a_long_derivation_fits_a_screen(is_certain):
+    finding = explained()
+    finding.is_certain = is_certain
+    finding.derivation += finding.derivation[1:] * 200
+    assert len(render(report_of(finding), "table").splitlines()) <= 48
 
 
 def test_colour_only_on_a_terminal():

@@ -4,10 +4,15 @@ import difflib
 import random
 
 from bigdebug.analyzer.findings import (
+    Answer,
+    Breakdown,
+    DerivedValue,
+    Event,
     Finding,
     Frame,
     Input,
     Operation,
+    Question,
     Repair,
     Report,
     Seconds,
@@ -99,6 +104,41 @@ def wrong_output():
     )
 
 
+def explained():
+    """A wrong output with a derivation, events, a breakdown and a question."""
+    finding = wrong_output()
+    finding.repairs = []
+    for each, probability in zip(finding.operations, [0.82, 0.09, 0.05, 0.001], strict=True):
+        each.probability = probability
+    first, branch = finding.operations[:2]
+    record = {"file": "flights.csv", "line": 48211, "is_input": True}
+    finding.derivation = [
+        DerivedValue(0, "value", "-91.5", "a + b over 611 records", "job.py", 27, left_out=609),
+        DerivedValue(1, "", "-45.75", "hours - 24", "job.py", 14, remark="the branch was taken"),
+        DerivedValue(2, "hours", "-21.75", "hours_of(arrival) - hours_of(departure)", "job.py", 12),
+        DerivedValue(3, "", "1.42", "hours_of(arrival)", "job.py", 12),
+        DerivedValue(4, "arrival", "'01:25'", **record),
+        DerivedValue(3, "departure", "'23:10'", **record),
+        DerivedValue(1, "", "2.5", "hours", "job.py", 15),
+        DerivedValue(2, "arrival", "'10:30'", file="late.csv", line=7, is_input=True),
+    ]
+    for at in (0, 1, 2, 4, 5):
+        finding.derivation[at].is_key = True
+    finding.events = [
+        Event(kind, text, at.file, at.line, at.column, at.code, 2, 2, passing, 22)
+        for kind, text, at, passing in [
+            ("sign-changed", "this gave a negative number", first, 0),
+            ("branch-taken", "this condition was true", branch, 3),
+        ]
+    ]
+    finding.breakdown = Breakdown("", "-91.5", "to = 'JFK'", "flights.csv", 0.91, 2, 611, "12.5")
+    answers = [("('23', 4.5)", "hours + 24"), ("('23', 91.5)", "24 - hours")]
+    finding.question = Question(
+        "('23', -91.5)", [Answer(value, diff("hours - 24", new)) for value, new in answers]
+    )
+    return finding
+
+
 def crash():
     raised = "ValueError: not enough values to unpack (expected 2, got 1)"
     return Finding(
@@ -152,8 +192,16 @@ def report_of(*findings):
 
 def quoting(text):
     """A report with `text` in every field that can quote a record."""
-    finding = wrong_output()
+    finding = explained()
     report = report_of(finding)
+    for value in finding.derivation:
+        value.name = value.value = value.how = value.remark = text
+    for event in finding.events:
+        event.text = text
+    breakdown, question = finding.breakdown, finding.question
+    breakdown.column = breakdown.value = breakdown.condition = breakdown.without = text
+    question.output = text
+    question.answers = [Answer(text, diff("hours < 0", f"arrival == {text!r}"))]
     finding.summary = finding.spread.label = text
     finding.outputs, finding.notes, report.notes = [text], [text], [text]
     report.command.append(text)
