@@ -41,8 +41,8 @@ LAST_LINES = 10  # of what a failed script printed
     "--test",
     metavar="EXPR",
     multiple=True,
-    help="True for a good output. It sees `record`, `key` and `value` of a pair, a Row's columns "
-    "and `math`. Or FILE.py:FUNCTION, called with the record. Repeatable.",
+    help="True for a good output, in Python or SQL. It sees `record`, `key` and `value` of a pair, "
+    "and a Row's columns. Or FILE.py:FUNCTION, called with the record. Repeatable.",
 )
 @click.option("--wrong", metavar="EXPR", multiple=True, help="True for outputs known to be wrong.")
 @click.option(

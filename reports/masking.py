@@ -37,6 +37,9 @@ class MaskedCode:
 
     def expression(self, code: str) -> str:
         """Masks code from outside the source, such as a test, whose names may come from a pivot."""
+        tree = module_of(_parsable(lines_of(code)))
+        if not tree or any(isinstance(each, ast.Assign) for each in tree.body):  # so it is SQL
+            return _SQL_PART.sub(lambda part: _sql_part(part[0]), code)
         return "\n".join(self._mask(lines_of(code), {"record", "key", "value", "math"}))
 
     def of(self, operation: Operation) -> str:

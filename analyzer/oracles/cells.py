@@ -7,6 +7,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from numbers import Integral
 from typing import Any
 
@@ -79,6 +80,8 @@ def _flatten(value: Any, depth: int) -> Iterator[Cell]:
 
 def _cell(value: Any) -> Cell:
     if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, Decimal) and value.as_tuple().exponent == 0:  # a float would lose digits
         return int(value)
     number = as_number(value)
     if number is not None and math.isfinite(number):

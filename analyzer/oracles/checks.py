@@ -10,7 +10,8 @@ import re
 import runpy
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,9 +20,13 @@ from ..display import cut, show
 from ..errors import Refusal
 from ..expressions import is_pure, parse, substitute
 from ..fields import ATOMS, as_number, columns, is_pair, leaves
+from .decimals import HELPERS, is_inexact, mixing
+from .sql.evaluation import CONSTANTS, condition
+from .sql.values import SqlError
 
 Guard = str | Callable[[Any], Any]
 _FUNCTION = re.compile(r"(.+\.py):(\w+)")
+_GIVEN = {"math": math, "Decimal": Decimal}
 
 
 class Check(Protocol):
@@ -42,15 +47,16 @@ class Check(Protocol):
 
 @dataclass(frozen=True)
 class Predicate:
-    """A condition on records: an expression, FILE.py:FUNCTION, or a function given to the API.
+    """A condition on records: Python, SQL, FILE.py:FUNCTION, or a function given to the API.
 
-    The first two pickle as text, and compile where they are used.
+    All but the last compile where they are used. SQL that gives null is not true.
     """
 
     option: str
     text: str
     file: str | None = None  # absolute
     given: Callable[[Any], Any] | None = None  # then `text` only names it
+    sql: ast.expr | None = field(default=None, compare=False)  # the text's tree, if that is SQL
 
     @classmethod
     def parse(cls, option: str, guard: Guard, name: str = "") -> "Predicate":
@@ -61,6 +67,8 @@ class Predicate:
             raise Refusal(f"{option} takes a function, or an expression as text, not {guard!r}.")
         named = _FUNCTION.fullmatch(text := guard.strip())
         predicate = cls(option, text, str(Path(named[1]).resolve()) if named else None)
+        if not named and (sql := predicate._as_sql()):
+            predicate = cls(option, text, sql=sql)
         _ = predicate._function  # a mistake is reported before the job runs
         return predicate
 
@@ -71,9 +79,9 @@ class Predicate:
 
     @functools.cached_property
     def tree(self) -> ast.expr | None:
-        """The condition as a Python expression, in which a lambda's parameter is `record`."""
-        if not self.is_expression:
-            return None
+        """The syntax tree of Python or of SQL. A lambda's parameter is named `record` in it."""
+        if self.sql or not self.is_expression:
+            return self.sql
         match tree := parse(self.text):
             case ast.Lambda(ast.arguments(args=[ast.arg(parameter)]), body):
                 return substitute(body, {parameter: ast.Name("record")})
@@ -81,7 +89,7 @@ class Predicate:
 
     def part(self, tree: ast.expr) -> "Predicate":
         """Returns the predicate for a part of its tree."""
-        return _part(self.option, tree)
+        return _part(self.option, tree, bool(self.sql))
 
     def __call__(self, record: Any) -> bool:
         try:
@@ -101,21 +109,51 @@ class Predicate:
     @property
     def of_pairs(self) -> str | None:
         """Its source, if that reads only `key` and `value` and so can be written into a loop."""
-        if not self.is_expression:
+        if self.sql or not self.is_expression:
             return None
         tree = parse(self.text)
-        return ast.unparse(tree) if is_pure(tree, ("key", "value")) else None
+        is_plain = is_pure(tree, ("key", "value")) and not any(map(is_inexact, ast.walk(tree)))
+        return ast.unparse(tree) if is_plain else None
 
     def __str__(self) -> str:
         return f"{self.option} {cut(self.text, 200)!r}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.option, self.text, self.file, dumps(self.given))  # by value
+        return _unpickled, (self.option, self.text, self.file, dumps(self.given), self.sql)
+
+    def _as_sql(self) -> ast.expr | None:
+        """Returns the text's tree as SQL, unless it is Python. Refuses text that is neither."""
+        try:
+            if not _has_sql_words(parse(self.text)):
+                return None
+            mistake = ""
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            mistake = getattr(error, "msg", "invalid syntax")
+        from .sql.parsing import parse_condition
+
+        try:
+            condition(tree := parse_condition(self.text))
+        except SyntaxError as error:
+            if not mistake:
+                return None
+            raise Refusal(
+                f"{self} does not parse as Python ({mistake}) or as SQL ({error.msg}). "
+                "Give a condition, such as 'value >= 0', or FILE.py:FUNCTION."
+            ) from None
+        except SqlError as error:
+            raise Refusal(
+                f"{self} is read as SQL, where {error}. "
+                "Write it another way, or in Python, or as FILE.py:FUNCTION."
+            ) from None
+        return tree
 
     @functools.cached_property
     def _function(self) -> Callable[[Any], Any]:
         if self.given is not None:
             return self.given
+        if self.sql:
+            holds = condition(self.sql)
+            return lambda record: holds(_names(record))
         try:
             return (
                 _load(self.file, self.text.rpartition(":")[2]) if self.file else _compile(self.text)
@@ -131,24 +169,50 @@ class Predicate:
 
 
 @functools.lru_cache(maxsize=256)
-def _part(option: str, tree: ast.expr) -> Predicate:
-    return Predicate(option, ast.unparse(tree))
+def _part(option: str, tree: ast.expr, is_sql: bool) -> Predicate:
+    return Predicate(option, ast.unparse(tree), sql=tree if is_sql else None)
 
 
-def _unpickled(option: str, text: str, file: str | None, given: bytes) -> Predicate:
-    return Predicate(option, text, file, pickle.loads(given))
+def _unpickled(
+    option: str, text: str, file: str | None, given: bytes, sql: ast.expr | None
+) -> Predicate:
+    return Predicate(option, text, file, pickle.loads(given), sql)
+
+
+def _has_sql_words(tree: ast.expr) -> bool:
+    """Returns whether it says `is null` or the like, or calls a function that Python lacks."""
+    nodes = list(ast.walk(tree))
+    known = {*dir(builtins), *_GIVEN, "record", "key", "value"}
+    known |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    known |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Name(name)) if name not in known:
+                return True
+            case ast.Compare(_, [ast.Is() | ast.IsNot()], [ast.Name(name)]):
+                if name.lower() in CONSTANTS:
+                    return True
+    return False
 
 
 def _compile(text: str) -> Callable[[Any], Any]:
-    tree = ast.parse(text, mode="eval")
-    code = compile(tree, "<test>", "eval")
-    if isinstance(tree.body, ast.Lambda):  # would be true of everything
-        function: Callable[[Any], Any] = eval(code, {"math": math})
+    tree, known = parse(text), {**_GIVEN, **HELPERS}
+    code = compile(expression := ast.unparse(mixing(tree)), "<test>", "eval")
+    if isinstance(tree, ast.Lambda):  # would be true of everything
+        function: Callable[[Any], Any] = eval(code, known)
         return function
-    expression = ast.unparse(tree)
+    as_sql = functools.cache(lambda: condition(tree))
 
     def in_general(record: Any) -> Any:
-        return eval(code, {"__builtins__": builtins, **_names(record)})
+        names = _names(record)
+        try:
+            return eval(code, {"__builtins__": builtins, **known, **names})
+        except (NameError, TypeError):
+            # It may have been meant as SQL, which knows nulls, dates and any letter case.
+            if columns(record):
+                with contextlib.suppress(NameError, TypeError, ValueError):
+                    return as_sql()(names)
+            raise
 
     # A watchpoint runs it on every record, so plain tuples and values take a single call.
     lines = [
@@ -161,14 +225,14 @@ def _compile(text: str) -> Callable[[Any], Any]:
         f"        value = record; return ({expression})",
         "    return in_general(record)",
     ]
-    names: dict[str, Any] = {"math": math, "ATOMS": ATOMS, "in_general": in_general}
+    names: dict[str, Any] = {**known, "ATOMS": ATOMS, "in_general": in_general}
     exec(compile("\n".join(lines), "<test>", "exec"), names)
     evaluate: Callable[[Any], Any] = names["evaluate"]
     return evaluate
 
 
 def _names(record: Any) -> dict[str, Any]:
-    names = {"math": math, "record": record}
+    names = {"record": record}
     if is_pair(record):
         names["key"], names["value"] = record
     elif not isinstance(record, tuple):
@@ -177,7 +241,7 @@ def _names(record: Any) -> dict[str, Any]:
 
 
 def _names_for(record: Any) -> str:
-    return cut(", ".join(_names(record)), 200)
+    return cut(", ".join(["math", *_names(record)]), 200)
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from .checks import Check, Finite, Holds, Labelled, Predicate
 from .expected import Expected
 
 PAIR = ("key", "value")
+_CASTS = ("str", "int", "tuple", "string", "date", "to_date", "timestamp", "lower", "upper", "trim")
 
 
 def by_column(record: Any) -> dict[str, Any]:
@@ -36,8 +38,8 @@ def find_column(name: str, names: Sequence[str]) -> str | None:
     alike = [each for each in names if each.lower() == name.lower()]
     if alike:
         return alike[0] if len(alike) == 1 else None
-    if name in PAIR and len(names) == 2:
-        return names[PAIR.index(name)]
+    if name.lower() in PAIR and len(names) == 2:
+        return names[PAIR.index(name.lower())]
     positions = {str(at): names[at] for at in range(-len(names), len(names))}
     return positions.get(name)
 
@@ -99,22 +101,32 @@ def _clauses(tree: ast.expr, truth: bool) -> Iterator[tuple[ast.expr, bool]]:
 
 
 def _deciding(
-    predicate: Predicate, tree: ast.expr, truth: bool, record: Any
+    predicate: Predicate, tree: ast.expr, answer: bool, record: Any, is_negated: bool = False
 ) -> Iterator[tuple[ast.expr, bool]]:
-    """Yields those of the clauses by which the tree has that truth on the record."""
+    """Yields those of the clauses that give the tree that answer on the record."""
     try:
-        if predicate.part(tree)(record) != truth:
+        # In SQL, neither a null nor its negation is true.
+        if predicate.part(_negation(tree) if is_negated else tree)(record) != answer:
             return
     except Refusal:  # it relies on a clause before it, which decided
         return
     match tree:
         case ast.BoolOp(_, operands):
+            found: list[tuple[ast.expr, bool]] = []
             for operand in operands:
-                yield from _deciding(predicate, operand, truth, record)
+                own = list(_deciding(predicate, operand, answer, record, is_negated))
+                is_null = own and predicate.part(operand).unchecked(record) is None
+                found += [] if found and is_null else own  # a clause before it met that null
+            yield from found
         case ast.UnaryOp(ast.Not(), operand):
-            yield from _deciding(predicate, operand, not truth, record)
+            yield from _deciding(predicate, operand, answer, record, not is_negated)
         case _:
-            yield tree, truth
+            yield tree, answer != is_negated
+
+
+@functools.lru_cache(maxsize=256)
+def _negation(tree: ast.expr) -> ast.expr:
+    return ast.UnaryOp(ast.Not(), tree)
 
 
 def _picks(clause: ast.expr, truth: bool, names: Sequence[str]) -> bool:
@@ -129,8 +141,12 @@ def _picks(clause: ast.expr, truth: bool, names: Sequence[str]) -> bool:
             subject, keys = (right, left) if _is_key(left) else (left, right)
         case ast.Compare(subject, [ast.In() | ast.NotIn() as operator], [keys]):
             is_equality = isinstance(operator, ast.In) == truth
+        case ast.Call(ast.Attribute(ast.Name("record"), "startswith"), [keys]):
+            return truth  # of a line, which begins with its key
         case ast.Call(ast.Attribute(subject, "startswith"), [keys]):
-            return truth and _is_key(keys)
+            is_equality = truth
+        case ast.Call(ast.Name("startswith" | "like" | "ilike" | "equal_null"), [subject, keys]):
+            is_equality = truth
         case _:
             return False
     if not is_equality:
@@ -146,7 +162,7 @@ def _picks(clause: ast.expr, truth: bool, names: Sequence[str]) -> bool:
 def _computes(node: ast.AST) -> bool:
     match node:
         case ast.Call(ast.Name(function)):
-            return function not in ("str", "int", "tuple")
+            return function not in _CASTS
     return isinstance(node, ast.BinOp | ast.comprehension)
 
 
@@ -156,7 +172,7 @@ def _is_key(node: ast.expr) -> bool:
             return type(value) in (str, int) and value != ""
         case ast.Tuple(items) | ast.List(items) | ast.Set(items):
             return bool(items) and all(map(_is_key, items))
-        case ast.Call(ast.Name("date" | "datetime"), items):
+        case ast.Call(ast.Name("date" | "to_date" | "timestamp"), items):
             return all(map(_is_key, items))
     return False
 
@@ -171,12 +187,18 @@ def _references(node: ast.AST, names: Sequence[str]) -> Iterator[str | None]:
     match node:
         case ast.Name(name) if name in names:
             yield name
-        case ast.Name("key" | "value" as half):
-            yield find_column(half, names)
         case ast.Name("record"):
             yield "value" if list(names) == ["value"] else None
-        case ast.Attribute(ast.Name("record"), name) if name in names:
-            yield name
+        case ast.Name(name) if column := find_column(name, names):
+            yield column
+        case ast.Name("key" | "value"):
+            yield None
+        case ast.Call(ast.Name(), arguments, keywords):
+            yield from (
+                each for part in (*arguments, *keywords) for each in _references(part, names)
+            )
+        case ast.Attribute(ast.Name("record"), name) if column := find_column(name, names):
+            yield column
         case ast.Subscript(ast.Name("record"), index) if len(names) > 1:
             text = str(index.value) if isinstance(index, ast.Constant) else ast.unparse(index)
             yield find_column(text, names)

@@ -2,9 +2,11 @@
 
 import ast
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ..errors import Refusal
@@ -60,7 +62,7 @@ def described(predicate: Predicate) -> Wanted:
         except Refusal:  # a replay that drops less can make records that the job never does
             return None
 
-    tree = ast.parse(predicate.text, mode="eval") if predicate.is_expression else None
+    tree = predicate.tree
     names, clues = {0: f"no output has {predicate.text}"}, _clues(_literals(tree) if tree else ())
     return Wanted(names, functools.partial(_numbered, number_of), {0: clues})
 
@@ -114,12 +116,14 @@ def _literals(node: ast.AST) -> Iterator[object]:
             yield value
         case ast.Subscript(value):
             yield from _literals(value)
+        case ast.Call(ast.Name("like" | "ilike"), [_, ast.Constant(str(pattern)), *_]):
+            yield from re.split(r"[%_\\]", pattern)
         case ast.Compare(ops=[ast.Eq() | ast.In()]) | ast.Call() | ast.BoolOp() | ast.Tuple():
             yield from (each for part in ast.iter_child_nodes(node) for each in _literals(part))
-        case ast.Expression() | ast.Lambda() | ast.List() | ast.Set():
+        case ast.Lambda() | ast.List() | ast.Set():
             yield from (each for part in ast.iter_child_nodes(node) for each in _literals(part))
 
 
 def _clues(values: Iterable[object]) -> tuple[str, ...]:
-    texts = (str(each).strip() for each in values if type(each) in (str, int, float))
+    texts = (str(each).strip() for each in values if type(each) in (str, int, float, Decimal))
     return tuple(dict.fromkeys(filter(None, texts)))

@@ -1,6 +1,7 @@
 import math
 import pickle
 from collections import namedtuple
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -51,7 +52,7 @@ def test_a_function_may_return_or_assert(tmp_path):
     ("text", "phrase"),
     [
         ("value >=", "does not parse"),
-        ("value = 0", "does not parse"),
+        ("value = 0 1", "does not parse"),
         ("", "does not parse"),
         ("(" * 500 + "1" + ")" * 500, "does not parse"),
         ("absent.py:check", "No such file"),
@@ -86,3 +87,26 @@ def test_an_output_goes_to_the_first_check_that_it_fails_and_samples_are_bounded
     assert (verdicts.judged, len(verdicts.failing[0])) == (12_000, 6000)
     assert 500 <= len(verdicts.examples[0]) <= 1000 and verdicts.examples[0][-1].position > 11_900
     assert 50 <= len(verdicts.passing) <= 100
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "value == 17.1 and 17.1 <= value <= 17.1 and not value != 17.1",
+        "value * 1.1 == 18.81 and abs(0.1 - value) == 17 and value / 2 > 8",
+        "value == Decimal('17.1') and value in (1.0, 17.1) and value < math.inf",
+        "record == ('a', 17.1) and not value > math.nan",
+        "lambda pair: pair[1] + 0.2 == 17.3",
+        "0.1 + 0.2 != 0.3 and '%.1f' % value == '17.1'",
+    ],
+)
+def test_a_float_that_meets_a_decimal_counts_as_written(text):
+    predicate = Predicate.parse("--test", text)
+    assert predicate(("a", Decimal("17.10"))) and predicate.of_pairs is None
+
+
+def test_expected_rows_match_decimals_and_tell_long_ones_apart(tmp_path):
+    file = write(tmp_path, "rows.csv", "12345678901234567890,17.1,0.333333333333")
+    (check,) = Oracles.parse(expected=str(file)).checks
+    assert not check.fails((Decimal(12345678901234567890), Decimal("17.10"), 1 / 3))
+    assert check.fails((Decimal(12345678901234567891), Decimal("17.10"), 1 / 3))
