@@ -26,6 +26,7 @@ FEATURES = {
     "edit_passes": "an edit there passes the oracles, or brings the outputs closer",
     "near_edit": "the best edit is of an operation that reads it, holds it or is part of it",
 }
+OF_EDITS = ("unread", "edit_fixes", "edit_passes", "near_edit")  # which the repair search adds
 
 Features = Mapping[str, float]
 

@@ -16,16 +16,20 @@ from .spans import Span, Target
 Finding = dict[str, Any]
 
 
+def hits(variant: Variant, target: Target, finding: Finding) -> list[bool]:
+    """Whether each of the finding's operations is the faulty one."""
+    source, found = (variant.folder / target.file).read_text(), []
+    for reported in finding.get("operations", []):
+        start = Span.offset(source, reported["line"], reported["column"])
+        span = Span(start, start + len(reported["code"]))
+        found.append(target.is_hit_by(Path(reported["file"]).name, span))
+    return found
+
+
 def rank(variant: Variant, target: Target, finding: Finding) -> int | None:
     """The place of the faulty operation in the finding's list, from 1."""
-    source = (variant.folder / target.file).read_text()
-    for place, reported in enumerate(finding.get("operations", []), 1):
-        start = Span.offset(source, reported["line"], reported["column"])
-        if target.is_hit_by(
-            Path(reported["file"]).name, Span(start, start + len(reported["code"]))
-        ):
-            return place
-    return None
+    found = hits(variant, target, finding)
+    return found.index(True) + 1 if True in found else None
 
 
 def names_culprit(variant: Variant, finding: Finding) -> bool:

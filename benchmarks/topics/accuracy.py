@@ -13,7 +13,7 @@ from typing import Any
 import corpus
 from corpus import Variant
 
-from .. import scoring
+from .. import examples, scoring
 from ..cases import CORRECT, CRASHING, KNOWN_CODE, KNOWN_DATA, LARGE, SMALL, Case, cases
 from ..harness import CACHE, CORES, Failed, Settings, bigdebug, note, table
 from ..warm import WarmDebugger
@@ -64,6 +64,7 @@ def run(settings: Settings) -> Iterator[str]:
             results = []
             for each in attempts(members):
                 results.append((each, score(each)))
+                keep_example(each)
                 note(miss(*results[-1]) or each.case.name)
             yield summary(family, results)
             if settings.misses:
@@ -130,6 +131,14 @@ def score(attempt: Attempt) -> Scores:
     if fault.old:
         scores[REPAIR] = scoring.repair_is_right(variant, finding)
     return scores
+
+
+def keep_example(attempt: Attempt) -> None:
+    case, subject = attempt.case, attempt.case.variant.subject
+    if case.target and attempt.findings:
+        hits = scoring.hits(case.variant, case.target, attempt.findings[0])
+        family = "dataframe" if subject.family == "dataframe" else "rdd"
+        examples.keep(family, subject.name, case.name, attempt.findings[0], hits)
 
 
 def summary(family: str, results: list[tuple[Attempt, Scores]]) -> str:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from corpus import same
 from corpus.real_bugs import DEVELOPMENT, FIXED, FRESH_SEED, JOB, Case, cases, running
 
+from .. import examples
 from ..cases import patience
 from ..harness import CACHE, Failed, Settings, note, table
 from ..scoring import Finding, apply_patch
@@ -103,6 +104,9 @@ def run(settings: Settings) -> Iterator[str]:
 def attempt(diagnoser: Diagnoser, case: Case, folder: Path, settings: Settings) -> Scores:
     [findings] = diagnoser.findings(case, JOB, folder, [case.oracle])
     scores = score(case, findings)
+    if findings and settings.half == DEVELOPMENT:
+        group = case.project or case.name
+        examples.keep("real", group, case.name, findings[0], hits_in(case, findings[0]))
     if not settings.skip_fixed:
         oracles = [case.oracle, []] if case.oracle else [[]]
         answers = diagnoser.findings(case, FIXED, folder / "fixed", oracles)
@@ -113,15 +117,20 @@ def attempt(diagnoser: Diagnoser, case: Case, folder: Path, settings: Settings) 
 def score(case: Case, findings: Findings) -> Scores:
     """Only the first finding counts: it is the one that the user reads."""
     finding = findings[0] if findings else {}
-    hits = [
-        Path(operation["file"]).name == JOB and operation["line"] in case.lines
-        for operation in finding.get("operations", [])
-    ]
+    hits = hits_in(case, finding)
     repairs = finding.get("repairs", [])
     scores = {FIRST: any(hits[:1]), TOP_THREE: any(hits[:3]), OFFERED: bool(repairs)}
     if repairs:
         scores[RIGHT] = repair_is_right(case, repairs[0]["diff"])
     return scores
+
+
+def hits_in(case: Case, finding: Finding) -> list[bool]:
+    """Whether each of its operations is on a line of the cause."""
+    return [
+        Path(operation["file"]).name == JOB and operation["line"] in case.lines
+        for operation in finding.get("operations", [])
+    ]
 
 
 def repair_is_right(case: Case, diff: str) -> bool:
