@@ -20,7 +20,7 @@ class Example:
 
 
 def keep(family: str, group: str, name: str, finding: dict[str, Any], hits: Sequence[bool]) -> None:
-    """Replaces what an earlier run kept of that case. A finding that was not ranked is no example."""
+    """Replaces what was kept of that case before. A finding that was not ranked is no example."""
     path = FOLDER / family / f"{name.replace('/', '-')}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """What each value of a row was computed from, and what decided that the row exists."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -65,7 +66,7 @@ class Dependencies:
                 return [Cell(row, each) for each in evaluated(row, expression)]
             case Over():
                 window, function = self.windows.of(row, expression), expression.operands[0]
-                others = window.rows[-NEAREST:] if window else [row]
+                others = _followed(window.rows, row, expression) if window else [row]
                 read = [Cell(other, each) for other in others for each in function.operands]
                 return read + [Cell(row, each) for each in expression.operands[1:]]
             case _ if is_aggregate(expression):
@@ -101,6 +102,13 @@ def is_operation(cell: Cell) -> bool:
     if not isinstance(part, Expression):
         return False
     return not (isinstance(part, Reference | Alias) or is_direction(part))
+
+
+def _followed(frame: list[Row], row: Row, over: Over) -> list[Row]:
+    """Returns the last rows of a long frame, and one with the value that its function gave."""
+    read, result = over.operands[0].operands[:1], value_of(row, over)
+    chosen = (e for e in frame[:-NEAREST] for part in read if is_same(value_of(e, part), result))
+    return [*itertools.islice(chosen, 1), *frame[-NEAREST:]]
 
 
 def _merged(group: Row, function: Expression) -> list[Cell]:

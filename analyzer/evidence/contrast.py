@@ -88,7 +88,8 @@ class Events:
                 counts = [sum(bool(mask & bit) for mask in side) for side in (wrong, right)]
                 sizes = counts[0], len(wrong), counts[1], len(right)
                 found[bit] = Counted(event, *sizes, bool(in_value & bit))
-            earlier[bit] = earlier.get(bit, 0) | self._union(causes)
+            own = [each for each in causes if each.part is event.at]  # such as a condition
+            earlier[bit] = earlier.get(bit, 0) | self._union(own or causes)
         for bit, counted in found.items():
             counted.earlier = [each for other, each in found.items() if other & earlier[bit] & ~bit]
         return sorted(found.values(), key=lambda each: each.weight, reverse=True)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from ..display import cut
 from ..findings import DerivedValue
 from ..logical import nodes
-from ..logical.expressions import CaseWhen, Expression, Over, Reference
+from ..logical.expressions import Alias, CaseWhen, Expression, Over, Reference
 from ..logical.functions import is_aggregate
 from ..logical.printing import as_sql
 from ..search.records import Records, Ref
@@ -45,7 +45,7 @@ class Deriver:
 
     def derive(self, cells: Sequence[Cell]) -> list[tuple[DerivedValue, Ref | None]]:
         """Returns the values in pre-order. An input's place is for the caller to fill in."""
-        roots = [self._value(each, 0, at == 0) for at, each in enumerate(cells)]
+        roots = [self._value(each, 0, True) for each in cells]
         pending, every, seen = deque(roots), list(roots), set[Cell]()
         while pending:
             value = pending.popleft()
@@ -71,6 +71,7 @@ class Deriver:
         telling = [*filter(self._is_cause, happened)]
         telling += [each for each in happened if each.is_anomaly and not each.elsewhere]
         if isinstance(part, Expression):
+            part = part.operands[0] if isinstance(part, Alias) else part  # of a constant
             shown.how, (shown.file, shown.line) = self._how(row, part), self.place(part)
         elif row.origin and isinstance(node, nodes.Scan):
             shown.is_input, source = True, node.schema[part or 0].name
@@ -102,18 +103,23 @@ class Deriver:
         earlier = self.trial.dependencies.of(cell)
         if cell.part is None:  # a row that was counted stands for the rows that it is made of
             earlier = [Cell(each) for each in _inputs_of(cell.row) if each is not cell.row]
+        count = 0
+        if isinstance(over := cell.part, Over):  # its keys only choose the rows
+            earlier = [each for each in earlier if each.part not in over.operands]
+            window = self.trial.dependencies.windows.of(cell.row, over)
+            count = len(window.frame) if window and earlier else 0
         rows = list(grouped(earlier, lambda each: each.row).values())
         if _merges(cell):
             rows = self._telling_first(cell, rows)
         listed = rows[:ROWS] * is_wanted
-        value.shown.left_out = len(rows) - len(listed)
+        value.shown.left_out = max(count, len(rows)) - len(listed)
         for at, cells in enumerate(listed):
             is_first = value.is_first and not (at and _merges(cell))
             distinct = {(_name(each) or each.part): each for each in cells}
             value.parts += [self._value(each, depth, is_first) for each in distinct.values()]
 
     def _telling_first(self, merged: Cell, rows: list[list[Cell]]) -> list[list[Cell]]:
-        """After the cause come the value that was chosen, and those farthest from the middle."""
+        """A value that was chosen leads, then the cause, and then the farthest from the middle."""
         values = [_number(cells[0].value) for cells in rows]
         middle = statistics.median([each for each in values if each is not None] or [0])
 
@@ -122,7 +128,7 @@ class Deriver:
             is_culprit = self.culprits and any(self._is_culprit(e) for e in _inputs_of(first.row))
             has_cause = any(map(self._has_cause, [*rows[at], Cell(first.row)]))
             distance = 0 if number is None else abs(number - middle)
-            return has_cause, bool(is_culprit), is_same(first.value, merged.value), distance
+            return is_same(first.value, merged.value), has_cause, bool(is_culprit), distance
 
         return [rows[at] for at in sorted(range(len(rows)), key=order, reverse=True)]
 

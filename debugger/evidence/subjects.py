@@ -13,8 +13,10 @@ from ...analyzer.evidence.events.losses import losing_sides, loss
 from ...analyzer.evidence.events.occurrence import Trial
 from ...analyzer.evidence.tables import Row, Table
 from ...analyzer.logical.expressions import Expression
-from ...analyzer.logical.nodes import JoinOn
-from ...analyzer.oracles.columns import wrong_columns
+from ...analyzer.logical.functions import is_aggregate
+from ...analyzer.logical.nodes import Aggregate, JoinOn
+from ...analyzer.oracles.checks import Labelled
+from ...analyzer.oracles.columns import columns_read, find_column, wrong_columns
 from ...analyzer.search.records import Records, Ref
 from ..dataflow.protocol import Dataflow
 from ..diagnosis.failures import WrongOutput
@@ -119,16 +121,25 @@ class Subjects:
 
     def _columns(self, trial: Trial, failure: WrongOutput, row: Row) -> list[int]:
         """Where nothing says which are wrong, those that the job computes, the last first."""
-        names, asked = (
-            [each.name.lower() for each in row.table.node.schema],
-            self._inquiry.options.column,
-        )
-        wrong = [asked] if asked else wrong_columns(failure.check, row.table.record(row.cells))
-        if named := [names.index(each.lower()) for each in wrong if each.lower() in names]:
-            return named
+        names, check = [each.name for each in row.table.node.schema], failure.check
+        asked = self._inquiry.options.column
+        wrong = [asked] if asked else wrong_columns(check, row.table.record(row.cells))
         every = range(len(names))[::-1]
-        closures = ((at, trial.dependencies.closure([Cell(row, at)])) for at in every)
-        return [at for at, cells in closures if any(map(is_operation, cells))] or [*every]
+        behind = {at: trial.dependencies.closure([Cell(row, at)]) for at in every}
+        if not wrong and isinstance(check, Labelled):
+            # A label first says which row it means. What it then names, if no key, is wrong.
+            later = (columns_read(check.predicate, names) or [])[1:][-1:]
+            wrong = [each for each in later if not _is_group_key(behind[names.index(each)])]
+        if named := [find_column(each, names) for each in wrong]:
+            return [names.index(each) for each in named if each] or [*every]
+        return [at for at in every if any(map(is_operation, behind[at]))] or [*every]
+
+
+def _is_group_key(behind: list[Cell]) -> bool:
+    """Whether a value passed an aggregate without being merged."""
+    parts = (each.part for each in behind if isinstance(each.part, Expression))
+    is_grouped = any(isinstance(each.row.table.node, Aggregate) for each in behind)
+    return is_grouped and not any(map(is_aggregate, parts))
 
 
 def _rounded(text: str) -> str:

@@ -25,6 +25,7 @@ RULES: tuple[Callable[[Cell, Trial], Iterator[Occurrence]], ...] = (
     windows.tied,
     choices.one_of_duplicates,
     choices.any_value,
+    choices.estimate,
     conditions.branch,
     conditions.connective,
     conditions.close_call,

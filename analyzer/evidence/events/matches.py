@@ -44,9 +44,10 @@ def no_match(
 
 
 def multiplied(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """It happens to the row, and to each column that came from one of its several matches."""
     row, part = cell
     table, node = row.table, row.table.node
-    if part is not None or not isinstance(node, nodes.JoinOn) or node.how == "semi":
+    if isinstance(part, Expression) or not isinstance(node, nodes.JoinOn) or node.how == "semi":
         return
     counts = [table.children[s][own[0]] if own else 0 for s, own in enumerate(row.parents)]
     side = trial.once(_seldom_repeated, table)
@@ -54,6 +55,8 @@ def multiplied(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         # A row of a lookup table is meant to meet many. The rows that look in it are not.
         is_anomaly = counts[side] > 1 and node.condition is not None
         side = side if counts[side] > 1 else 1 - side
+        if part is not None and part in joins.positions(table, side):
+            return
         keys = [pair[side] for pair in joins.key_pairs(table)]
         said = trial.equalities(keys, joins.key_of(row.parents[side][0], keys, row))
         text = f"this join gave {counts[side]:,} rows for 1{f', where {said}' * bool(said)}"

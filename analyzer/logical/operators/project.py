@@ -1,8 +1,8 @@
 """Steps that compute columns."""
 
 from ..calls import FrameCall
-from ..expressions import Alias, Expression, schema_of
-from ..functions import aggregates
+from ..expressions import Alias, Expression, Field, Schema, schema_of
+from ..functions import aggregates, generates
 from ..nodes import Aggregate, Context, LogicalPlan, Project
 
 METHODS = ("select", "selectExpr", "withColumn", "withColumns")
@@ -22,7 +22,18 @@ def lift(call: FrameCall) -> LogicalPlan:
         return call.node(
             Aggregate, (), columns, schema=schema_of(columns), context=Context(frame, frame)
         )
-    return call.node(Project, columns, schema=schema_of(columns))
+    return call.node(Project, columns, schema=_schema(call, columns))
+
+
+def _schema(call: FrameCall, columns: tuple[Expression, ...]) -> Schema:
+    """A generator such as `posexplode` makes several columns, and only Spark says how many."""
+    schema = schema_of(columns)
+    more = len(call.invocation.columns or ()) - len(schema)
+    for at, column in enumerate(schema if more > 0 else ()):
+        if column.definition in columns and generates(column.definition):
+            made = (Field("", definition=column.definition) for _ in range(1 + more))
+            return *schema[:at], *made, *schema[at + 1 :]
+    return schema
 
 
 def _with(call: FrameCall, given: dict[str, object]) -> Project:
