@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..logical.expressions import CaseWhen, Expression
+from ..logical.nodes import JoinOn, LogicalPlan, Unknown
 from .cells import Cell, Dependencies, branch_taken, is_operation, is_same
 
 
-def birth(dependencies: Dependencies, cell: Cell, words: Sequence[str]) -> Expression | None:
+def birth(
+    dependencies: Dependencies, cell: Cell, words: Sequence[str]
+) -> Expression | LogicalPlan | None:
     """Returns the operation that made the value, or the condition that chose that operation.
 
     Where the value holds some of the `words` of a complaint, it is those that are followed.
     """
     held = [each for each in words if _holds(cell.value, each)]
-    made, chooser, seen = None, None, set[Cell]()
+    made: Expression | LogicalPlan | None = None
+    chooser, seen = None, set[Cell]()
     current: Cell | None = cell
     while current and current not in seen:
         seen.add(current)
@@ -24,7 +28,11 @@ def birth(dependencies: Dependencies, cell: Cell, words: Sequence[str]) -> Expre
         elif isinstance(part, Expression) and is_operation(current):
             made = chooser if held and chooser else part
         elif isinstance(part, int):
-            chooser = None
+            chooser, node = None, row.table.node
+            is_given = not any(
+                is_same(each.value, current.value) for each in dependencies.of(current)
+            )
+            made = node if is_given and isinstance(node, JoinOn | Unknown) else made
         value = current.value
         earlier = dependencies.of(current)
         if held:

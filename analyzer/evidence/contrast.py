@@ -36,8 +36,9 @@ class Counted:
 
     @property
     def contrast(self) -> float:
-        """How much commoner it is behind failing rows. A few passing ones count for little."""
-        return max(self.coverage - (self.passing + 0.5) / (self.of_passing + 0.5), 0)
+        """How much commoner it is behind failing rows. A few rows of a kind count for little."""
+        increase = self.coverage - (self.passing + 0.5) / (self.of_passing + 0.5)
+        return max(increase, 0) * self.of_failing / (self.of_failing + 1)
 
     @property
     def is_first(self) -> bool:

@@ -86,13 +86,17 @@ class Localizer:
 
         case.sites = sorted(own.ran, key=order)
         operations: dict[tuple[object, ...], Operation] = {}
+        orders: dict[tuple[object, ...], tuple[object, ...]] = {}
         for site in case.sites:
             if len(operations) < SHOWN and (site in outlying or not (bad_data and outlying)):
                 operation = self.operation(site, own, counted[site])
                 operations.setdefault(place(operation), operation)
+                orders.setdefault(place(operation), order(site))
         case.finding.operations = listed = list(operations.values())
         scale = max([1.0, *(each.score for each in listed)])  # one formula's scores pass 1
-        for turn, each in enumerate(listed, 1):
+        ordered = list(orders.values())
+        for each, own_order in zip(listed, ordered, strict=True):
+            turn = ordered.index(own_order) + (ordered.count(own_order) + 1) / 2  # equals share it
             suspect(case.finding, each, spectrum=each.score / scale, spectrum_rank=1 / turn)
         notes = self.inquiry.report.notes
         notes += [note for note in self.inquiry.program.notes if note not in notes]

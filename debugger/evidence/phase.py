@@ -21,7 +21,7 @@ from .subjects import Comparison, Subjects
 
 LISTED = 12  # events in a finding
 DERIVED = 3  # cells of an output
-TELLING = 0.5  # the contrast of an ordinary event that is worth a sentence
+TELLING = 0.4  # the contrast of an ordinary event that is worth a sentence
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
 
 
@@ -67,7 +67,12 @@ class _Examiner:
     def _suspect_operations(self, finding: Finding, compared: Comparison) -> None:
         dependencies, cells = compared.trial.dependencies, compared.failing[0].cells
         examples = {each.part: each for each in dependencies.closure(cells) if is_operation(each)}
+        if compared.failing[0].fate:  # what matters is the values that its condition read
+            cells = [read for each in cells for read in dependencies.of(each)]
         births = {birth(dependencies, each, self._words) for each in cells}
+        for site in (self._site(each) for each in births if isinstance(each, LogicalPlan)):
+            if site:
+                suspect(finding, self._program.operation(site, 0.0), feeds=1, birth=1)
         for part, (row, _) in reversed(examples.items()):
             assert isinstance(part, Expression)
             if site := self._site(part):

@@ -1,5 +1,6 @@
 """Selects parts of a node's expressions beside its rows, so that Spark gives their values."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from pyspark.sql import Column, DataFrame
@@ -18,7 +19,13 @@ def selectable(node: LogicalPlan, grain: Grain) -> list[Expression]:
     found = (
         each for root in node.expressions for each, its in grains(root).items() if its == grain
     )
-    return [each for each in dict.fromkeys(found) if is_written(each)]
+    names = Counter(each.name.lower() for each in node.visible)
+
+    def is_ambiguous(part: Expression) -> bool:  # once it is selected without its qualifier
+        is_plain = part.location and part.location.is_plain_argument
+        return bool(is_plain and isinstance(part, Reference) and names[part.name.lower()] > 1)
+
+    return [each for each in dict.fromkeys(found) if is_written(each) and not is_ambiguous(each)]
 
 
 def column_of(made: Rebuilder, expression: Expression) -> Column:

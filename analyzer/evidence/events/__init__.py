@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..cells import Cell
-from . import choices, conditions, losses, matches, nulls, sources, windows
+from . import choices, conditions, losses, matches, nulls, outliers, sources, windows
 from .occurrence import Occurrence, Trial
 
 RULES: tuple[Callable[[Cell, Trial], Iterator[Occurrence]], ...] = (
@@ -17,6 +17,7 @@ RULES: tuple[Callable[[Cell, Trial], Iterator[Occurrence]], ...] = (
     nulls.missing_key,
     nulls.null_group,
     nulls.truncated,
+    outliers.outlier,
     matches.unmatched,
     matches.multiplied,
     matches.exploded,

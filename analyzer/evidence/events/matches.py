@@ -1,15 +1,17 @@
 """A join or an explode multiplies a row, or a join finds no match for one."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
 from ...logical import nodes
-from ...logical.expressions import Expression
+from ...logical.expressions import Expression, FunctionCall
 from ...logical.functions import is_generator
 from ...logical.lineage import dependencies
+from ...logical.printing import as_sql
 from ...mismatches import contrast, normal
 from .. import joins
-from ..cells import Cell
+from ..cells import Cell, is_same
 from ..tables import UNKNOWN, Row, Table, frozen
 from .occurrence import Occurrence, Trial
 
@@ -20,7 +22,8 @@ def unmatched(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     if isinstance(row.table.node, nodes.JoinOn) and not isinstance(part, Expression):
         for side in (0, 1):
             if joins.lacks(row, side) and (part is None or not trial.dependencies.of(cell)):
-                yield no_match(trial, row.table, 1 - side, row.parents[1 - side][0], row)
+                found = no_match(trial, row.table, 1 - side, row.parents[1 - side][0], row)
+                yield found._replace(side=1 - side)
 
 
 def no_match(
@@ -60,6 +63,9 @@ def multiplied(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         keys = [pair[side] for pair in joins.key_pairs(table)]
         said = trial.equalities(keys, joins.key_of(row.parents[side][0], keys, row))
         text = f"this join gave {counts[side]:,} rows for 1{f', where {said}' * bool(said)}"
+        if is_anomaly and all(row.parents) and (collision := _collision(trial, row, 1 - side)):
+            yield collision
+            is_anomaly = False
         if is_anomaly or side == 0:
             yield Occurrence("join-multiplied", node, is_anomaly, text)
 
@@ -80,6 +86,35 @@ def exploded(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
 def generator_of(node: nodes.LogicalPlan) -> Expression | None:
     parts = (each for root in node.deciding for each in root.walk())
     return next(filter(is_generator, parts), None) if isinstance(node, nodes.Project) else None
+
+
+def _collision(trial: Trial, joined: Row, side: int) -> Occurrence | None:
+    """Returns the operation, if any, that gave two matches equal keys of different values."""
+    rows = trial.once(_matches, joined.table, side)[joined.parents[1 - side][0]]
+    pending = [
+        (Cell(rows[0], k[side]), Cell(rows[-1], k[side])) for k in joins.key_pairs(joined.table)
+    ]
+    while pending:
+        one, other = pending.pop()
+        ones, others = trial.dependencies.of(one), trial.dependencies.of(other)
+        if one == other or [each.part for each in ones] != [each.part for each in others]:
+            continue
+        for first, second in zip(ones, others, strict=True):
+            if is_same(first.value, second.value) or UNKNOWN in (first.value, second.value):
+                pending.append((first, second))
+            elif isinstance(one.part, FunctionCall) and not is_generator(one.part):
+                given = f"{as_sql(first.value)} and {as_sql(second.value)}"
+                text = f"{trial.written(one.part)} made one key of {given}, so a join met it twice"
+                return Occurrence("key-collision", one.part, True, text)
+    return None
+
+
+def _matches(join: Table, side: int) -> dict[Row, list[Row]]:
+    """Returns, for each row of the other side, those of that side which it met."""
+    found = defaultdict(list)
+    for row in (each for each in join.rows if all(each.parents)):
+        found[row.parents[1 - side][0]].append(row.parents[side][0])
+    return found
 
 
 def _unrelated_generator(table: Table) -> Expression | None:

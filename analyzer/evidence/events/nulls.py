@@ -5,7 +5,14 @@ from decimal import Decimal
 from typing import Any
 
 from ...logical import nodes
-from ...logical.expressions import CaseWhen, Constant, Expression, FunctionCall, Over, Reference
+from ...logical.expressions import (
+    Alias,
+    CaseWhen,
+    Expression,
+    FunctionCall,
+    Over,
+    Reference,
+)
 from ...logical.functions import is_aggregate, is_generator
 from ...logical.printing import as_sql
 from .. import joins
@@ -30,13 +37,13 @@ def born(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         operands = [each for each in operands if each.part in results]
     if isinstance(part, Over):
         operands = [each for each in operands if each.part in part.operands[0].operands]
-    void = [each for each in operands if _is_void(each.value)]
+    void = [each for each in operands if is_same(each.value, value)]
     name, code = _function(part), trial.written(part)
     if void and not all(_is_computed(each, trial) for each in void):
         source = void[0].part
         assert isinstance(source, Expression)
         text = f"{code} is {as_sql(value)}, as {trial.written(source)} is"
-        yield Occurrence("null-propagated", part, True, text)
+        yield Occurrence("null-propagated" if value is None else "nan-propagated", part, True, text)
     elif void or any(each.value is UNKNOWN for each in operands):
         return
     elif value is not None:
@@ -88,14 +95,17 @@ def skipped(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
 
 
 def missing_key(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
-    """A join's key is read from the side that had no match, though the other side has it."""
-    row, part = cell
-    if not (isinstance(part, Reference) and cell.value is None and (column := column_of(part))):
+    """A join's key is selected from the side that had no match, though the other side has it."""
+    if not (isinstance(cell.part, int) and cell.value is None):
+        return
+    row, part = next(iter(trial.dependencies.of(cell)), cell)
+    part = part.operands[0] if isinstance(part, Alias) else part
+    if not (isinstance(part, Reference) and (column := column_of(part))):
         return
     found = locate(row, column)
     while found and not isinstance(found[0].table.node, nodes.Project | nodes.Aggregate):
         joined = found[0]
-        if isinstance(node := joined.table.node, nodes.JoinOn) and part not in _parts(node):
+        if isinstance(joined.table.node, nodes.JoinOn):
             for pair in joins.key_pairs(joined.table):
                 for side in (0, 1):
                     if column_of(pair[side]) is column and joins.lacks(joined, side):
@@ -149,9 +159,3 @@ def _is_computed(cell: Cell, trial: Trial) -> bool:
 
 def _function(expression: Expression) -> str:
     return expression.function if isinstance(expression, FunctionCall) else ""
-
-
-def _parts(node: nodes.LogicalPlan) -> list[Expression]:
-    return [
-        each for root in node.expressions for each in root.walk() if not isinstance(each, Constant)
-    ]

@@ -21,6 +21,7 @@ class Occurrence(NamedTuple):
     is_anomaly: bool  # as opposed to what any job does, such as taking one branch of several
     text: str
     elsewhere: bool = False  # it happened to another row of the same group, which was lost
+    side: int = 0  # of a join, that the row is from
 
     @property
     def event(self) -> object:

@@ -72,6 +72,8 @@ class FrameOperations:
     def observe(self, trial: Batched, probed: Spectrum) -> FrameSpectrum:
         """Adds the operations that Spark evaluated to those that probes saw inside udfs."""
         found = FrameSpectrum(probed.samples, probed.raised, probed.results, probed.variables)
+        if isinstance(probed, FrameSpectrum):  # of another part of a mixed job
+            found.described, found.central = probed.described, probed.central
         for site, (_, ref, row, column) in self.cells.items():
             if ref in trial.inputs and column in self.read:
                 found.note(site, row[column], f"{column} = {site.code}", is_central=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ....analyzer.findings import Operation
-from ....analyzer.logical.expressions import Expression, FunctionCall
+from ....analyzer.logical.expressions import Expression, FunctionCall, When
 from ....rewriter.relational.locating import Values
 from ....runner.dataframe.terms import QueryError
 from .evaluation import GRAINS, Batched
@@ -42,12 +42,27 @@ def _nulls(
     nodes = (each for each in operations.plan.walk() if each.step == operations.plan.step)
     for node, grain in ((node, grain) for node in nodes for grain in GRAINS):
         for values in operations.evaluator.values(trial, node, grain) or ():
-            for call in (each for each in values if values[each] is None):
+            ran = {each for root in node.expressions for each in _evaluated(root, values)}
+            for call in (each for each in values if values[each] is None and each in ran):
                 may_raise = isinstance(call, FunctionCall) and call.function in (
                     functions or [call.function]
                 )
                 if may_raise and None not in (values[e] for e in call.operands if e in values):
                     yield call, values
+
+
+def _evaluated(expression: Expression, values: Values) -> Iterator[Expression]:
+    """Yields its parts, but for the branches that these values rule out."""
+    yield expression
+    for operand in expression.operands:
+        if not isinstance(operand, When) or len(operand.operands) == 1:
+            yield from _evaluated(operand, values)
+            continue
+        condition, result = operand.operands
+        yield from _evaluated(condition, values)
+        yield from _evaluated(result, values) if values.get(condition, True) else ()
+        if values.get(condition):
+            return
 
 
 def _text(expression: Expression) -> str:

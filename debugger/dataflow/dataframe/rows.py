@@ -13,7 +13,7 @@ from ....analyzer.logical.functions import Grain
 from ....analyzer.logical.nodes import Aggregate, LogicalPlan
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records
-from ....runner.dataframe.catalyst.errors import SparkError
+from ....runner.dataframe.catalyst.errors import OutOfRange, SparkError
 from ....runner.dataframe.run import Build, FrameRun
 from ....runner.dataframe.selecting import is_written, selectable, selected
 
@@ -77,8 +77,11 @@ class TrialRows:
         try:
             with catalyst.under(recording.terms[recording.term_of(node.step)].state):
                 frame = make()
+        except SparkError:  # it names a lambda's variable, or a column of the query around it
+            return None
+        try:
             rows = frame.limit(MOST_ROWS + 1).collect()
-        except SparkError:  # as for a column that the job never computes, or a lambda's variable
+        except (*SparkError, *OutOfRange):  # in a column that the job never computes
             return None
         return rows if len(rows) <= MOST_ROWS else None
 

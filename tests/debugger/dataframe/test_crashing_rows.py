@@ -95,3 +95,16 @@ def test_a_file_that_cannot_be_read(tmp_path):
     finding = only(debug(tmp_path, body), "crash")
     assert "products.csv" in finding.summary and finding.blame == "data"
     assert blamed(finding) == 'parquet(here + "products.csv")'
+
+
+def test_a_branch_that_was_not_taken_is_not_what_raised(tmp_path):
+    body = """
+        big = F.col("qty").cast("long") * 1_000_000_000
+        seconds, millis = F.timestamp_seconds(big), F.timestamp_millis(big)
+        at = F.when(F.col("qty") < 10, seconds).when(F.col("qty") >= 10, millis)
+        sales.select("id", F.year(at)).collect()
+    """
+    finding = only(
+        debug(tmp_path, body, "998,east,P2,900,1.5", "999,east,P2,2000000000,1.5"), "crash"
+    )
+    assert finding.operations[0].code == "F.timestamp_millis(big)"

@@ -79,6 +79,12 @@ FRAMES = {
         "GROUP BY upper(zone)")""",
     "united": """rides.select("id", "zone", F.col("tariff").alias("x")).where("id = 1")
         .union(rides.select("id", F.col("tariff").alias("x"), "zone").where("id = 2"))""",
+    "collided": """rides.join(rides.select(F.substring("zone", 1, 1).alias("tariff"),
+        F.col("zone").alias("x")).distinct().select("x", F.ascii("tariff").alias("code")),
+        F.col("code") == F.ascii("zone"))""",
+    "itself": """rides.alias("a").join(rides.alias("b"), F.col("a.id") == F.col("b.id") + 1, "left")
+        .select("a.id", (F.col("a.at") - F.col("b.at")).alias("x"))""",
+    "odd": 'spark.range(50).select("id", (F.abs(F.col("id") - 3) - 1).alias("x"))',
     "subtotal": 'rides.rollup("zone").agg(F.sum("id").alias("x"))',
     "long": """spark.range(40).select(F.lit(1).alias("one"), "id").groupBy("one")
         .agg(F.max("id").alias("x"))""",
@@ -173,6 +179,9 @@ def test_a_total_is_derived_through_its_aggregate_and_join_to_the_input_lines(
         ("filtered", "hill", "null-condition", "tariff != 'T7' was null and not false"),
         ("crossed", 1, "explode-multiplied", "once for each row of explode(legs)"),
         ("lateral", 2, "null-propagated", "leg * car.seats is null, as car.seats is"),
+        ("collided", 1, "key-collision", "substring(zone, 1, 1) made one key of"),
+        ("itself", 1, "null-propagated", "at - at is null"),
+        ("odd", 3, "outlier-born", "gave -1, far from its usual results"),
         ("united", 2, "union-misaligned", "put zone under x"),
     ],
 )
@@ -269,5 +278,6 @@ def test_of_many_rows_the_chosen_one_leads_and_the_rest_are_counted(examine):
 
 
 def test_a_value_is_born_where_it_first_appears(examine):
+    assert examine("outer_key", 5).born.how == "left"
     assert written(examine("takings", "hill").born) == "km * rate"
     assert written(examine("branch", 2).born) == "km > 2"

@@ -1,0 +1,45 @@
+"""An operation gives a number far from those that it gives for other rows."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from ...logical.expressions import CaseWhen, Expression, Over
+from ...logical.functions import is_aggregate
+from ...logical.printing import as_sql
+from ...search.influence import Norm
+from ..cells import Cell, is_operation
+from ..tables import Table
+from .occurrence import Occurrence, Trial
+
+FEWEST = 20  # values, to tell what is usual
+SAMPLE = 500
+
+
+def outlier(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """Only where none of its operands is odd already. A total is as large as its group is."""
+    part = cell.part
+    if not (isinstance(part, Expression) and is_operation(cell) and _is_odd(cell, trial)):
+        return
+    operands = trial.dependencies.of(cell)
+    if isinstance(part, Over | CaseWhen) or is_aggregate(part) or not operands:
+        return
+    if not any(_is_odd(each, trial) for each in operands):
+        text = f"{trial.written(part)} gave {as_sql(cell.value)}, far from its usual results"
+        yield Occurrence("outlier-born", part, True, text)
+
+
+def _is_odd(cell: Cell, trial: Trial) -> bool:
+    if cell.part is None or not _is_number(value := cell.value):
+        return False
+    norm = trial.once(_norm, cell.row.table, cell.part)
+    return bool(norm and norm.oddity(float(value)).striking)
+
+
+def _norm(table: Table, part: int | Expression) -> Norm | None:
+    values = (Cell(row, part).value for row in table.rows[:: len(table.rows) // SAMPLE + 1])
+    numbers = [float(each) for each in values if _is_number(each)]
+    return Norm(numbers) if len(numbers) >= FEWEST else None
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float, Decimal) and value == value
