@@ -24,6 +24,7 @@ class StepValue:
     line: int
     outcome: Literal["value", "kept", "dropped", "raised"]
     value: str = ""
+    in_run: str | None = None  # the run's output, on the last value of a replay that gave another
 
 
 @dataclass

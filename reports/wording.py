@@ -160,6 +160,8 @@ def without(breakdown: Breakdown) -> str:
 
 
 def outcome(step: StepValue) -> str:
+    if step.in_run is not None:
+        return f"in a replay {step.value}, but the run gave {step.in_run}"
     if step.outcome == "value":
         return step.value
     return f"raised {step.value}".rstrip() if step.outcome == "raised" else step.outcome

@@ -1,10 +1,12 @@
 """Records of a stored run, which can be followed backward and forward."""
 
 import copy
+import dataclasses
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from ...analyzer.display import show
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.checks import Guard, Predicate
 from ...analyzer.search.records import Records
@@ -19,9 +21,8 @@ from .table import PAGE, ShownAsTable, Table, table_of
 if TYPE_CHECKING:
     from .diagnosis import Findings
 
-COARSE = (
-    "Coarse: past a function of whole partitions, a window or a subquery, some may be unrelated."
-)
+COARSE = "Coarse: a step on the way does not say which record made which, so some may be unrelated."
+COMPARED = 1000  # outputs of the run that a replay of their trace is checked for
 
 
 class Trace(ShownAsTable):
@@ -30,6 +31,7 @@ class Trace(ShownAsTable):
     def __init__(self, opened: Opened, stage: int, records: Records, exact: bool = True) -> None:
         self._opened, self._stage, self._records = opened, stage, records
         self._remarks: list[str] = []
+        self._traced_from = Records()  # the outputs of which this is the whole trace
         self._as_read = False  # a source that parses shows its rows, and not their lines
         self.exact = exact  # false if a step such as `mapPartitions` may have added some
 
@@ -176,7 +178,7 @@ class Trace(ShownAsTable):
 
     def _to(self, records: Records) -> "Trace":
         trace = copy.copy(self)
-        trace._records = records
+        trace._records, trace._traced_from = records, Records()
         return trace
 
     def _under(self, stage: int) -> "Trace":
@@ -189,6 +191,8 @@ class Trace(ShownAsTable):
             records, exact = dataflow.follow(self._records, steps, forward)
         trace = self._to(records)
         trace.exact, trace._as_read = self.exact and exact, False
+        if not forward:
+            trace._traced_from = self._traced_from or self._records.at(dataflow.step)
         return trace
 
     def _ending(self) -> Iterator[str]:
@@ -211,7 +215,18 @@ class Trace(ShownAsTable):
         if keep and not self._records:
             raise Refusal("There is no record to replay the job on.")
         how = f"{'from' if keep else 'without'} {counted(len(self), 'record')}"
-        return rerun(self._opened, self._stage, Intervention(self._records, keep), how)
+        table = rerun(self._opened, self._stage, Intervention(self._records, keep), how)
+        if not (keep and self._traced_from):
+            return table
+        made = set(map(show, table.values()))
+        given = map(show, self._to(self._traced_from.slice(0, COMPARED)).values())
+        differences = [
+            f"This differs from the run, which gave {each}. The job may depend on records outside "
+            "this trace, on their order or partitions, or on chance."
+            for each in given
+            if each not in made
+        ]
+        return dataclasses.replace(table, notes=[*table.notes, *differences[:1]])
 
     def _notes(self) -> list[str]:
         caveats = self._dataflow.caveats if self._records else []

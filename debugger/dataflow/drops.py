@@ -108,6 +108,6 @@ class DropSearch(Protocol):
     def first_empty(self) -> EmptyStep | None:
         """Returns None if the job has outputs."""
 
-    def null_padded(self, inputs: Records) -> list[Drop]:
-        """Returns the outer joins that gave those inputs' rows nulls for lack of a match."""
+    def null_padded(self, inputs: Records, outputs: Records) -> list[Drop]:
+        """Returns the outer joins that padded those inputs' rows on their way to the outputs."""
         return []

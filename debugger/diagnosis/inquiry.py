@@ -46,6 +46,8 @@ class Case:
     wider: Records = field(default_factory=Records)  # a failing set that `inputs` was cut from
     culprits: Records = field(default_factory=Records)
     is_stray: bool = False  # without its culprit, the output is as expected
+    is_repeated: bool = False  # its culprits share a key that their table has once otherwise
+    start: Records = field(default_factory=Records)  # the record that `lineage` is of
     ranking: dict[Ref, int] = field(default_factory=dict)  # by influence, if not `reproduced`
     outputs: Records = field(default_factory=Records)  # failing ones, seen to have this cause
     failing: list[Records] = field(default_factory=list)  # small sets of inputs that fail alone

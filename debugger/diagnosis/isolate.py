@@ -4,13 +4,13 @@ import dataclasses
 import math
 from collections.abc import Iterable
 
-from ...analyzer.display import cut
-from ...analyzer.findings import Finding
+from ...analyzer.display import cut, show
+from ...analyzer.findings import Finding, StepValue
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.search.ddmin import MANY
 from ...analyzer.search.records import Records, Ref
-from ..dataflow.joins import duplicates
-from ..dataflow.protocol import Dataflow, Lineage
+from ..dataflow.joins import repeats_behind
+from ..dataflow.protocol import Dataflow, Lineage, Trial
 from .actions import judged_action
 from .failures import Failure, WrongOutput
 from .inquiry import Case, Inquiry
@@ -20,6 +20,7 @@ RANKED = 5  # inputs listed by influence
 LEFT_OUT = 64  # inputs whose removal is tried against the expected value
 REPLAYED = 60_000  # records, in all of those trials
 PATHS = 8  # inputs whose value at each step is shown
+REPEATED = "A join meets a key twice among keys that are otherwise unique."
 
 
 def isolate(
@@ -32,7 +33,7 @@ def isolate(
     overlap: Records | None = None,
 ) -> Case:
     sifter = Sifter(dataflow, failure, inquiry.budget, inquiry.options.without)
-    case = Case(finding, dataflow, failure, lineage, Records(), reproduced=False)
+    case = Case(finding, dataflow, failure, lineage, Records(), reproduced=False, start=start)
     if failure.general:
         sifter.sift(start, lineage, overlap)
     if sifter.search.best is not None:
@@ -70,13 +71,24 @@ def list_inputs(case: Case) -> None:
             described[ref],
             text=cut(described[ref].text, 10_000),
             role="culprit" if ref in case.culprits else "witness",
-            path=trial.path(ref) if trial and index < PATHS else [],
+            path=_path(case, trial, ref) if trial and index < PATHS else [],
         )
         for index, ref in enumerate(refs)
     ]
     case.finding.inputs = inputs
     if len(case.inputs) > MANY:
         case.finding.notes.append(f"{len(refs)} of {len(case.inputs):,} failing inputs are listed.")
+
+
+def _path(case: Case, trial: Trial, ref: Ref) -> list[StepValue]:
+    """Returns the input's path in the trial, with the run's output where the trial has another."""
+    path, failure = trial.path(ref), case.failure
+    values = [each for each in path if each.outcome == "value"]
+    is_compared = values and path[-1].outcome in ("value", "kept")
+    if is_compared and isinstance(failure, WrongOutput):
+        is_same = failure.output.text in map(show, trial.outputs.values())
+        values[-1].in_run = None if is_same else failure.output.text
+    return path
 
 
 def _rank(inquiry: Inquiry, case: Case, sifter: Sifter, start: Records) -> None:
@@ -93,9 +105,8 @@ def _rank(inquiry: Inquiry, case: Case, sifter: Sifter, start: Records) -> None:
         if repeated and (stray is None or stray in repeated):
             first += repeated
             ranked = [*multiplied, *ranked]
-            case.finding.notes.append(
-                "A join meets a key twice among keys that are otherwise unique."
-            )
+            case.is_repeated = True
+            case.finding.notes.append(REPEATED)
     case.ranking = places([*first, *ranked, *case.lineage.inputs.slice(0, RANKED)])
     case.inputs = Records.of(*case.ranking)
     case.culprits = Records.of(stray) if stray else Records.of(*first) & case.inputs
@@ -128,15 +139,12 @@ def _stray(inquiry: Inquiry, case: Case, sifter: Sifter, ranked: list[Ref]) -> R
 
 
 def _duplicates(inquiry: Inquiry, case: Case) -> tuple[Records, Records]:
-    """Joins the trace with all of the smallest source: a duplicate may feed another output."""
-    dataflow, inputs = case.dataflow, case.lineage.inputs
-    lookup = min(map(dataflow.inputs().at, inputs.steps), key=len, default=Records())
-    if len(inputs.steps) < 2 or len(lookup) + len(inputs) > REPLAYED:
+    """Returns the repeats of the first duplicate key in the trace, and inputs that meet them."""
+    if len(case.lineage.inputs) > REPLAYED:
         return Records(), Records()
     inquiry.budget.check()
-    trial = dataflow.trial(inputs | lookup)
-    repeated, multiplied = duplicates(trial)
-    return trial.origins(repeated), trial.origins(multiplied)
+    first = next(repeats_behind(case.dataflow, case.lineage.inputs), None)
+    return (first.repeated, first.multiplied) if first else (Records(), Records())
 
 
 def _is_last_round(inquiry: Inquiry, case: Case) -> bool:

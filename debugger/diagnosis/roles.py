@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.ddmin import Search
 from ...analyzer.search.records import Records, Ref
-from ..dataflow.joins import duplicates, orphans
+from ..dataflow.joins import duplicates, orphans, repeats_behind
 from .controls import Pool, Usual
 from .inquiry import Case
+from .isolate import REPEATED
 
 MOST_MEMBERS = 8  # of a failing set that are each replaced; in a larger one, the oddest
 WIDEST = 5000  # records in a trial without one of them
@@ -20,8 +21,8 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
     """Replaces each record of the failing set by others from the same trace.
 
     The failure outlives a witness. Where that decides nothing, a culprit is a record that a wider
-    set needs too, one whose other outputs fail, one that is unlike the rest of its file, or a
-    duplicate in a join.
+    set needs too, one whose other outputs fail, or one that is unlike the rest of its file.
+    A key's repeats in a lookup table outrank all that, if the failure goes when one is left.
     """
     members = list(case.inputs)
     if len(members) > MOST_MEMBERS:
@@ -29,6 +30,11 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
     substitutes = pool.sets(1)
     need = {ref: _need(case, ref, substitutes, budget) for ref in members}
     if len(case.inputs) == 1:
+        return
+    if repeats := _guilty_repeats(case, budget):
+        case.culprits, case.is_repeated = repeats, True
+        case.finding.notes.append(REPEATED)
+        case.passing = [test for test in case.passing if not repeats & test]
         return
     suspects = _highest([ref for ref in members if need[ref] >= UNKNOWN], need.__getitem__)
     if len(suspects) > 1 and len(case.inputs) < len(case.wider) <= WIDEST:
@@ -79,6 +85,20 @@ def _shrink(case: Case, may_go: Callable[[Records], bool], budget: Budget) -> No
     if search.best != case.inputs:
         case.inputs = case.failing[0] = search.best
         case.failure = case.failure.as_in(case.dataflow.trial(case.inputs, hold=case.hold))
+
+
+def _guilty_repeats(case: Case, budget: Budget) -> Records:
+    """Returns the case's rows of a repeated key, if it passes with some one row for that key."""
+    for duplicate in repeats_behind(case.dataflow, case.inputs):
+        if len(own := duplicate.repeated & case.inputs) > 1:  # the failure needs every input
+            return own
+        rest, rows = case.inputs - duplicate.repeated, duplicate.repeated.slice(0, MOST_MEMBERS)
+        case.dataflow.foresee(candidates := [rest | Records.of(ref) for ref in rows], case.hold)
+        for candidate in candidates:
+            budget.check()
+            if case.failure.absent_from(case.dataflow.trial(candidate, hold=case.hold)):
+                return own
+    return Records()
 
 
 def _need(case: Case, member: Ref, substitutes: list[Records], budget: Budget) -> float:

@@ -32,13 +32,13 @@ def explain_missing(inquiry: Inquiry) -> None:
 
 
 def note_unmatched_keys(inquiry: Inquiry) -> None:
-    """Notes each outer join that filled the row of a wrong output's culprit with nulls."""
+    """Notes each outer join that filled a culprit's row with nulls on its way to a wrong output."""
     for case in inquiry.cases:
         if case.finding.kind == "wrong-output" and 0 < len(case.culprits) <= MOST_CULPRITS:
             with inquiry.timed("operations"), inquiry.budget.attempt():
                 inquiry.budget.check()
                 search = case.dataflow.drop_search(anything(), inquiry.program, inquiry.budget)
-                for drop in search.null_padded(case.culprits):
+                for drop in search.null_padded(case.culprits, case.start):
                     case.finding.notes += drop.notes
                     case.failing = [each | drop.witnesses for each in case.failing]  # for repairs
                     inquiry.suggestions.append(Suggestion(case.finding, drop.edits))

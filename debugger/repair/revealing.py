@@ -21,6 +21,8 @@ def reveal(goal: RepairGoal, edit: Edit, budget: Budget) -> None:
     case, dataflow = goal.case, goal.dataflow
     if not case or case.failure.general or case.is_stray or case.finding.kind != "wrong-output":
         return
+    if case.is_repeated:  # the rows that meet a duplicate are ordinary ones
+        return
     if not (dataflow and goal.is_local and goal.editor.can_try((edit,))):
         return
     edited = goal.editor.edited((edit,))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -51,6 +52,8 @@ _FOR_ALL = {
     "spark.sql.subexpressionElimination.enabled": "false",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
 }
+
+_SUBQUERY = re.compile(r"\bON\b.*\(\s*(SELECT|WITH)\b", re.IGNORECASE | re.DOTALL)
 
 Make = Callable[[Rebuilder], DataFrame]
 
@@ -114,7 +117,15 @@ class FrameRun:
         rebuilder = Rebuilder(recording, self.record.id, large, clock=self.conditions.clock)
         make = functools.partial(rebuilder.__getitem__, term)
         parsed, asks = dict(self.conditions.parsed).get(term), recording.asks_for_files
-        return FrameSource(step, name, origin, make, large, state, parsed, asks)
+        return FrameSource(
+            step, name, origin, make, large, state, parsed, asks, self._may_join_on_subquery
+        )
+
+    @functools.cached_property
+    def _may_join_on_subquery(self) -> bool:
+        queries = (each for each in self.recording.terms if each.method == "sql")
+        given = ((*own, *named.values()) for own, named in map(arguments_of, queries))
+        return any(isinstance(e, str) and _SUBQUERY.search(e) for each in given for e in each)
 
     def sources(self, term: int) -> dict[int, FrameSource]:
         """Returns the sources that the frame is made from, by step."""

@@ -63,6 +63,7 @@ class FrameSource:
         state: State,
         parsed: frozenset[str] | None = None,
         asks_for_files: bool = False,
+        joins_on_subquery: bool = False,
     ) -> None:
         """`make` gives the frame as the script had it. The run `parsed` these columns, or all."""
         self.step, self.name, self.origin = step, name, origin
@@ -70,6 +71,7 @@ class FrameSource:
         self.schema = StructType.fromJson(json.loads(origin.schema))
         self._make, self._catalyst, self._parsed = make, catalyst, parsed
         self._asks_for_files = asks_for_files and METADATA not in self.schema.names
+        self._joins_on_subquery = joins_on_subquery
         self._held: pyarrow.Table | None = None  # in the order of their numbers
         self._lines: dict[int, Input] = {}
         self._has_lines = functools.cache(self._agrees)
@@ -93,7 +95,9 @@ class FrameSource:
         rows = self._read.select(self._number, "*", *places * self._keeps_places)
         if self._minds_malformed:
             rows = self._as_the_run_parsed(rows)
-        is_kept = SMALL < self._size <= KEPT or not self.origin.files
+        # Spark refuses a subquery in a join's condition if it can see that the rows are numbered.
+        is_worth_keeping = self._size > SMALL or self._joins_on_subquery
+        is_kept = (is_worth_keeping and self._size <= KEPT) or not self.origin.files
         return rows.localCheckpoint(eager=False) if is_kept else rows
 
     def _as_the_run_parsed(self, rows: DataFrame) -> DataFrame:

@@ -12,6 +12,8 @@ from pyspark.sql.types import _create_row
 from ...analyzer.closures import Closure
 from ...analyzer.errors import Refusal
 from ...analyzer.search.records import Records, Ref
+from .catalyst.replay import Tags
+from .catalyst.sufficiency import sufficient
 from .catalyst.tracking import Selection, TrackedReplay, Tracker, restricted
 from .numbering import Numbers, numbers_of, records_of
 from .rdd_source import RddSource
@@ -74,11 +76,18 @@ class FrameTracer:
             rows = replay.with_identities(listing.identities[ranks])
             if len(rows) < len(ranks):
                 raise self._unsteady(step)
-        behind = replay.behind(rows) if lost != steps else {}
-        lost = lost if replay.is_steady else steps
-        found = [self._tagged(each, behind[each]) for each in (steps - lost) & behind.keys()]
+        behind: Tags | None = {}
+        is_exact = True
+        if lost != steps and marks:
+            behind = replay.reached(rows.by_owner())
+            is_exact = not replay.has_ties(behind)
+        elif lost != steps:
+            behind, is_exact = sufficient(replay, rows)
+        if behind is None or not replay.is_steady:
+            behind, lost = {}, steps
+        found = [self._tagged(each, behind[each]) for each in steps - lost if each in behind]
         whole = Records().union(*map(self.all_at, lost))
-        return whole.union(*found), not lost and not tracker.windowed & steps
+        return whole.union(*found), not lost and (is_exact or tracker.windowed.isdisjoint(steps))
 
     def forward(self, records: Records, step: int) -> tuple[Records, bool]:
         """Traces records of earlier steps forward to that one, and says whether that is exact."""
@@ -94,7 +103,7 @@ class FrameTracer:
             found = self._tagged(step, replay.identities_holding(known))
         else:
             found = _ranked(step, self._listing(step).rows.holding(known))
-        return found, tracker.windowed.isdisjoint(records.steps)
+        return found, not replay.has_ties(known)
 
     def rerun(
         self,

@@ -10,7 +10,7 @@ SCALE = 0.002
 def test_the_traced_lines_give_the_row(on_spark, tmp_path):
     """A join with a limit, a correlated subquery, a nested outer join and a common table."""
     outcomes = tpch.trace_queries(tmp_path, [3, 4, 13, 15], SCALE)
-    assert [each.verdict for each in outcomes] == ["exact", "coarse", "exact", "coarse"], outcomes
+    assert [each.verdict for each in outcomes] == ["exact"] * 4, outcomes
     assert 3 <= outcomes[0].lines <= 9  # a customer, an order and some of its seven items
 
 

@@ -24,7 +24,8 @@ from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Node, Split
 from ....runner.branch import Branch
 from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
-from ....runner.dataframe.catalyst.replay import Replay, Rows
+from ....runner.dataframe.catalyst.replay import Replay, Rows, inputs_among
+from ....runner.dataframe.catalyst.sufficiency import Traced, sufficient
 from ....runner.dataframe.catalyst.tagging import Level, Tagger, hidden
 from ....runner.dataframe.numbering import numbers_of
 from ....runner.dataframe.rdd_source import RddSource
@@ -82,7 +83,7 @@ class FrameDataflow(Interactive):
     ) -> None:
         self._stored, self._recording = run, recording_of(run)
         self.term, self._conditions, self._expects_crash = term, conditions, expects_crash
-        self._symptoms = Symptoms()
+        self._symptoms, self._failing = Symptoms(), Records()
         self._found: list[Found] = []
         self._node: Node = 0, 0  # of the outputs, once they have names
         self._outputs: tuple[list[Any] | None, Records] | None = None
@@ -230,10 +231,18 @@ class FrameDataflow(Interactive):
         return Records().union(*(each for each, _ in found)), all(exact for _, exact in found)
 
     def trace(self, records: Records) -> Lineage:
+        """Only the trace of a failing output is worth the Spark jobs that check it."""
         inputs, exact = records.at(*self.sources), True
         for found in self._chosen(records):
-            inputs |= found.replay.origins(found.rows) | self._company(found)
-            exact &= found.replay.tagger.exact
+            replay = found.replay
+            if records - self._failing:
+                tags = replay.reached(found.rows.by_owner())
+                traced = Traced(tags, not replay.has_ties(tags))
+            else:
+                traced = sufficient(replay, found.rows)
+            own = self.inputs() if traced.tags is None else inputs_among(traced.tags)
+            inputs |= own | self._company(found)
+            exact &= traced.is_exact and replay.tagger.exact
         if records and not inputs and not self._is_of_nothing(records):
             inputs, exact = self.inputs(), False  # its keys differ from one query to the next
         return Lineage(inputs, exact)
@@ -259,7 +268,7 @@ class FrameDataflow(Interactive):
 
     @property
     def cost(self) -> Cost:
-        """Fewer trials are affordable where a subquery keeps them from sharing a Spark job."""
+        """Fewer trials are affordable where a coarse step keeps them from sharing a Spark job."""
         return Cost(CONTROLS // 2 if self.replay.tagger.whole else CONTROLS, is_local=False)
 
     def admit(self, step: int, records: Sequence[Any]) -> Records:
@@ -306,7 +315,9 @@ class FrameDataflow(Interactive):
     def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
         from .drops.search import FrameDropSearch
 
-        return FrameDropSearch(self, self.run, wanted, program, budget)
+        return FrameDropSearch(
+            self, self.run, lambda e: next(self._chosen(e)).rows, wanted, program, budget
+        )
 
     def editor(self, program: "Program") -> "FrameEditor":
         from .editor import FrameEditor
@@ -321,7 +332,7 @@ class FrameDataflow(Interactive):
         self, checks: Sequence[Check], failing: Records, names: Sequence[str], column: str | None
     ) -> None:
         rows = self.output_rows(failing) if 0 < len(failing) <= MOST_COMPARED else []
-        self._symptoms = symptoms(checks, rows, names, column)
+        self._symptoms, self._failing = symptoms(checks, rows, names, column), failing
 
     def output_rows(self, outputs: Records) -> list[Any]:
         """Returns some of the outputs that `scan` named."""
@@ -363,7 +374,7 @@ class FrameDataflow(Interactive):
     def _is_of_nothing(self, records: Records) -> bool:
         """An aggregate without keys gives a row even for no rows."""
         levels = (owner for found in self._chosen(records) for owner in found.rows.owners)
-        return not any(isinstance(each, Level) and each.is_keyed for each in levels)
+        return not any(isinstance(each, Level) and each.has_rows for each in levels)
 
 
 def _refusal(error: BaseException, failed: str, crashed: str, advice: str = "") -> Refusal:
@@ -384,7 +395,7 @@ def _behind(replay: Replay, rows: Rows) -> Rows | None:
             others = np.delete(rows.tags[first[np.searchsorted(digests, keys)]], column, axis=1)
             owners = (*entered.owners, *rows.owners[:column], *rows.owners[column + 1 :])
             found = replace(entered, owners=owners, tags=np.hstack([entered.tags, others]))
-            best = found if best is None or len(found) > len(best) else best
+            best = found if len(found) > len(best or ()) else best
     return best
 
 

@@ -209,7 +209,9 @@ class FrameTrial:
             return [{}]
         levels, replay, number = self.batch.ask(self.number, self.term, batch.merged)
         own = (rows[rows.trials == number] for rows in levels)
-        return [self._name(replay, rows, rows.listed()) for rows in own if rows] or [self.outputs]
+        named = [self._name(replay, rows, rows.listed()) for rows in own if rows]
+        merges = any(each.is_merge and not each.is_in_subquery for each in replay.tagger.levels)
+        return named if named and merges else [*named, self.outputs]
 
     @functools.cached_property
     def _joins(self) -> list[JoinKeys]:
@@ -267,10 +269,9 @@ class FrameTrial:
         if source[0] in replay.tagger.whole:
             return values
         known = replay.descent(Records.of(source))
-        if source[0] in rows.owners:  # a window gives it the other rows of its partition too
-            own = np.flatnonzero(rows.holding({source[0]: known[source[0]]}))
-            return [values[at] for at in own]
-        return [values[at] for at in np.flatnonzero(rows.holding(known))]
+        # Its own rows say more than those that have it in a frame or a subquery.
+        own = rows.holding({source[0]: known[source[0]]})
+        return [values[at] for at in np.flatnonzero(own if own.any() else rows.holding(known))]
 
     def _earlier(self, term: Term, source: Ref) -> dict[str, Any]:
         """Returns the row that a step added columns to."""

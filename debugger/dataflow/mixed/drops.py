@@ -17,11 +17,14 @@ class MixedDropSearch(DropSearch):
         last: Downstream,
         feeds: Mapping[int, Dataflow],
         trace: Tracing,
+        fed: Callable[[int, Records], Records],
         wanted: Wanted,
         search: Callable[[Dataflow, Wanted], DropSearch],
     ) -> None:
-        """`trace` leads from the last part's inputs to the job's."""
-        self._last, self._trace = search(last, wanted), trace
+        """`trace` leads from the last part's inputs to the job's, and `fed` from the job's
+        outputs to those of the feed of a step.
+        """
+        self._last, self._trace, self._fed = search(last, wanted), trace, fed
         self._feeds = {s: search(feed, _through(last, s, wanted)) for s, feed in feeds.items()}
         # Each question about a feed takes a trial of the last part, which may be a Spark job.
         earlier = list(self._feeds.values())
@@ -50,8 +53,11 @@ class MixedDropSearch(DropSearch):
         earlier = self._feeds[empty.step].first_empty() if empty.step in self._feeds else None
         return earlier or empty._replace(drop=empty.drop.traced(self._trace))
 
-    def null_padded(self, inputs: Records) -> list[Drop]:
-        return [self._own(part, e) for part in self._parts for e in part.null_padded(inputs)]
+    def null_padded(self, inputs: Records, outputs: Records) -> list[Drop]:
+        found = [each.traced(self._trace) for each in self._last.null_padded(inputs, outputs)]
+        for step, feed in self._feeds.items():
+            found += feed.null_padded(inputs, self._fed(step, outputs))
+        return found
 
     def _first(self, ask: Callable[[DropSearch], Drop | None]) -> Drop | None:
         return next((self._own(part, drop) for part in self._parts if (drop := ask(part))), None)

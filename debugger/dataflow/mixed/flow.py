@@ -186,10 +186,15 @@ class MixedDataflow(Interactive):
     def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
         from .drops import MixedDropSearch
 
+        def fed(step: int, outputs: Records) -> Records:
+            read = self.last.trace(outputs).inputs.at(step)
+            return self._crossing(step, True).cross(read, forward=False)[0] if read else Records()
+
         return MixedDropSearch(
             self.last,
             self.feeds,
             lambda inputs: self.trace(inputs).inputs,
+            fed,
             wanted,
             lambda part, own: part.drop_search(own, program, budget),
         )

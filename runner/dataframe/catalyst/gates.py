@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 
 from ....analyzer.search.records import Records
 from ..numbering import Numbers, numbers_of
-from .replay import ABSENT, Owner, Replay, Rows
+from .replay import ABSENT, Replay, Rows
 from .session import Catalyst, Java, items
 from .tagging import Gate, Tagged, join_keys
 
@@ -23,7 +23,7 @@ class GateRows:
     def __init__(
         self, replay: Replay, gate: Gate, outputs: Rows | None = None, inputs: Records | None = None
     ) -> None:
-        """Only the rows that lead to `outputs`, or that come from one of `inputs`, count."""
+        """Only the rows that lead to `outputs`, and that come from one of `inputs`, count."""
         self.replay, self.gate, self._catalyst = replay, gate, replay.catalyst
         self._outputs, self._inputs = outputs, inputs
 
@@ -59,36 +59,35 @@ class GateRows:
 
     def _chosen(self, rows: Tagged) -> Java:
         catalyst = self._catalyst
-        if self._outputs is not None:
-            return _only(catalyst, rows, (self._behind[tag.owner] for tag in rows.tags))
         found = catalyst.literal(self._inputs is None)
-        for column, owner in rows.tags:
+        for column, owner, _ in rows.tags:
             if self._inputs and isinstance(owner, int) and (own := self._inputs.at(owner)):
                 found = catalyst.make("Or", found, catalyst.among(column, numbers_of(own).tolist()))
-        return found
+        if self._outputs is None:
+            return found
+        behind = (self._behind[tag.reading or tag.owner] for tag in rows.tags)
+        return catalyst.make("And", found, _only(catalyst, rows, behind))
 
     @functools.cached_property
-    def _behind(self) -> dict[Owner, Numbers]:
-        """The tags of the inputs and the groups that the outputs come from."""
-        found: dict[Owner, Numbers] = defaultdict(lambda: np.empty(0, np.int64))
+    def _behind(self) -> dict[object, Numbers]:
+        """The tags that the outputs come from, by their level or the place where they were read."""
+        found: dict[object, Numbers] = defaultdict(lambda: np.empty(0, np.int64))
 
-        def spread(rows: Rows) -> None:
-            for owner, tags in zip(rows.owners, rows.tags.T, strict=True):
-                found[owner] = np.union1d(found[owner], tags[tags != ABSENT])
+        def spread(place: Tagged, rows: Rows) -> None:
+            for tag, tags in zip(place.tags, rows.tags.T, strict=True):
+                key = tag.reading or tag.owner
+                found[key] = np.union1d(found[key], tags[tags != ABSENT])
 
         assert self._outputs is not None
-        spread(self._outputs)
+        spread(self.replay.tagged, self._outputs)
         for level in reversed(self.replay.tagger.levels):
             if len(found[level]):
-                spread(self.replay.entering(level, found[level])[1])
+                spread(level.rows, self.replay.entering(level, found[level])[1])
         return found
 
 
 def values_beside(selection: Replay, rows: Rows, count: int) -> list[tuple[int, tuple[Any, ...]]]:
-    """Returns the last `count` columns that were selected beside those rows, by their positions.
-
-    Rows that a generator made of one row have the same tags, and so the same position.
-    """
+    """Returns the last `count` columns that were selected beside those rows, by their positions."""
     if len(selection.tagged.tags) != len(rows.owners):
         return []  # the selection has a step that cannot be traced
     positions = {tuple(tags): at for at, tags in enumerate(rows.tags.tolist())}

@@ -1,5 +1,6 @@
 """One frame, computed again with tags: its rows, and the rows behind any of them."""
 
+import copy
 import functools
 import itertools
 from collections import defaultdict
@@ -15,14 +16,15 @@ from pyspark.sql.types import _create_row
 from ....analyzer.errors import our_error
 from ....analyzer.search.records import Records
 from ..numbering import Numbers, numbers_of, records_of
+from ..window_frames import Frames
 from .session import Catalyst, Java
-from .tagging import Level, Tag, Tagged, Tagger, hidden
+from .tagging import Level, Owner, Tag, Tagged, Tagger, hidden, sources_within
 
 if TYPE_CHECKING:
     import pyarrow
 
 ABSENT = np.iinfo(np.int64).min  # in place of a tag that is null
-Owner = int | Level
+Tags = dict[Owner, Numbers]
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Rows:
         )
         return Rows(self.owners, self.tags[at], self.trials[at], values)
 
-    def holding(self, known: dict[Owner, Numbers]) -> "np.ndarray[Any, Any]":
+    def holding(self, known: Tags) -> "np.ndarray[Any, Any]":
         """Returns a mask of the rows that have one of these tags."""
         found = np.zeros(len(self), bool)
         for column, owner in enumerate(self.owners):
@@ -52,9 +54,34 @@ class Rows:
                 found |= np.isin(self.tags[:, column], known[owner])
         return found
 
+    def among(self, others: "Rows") -> "np.ndarray[Any, Any]":
+        """Returns a mask of the rows that have all the tags of one of the others."""
+        size = f"V{self.tags.itemsize * len(self.owners)}"
+        own, theirs = (np.ascontiguousarray(e.tags).view(size).ravel() for e in (self, others))
+        return np.isin(own, theirs)
+
+    def by_owner(self) -> Tags:
+        columns = zip(self.owners, self.tags.T, strict=True)
+        return joined(*({owner: tags[tags != ABSENT]} for owner, tags in columns))
+
     def listed(self) -> list[tuple[Any, ...]]:
         columns = self.values.columns if self.values is not None else []
         return list(zip(*(each.to_pylist() for each in columns), strict=True)) or [()] * len(self)
+
+
+@dataclass(frozen=True)
+class _Entered:
+    """The rows of a level that have been read."""
+
+    level: Level
+    digests: Numbers
+    rows: Rows
+    places: Numbers  # in its window, if it has one
+
+    @functools.cached_property
+    def frames(self) -> Frames:
+        assert self.level.window
+        return Frames(self.level.window.frames, self.places)
 
 
 class Replay:
@@ -82,7 +109,8 @@ class Replay:
             )
             self.tagged = Tagged(self.plan)
         self.is_steady = True  # no group has been seen to change its keys between queries
-        self._levels: dict[Level, tuple[Numbers, Rows]] = {}
+        self._levels: dict[Level, _Entered] = {}
+        self._only: Tags | None = None  # the inputs, if it is restricted to some
 
     @property
     def is_separable(self) -> bool:
@@ -112,7 +140,7 @@ class Replay:
         catalyst, width = self.catalyst, len(hidden(rows))
         plan = rows.plan if where is None else catalyst.where(rows.plan, where)
         plan = catalyst.first(plan, limit) if limit else plan
-        table = catalyst.table(plan, [*hidden(rows), *expressions, catalyst.literal(0)])
+        table = self._table(plan, [*hidden(rows), *expressions, catalyst.literal(0)])
         numbers = [as_numbers(column) for column in table.columns[:width]]
         trials = numbers.pop() if rows.trial is not None else np.zeros(len(table), np.int64)
         tags = np.stack(numbers, 1) if numbers else np.empty((len(table), 0), np.int64)
@@ -121,83 +149,135 @@ class Replay:
         )
 
     def entering(self, level: Level, digests: Numbers | None = None) -> tuple[Numbers, Rows]:
-        """Returns the rows that enter the level, or those with these digests, and their digests."""
-        if level not in self._levels or not self._is_small:
-            self._read(level, digests)
-        keys, rows = self._levels[level]
+        """Returns the rows that enter the level, or those behind these digests, and their digests.
+
+        A row that is in the frames of several of them comes once, with one of those.
+        """
+        read = self._read(level, digests)
         if digests is None:
-            return keys, rows
-        chosen = np.isin(keys, digests)
-        return keys[chosen], rows[chosen]
+            return read.digests, read.rows
+        chosen = np.isin(read.digests, digests)
+        if not level.window:
+            return read.digests[chosen], read.rows[chosen]
+        owners = read.frames.within(chosen)
+        return read.digests[owners[owners >= 0]], read.rows[owners >= 0]
+
+    def partitions(self, level: Level, digests: Numbers) -> Numbers:
+        """Returns the digests of all the rows that share a window's partition with these."""
+        read = self._read(level, digests)
+        partitions = read.frames.partitions
+        return read.digests[np.isin(partitions, partitions[np.isin(read.digests, digests)])]
+
+    def has_ties(self, tags: Tags) -> bool:
+        """Returns whether one of these frames ends among rows that Spark may order either way."""
+        windows = (self._levels[e] for e in self._levels if e.window and e in tags)
+        return any(e.frames.is_tied[np.isin(e.digests, tags[e.level])].any() for e in windows)
+
+    def restricted(self, tags: Tags) -> "Replay":
+        """Returns this replay as if the sources had only the rows with these tags."""
+        other = copy.copy(self)
+        other._levels, other._only = {}, tags
+        return other
 
     def origins(self, rows: Rows) -> Records:
         """Returns the rows' inputs. Any row of the sources in `tagger.whole` may matter too."""
-        return Records().union(*(records_of(*each) for each in self.behind(rows).items()))
+        return inputs_among(self.reached(rows.by_owner()))
 
-    def behind(self, rows: Rows) -> dict[int, Numbers]:
-        """Returns the tags of the rows that these descend from, by step."""
-        pending: dict[Owner, list[Numbers]] = defaultdict(list)
-
-        def spread(rows: Rows) -> None:
-            for column, owner in enumerate(rows.owners):
-                pending[owner].append(rows.tags[rows.tags[:, column] != ABSENT, column])
-
-        spread(rows)
+    def reached(self, start: Tags) -> Tags:
+        """Returns these tags, and those of all the rows that they descend from."""
+        tags = dict(start)
         for level in reversed(self.tagger.levels):
-            if level in pending and len(digests := np.concatenate(pending.pop(level))):
-                keys, entered = self.entering(level, digests := np.unique(digests))
-                self.is_steady &= not level.is_keyed or bool(np.isin(digests, keys).all())
-                spread(entered)
-        return {s: np.concatenate(each) for s, each in pending.items() if isinstance(s, int)}
+            if len(digests := tags.get(level, np.empty(0, np.int64))):
+                more = self.entering(level, digests)[1].by_owner()
+                tags |= joined({owner: tags[owner] for owner in more if owner in tags}, more)
+                if level.has_rows:
+                    self.is_steady &= bool(np.isin(digests, self._levels[level].digests).all())
+        return tags
 
-    def descent(self, inputs: Records) -> dict[Owner, Numbers]:
+    def descent(self, inputs: Records) -> Tags:
         """Returns the tags of the rows that descend from those inputs."""
         return self.ahead({step: numbers_of(inputs.at(step)) for step in inputs.steps})
 
-    def ahead(self, start: dict[int, Numbers]) -> dict[Owner, Numbers]:
+    def ahead(self, start: dict[int, Numbers]) -> Tags:
         """Returns the tags of the rows that descend from those with these tags."""
-        known: dict[Owner, Numbers] = dict(start.items())
+        known: Tags = dict(start.items())
         for level in self.tagger.levels:
             if not any(len(known.get(tag.owner, ())) for tag in level.rows.tags):
                 continue
-            if self._is_small:
+            if self._is_read_whole(level):
                 digests, rows = self.entering(level)
                 known[level] = digests[rows.holding(known)]
             else:
                 known[level] = self.holding(level.rows, known, level.digest)
+            if level.window and len(known[level]):
+                read = self._read(level, known[level])
+                known[level] = read.digests[
+                    read.frames.holding(np.isin(read.digests, known[level]))
+                ]
         return known
 
-    def holding(self, rows: Tagged, known: dict[Owner, Numbers], digest: Java) -> Numbers:
+    def holding(self, rows: Tagged, known: Tags, digest: Java) -> Numbers:
         """Returns the distinct digests of the rows that have one of these tags."""
         catalyst, tags = self.catalyst, [t for t in rows.tags if len(known.get(t.owner, ()))]
         if not tags:
             return np.empty(0, np.int64)
         tests = (catalyst.among(tag.column, known[tag.owner].tolist()) for tag in tags)
         where = functools.reduce(functools.partial(catalyst.make, "Or"), tests)
-        return np.unique(as_numbers(catalyst.table(catalyst.where(rows.plan, where), [digest])[0]))
+        return self._distinct(digest, rows, where)
 
-    def _read(self, level: Level, digests: Numbers | None) -> None:
+    def _distinct(self, digest: Java, rows: Tagged, where: Java) -> Numbers:
+        return np.unique(
+            as_numbers(self._table(self.catalyst.where(rows.plan, where), [digest])[0])
+        )
+
+    def _table(self, plan: Java, expressions: Sequence[Java]) -> "pyarrow.Table":
+        if self._only is not None:
+            plan = self.catalyst.replaced(plan, self._restrictions)
+        return self.catalyst.table(plan, expressions)
+
+    @functools.cached_property
+    def _restrictions(self) -> list[tuple[Java, Java]]:
+        """Each source with only its chosen rows, and as it was."""
+        catalyst, pairs = self.catalyst, []
+        for step, node in sources_within(self.plan):
+            numbers = (self._only or {}).get(step, np.empty(0, np.int64)).tolist() or [-1]
+            pairs.append(
+                (catalyst.where(node, catalyst.among(node.output().head(), numbers)), node)
+            )
+        return pairs
+
+    def _is_read_whole(self, level: Level) -> bool:
+        return self._is_small and not level.is_quadratic
+
+    def _read(self, level: Level, digests: Numbers | None) -> _Entered:
+        """Returns at least the rows with these digests, and the rest of their partitions."""
         import pyarrow
 
-        where, values = None, level.values
-        keys, earlier = self._levels.get(level, (np.empty(0, np.int64), None))
-        if not self._is_small and digests is not None:
-            if not len(digests := np.setdiff1d(digests, keys)) and earlier is not None:
-                return
+        where, values, earlier = None, level.values, self._levels.get(level)
+        places = level.window.places if level.window else []
+        if earlier and self._is_read_whole(level):
+            return earlier
+        if digests is not None and not self._is_read_whole(level):
+            if earlier and not len(digests := np.setdiff1d(digests, earlier.digests)):
+                return earlier
             where = self.catalyst.among(level.digest, digests.tolist() or [0])
+            if places:
+                partitions = self._distinct(places[0], level.rows, where)
+                where = self.catalyst.among(places[0], partitions.tolist() or [0])
             values = [each for each in values if _is_number(each)]
-        found = self.query(level.rows, [level.digest, *values], where)
+        found = self.query(level.rows, [level.digest, *places, *values], where)
         assert found.values is not None
-        fresh, table = as_numbers(found.values[0]), found.values.remove_column(0)
-        tags, trials = found.tags, found.trials
-        if earlier is not None and where is not None:
-            fresh = np.concatenate([keys, fresh])
-            tags, trials = (
-                np.concatenate([earlier.tags, tags]),
-                np.concatenate([earlier.trials, trials]),
-            )
-            table = pyarrow.concat_tables([earlier.values, table])
-        self._levels[level] = fresh, Rows(found.owners, tags, trials, table)
+        width, tags, trials = 1 + len(places), found.tags, found.trials
+        ours = np.stack([as_numbers(each) for each in found.values.columns[:width]], 1)
+        table = found.values.select(range(width, found.values.num_columns))
+        if earlier and where is not None:
+            ours = np.concatenate([np.column_stack([earlier.digests, earlier.places]), ours])
+            tags = np.concatenate([earlier.rows.tags, tags])
+            trials = np.concatenate([earlier.rows.trials, trials])
+            table = pyarrow.concat_tables([earlier.rows.values, table])
+        rows = Rows(found.owners, tags, trials, table)
+        self._levels[level] = _Entered(level, ours[:, 0], rows, ours[:, 1:])
+        return self._levels[level]
 
     @functools.cached_property
     def _frame(self) -> DataFrame:
@@ -214,6 +294,19 @@ class Replay:
                 tags = values[width:]
                 tags = tuple(ABSENT if t is None else t for t in tags) if None in tags else tags
                 yield _create_row(names, values[:width]), tags
+
+
+def joined(*parts: Tags) -> Tags:
+    """Returns the tags of all the parts, each once."""
+    found: dict[Owner, list[Numbers]] = defaultdict(list)
+    for part in parts:
+        for owner, tags in part.items():
+            found[owner].append(tags)
+    return {owner: np.unique(np.concatenate(each)) for owner, each in found.items()}
+
+
+def inputs_among(tags: Tags) -> Records:
+    return Records().union(*(records_of(s, own) for s, own in tags.items() if isinstance(s, int)))
 
 
 def _owners(tags: Iterable[Tag]) -> tuple[Owner, ...]:

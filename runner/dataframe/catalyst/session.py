@@ -137,6 +137,10 @@ class Catalyst:
         plan = frame._jdf.queryExecution().analyzed()
         return self.frame(plan.transformAllExpressionsWithSubqueries(self._rule(pairs)))
 
+    def rewritten(self, node: Java, pairs: Iterable[tuple[Java, Java]]) -> Java:
+        """Returns the node with the first expression of each pair in place of the second."""
+        return node.transformExpressionsUp(self._rule(pairs))
+
     def _rule(self, pairs: Iterable[tuple[Java, Java]]) -> Java:
         rule = self._class("java.util.HashMap")()
         for new, old in pairs:
@@ -237,6 +241,16 @@ class Catalyst:
 
     def plan(self, name: str, *arguments: Java) -> Java:
         return self._class(f"{_PACKAGE}.plans.logical.{name}")(*arguments)
+
+    def join(self, left: Java, right: Java, how: str, condition: Java = None) -> Java:
+        optional = self.nothing if condition is None else self.some(condition)
+        hint = self.plan("JoinHint", self.nothing, self.nothing)
+        return self.plan("Join", left, right, self.join_type(how), optional, hint)
+
+    def window(self, columns: list[Java], keys: Sequence[Java], order: Java, rows: Java) -> Java:
+        kind = self._class(f"{_PACKAGE}.plans.logical.Window")
+        hints = kind._java_lang_class.getConstructors()[0].getParameterCount() - 4  # since Spark 4
+        return kind(self.seq(columns), self.seq(keys), order, rows, *[self.nothing] * hints)
 
     def join_type(self, name: str) -> Java:
         return self._class(f"{_PACKAGE}.plans.JoinType").apply(name)

@@ -5,7 +5,7 @@ digest is the row's identity. A marked step adds it as one more tag, as a source
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +16,9 @@ from ....analyzer.errors import Refusal
 from ..numbering import Numbers
 from ..udfs import ROW_BY_ROW
 from .calls import UdfFinder
-from .replay import Owner, Replay, Rows, as_numbers
+from .replay import Replay, Rows, Tags, as_numbers
 from .session import Catalyst, Java, items, to_arrow
-from .tagging import Tag, Tagged, Tagger, hidden
-
-APART = -1  # owns the tags that only tell apart rows of the same origin
-
+from .tagging import Tagged, Tagger, hidden
 
 _NUMBER = "bigdebug_number"
 
@@ -81,15 +78,6 @@ class Tracker(Tagger):
         super()._note_whole(plan)
         self.whole.update(self._marks_on(self.catalyst.nodes(plan)))
 
-    def _generate(self, plan: Java, child: Tagged) -> Tagged:
-        """Tags each generated item with its position, which tells it from an equal item."""
-        catalyst, made = self.catalyst, items(plan.generatorOutput())
-        if plan.generator().nodeName() == "Explode":
-            made.insert(0, catalyst.named(catalyst.no_number("Integer")).toAttribute())
-            generator = catalyst.make("PosExplode", plan.generator().child())
-            plan = catalyst.changed(plan, generator=generator, generatorOutput=catalyst.seq(made))
-        return self._apart(self._passing(plan, child), made)
-
     def _expand(self, plan: Java, child: Tagged) -> Tagged:
         old = plan.child().outputSet()
         new = [column for column in items(plan.output()) if not old.contains(column)]
@@ -97,14 +85,6 @@ class Tracker(Tagger):
 
     def _flatmapgroupsinpandas(self, plan: Java, child: Tagged) -> Tagged:
         return self._apart(super()._flatmapgroupsinpandas(plan, child), items(plan.output()))
-
-    def _apart(self, rows: Tagged, columns: list[Java]) -> Tagged:
-        return self._with(rows, self.catalyst.digest(list(map(self.catalyst.text, columns))), APART)
-
-    def _with(self, rows: Tagged, digest: Java, owner: int) -> Tagged:
-        column = self.catalyst.named(digest)
-        tags = (*rows.tags, Tag(column.toAttribute(), owner))
-        return replace(rows, plan=self.catalyst.widened(rows.plan, [column]), tags=tags)
 
     def _marks_on(self, nodes: Iterable[Java]) -> list[int]:
         found = (step for node in nodes for step in self.catalyst.marks(node))
@@ -120,7 +100,7 @@ class TrackedReplay(Replay):
         chosen = self.catalyst.among(self.tagger.identity(self.tagged), identities.tolist())
         return self.query(self.tagged, where=chosen)
 
-    def identities_holding(self, known: dict[Owner, Numbers]) -> Numbers:
+    def identities_holding(self, known: Tags) -> Numbers:
         """Returns the identities of the outputs that have one of these tags."""
         return self.holding(self.tagged, known, self.tagger.identity(self.tagged))
 

@@ -88,6 +88,42 @@ def test_a_doubled_key_multiplies_a_join(tmp_path):
     assert "products.distinct()" in repaired(finding)
 
 
+@pytest.mark.parametrize("oracles", [{"tests": ["load < 40"]}, {"wrong": ["id == 14"]}])
+def test_the_rows_that_meet_a_doubled_key_are_witnesses(tmp_path, oracles):
+    """Only some sales of P2 fail the test, so its rows feed more passing outputs than failing."""
+    body = """
+        regions = spark.createDataFrame([("east", 1), ("north", 1)], "region string, toll int")
+        loads = sales.join(regions, "region").join(products, "product").groupBy("id")
+        loads.agg(F.sum(F.col("qty") * (F.col("weight") + F.col("toll"))).alias("load")).show()
+    """
+    finding = only(debug(tmp_path, body, products=["P2,c,3"], **oracles), "wrong-output")
+    assert lines(finding) == [("products.csv", 3), ("products.csv", 7)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        # The culprit's other item has no match.
+        """
+        items = sales.withColumn("item", F.explode(F.array("product", F.lit("P9"))))
+        both = items.join(products, items.item == products.product, "left")
+        both.select("id", (F.col("price") * F.coalesce("weight", F.lit(0))).alias("x")).show()
+        """,
+        # The culprit has no match in the other branch.
+        """
+        weighed = sales.join(products, sales.region == products.product, "left")
+        other = weighed.select("id", F.coalesce("weight", F.lit(0)).alias("x"))
+        other.union(sales.select("id", "price")).groupBy("id", "x").count().show()
+        """,
+    ],
+    ids=["item", "branch"],
+)
+def test_no_note_speaks_of_a_join_that_the_failing_row_never_met(tmp_path, body):
+    report = debug(tmp_path, body, "999,east,P1,1,-3.5", tests=["x >= 0"])
+    finding = only(report, "wrong-output")
+    assert ADDED in lines(finding) and "has no match" not in said(finding)
+
+
 def test_an_outer_join_leaves_a_null_for_a_key_in_another_case(tmp_path):
     body = 'sales.join(products, "product", "left").groupBy("kind").count().show()'
     report = debug(tmp_path, body, "999,east,p1,1,3.5", tests=["kind is not None"], repair=True)

@@ -81,16 +81,6 @@ EXACT = {
     ),
 }
 COARSE = {
-    "ranked": (
-        "sales.withColumn('x', F.rank().over(Window.partitionBy('item').orderBy('units')))",
-        "units == 5",
-        "a:3 a:7",
-    ),
-    "nested": (
-        "spark.sql('select * from shops where shop in (select shop from sales)')",
-        "shop == 'n'",
-        f"{EVERY_SALE} b:2",
-    ),
     "clocked": (
         "sales.groupBy(F.udf(__import__('time').time_ns)().alias('now')).count().select('count')",
         "True",

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,8 +42,16 @@ class FrameDropSearch(DropSearch):
     trials, is_thorough = 0, True
 
     def __init__(
-        self, dataflow: Interactive, run: FrameRun, wanted: Wanted, program: Program, budget: Budget
+        self,
+        dataflow: Interactive,
+        run: FrameRun,
+        rows_of: Callable[[Records], Rows],
+        wanted: Wanted,
+        program: Program,
+        budget: Budget,
     ) -> None:
+        """`rows_of` gives the tags of some outputs."""
+        self._rows_of = rows_of
         self._dataflow, self._run, self._wanted, self._budget = dataflow, run, wanted, budget
         self._term, self._locator = run.recording.term_of(dataflow.step), Locator(program)
         self._replay = run.whole.replay(self._term)
@@ -53,7 +61,7 @@ class FrameDropSearch(DropSearch):
 
     def confirmed(self) -> Drop | None:
         """The earliest gate explains later ones, unless a value almost matched at one of those."""
-        self.is_thorough &= not self._replay.tagger.whole
+        self.is_thorough &= not (self._replay.tagger.whole or self._replay.tagger.has_subqueries)
         found = []
         for opened in self._openings():
             first, *later = (opened.replay.tagger.gates[each] for each in opened.gates)
@@ -96,11 +104,12 @@ class FrameDropSearch(DropSearch):
         drop = max(drops, key=lambda each: each.is_near_miss, default=None)
         return EmptyStep(step, drop or self._drop_at(step, Records()), term in recording.origins)
 
-    def null_padded(self, inputs: Records) -> list[Drop]:
+    def null_padded(self, inputs: Records, outputs: Records) -> list[Drop]:
         found = []
-        for gate in self._gates if inputs.at(*self._dataflow.readings) else ():
+        for gate in self._gates if outputs and inputs.at(*self._dataflow.readings) else ():
+            rows = GateRows(self._replay, gate, self._rows_of(outputs), inputs)
             with contextlib.suppress(*SparkError):  # on a row that the job never computed
-                found.append(self._examiner(GateRows(self._replay, gate, inputs=inputs)).padded())
+                found.append(self._examiner(rows).padded())
         return list(filter(None, found))
 
     def _openings(self) -> list[OpenGates]:
