@@ -23,6 +23,7 @@ class Evidence(enum.Flag):
     SUSPECT_TABLE = enum.auto()  # a table that the driver built has an odd entry, or lacks one
     DUPLICATE_KEY = enum.auto()  # a join meets a key twice, among keys that are otherwise unique
     HAZARD = enum.auto()  # the failing inputs show a known pitfall of Spark programs
+    PLAIN_FAULT = enum.auto()  # they met a fault on its face, such as a reader that splits records
 
     # From running edited code.
     SMALL_FIX = enum.auto()  # a small edit removes the failure and keeps every record
@@ -33,6 +34,8 @@ class Evidence(enum.Flag):
 # The first rule whose evidence is all present decides. An experiment outranks a mechanism, since
 # it shows what removes the failure. A mechanism outranks a comparison, which is only a correlation.
 _RULES: tuple[tuple[Evidence, Blame], ...] = (
+    # Setting the records aside would only hide such a fault.
+    (Evidence.PLAIN_FAULT, "code"),
     (Evidence.SMALL_FIX, "code"),
     (Evidence.ONLY_FILTERS_FIX, "data"),
     # A hazard is a fault whatever the data holds.

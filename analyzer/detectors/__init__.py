@@ -11,11 +11,19 @@ from typing import Any, get_type_hints
 from ..logical.nodes import LogicalPlan
 from . import (
     accumulator,
+    always_true,
     driver_table,
     duplicate_key,
+    header,
+    join_matches,
     loop_variable,
     non_determinism,
+    null_column,
+    quoted_separator,
+    reader_options,
+    reader_schema,
     reducer,
+    self_comparison,
     shared_object,
     string_order,
     udf_type,
@@ -23,6 +31,17 @@ from . import (
 from .hazard import Hazard
 
 Detector = Callable[[Any, LogicalPlan], Hazard | None]
+
+# These find faults on their face, and confirm them on the whole input. Causes come before effects.
+PLAIN_FAULTS: tuple[Detector, ...] = (
+    reader_options.detect,
+    header.detect,
+    quoted_separator.detect,
+    always_true.detect,
+    reader_schema.detect,
+    null_column.detect,
+    join_matches.detect,
+)
 
 # The first hazard of the code that a failure's inputs show is given as its cause.
 DETECTORS: tuple[Detector, ...] = (
@@ -35,6 +54,8 @@ DETECTORS: tuple[Detector, ...] = (
     string_order.detect,
     accumulator.detect,
     non_determinism.detect,
+    self_comparison.detect,
+    *PLAIN_FAULTS,
 )
 
 

@@ -32,3 +32,6 @@ class Hazard:
     inputs: Records = field(default_factory=Records)  # that gave the evidence
     evidence: Evidence = Evidence.HAZARD  # with any other, it only adds to a failure's finding
     explains_odd_records: bool = False  # it is a failure's cause even if a culprit looks odd
+    may_follow: bool = (
+        False  # from a fault of another kind in an earlier step, which is then enough
+    )

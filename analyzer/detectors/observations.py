@@ -4,11 +4,11 @@ A field that is a function is a further experiment, which is made only if a dete
 """
 
 import ast
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ..logical.expressions import Reference
+from ..logical.expressions import Expression, Reference
 from ..search.records import Records, Ref
 from ..steps import Call
 from .hazard import Located, Where
@@ -183,3 +183,108 @@ class Lookups(Observation):
     """What the inputs of a failure looked up in tables that the driver made."""
 
     lookups: Sequence[Lookup]
+
+
+class KeyRows(NamedTuple):
+    """A key, and how many rows have it on each side of a join."""
+
+    key: Any
+    left: int
+    right: int
+
+
+@dataclass(frozen=True)
+class JoinCounts(Observation):
+    """How the rows of a join by equal keys match, on the whole input."""
+
+    where: Sequence[Where]
+    sizes: tuple[int, int]  # of its sides
+    pairs: int  # of rows that match
+    busiest: KeyRows | None  # the key that repeats most on both sides at once
+    keys: Callable[[], tuple[Sequence[Any], Sequence[Any]]]  # some of each side's
+    examples: Callable[[Any, Any], Records]  # the inputs of rows with a left key and a right key
+    wants_pairs: Callable[[], bool]  # the job picks among the pairs, or keeps them apart
+    may_match_nothing: bool = False  # as in a loop's later round, or a search for unmatched rows
+
+
+@dataclass(frozen=True)
+class NullColumn(Observation):
+    """An expression that is null in every row of the whole input."""
+
+    name: str  # of its column, if it makes one
+    root: Expression
+    rows: int
+    counts: Mapping[Expression, int]  # of the rows in which each of its parts is not null
+    # Gives some values of a part's operands where none is null, and the inputs of those rows.
+    examples: Callable[[Expression], tuple[Sequence[Sequence[Any]], Records]]
+
+
+@dataclass(frozen=True)
+class NulledField(Observation):
+    """A column that a reader gives as null in every row."""
+
+    where: Where
+    name: str
+    declared: str  # its type, as SQL writes it
+    rows: int
+    texts: Sequence[str]  # some of its values in the file
+    examples: Records
+
+
+@dataclass(frozen=True)
+class Misreading(Observation):
+    """Records of a file that a reader would make whole with other options."""
+
+    where: Where
+    options: Mapping[str, str]
+    rows: int  # as the job reads them
+    changed: int  # of those, that differ with the options in a column which the job uses
+    records: int  # with the options
+    examples: Callable[[], Records]
+
+
+@dataclass(frozen=True)
+class HeaderLines(Observation):
+    """The first lines of some files, which name the fields of the others."""
+
+    where: Where
+    text: str
+    lines: Records
+    reach_outputs: Callable[[], bool]
+
+
+@dataclass(frozen=True)
+class QuotedSeparators(Observation):
+    """Lines with a separator within quotes, that a `split` cuts into more fields than they have."""
+
+    where: Where
+    separator: str
+    example: str
+    count: int
+    lines: int
+    examples: Records
+
+
+class Alternative(NamedTuple):
+    """An operand of an `or`: a comparison with a constant or, with no subject, a constant."""
+
+    subject: Hashable  # equal for operands that compare the same value
+    operator: str  # as in SQL
+    constant: Any
+
+
+class Kept(NamedTuple):
+    rows: int
+    unwanted: int  # of those, that the condition which was probably meant would drop
+    examples: Records
+
+
+@dataclass(frozen=True)
+class Disjunction(Observation):
+    """An `or` in the condition of a filter."""
+
+    where: Where
+    alternatives: Sequence[Alternative]  # those that are of that form
+    # Counts on the whole input. With True, each constant is to be compared like the first operand.
+    # With False, the operands are to be joined by `and`.
+    kept: Callable[[bool], Kept]

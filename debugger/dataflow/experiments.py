@@ -2,20 +2,28 @@
 
 import ast
 import contextlib
+import dataclasses
+import itertools
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
+from ...analyzer.delimited import HEAD
 from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.search.records import Records
+from ...analyzer.steps import Split
 from ...analyzer.values import Inconclusive
 from ...rewriter import code
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
+from ...runner.inputs import read_split
 
 SAMPLED = 1200  # records of each source
 SPOTS = 4  # places in a source that they are taken from
+FILES = 50  # of a source, whose text is looked at
+EXAMPLES = 3  # records that show a fault
+MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _RANDOM = ("random", "_random", "uuid", "secrets", "numpy.random", "posix")
 
 
@@ -27,6 +35,7 @@ class Failing(NamedTuple):
     traced: Records
     culprits: Records
     ran: Sequence[Site]  # the operations that they ran, if that is known
+    is_lost: bool = False  # they were dropped, so only what decides on rows can be the cause
 
     @property
     def sample(self) -> Records:
@@ -59,6 +68,21 @@ class Experiments(Protocol):
 
 def first_of_each(inputs: Records, count: int = SAMPLED) -> Records:
     return Records().union(*(inputs.at(step).slice(0, count) for step in inputs.steps))
+
+
+def some_of(inputs: Records, failing: Failing | None) -> Records:
+    """Returns those of the inputs that the failure needs or, if there is none, the first few."""
+    return inputs & failing.sample if failing else inputs.slice(0, EXAMPLES)
+
+
+def is_met(failing_pairs: int, pairs: int) -> bool:
+    """Whether the failing rows fare at a join as all rows do: with no match, or with several."""
+    return failing_pairs > 1 if pairs else True
+
+
+def first_lines(file: Split) -> list[str]:
+    batches = read_split(dataclasses.replace(file, start=0, end=file.size))
+    return list(itertools.islice((line for _, lines in batches for line in lines), HEAD))
 
 
 @contextlib.contextmanager

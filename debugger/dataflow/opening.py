@@ -68,7 +68,13 @@ def experiments_on(
     from .rdd.experiments import RddExperiments
 
     rdds, covered = RddExperiments(run, program), set[int]()
-    yield rdds, lambda step: RddDataflow(run, rdds.stage_of[step], run.plan[step].parents[0])
+
+    def entering(step: int) -> Interactive:
+        """At a join or a source, inputs are followed to the step itself."""
+        parents = run.plan[step].parents
+        return RddDataflow(run, rdds.stage_of[step], parents[0] if len(parents) == 1 else step)
+
+    yield rdds, entering
     actions = [a for a in run.record.actions if a.finished and is_frame(run.record, a.step)]
     for action in (each for each in actions[::-1][:LAST_ACTIONS] if each.step not in covered):
         flow = _frames(run, recording_of(run).term_of(action.step), action.stage)

@@ -3,7 +3,14 @@
 import functools
 from collections.abc import Callable
 
-from ...analyzer.detectors import DETECTORS, Detector, driver_table
+from ...analyzer.detectors import (
+    DETECTORS,
+    PLAIN_FAULTS,
+    Detector,
+    always_true,
+    driver_table,
+    header,
+)
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Finding, Input, Operation
 from ...analyzer.ranking import place, suspect
@@ -18,6 +25,8 @@ from .detection import Detection, HazardSearch
 from .skew import skewed_keys
 
 LISTED = 8  # inputs in a finding
+_LOSING = [each for each in PLAIN_FAULTS if each not in (always_true.detect, header.detect)]
+_HAZARDS = [each for each in DETECTORS if each not in PLAIN_FAULTS]
 
 
 def look_for_hazards(inquiry: Inquiry) -> None:
@@ -63,11 +72,15 @@ def _look(inquiry: Inquiry, search: HazardSearch) -> None:
 
 
 def _report_all(inquiry: Inquiry, search: HazardSearch, explained: set[str | None]) -> None:
-    places = set()
+    """The counts of a run that crashed are partial, so its crashes are its only plain faults."""
+    places, earlier = set(), list[Detection]()
+    detectors = _HAZARDS if inquiry.cases or inquiry.run.record.crashes else DETECTORS
     for experiments, entering in experiments_on(inquiry.run, inquiry.program):
-        for found in search.run(experiments, DETECTORS):
+        for found in search.run(experiments, detectors):
             hazard, where = found.hazard, (found.hazard.cause, *found.sites[:1])
-            if hazard.summary not in explained and where not in places:
+            is_new = hazard.summary not in explained and where not in places
+            if is_new and not (hazard.may_follow and _is_accounted_for(inquiry, found, earlier)):
+                earlier.append(found)
                 finding = Finding("hazard", hazard.summary, cause=hazard.cause)
                 finding.operations, finding.notes = _operations(inquiry, found), [*hazard.notes]
                 if 0 < len(hazard.inputs) <= LISTED and (dataflow := entering(found.seen.step)):
@@ -76,6 +89,16 @@ def _report_all(inquiry: Inquiry, search: HazardSearch, explained: set[str | Non
                 inquiry.observe(finding, Evidence.HAZARD)
                 _suggest(inquiry, search, finding, found)
             places.add(where)
+
+
+def _is_accounted_for(inquiry: Inquiry, found: Detection, earlier: list[Detection]) -> bool:
+    """Whether another kind of fault lies before it, or an empty result is put down to it."""
+    before = {each.id for each in inquiry.run.plan.upto(found.seen.step)}
+    if any(e.seen.step in before and e.hazard.cause != found.hazard.cause for e in earlier):
+        return True
+    empty = (each for each in inquiry.report.findings if each.kind == "missing-output")
+    lines = {_line(first) for each in empty for first in each.operations[:1]}
+    return any(_line(each) in lines for each in _operations(inquiry, found))
 
 
 def _witnesses(inquiry: Inquiry, dataflow: Dataflow, found: Detection) -> list[Input]:
@@ -94,6 +117,10 @@ def _explain_case(inquiry: Inquiry, search: HazardSearch, case: Case) -> str | N
     experiments = case.dataflow.experiments(inquiry.program, failing)
     detectors = DETECTORS if finding.kind == "wrong-output" else [driver_table.detect]
     for found in search.run(experiments, detectors) if experiments else ():
+        if found.hazard.evidence == Evidence.PLAIN_FAULT:
+            if _add_plain_fault(inquiry, finding, found):
+                break
+            continue
         if found.hazard.evidence != Evidence.HAZARD:
             _add_to_case(inquiry, case, found)
             continue
@@ -104,6 +131,16 @@ def _explain_case(inquiry: Inquiry, search: HazardSearch, case: Case) -> str | N
         _give_as_cause(inquiry, search, finding, found)
         return found.hazard.summary
     return None
+
+
+def _add_plain_fault(inquiry: Inquiry, finding: Finding, found: Detection) -> bool:
+    """Blames the code for a fault that the failing inputs met, and returns whether they did."""
+    if not found.hazard.inputs:
+        return False
+    _put_first(finding, _operations(inquiry, found)[:1])
+    finding.notes += [f"Its inputs meet a fault: {found.hazard.summary}.", *found.hazard.notes]
+    inquiry.observe(finding, Evidence.PLAIN_FAULT)
+    return True
 
 
 def _add_to_case(inquiry: Inquiry, case: Case, found: Detection) -> None:
@@ -130,8 +167,16 @@ def _add_to_case(inquiry: Inquiry, case: Case, found: Detection) -> None:
 def _explain_missing(inquiry: Inquiry, search: HazardSearch, dataflow: Dataflow) -> None:
     """A hazard in the operation that dropped a record is why it did."""
     findings = [each for each in inquiry.report.findings if each.kind == "missing-output"]
+    for loss in inquiry.losses:
+        failing = Failing(loss.inputs, True, loss.tried, loss.inputs, (), is_lost=True)
+        experiments = dataflow.experiments(inquiry.program, failing)
+        for found in search.run(experiments, _LOSING) if experiments else ():
+            if _add_plain_fault(inquiry, loss.finding, found):
+                break
     experiments = dataflow.experiments(inquiry.program) if findings else None
-    for found in search.run(experiments, DETECTORS) if experiments else ():
+    is_unplaced = any(not each.operations for each in findings)
+    detectors = DETECTORS if is_unplaced else _HAZARDS
+    for found in search.run(experiments, detectors) if experiments else ():
         operations = _operations(inquiry, found)
         for finding in findings:
             said = any(found.hazard.cause in note for note in finding.notes)

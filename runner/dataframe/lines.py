@@ -57,11 +57,11 @@ class Layout:
 
     def fields(self, text: str) -> list[str] | None:
         """Splits a CSV record into fields, as near to Spark's as Python's reader comes."""
-        separator = self._separator
+        separator = self.separator
         if self.format != "csv" or len(separator) != 1:
             return None
         try:
-            return next(csv.reader([text], delimiter=separator, quotechar=self._quote or None))
+            return next(csv.reader([text], delimiter=separator, quotechar=self.quote or None))
         except (csv.Error, StopIteration):
             return None
 
@@ -108,7 +108,7 @@ class Layout:
             yield numbers, texts
 
     def _pieces(self, block: Split) -> Iterator[tuple["list[int] | range", list[str]]]:
-        if self._is_whole or self._own_separator:
+        if self._is_whole or self.own_separator:
             yield self._of_whole(block)
             return
         line = lines_before(block) + 1
@@ -156,7 +156,7 @@ class Layout:
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if not self._is_whole:
-            ends = re.escape(self._own_separator)
+            ends = re.escape(self.own_separator)
             records = re.finditer(f"(?s)(?!\\Z)(.*?)(?:{ends}|\\Z)", text)
             return (each.span(1) for each in records)
         if self.format == "csv":
@@ -166,7 +166,7 @@ class Layout:
     @property
     def _csv_record(self) -> re.Pattern[str]:
         """A quote opens a field only at its start, and closes it only at its end."""
-        separator, quote = re.escape(self._separator), re.escape(self._quote or "\0")
+        separator, quote = re.escape(self.separator), re.escape(self.quote or "\0")
         escape = re.escape(self.options.get("escape", "\\") or "\0")
         plain = f"(?:(?!{separator})[^\r\n])*+"
         inside = f"(?:{escape}[{quote}{escape}]|[^{quote}]|{quote}{quote})*+"
@@ -180,17 +180,17 @@ class Layout:
         return self.flag("wholetext" if self.format == "text" else "multiline")
 
     @property
-    def _own_separator(self) -> str:
+    def own_separator(self) -> str:
         separator = self.options.get("linesep", "")
         return "" if separator in ("\n", "\r\n") else separator
 
     @property
-    def _separator(self) -> str:
+    def separator(self) -> str:
         given = self.options.get("sep") or self.options.get("delimiter") or ","
         return given.replace("\\t", "\t")
 
     @property
-    def _quote(self) -> str:
+    def quote(self) -> str:
         return self.options.get("quote", '"').strip("\0")
 
     @property

@@ -5,7 +5,7 @@ import functools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
@@ -265,13 +265,13 @@ class FrameSource:
         empty = ("", self.layout.options.get("nullvalue"))
         pairs = zip(fields, row.values(), strict=False)
         is_nulled = any(value is None and field not in empty for field, value in pairs)
-        return is_nulled or len(fields) != len(row) - self._added
+        return is_nulled or len(fields) != self.width
 
     @functools.cached_property
-    def _added(self) -> int:
-        """Columns that are not the file's own: those of partition folders, and a corrupt record."""
+    def width(self) -> int:
+        """How many columns are the file's own, and not a partition folder's or a corrupt record."""
         paths = "".join(file.url for file in list(self.origin.files.values())[:1])
-        return sum(f"/{name}=" in paths or name == self._corrupt for name in self.schema.names)
+        return sum(f"/{each}=" not in paths and each != self._corrupt for each in self.schema.names)
 
     @functools.cached_property
     def _has_metadata(self) -> bool:
@@ -316,13 +316,18 @@ class FrameSource:
 
     def _reading(self, *more: StructField) -> DataFrame:
         """Reads every record with the run's schema, which spares inferring it again."""
-        assert self.origin.reader
-        options, schema = dict(self.layout.options), StructType([*self.schema.fields, *more])
+        options, schema = {}, StructType([*self.schema.fields, *more])
         if self._minds_malformed:
-            options |= {"mode": "PERMISSIVE", "columnnameofcorruptrecord": self._corrupt}
+            options = {"mode": "PERMISSIVE", "columnnameofcorruptrecord": self._corrupt}
             if self._corrupt not in schema.names:
                 schema.add(self._corrupt, StringType())
-        reader = self._catalyst.session.read.schema(schema).options(**options)
+        return self.reread(options, schema)
+
+    def reread(self, options: Mapping[str, str], schema: StructType | None = None) -> DataFrame:
+        """Reads the files as the script did, but for those options and perhaps the schema."""
+        assert self.origin.reader
+        options = {**self.layout.options, **{name.lower(): e for name, e in options.items()}}
+        reader = self._catalyst.session.read.schema(schema or self.schema).options(**options)
         paths = [re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", each) for each in self.origin.reader.paths]
         return reader.load(paths, self.layout.format)
 

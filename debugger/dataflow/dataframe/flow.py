@@ -310,7 +310,7 @@ class FrameDataflow(Interactive):
     def experiments(self, program: "Program", failing: "Failing | None" = None) -> "Experiments":
         from .experiments import FrameExperiments
 
-        return FrameExperiments(self.trials, program, failing)
+        return FrameExperiments(self.trials, program, failing, columns=self._symptoms.columns)
 
     def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
         from .drops.search import FrameDropSearch

@@ -17,6 +17,7 @@ from .....analyzer.logical.expressions import (
 )
 from .....analyzer.logical.functions import Grain, is_direction
 from .....analyzer.logical.nodes import LogicalPlan, OrderBy
+from .....analyzer.logical.uses import outer_nodes
 from .....analyzer.search.records import Records, Ref
 from .....runner.dataframe.selecting import selectable, selected
 from .sampling import FrameSampler, on_spark
@@ -27,12 +28,9 @@ def comparisons(sampler: FrameSampler) -> Iterator[Comparisons]:
     if not any("string" in each.origin.schema for each in sampler.trials.sources.values()):
         return
     nodes = list(sampler.nodes())
-    outer = {nodes[-1]}
-    for node in reversed(nodes):
-        outer.update(node.inputs if node in outer else ())
     # Within a query, only the last node has the types that Spark gives.
     types = {(node.step, each.name): each.type.name for node in nodes for each in node.schema}
-    for node in filter(outer.__contains__, nodes):
+    for node in outer_nodes(nodes[-1]):
         for user, operands, only_lists in _orderings(node):
             columns = [each for each in operands if isinstance(each, Reference)]
             kinds = {f.type.name or types.get((node.step, f.name), "") for f in schema_of(columns)}

@@ -6,17 +6,21 @@ from typing import Any
 from .....analyzer.detectors import observations
 from .....analyzer.logical.nodes import LogicalPlan
 from .....analyzer.logical.rdd import lift_steps
-from . import failures, loops, ordering, reducers, repeats, sharing
+from . import conditions, failures, lines, loops, matches, ordering, reducers, repeats, sharing
 from .pipeline import calling_functions
 from .sampling import Sampler
 
 _EXPERIMENTS: dict[type, Callable[[Sampler], Iterator[observations.Observation]]] = {
     observations.Accumulation: repeats.accumulations,
     observations.Comparisons: ordering.comparisons,
+    observations.Disjunction: conditions.disjunctions,
+    observations.HeaderLines: lines.header_lines,
+    observations.JoinCounts: matches.join_counts,
     observations.JoinSide: failures.join_sides,
     observations.Lookups: failures.table_lookups,
     observations.LoopVariable: loops.loop_variables,
     observations.ObjectChange: sharing.object_changes,
+    observations.QuotedSeparators: lines.quoted_separators,
     observations.Randomness: repeats.randomness,
     observations.Reducer: reducers.reducers,
 }
