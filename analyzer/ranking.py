@@ -11,7 +11,7 @@ from .findings import Finding, Operation
 from .weights import NONE, THRESHOLD, WEIGHTS
 
 FEATURES = {
-    "spectrum": "its score for running in failing trials and not in passing ones",
+    "spectrum": "by how much it outscores the least suspect, for running in failing trials alone",
     "spectrum_rank": "one over its place in that order, where odd values and taint settle ties",
     "feeds": "the wrong value is computed from it",
     "birth": "the wrong value first appears there",

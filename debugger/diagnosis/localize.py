@@ -94,10 +94,13 @@ class Localizer:
                 orders.setdefault(place(operation), order(site))
         case.finding.operations = listed = list(operations.values())
         scale = max([1.0, *(each.score for each in listed)])  # one formula's scores pass 1
+        least = min((each.score for each in listed), default=0)
         ordered = list(orders.values())
         for each, own_order in zip(listed, ordered, strict=True):
             turn = ordered.index(own_order) + (ordered.count(own_order) + 1) / 2  # equals share it
-            suspect(case.finding, each, spectrum=each.score / scale, spectrum_rank=1 / turn)
+            suspect(
+                case.finding, each, spectrum=(each.score - least) / scale, spectrum_rank=1 / turn
+            )
         notes = self.inquiry.report.notes
         notes += [note for note in self.inquiry.program.notes if note not in notes]
 

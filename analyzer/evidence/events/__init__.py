@@ -22,6 +22,7 @@ RULES: tuple[Callable[[Cell, Trial], Iterator[Occurrence]], ...] = (
     matches.multiplied,
     matches.exploded,
     losses.lost,
+    losses.lost_match,
     windows.partial_frame,
     windows.tied,
     choices.one_of_duplicates,

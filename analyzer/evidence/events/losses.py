@@ -21,6 +21,35 @@ def lost(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
             yield from groups.get(frozen([parent.cells[at] for at in keys]), ())
 
 
+def lost_match(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """An outer join filled a column with null, since an earlier step had dropped the match."""
+    row, part = cell
+    is_joined = isinstance(part, int) and isinstance(row.table.node, nodes.JoinOn)
+    if not (is_joined and trial.is_whole) or trial.dependencies.of(cell):
+        return
+    for side in (each for each in (0, 1) if joins.lacks(row, each)):
+        keys = [pair[1 - side] for pair in joins.key_pairs(row.table)]
+        key = joins.key_of(row.parents[1 - side][0], keys, row)
+        if None not in key and (
+            found := trial.once(_lost_keys, trial, row.table, side).get(frozen(key))
+        ):
+            text = f"{found.text}, so a later join had no match for {trial.equalities(keys, key)}"
+            yield Occurrence("match-lost", found.at, True, text)
+
+
+def _lost_keys(trial: Trial, join: Table, side: int) -> dict[Hashable, Occurrence]:
+    """Returns, for keys that are lost on the way to that side of a join, the last such loss."""
+    keys = [list(_copies(pair[side])) for pair in joins.key_pairs(join)]
+    found = {}
+    for table in join.inputs[side].walk() if keys else ():
+        for losing in losing_sides(table):
+            places = ([*map(table.inputs[losing].position, copies)] for copies in keys)
+            positions = [at for each in places for at in [e for e in each if e is not None][:1]]
+            for row in table.lost(losing) if len(positions) == len(keys) else ():
+                found[frozen([row.cells[at] for at in positions])] = loss(trial, table, losing, row)
+    return found
+
+
 def losing_sides(table: Table) -> tuple[int, ...]:
     node = table.node
     if isinstance(node, nodes.JoinOn):

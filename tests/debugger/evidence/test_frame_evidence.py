@@ -85,6 +85,8 @@ FRAMES = {
     "itself": """rides.alias("a").join(rides.alias("b"), F.col("a.id") == F.col("b.id") + 1, "left")
         .select("a.id", (F.col("a.at") - F.col("b.at")).alias("x"))""",
     "odd": 'spark.range(50).select("id", (F.abs(F.col("id") - 3) - 1).alias("x"))',
+    "starved": """rides.join(tariffs.where(F.col("rate") != 3), "tariff", "left")
+        .select("id", F.col("rate").alias("x"))""",
     "subtotal": 'rides.rollup("zone").agg(F.sum("id").alias("x"))',
     "long": """spark.range(40).select(F.lit(1).alias("one"), "id").groupBy("one")
         .agg(F.max("id").alias("x"))""",
@@ -182,6 +184,7 @@ def test_a_total_is_derived_through_its_aggregate_and_join_to_the_input_lines(
         ("collided", 1, "key-collision", "substring(zone, 1, 1) made one key of"),
         ("itself", 1, "null-propagated", "at - at is null"),
         ("odd", 3, "outlier-born", "gave -1, far from its usual results"),
+        ("starved", 6, "match-lost", "rate != 3 dropped a row, so a later join had no match"),
         ("united", 2, "union-misaligned", "put zone under x"),
     ],
 )
