@@ -71,7 +71,7 @@ class FrameTracer:
         marks = frozenset(each for each in steps if not self._is_source(each))
         replay, listing, ranks = self._replay(step, marks), self._listing(step), numbers_of(records)
         tracker, rows = replay.tagger, listing.rows[ranks]
-        lost = set(filter(tracker.loses, steps))
+        lost = {each for each in steps if self._loses(tracker, each)}
         if marks and lost != steps:
             rows = replay.with_identities(listing.identities[ranks])
             if len(rows) < len(ranks):
@@ -94,7 +94,7 @@ class FrameTracer:
         marks = frozenset(each for each in records.steps if not self._is_source(each))
         replay = self._replay(step, marks)
         tracker = replay.tagger
-        if any(map(tracker.loses, records.steps)) or not replay.is_steady:
+        if any(self._loses(tracker, each) for each in records.steps) or not replay.is_steady:
             return self.all_at(step), False
         known = replay.ahead(
             {each: self._selection(records.at(each)).tags for each in records.steps}
@@ -129,6 +129,12 @@ class FrameTracer:
         replay, build = self._replay(step, frozenset()), Build(self.run)
         build.rebuilder.made = self._frames
         return replay.arguments(build.udfs, udf, self._selection(record))
+
+    def _loses(self, tracker: Tracker, step: int) -> bool:
+        """A query may only seem to read a view, as when a string in it has the view's name."""
+        sources = self.run.sources(self._terms[step])
+        is_unread = tracker.exact and sources.keys().isdisjoint(tracker.met)
+        return tracker.loses(step) and not is_unread
 
     def _rdd_source(self, step: int) -> RddSource:
         source = self.run.source(self._terms[step])

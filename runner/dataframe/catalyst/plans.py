@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame
 
 from ..terms import Reader
-from .session import Catalyst, Java, items, nodes_within
+from .session import Catalyst, Java, items, nodes_within, stands_alone
 
 # By class, as Delta's format calls itself parquet too.
 _FORMATS = {
@@ -103,6 +103,8 @@ def pinned(
     catalyst: Catalyst, frame: DataFrame, seeds: Sequence[int], clock: float | None
 ) -> DataFrame:
     """Returns the frame with the run's seeds and time, which Spark takes anew for each query."""
+    if (seeds or clock) and not stands_alone(frame):
+        return frame
     pairs: list[tuple[Java, Java]] = []
     random = _random(frame) if seeds else []
     if len(random) == len(seeds):  # unless an edit took one out

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pyspark.errors import AnalysisException
 from pyspark.serializers import BatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame, SparkSession
 
@@ -30,6 +31,15 @@ def nodes_within(plan: Java) -> Iterator[Java]:
         yield (node := pending.pop())
         pending += items(node.children()) + items(node.innerChildren())
         pending += [node.initialPlan()] if node.nodeName() == "AdaptiveSparkPlan" else []
+
+
+def stands_alone(frame: DataFrame) -> bool:
+    """Whether it can be analysed. One that names an `outer()` column is only part of a query."""
+    try:
+        frame._jdf.queryExecution().analyzed()
+    except AnalysisException:
+        return False
+    return True
 
 
 def to_arrow(frame: DataFrame) -> "pyarrow.Table":
@@ -112,6 +122,8 @@ class Catalyst:
 
     def mark(self, frame: DataFrame, step: int) -> None:
         """Marks the frame's plan with its step. Spark's later copies of it keep the mark."""
+        if not stands_alone(frame):
+            return
         for plan in frame._jdf.queryExecution().analyzed(), frame._jdf.logicalPlan():
             plan = plan.plan() if plan.nodeName() == "WithCTE" else plan  # which is inlined
             plan.setTagValue(self._mark, " ".join(map(str, sorted({*self.marks(plan), step}))))

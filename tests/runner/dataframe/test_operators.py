@@ -73,6 +73,11 @@ EXACT = {
         "shop == 'e'",
         "b:4",
     ),
+    "named_in_a_string": (
+        "spark.sql(\"select * from shops where city > 'P' and city != 'sales'\")",
+        "True",
+        "b:3",
+    ),
     "queried": (
         "spark.sql('with t as (select shop, sum(units) x from sales group by 1) "
         "select * from t join shops using (shop)')",
