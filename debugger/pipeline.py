@@ -55,6 +55,13 @@ def _gather_evidence(inquiry: Inquiry) -> None:
         gather_evidence(inquiry)
 
 
+def _break_down(inquiry: Inquiry) -> None:
+    if inquiry.cases and inquiry.judgement.failing:
+        from .diagnosis.breakdown import break_down
+
+        break_down(inquiry)
+
+
 def _look_for_hazards(inquiry: Inquiry) -> None:
     if inquiry.run.has_fatal_records:  # its experiments call the job's functions unguarded
         inquiry.report.unchecked.append(
@@ -94,6 +101,7 @@ PHASES: dict[Callable[[Inquiry], None], str] = {
     _explain_outputs: "the search for the causes of wrong outputs",
     _explain_missing: "the search for missing outputs",
     _gather_evidence: "the derivation of wrong values",
+    _break_down: "the breakdown of aggregates",
     _look_for_hazards: "the search for hazards",
     _rank: "the ranking of operations",
     _note_driver_failure: "the account of the script's own error",

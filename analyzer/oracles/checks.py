@@ -21,7 +21,7 @@ from ..errors import Refusal
 from ..expressions import is_pure, parse, substitute
 from ..fields import ATOMS, as_number, columns, is_pair, leaves
 from .decimals import HELPERS, is_inexact, mixing
-from .sql.evaluation import CONSTANTS, condition
+from .sql.evaluation import CONSTANTS, condition, expression
 from .sql.values import SqlError
 
 Guard = str | Callable[[Any], Any]
@@ -95,11 +95,21 @@ class Predicate:
         try:
             return bool(self._function(record))
         except (Exception, SystemExit) as error:
-            hint = f" It can use {_names_for(record)}." if isinstance(error, NameError) else ""
-            raise Refusal(
-                f"{self} raised {type(error).__name__}: {cut(str(error), 200)}, "
-                f"on the output {show(record, 200)}.{hint} It must judge every output."
-            ) from None
+            raise self._refusal(error, record) from None
+
+    def value(self, record: Any) -> Any:
+        """Returns what it gives, which for a part may be a number or null."""
+        try:
+            return self._function(record)
+        except (Exception, SystemExit) as error:
+            raise self._refusal(error, record) from None
+
+    def _refusal(self, error: BaseException, record: Any) -> Refusal:
+        hint = f" It can use {_names_for(record)}." if isinstance(error, NameError) else ""
+        return Refusal(
+            f"{self} raised {type(error).__name__}: {cut(str(error), 200)}, "
+            f"on the output {show(record, 200)}.{hint} It must judge every output."
+        )
 
     @property
     def unchecked(self) -> Callable[[Any], Any]:
@@ -170,7 +180,10 @@ class Predicate:
 
 @functools.lru_cache(maxsize=256)
 def _part(option: str, tree: ast.expr, is_sql: bool) -> Predicate:
-    return Predicate(option, ast.unparse(tree), sql=tree if is_sql else None)
+    if not is_sql:
+        return Predicate(option, ast.unparse(tree))
+    evaluate = expression(tree)
+    return Predicate(option, ast.unparse(tree), given=lambda record: evaluate(_names(record)))
 
 
 def _unpickled(
@@ -197,7 +210,7 @@ def _has_sql_words(tree: ast.expr) -> bool:
 
 def _compile(text: str) -> Callable[[Any], Any]:
     tree, known = parse(text), {**_GIVEN, **HELPERS}
-    code = compile(expression := ast.unparse(mixing(tree)), "<test>", "eval")
+    code = compile(source := ast.unparse(mixing(tree)), "<test>", "eval")
     if isinstance(tree, ast.Lambda):  # would be true of everything
         function: Callable[[Any], Any] = eval(code, known)
         return function
@@ -218,11 +231,11 @@ def _compile(text: str) -> Callable[[Any], Any]:
     lines = [
         "def evaluate(record):",
         "    if type(record) is tuple and len(record) == 2:",
-        f"        key, value = record; return ({expression})",
+        f"        key, value = record; return ({source})",
         f"    if type(record) is tuple and {set(code.co_names).isdisjoint(('key', 'value'))}:",
-        f"        return ({expression})",
+        f"        return ({source})",
         f"    if type(record) in ATOMS and {'key' not in code.co_names}:",
-        f"        value = record; return ({expression})",
+        f"        value = record; return ({source})",
         "    return in_general(record)",
     ]
     names: dict[str, Any] = {**known, "ATOMS": ATOMS, "in_general": in_general}

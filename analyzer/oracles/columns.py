@@ -63,12 +63,18 @@ def wrong_columns(check: Check, record: Any) -> list[str]:
         return check.differing_parts(record, cells)
     if isinstance(check, Finite):
         return [name for name, cell in cells.items() if check.fails(cell)]
-    if not isinstance(check, Holds | Labelled) or not (tree := check.predicate.tree):
+    if not isinstance(check, Holds | Labelled):
         return []
     names, is_label = list(cells), isinstance(check, Labelled)
-    clauses = list(_deciding(check.predicate, tree, is_label, record))
+    clauses = deciding_clauses(check, record)
     complaints = [each for each, truth in clauses if not _picks(each, truth, names)]
     return _read(complaints if is_label else [*complaints, *(c for c, _ in clauses)], names) or []
+
+
+def deciding_clauses(check: Holds | Labelled, record: Any) -> list[tuple[ast.expr, bool]]:
+    """Returns the clauses by which an output fails, each with its truth there."""
+    predicate, is_label = check.predicate, isinstance(check, Labelled)
+    return list(_deciding(predicate, predicate.tree, is_label, record)) if predicate.tree else []
 
 
 def names_key_alone(check: Check, names: Sequence[str] = ()) -> bool:
@@ -115,7 +121,7 @@ def _deciding(
             found: list[tuple[ast.expr, bool]] = []
             for operand in operands:
                 own = list(_deciding(predicate, operand, answer, record, is_negated))
-                is_null = own and predicate.part(operand).unchecked(record) is None
+                is_null = own and predicate.part(operand).value(record) is None
                 found += [] if found and is_null else own  # a clause before it met that null
             yield from found
         case ast.UnaryOp(ast.Not(), operand):

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 import re
+import sys
 from collections import defaultdict
 from typing import Any
 
@@ -130,6 +131,17 @@ class Expected:
         names = self._names if set(named) == set(self._names) else named
         pairs = zip(names, zip(mine, self.rows[index].cells, strict=True), strict=True)
         return {name: pair for name, pair in pairs if not self._same(*pair)}
+
+    def differing_numbers(self, record: Any) -> list[tuple[float, float]]:
+        """Returns each number of the output that differs from its row's, with that of the row."""
+        index, own = self.nearest(record), self._cells(record)
+        row = () if index is None else self.rows[index].cells
+        return [
+            (float(mine), float(theirs))
+            for mine, theirs in zip(own, row if len(row) == len(own) else (), strict=False)
+            if not (isinstance(mine, str) or isinstance(theirs, str) or self._same(mine, theirs))
+            and max(abs(mine), abs(theirs)) <= sys.float_info.max
+        ]
 
     def differing_parts(self, record: Any, parts: dict[str, Any]) -> list[str]:
         """Returns the names of those parts of the output that differ from its row.

@@ -11,8 +11,9 @@ from ..errors import Refusal
 from ..fields import is_pair, last_number
 from .cells import Cell, Cells, cells
 from .checks import Check
-from .columns import by_column
+from .columns import by_column, wrong_columns
 from .expected import Expected
+from .targets import Place, Target, numbers_in, targets
 
 SAMPLE = 100  # passing outputs that come back from a partition, at most
 EXAMPLES = 1000  # and failing ones
@@ -28,6 +29,9 @@ class Output:
     number: float | None
     complaint: str = ""
     row: int | None = None  # of the expected file, that it was meant to equal
+    numbers: dict[Place, float] = field(default_factory=dict, compare=False)
+    wrong_columns: list[str] = field(default_factory=list, compare=False)
+    targets: dict[Place, Target] = field(default_factory=dict, compare=False)
 
 
 @dataclass
@@ -103,7 +107,9 @@ def _tallying(expected: Expected, verdicts: Verdicts) -> Callable[[Any], bool]:
 def _output(position: int, record: Any, check: Check | None = None) -> Output:
     complaint = check.complaint(record) if check else ""
     row = check.nearest(record) if isinstance(check, Expected) else None
-    return Output(position, show(record), key_of(record), last_number(record), complaint, row)
+    said = (wrong_columns(check, record), targets(check, record)) if check else ([], {})
+    text, key, numbers = show(record), key_of(record), numbers_in(record)
+    return Output(position, text, key, last_number(record), complaint, row, numbers, *said)
 
 
 class _Sampler:

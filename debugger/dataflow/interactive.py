@@ -39,7 +39,8 @@ class Interactive(Dataflow, Protocol):
 
     def records(self, step: int) -> Records: ...
 
-    def values(self, records: Records) -> dict[Ref, Any]: ...
+    def values(self, records: Records) -> dict[Ref, Any]:
+        """Takes records of any step."""
 
     def where(self, records: Records, holds: Callable[[Any], bool]) -> Records: ...
 

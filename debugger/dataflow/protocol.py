@@ -157,6 +157,9 @@ class Dataflow(Shortcuts, Protocol):
     def inputs(self) -> Records:
         """Returns all the records of the source steps."""
 
+    def values(self, records: Records) -> dict[Ref, Any]:
+        """Returns inputs as the job got them: lines, rows or other objects."""
+
     def describe(self, inputs: Records) -> dict[Ref, Input]:
         """Returns the source, line number and text of each input."""
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...analyzer.search.influence import Norm, Oddity, text_fields
@@ -13,12 +14,18 @@ ENOUGH = 12  # sets
 REFERENCE_RUNS, RUN_LENGTH = 24, 12  # lines are read in runs, which is much quicker
 
 
-def thinned(dataflow: Dataflow, records: Records, lineage: Lineage, count: int) -> Records:
+def thinned(
+    dataflow: Dataflow,
+    records: Records,
+    lineage: Lineage,
+    count: int,
+    choose: Callable[[Records, int], list[Ref]] = Records.sample,
+) -> Records:
     """Returns a few times `count` traced inputs, cut after the joins so that the sides match."""
     while len(lineage.inputs) > 4 * count:
         whole, records = records, dataflow.parts(records, lineage)
         if len(records) > count or records == whole:  # or else they have the same lineage
-            records = Records.of(*records.sample(count))
+            records = Records.of(*choose(records, count))
             lineage = dataflow.trace(records)
     return lineage.inputs
 

@@ -37,7 +37,13 @@ _ORDERS = {
 
 
 def condition(tree: ast.expr) -> Callable[[Scope], bool | None]:
-    """Returns a function of the names that an output has. Both may raise `SqlError`.
+    """Returns a function of the names that an output has. Both may raise `SqlError`."""
+    evaluate = expression(tree)
+    return lambda scope: _truth(evaluate(scope))
+
+
+def expression(tree: ast.expr) -> Evaluator:
+    """Returns such a function for a value of any type.
 
     How Spark rounds decimals depends on their declared types, which values do not show. So the
     answer counts only if it is the same with the fewest places as with all.
@@ -46,10 +52,10 @@ def condition(tree: ast.expr) -> Callable[[Scope], bool | None]:
     exact, rounded = _Compiler(False).compile(tree), _Compiler(True).compile(tree)
     names = set(variables(tree))
 
-    def evaluate(scope: Scope) -> bool | None:
+    def evaluate(scope: Scope) -> Any:
         known = {name: _variable(scope, name) for name in names}
-        answer = _truth(exact(known))
-        if rounds and rounded(known) != answer:
+        answer = exact(known)
+        if rounds and rounded(known) != answer and answer == answer:
             raise SqlError("the answer depends on how Spark rounds decimals; use round()")
         return answer
 
