@@ -71,13 +71,13 @@ def reader(records: Sequence[Any], first: Callable[[], Any]) -> Callable[[Any], 
     """
     lines = [line for line in map(_line, records[:200]) if line is not None]
     delimiter = max(DELIMITERS, key=lambda mark: _is_usual(mark, lines))
-    header = _split(_line(first()) or "", delimiter) if lines else []
+    header = _split((_line(first()) or "").lstrip("\ufeff"), delimiter) if lines else []
     fields = [_split(line, delimiter) for line in lines]
     names = header if _is_header(header, fields) else [f"field {n + 1}" for n in range(MOST)]
 
     def read(record: Any) -> Attributes:
-        if (line := _line(record)) is not None:
-            record = _object(line) or dict(zip(names, _split(line, delimiter), strict=False))
+        if (line := _line(record)) is not None and not (record := _object(line)):
+            return dict(zip(names, _split(line, delimiter), strict=False))
         return dict(itertools.islice(_flat(record, ""), MOST))
 
     return read
@@ -99,7 +99,7 @@ def _split(line: str, delimiter: str) -> list[str]:
         fields = line.split(None if delimiter == " " else delimiter)
     else:
         fields = next(csv.reader([line.replace("\n", " ")], delimiter=delimiter))
-    return [each.strip().lstrip("\ufeff") for each in fields]
+    return list(map(str.strip, fields))
 
 
 def _is_header(names: list[str], rows: list[list[str]]) -> bool:

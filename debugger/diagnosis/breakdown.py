@@ -3,7 +3,8 @@
 import functools
 import math
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...analyzer.breakdown.attributes import Attributes, reader
@@ -14,6 +15,7 @@ from ...analyzer.oracles.targets import numbers_in
 from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.search.records import Records, Ref
 from ..dataflow.protocol import Dataflow, Lineage, Trial
+from .comparison import GUESSED
 from .controls import thinned
 from .failures import WrongOutput
 from .inquiry import Case, Inquiry
@@ -35,8 +37,14 @@ def break_down(inquiry: Inquiry) -> None:
     cases = [each for each in inquiry.cases if each.finding.kind == "wrong-output"]
     with inquiry.timed("inputs"), inquiry.budget.attempt():
         for case in cases[:FINDINGS]:
-            if len(case.culprits) != 1 and FEWEST < len(case.lineage.inputs) <= LARGEST:
-                case.finding.breakdown = _breakdown(inquiry, case, sampler)
+            finding, is_guess = case.finding, GUESSED in case.finding.notes
+            has_culprit = len(case.culprits) == 1 and not is_guess
+            if not has_culprit and FEWEST < len(case.lineage.inputs) <= LARGEST:
+                finding.breakdown = _breakdown(inquiry, case, sampler)
+            if finding.breakdown and is_guess:  # which the breakdown shows to be wrong
+                finding.notes.remove(GUESSED)
+                finding.inputs = [replace(each, role="witness") for each in finding.inputs]
+                case.culprits = Records()
 
 
 def _breakdown(inquiry: Inquiry, case: Case, sampler: "_Sampler") -> Breakdown | None:
@@ -84,18 +92,23 @@ def _breakdown(inquiry: Inquiry, case: Case, sampler: "_Sampler") -> Breakdown |
 def _without(
     case: Case, failure: WrongOutput, excess: Excess, chosen: dict[Condition, Records]
 ) -> dict[Condition, float]:
-    """Replays the output without each condition's rows, if with them it is as in the run."""
+    """Replays the output without each condition's rows.
+
+    With them it must be as in the run. That is taken on trust for a large and exact trace.
+    """
     inputs = case.lineage.inputs
     rests = {each: inputs - rows for each, rows in chosen.items() if len(rows) > 1}
     case.dataflow.foresee(rests.values(), case.lineage)
-    whole = case.dataflow.trial(inputs, hold=case.lineage)
+    whole = functools.cache(lambda: case.dataflow.trial(inputs, hold=case.lineage))
 
     def value(trial: Trial) -> float:
-        outputs = trial.outputs.values()
-        own = [e for e in outputs if len(whole.outputs) == 1 or key_of(e) == failure.output.key]
+        outputs = list(trial.outputs.values())
+        own = [each for each in outputs if key_of(each) == failure.output.key]
+        own = own or outputs * (len(whole().outputs) == 1)  # its first column is no key
         return numbers_in(own[0]).get(excess.place, math.nan) if len(own) == 1 else math.nan
 
-    if not math.isclose(value(whole), excess.value, rel_tol=1e-6):
+    is_trusted = case.lineage.exact and len(inputs) > REPLAYED
+    if not is_trusted and not math.isclose(value(whole()), excess.value, rel_tol=1e-6):
         return {}
     found = {c: value(case.dataflow.trial(rest, hold=case.lineage)) for c, rest in rests.items()}
     return {each: number for each, number in found.items() if not math.isnan(number)}
@@ -107,7 +120,7 @@ class _Sampler:
     def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
         self._passing, self._dataflow = Records.of(*inquiry.judgement.passing), dataflow
         self._readers: dict[int, Callable[[Any], Attributes]] = {}
-        self._attributes: dict[Ref, Attributes] = {}
+        self._values = functools.cache(dataflow.values)
 
     def contributions(self, output: Records, lineage: Lineage) -> list[Contribution]:
         """Returns a sample for that output and for some passing ones, if it merges rows."""
@@ -123,15 +136,15 @@ class _Sampler:
             for each in _merged(trial):
                 owners = (at for at, trace in enumerate(traces, 1) if _within(each[0], trace))
                 rows.append((next(owners, len(traces) + 1), *each))
-        self._read(ref for _, refs, _, _ in rows for ref in refs)
+        attributes = self._attributes(Records.of(*(ref for row in rows for ref in row[1])))
         return [
-            Contribution(owner, {ref[0]: self._attributes[ref] for ref in refs}, numbers, count)
+            Contribution(owner, {ref[0]: attributes[ref] for ref in refs}, numbers, count)
             for owner, refs, numbers, count in rows
         ]
 
     def meeting(self, condition: Condition, inputs: Records) -> Records:
-        self._read(own := inputs.at(condition.source))
-        return Records.of(*(ref for ref in own if condition.holds(self._attributes[ref])))
+        records, read = self._values(inputs.at(condition.source)), self._readers[condition.source]
+        return Records.of(*(ref for ref, each in records.items() if condition.holds(read(each))))
 
     @functools.cached_property
     def _passing_inputs(self) -> Records:
@@ -141,14 +154,15 @@ class _Sampler:
         inputs = thinned(self._dataflow, outputs, lineage, PASSING_INPUTS, _at_random)
         return inputs if len(inputs) <= LARGEST else Records()
 
-    def _read(self, refs: Iterable[Ref]) -> None:
-        unread = Records.of(*(ref for ref in refs if ref not in self._attributes))
-        for step in unread.steps:
-            values = self._dataflow.values(unread.at(step))
+    def _attributes(self, inputs: Records) -> dict[Ref, Attributes]:
+        found = {}
+        for step in inputs.steps:
+            values = self._dataflow.values(inputs.at(step))
             if step not in self._readers:
                 first = functools.partial(self._first, step)
                 self._readers[step] = reader(list(values.values()), first)
-            self._attributes |= {ref: self._readers[step](each) for ref, each in values.items()}
+            found |= {ref: self._readers[step](each) for ref, each in values.items()}
+        return found
 
     def _first(self, step: int) -> Any:
         (value,) = self._dataflow.values(self._dataflow.inputs().at(step).slice(0, 1)).values()

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 from support.commands import write
-from support.diagnosing import findings, stored
+from support.diagnosing import findings, stored, texts
 from support.spark import run_body
 
 ZONES = ["harbour", "hill", "centre", "park", "lake"]
@@ -34,7 +34,9 @@ def test_a_key_alone_or_a_bound_gets_the_condition_and_the_value_without_it(tmp_
     lines, every, real = rides({"harbour": size}, size)
     run = stored(tmp_path, TOTALS.format(1), rides=lines)
     for wrong in "key = 'harbour'", f"value > {25 * size}":
-        found = findings(run, wrong=wrong)[0].breakdown
+        (finding,) = findings(run, wrong=wrong)
+        found = finding.breakdown
+        assert not texts(finding, "culprit")
         assert (found.condition, found.source) == ("channel = 'test'", "rides.txt")
         assert (found.rows, found.of_rows) == (size, 2 * size) and found.share > 0.85
         assert (float(found.value), float(found.without)) == (every["harbour"], real["harbour"])
