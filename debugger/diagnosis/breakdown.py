@@ -155,7 +155,7 @@ class _Sampler:
         return inputs if len(inputs) <= LARGEST else Records()
 
     def _attributes(self, inputs: Records) -> dict[Ref, Attributes]:
-        found = {}
+        found: dict[Ref, Attributes] = {}
         for step in inputs.steps:
             values = self._dataflow.values(inputs.at(step))
             if step not in self._readers:

@@ -70,13 +70,13 @@ def test_a_frame_is_broken_down_through_a_join_under_a_sql_condition(on_spark, t
     lines, every, real = rides({"harbour": 80})
     write(tmp_path, "rides.csv", "\n".join(lines))
     body = """
-    from pyspark.sql import functions as F
+    import sys; from pyspark.sql import functions as F
     schema = "zone string, channel string, driver int, fare decimal(8,2)"
     drivers = spark.createDataFrame([(n, n % 3) for n in range(20)], "driver int, grade int")
-    rides = spark.read.csv("rides.csv", schema, header=True).join(drivers, "driver")
+    rides = spark.read.csv(sys.argv[1], schema, header=True).join(drivers, "driver")
     rides.groupBy("zone").agg(F.sum("fare").alias("takings"), F.max("grade")).collect()
     """
-    run, _ = run_body(tmp_path, body)
+    run, _ = run_body(tmp_path, body, tmp_path / "rides.csv")
     found = findings(run, wrong="ZONE = 'harbour'", column="Takings")[0].breakdown
     assert (found.column, found.condition, found.rows) == ("takings", "channel = 'test'", 80)
     assert (float(found.value), float(found.without)) == (every["harbour"], real["harbour"])
