@@ -17,9 +17,8 @@ from .edits import conditions, patches
 from .edits.edit import Edit
 from .edits.mutants import EditedCode
 from .edits.smells import Smells
-from .probes.probe import Probe
+from .probes.probe import Listener, Probe
 from .probes.probing import ProbedCode
-from .probes.recorder import Recorder
 from .sites import BRANCHES, Module, Site
 from .source import MAX_CHARACTERS, FunctionNode, Unrewritable, spliced
 from .variants import Substitute, Variant, real_path
@@ -104,7 +103,7 @@ class Program:
                 )
         return min(found, key=lambda each: each[:3])[3] if found else None
 
-    def probed(self, recorder: Recorder) -> Variant:
+    def probed(self, recorder: Listener) -> Variant:
         """Returns the functions with probes, which tell `recorder` what they do."""
         probe = Probe(self._probed_code.taps, recorder)
 

@@ -172,6 +172,7 @@ class StoredRun:
         adapt: Adapter | None = None,
         observer: Observer | None = None,
         given: Mapping[Node, tuple[Positions, list[Any]]] | None = None,
+        keep: Callable[[Any], Any] | None = None,
     ) -> RddReplay:
         """Runs from these records of the run, at any steps, to `step` or the stage's outputs.
 
@@ -186,7 +187,8 @@ class StoredRun:
         start |= given or {}
         edges = functools.partial(self._edges_into, stage)
         channel = self.stages[stage].settings.channel
-        return RddReplay(steps, start, edges, self._blocks.shared, hold, adapt, observer, channel)
+        shared = self._blocks.shared
+        return RddReplay(steps, start, edges, shared, hold, adapt, observer, channel, keep)
 
     def _capture_deferred(self, top: int) -> None:
         """Runs, with lineage, the tasks that reuse spared. Only repeatable ones are ever spared."""

@@ -8,6 +8,7 @@ from ..logical import nodes
 from ..logical.expressions import Alias, CaseWhen, Constant, Expression, Over, Reference
 from ..logical.functions import aggregates, is_aggregate, is_direction
 from . import joins
+from .evaluations import PythonValue
 from .tables import UNKNOWN, Row, column_of, frozen, locate, value_of
 from .windows import Windows
 
@@ -35,13 +36,7 @@ class Dependencies:
 
     def of(self, cell: Cell) -> list[Cell]:
         if cell not in self._known:
-            row, part = cell
-            if part is None:
-                found = _deciding(row)
-            elif isinstance(part, int):
-                found = _making(row, part)
-            else:
-                found = self._operands(row, part)
+            found = self._find(cell)
             self._known[cell] = [each for each in found if not isinstance(each.part, Constant)]
         return self._known[cell]
 
@@ -57,6 +52,12 @@ class Dependencies:
                 pending.append((cell, True))
                 pending += [(each, False) for each in reversed(self.of(cell)) if each not in seen]
         return found
+
+    def _find(self, cell: Cell) -> list[Cell]:
+        row, part = cell
+        if part is None:
+            return _deciding(row)
+        return _making(row, part) if isinstance(part, int) else self._operands(row, part)
 
     def _operands(self, row: Row, expression: Expression) -> list[Cell]:
         match expression:
@@ -99,6 +100,8 @@ def branch_taken(row: Row, case: CaseWhen) -> Expression | None:
 def is_operation(cell: Cell) -> bool:
     """Whether it computes its value, as opposed to passing one on."""
     part = cell.part
+    if isinstance(part, PythonValue):
+        return part.at is not None
     if not isinstance(part, Expression):
         return False
     return not (isinstance(part, Reference | Alias) or is_direction(part))

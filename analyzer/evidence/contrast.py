@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .cells import Cell
-from .events import RULES
+from .events import rules_for
 from .events.occurrence import Occurrence, Trial
 
 
@@ -96,7 +96,7 @@ class Events:
         return sorted(found.values(), key=lambda each: each.weight, reverse=True)
 
     def _at(self, cell: Cell) -> list[Occurrence]:
-        return [each for rule in RULES for each in rule(cell, self._trial)]
+        return [each for rule in rules_for(cell) for each in rule(cell, self._trial)]
 
     def _of(self, subject: Subject) -> int:
         return self._union(_cells([subject])) | self._mask(filter(None, [subject.fate]))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from ..display import cut
+from ..display import cut, show
 from ..findings import DerivedValue
 from ..logical import nodes
 from ..logical.expressions import Alias, CaseWhen, Expression, Over, Reference
@@ -15,6 +15,7 @@ from ..logical.printing import as_sql
 from ..search.records import Records, Ref
 from .cells import Cell, branch_taken, is_operation, is_same
 from .contrast import Events
+from .evaluations import PythonValue
 from .events.occurrence import Occurrence, Trial
 from .tables import Row, column_of, grouped, path_within
 
@@ -66,11 +67,15 @@ class Deriver:
         cell, passed = self._follow(start)
         row, part = cell
         node, shown = row.table.node, DerivedValue(depth, _name(start), _shown(start))
-        through = [Cell(each.row) for each in passed if isinstance(each.part, int)]
+        through = [Cell(each.row) for each in passed if _is_held(each)]
         happened = [each for one in dict.fromkeys(passed + through) for each in self.events.at(one)]
         telling = [*filter(self._is_cause, happened)]
         telling += [each for each in happened if each.is_anomaly and not each.elsewhere]
-        if isinstance(part, Expression):
+        if isinstance(part, PythonValue):
+            shown.is_input = bool(row.origin) and not part.of
+            at = part.at if part.of else part.at or node
+            shown.how, (shown.file, shown.line) = part.how, self.place(at) if at else ("", 0)
+        elif isinstance(part, Expression):
             part = part.operands[0] if isinstance(part, Alias) else part  # of a constant
             shown.how, (shown.file, shown.line) = self._how(row, part), self.place(part)
         elif row.origin and isinstance(node, nodes.Scan):
@@ -79,14 +84,16 @@ class Deriver:
         else:
             shown.how, (shown.file, shown.line) = _step(cell), self.place(node)
             telling += self.events.at(cell) if part is not None else []
-        shown.remark = telling[0].text if telling else ""
+        shown.remark = telling[0].text if telling else getattr(part, "remark", "")
+        if isinstance(start.part, PythonValue):
+            shown.name = next(filter(None, map(_name, passed)), "")
         has_cause = any(map(self._is_cause, happened)) or self._has_cause(start)
         return _Value(cell, shown, is_first, has_cause or self._is_culprit(row))
 
     def _follow(self, cell: Cell) -> tuple[Cell, list[Cell]]:
         """Goes back to where the value is made, and returns the cells on the way too."""
         passed = [cell]
-        while not is_operation(cell) and cell.part is not None:
+        while _may_pass(cell):
             earlier = self.trial.dependencies.of(cell)
             is_opaque = isinstance(cell.part, int) and isinstance(
                 cell.row.table.node, nodes.Unknown
@@ -100,6 +107,9 @@ class Deriver:
 
     def _expand(self, value: _Value, is_wanted: bool) -> None:
         cell, depth = value.cell, value.shown.depth + 1
+        if isinstance(cell.part, PythonValue):
+            self._expand_python(value, cell.part, is_wanted)
+            return
         earlier = self.trial.dependencies.of(cell)
         if cell.part is None:  # a row that was counted stands for the rows that it is made of
             earlier = [Cell(each) for each in _inputs_of(cell.row) if each is not cell.row]
@@ -117,6 +127,17 @@ class Deriver:
             is_first = value.is_first and not (at and _merges(cell))
             distinct = {(_name(each) or each.part): each for each in cells}
             value.parts += [self._value(each, depth, is_first) for each in distinct.values()]
+
+    def _expand_python(self, value: _Value, part: PythonValue, is_wanted: bool) -> None:
+        """The records or items that it merges come first, and then its other operands."""
+        members = self._telling_first(value.cell, [list(each) for each in part.members])
+        merged = {cell for each in members for cell in each}
+        others = [[each] for each in self.trial.dependencies.of(value.cell) if each not in merged]
+        listed = (members[:ROWS] + others[:ROWS]) * is_wanted
+        value.shown.left_out = len(members) + len(others) + part.left_out - len(listed)
+        for at, cells in enumerate(listed):
+            is_first = value.is_first and not (at and members)
+            value.parts += [self._value(each, value.shown.depth + 1, is_first) for each in cells]
 
     def _telling_first(self, merged: Cell, rows: list[list[Cell]]) -> list[list[Cell]]:
         """A value that was chosen leads, then the cause, and then the farthest from the middle."""
@@ -168,6 +189,17 @@ def _mark_key_values(values: list[_Value]) -> None:
         each.shown.is_key = True
 
 
+def _may_pass(cell: Cell) -> bool:
+    if isinstance(cell.part, PythonValue):
+        return cell.part.passes
+    return not is_operation(cell) and cell.part is not None
+
+
+def _is_held(cell: Cell) -> bool:
+    """Whether it is in its row, as opposed to computed on it."""
+    return not cell.part.of if isinstance(cell.part, PythonValue) else isinstance(cell.part, int)
+
+
 def _step(cell: Cell) -> str:
     """Says where a value comes from that no expression computed."""
     row, node = cell.row, cell.row.table.node
@@ -180,6 +212,10 @@ def _step(cell: Cell) -> str:
 
 
 def _shown(cell: Cell) -> str:
+    if isinstance(cell.part, PythonValue):
+        return show(cell.value, WIDTH)
+    if cell.part is None and cell.row.table.step:
+        return show(cell.row.cells[0], WIDTH)
     if cell.part is not None:
         return as_sql(cell.value, WIDTH)
     pairs = zip(cell.row.table.node.schema, cell.row.cells, strict=False)
@@ -188,6 +224,8 @@ def _shown(cell: Cell) -> str:
 
 def _merges(cell: Cell) -> bool:
     part = cell.part
+    if isinstance(part, PythonValue):
+        return bool(part.members)
     return isinstance(part, Over) or (isinstance(part, Expression) and is_aggregate(part))
 
 
@@ -195,6 +233,8 @@ def _name(cell: Cell) -> str:
     row, part = cell
     if isinstance(part, int):
         return row.table.node.schema[part].name
+    if isinstance(part, PythonValue):
+        return part.name
     if isinstance(part, Reference) and (column := column_of(part)):
         return ".".join([column.name, *path_within(part)])
     return ""

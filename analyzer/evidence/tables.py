@@ -11,6 +11,8 @@ from ..logical.expressions import Alias, Constant, Expression, Field, Reference,
 from ..logical.functions import is_direction
 from ..logical.nodes import LogicalPlan
 from ..search.records import Ref
+from ..steps import Step
+from .evaluations import Functions, PythonValue
 
 UNKNOWN: Any = type("Unknown", (), {"__repr__": lambda _: "?"})()  # a value that no query gave
 
@@ -37,6 +39,8 @@ class Table:
         self.rows: list[Row] = []
         self.is_complete = True  # it has all the node's rows, and each has its parents
         self.record: Callable[[Sequence[Any]], Any] = tuple  # gives cells as the job has them
+        self.step: Step | None = None  # of an RDD
+        self.functions: Mapping[Expression | None, Functions] = {}  # of its step, or by udf
         self._positions: dict[Field | Expression, int] = {}
         for position, column in enumerate(node.schema):
             self._positions.setdefault(column, position)
@@ -53,12 +57,15 @@ class Table:
 
     def walk(self) -> list["Table"]:
         """Returns it and all that it is made from, each after its inputs."""
-        found, pending = {self.node: self}, [self]
+        found, seen, pending = [], set[Table](), [(self, False)]
         while pending:
-            fresh = {each.node: each for each in pending.pop().inputs if each.node not in found}
-            found |= fresh
-            pending += fresh.values()
-        return [found[node] for node in self.node.walk() if node in found]
+            table, is_ready = pending.pop()
+            if is_ready:
+                found.append(table)
+            elif table not in seen:
+                seen.add(table)
+                pending += [(table, True), *((each, False) for each in reversed(table.inputs))]
+        return found
 
     @functools.cached_property
     def children(self) -> list[Counter[Row]]:
@@ -94,7 +101,7 @@ def value_of(row: Row, expression: Expression) -> Any:
     """Returns what Spark gave for it on that row, or else `UNKNOWN`."""
     if expression in row.values:
         return row.values[expression]
-    if isinstance(expression, Constant):
+    if isinstance(expression, Constant | PythonValue):
         return expression.value
     if isinstance(expression, Alias) or is_direction(expression):
         return value_of(row, expression.operands[0])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import steps
-from .expressions import Constant, Field, UdfCall, refer
+from .expressions import Constant, Field, Reference, UdfCall, apply, refer
 from .nodes import Aggregate, Filter, JoinOn, Limit, LogicalPlan, OrderBy, PythonMap, Scan, Union
 
 
@@ -28,8 +28,11 @@ def _lift(step: steps.Step, plans: Mapping[int, LogicalPlan]) -> LogicalPlan:
             return Scan(**made)
         case steps.Each("filter") | steps.Sample():
             return Filter(function, **kept)
+        case steps.Join() if step.call.method == "cartesian":
+            return JoinOn("cross", **made)
         case steps.Join(how):
-            return JoinOn(how, using=("key",), **made)
+            keys = (Reference("key", each.schema) for each in inputs)
+            return JoinOn(how, apply("=", *keys), ("key",), **made)
         case steps.Combine() | steps.Group():
             return Aggregate(records, (UdfCall(True, operands=records),), **made)
         case steps.Sort(limit=limit):
@@ -37,6 +40,8 @@ def _lift(step: steps.Step, plans: Mapping[int, LogicalPlan]) -> LogicalPlan:
             return Limit(Constant(limit), **kept) if limit else ordered
         case steps.Concat() if len(inputs) > 1:
             return Union(**made)
-        case steps.Each("pair") | steps.Concat() | steps.Route() | steps.Fetch() | steps.Stored():
+        case steps.Each("pair", "x" | "(x[0], x[1])"):
+            return inputs[0]
+        case steps.Concat() | steps.Route() | steps.Fetch() | steps.Stored():
             return inputs[0]  # these only move records
     return PythonMap((function,), **made)

@@ -47,6 +47,8 @@ class Cost(NamedTuple):
 
     controls: int  # how many trials of other records are affordable, to compare a failure with
     is_local: bool  # a trial runs in this process, and takes no Spark job
+    linked: int = 5000  # the most inputs of a trial whose rows are all kept
+    probed: int = 60_000  # the most values within Python functions to follow for one finding
 
 
 class Reading(NamedTuple):

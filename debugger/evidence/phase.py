@@ -2,11 +2,14 @@
 
 import functools
 import re
+from typing import cast
 
 from ...analyzer.evidence.births import birth
 from ...analyzer.evidence.cells import is_operation
 from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
+from ...analyzer.evidence.evaluations import Code, PythonValue
+from ...analyzer.evidence.events.functions import COMPUTED
 from ...analyzer.findings import Event, Finding, Operation
 from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.nodes import JoinOn, LogicalPlan
@@ -52,6 +55,7 @@ class _Examiner:
         self._suspect_operations(finding, compared)
         for each in reversed(counted):  # so that the most telling at a place has the last word
             self._suspect_event(finding, each, compared.noun)
+        counted = [each for each in counted if each.example.kind != COMPUTED]
         worth_listing = (each for each in counted if each.example.is_anomaly or each.contrast)
         finding.events = [*filter(None, map(self._event, worth_listing))][:LISTED]
         cause = next((each.example for each in counted if _is_telling(each)), None)
@@ -66,19 +70,19 @@ class _Examiner:
 
     def _suspect_operations(self, finding: Finding, compared: Comparison) -> None:
         dependencies, cells = compared.trial.dependencies, compared.failing[0].cells
-        examples = {each.part: each for each in dependencies.closure(cells) if is_operation(each)}
+        examples = {_code(e.part): e for e in dependencies.closure(cells) if is_operation(e)}
         if compared.failing[0].fate:  # what matters is the values that its condition read
             cells = [read for each in cells for read in dependencies.of(each)]
-        births = {birth(dependencies, each, self._words) for each in cells}
+        births = {_code(birth(dependencies, each, self._words)) for each in cells}
         for site in (self._site(each) for each in births if isinstance(each, LogicalPlan)):
             if site:
                 suspect(finding, self._program.operation(site, 0.0), feeds=1, birth=1)
-        for part, (row, _) in reversed(examples.items()):
+        for code, (row, part) in reversed(examples.items()):
             assert isinstance(part, Expression)
             if site := self._site(part):
                 values = [self._locator.describe(part, row.values)] * (part in row.values)
                 operation = self._program.operation(site, 0.0, values)
-                suspect(finding, operation, feeds=1, birth=part in births)
+                suspect(finding, operation, feeds=1, birth=code in births)
 
     def _suspect_event(self, finding: Finding, counted: Counted, noun: str) -> None:
         if not (site := self._site(counted.example.at)):
@@ -109,6 +113,10 @@ class _Examiner:
 
     def _find_site(self, at: Expression | LogicalPlan) -> Site | None:
         """A node of a query is named by its own words, and not by the call that has the query."""
+        if isinstance(at, PythonValue):
+            return self._site(at.at) if at.at else None
+        if isinstance(at, Code):
+            return cast(Site, at.site)
         if isinstance(at, Expression):
             own = self._locator.site(at)
             return own or (self._locator.call_site(at.location.call) if at.location else None)
@@ -118,8 +126,13 @@ class _Examiner:
         return own if own and at.call.method == "sql" else self._locator.node_site(at)
 
 
+def _code(part: object) -> object:
+    """Returns the same for every evaluation of one operation."""
+    return part.at if isinstance(part, PythonValue) else part
+
+
 def _is_telling(counted: Counted) -> bool:
-    return counted.is_first or counted.contrast >= TELLING
+    return counted.example.kind != COMPUTED and (counted.is_first or counted.contrast >= TELLING)
 
 
 def _counts(counted: Counted, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...analyzer.display import show
@@ -11,6 +11,7 @@ from ...analyzer.evidence.cells import Cell, is_operation
 from ...analyzer.evidence.contrast import Subject
 from ...analyzer.evidence.events.losses import losing_sides, loss
 from ...analyzer.evidence.events.occurrence import Trial
+from ...analyzer.evidence.python.dependencies import PythonDependencies
 from ...analyzer.evidence.tables import Row, Table
 from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.functions import is_aggregate
@@ -18,11 +19,12 @@ from ...analyzer.logical.nodes import Aggregate, JoinOn
 from ...analyzer.oracles.checks import Labelled
 from ...analyzer.oracles.columns import columns_read, find_column, wrong_columns
 from ...analyzer.search.records import Records, Ref
+from ...rewriter.probes.tracing import CallTracer
 from ..dataflow.protocol import Dataflow
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry, Loss
+from . import functions
 
-MOST_INPUTS = 5000  # of a trial whose rows are all kept
 TRACED = 12  # further outputs of each kind, where the input is larger than that
 COMPARED = 100  # rows of each kind
 _FLOAT = re.compile(r"\d+\.\d{6,}")
@@ -39,8 +41,9 @@ class Comparison(NamedTuple):
 class Subjects:
     def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
         self._inquiry, self._dataflow = inquiry, dataflow
-        self._everything = dataflow.inputs()
-        self._trial = functools.cache(self._run)
+        self._everything, self._most = dataflow.inputs(), dataflow.cost.linked
+        self._table = functools.cache(self._run)
+        self._tracer = CallTracer(inquiry.program.probed)
 
     def of_case(self, case: Case) -> Comparison | None:
         failure, judgement = case.failure, self._inquiry.judgement
@@ -48,7 +51,7 @@ class Subjects:
         is_alone = sum(each.finding.kind == "wrong-output" for each in self._inquiry.cases) == 1
         wrong = [ref for ref in judgement.examples if is_alone or ref in case.outputs]
         inputs = self._inputs(case, wrong)
-        if not (trial := self._trial(inputs)):
+        if not (trial := self._trial(inputs, case.culprits.union(*case.failing))):
             return None
         outputs = trial.outputs
         by_text = {_rounded(show(outputs.record(row.cells))): row for row in outputs.rows}
@@ -65,17 +68,20 @@ class Subjects:
         if not failing:
             return None
         passing = rows(each.text for each in judgement.passing.values())
-        columns = self._columns(trial, failure, failing[0])
+        cells = self._in_question(trial, failure, failing[0])
         wrong_rows, right_rows = (
-            [Subject(Cell(row), [Cell(row, at) for at in columns]) for row in each[:COMPARED]]
+            [Subject(Cell(row), cells(row)) for row in each[:COMPARED]]
             for each in (failing, passing)
         )
-        return Comparison(trial, wrong_rows, right_rows, caveat=caveat)
+        compared = functions.affordable(trial, wrong_rows, right_rows)
+        return Comparison(trial, *compared, caveat=caveat or functions.caveat(trial))
 
     def of_loss(self, lost: Loss) -> Comparison | None:
         """Compares the rows that a call dropped with the others that reached it."""
         inputs = self._everything
-        if not (trial := self._trial(inputs if len(inputs) <= MOST_INPUTS else lost.tried)):
+        if not (
+            trial := self._trial(inputs if len(inputs) <= self._most else lost.tried, lost.inputs)
+        ):
             return None
         within = _made_of(trial.outputs, lost.inputs)
         tables = (each for each in trial.outputs.walk() if each.node.call.id == lost.call.id)
@@ -93,31 +99,49 @@ class Subjects:
 
         def subject(row: Row) -> Subject:
             fate = None if row in table.children[side] else loss(trial, table, side, row)
+            if table.step:
+                return Subject(Cell(row), trial.dependencies.deciding(table, row), fate)
             return Subject(Cell(row), [Cell(row, each) for each in parts], fate)
 
         spread = others[:: len(others) // COMPARED + 1]
-        return Comparison(
-            trial, [*map(subject, rows[:COMPARED])], [*map(subject, spread)], "lost row"
-        )
+        compared = functions.affordable(trial, map(subject, rows[:COMPARED]), map(subject, spread))
+        return Comparison(trial, *compared, "lost row", functions.caveat(trial))
 
-    def _run(self, inputs: Records) -> Trial | None:
-        if not 0 < len(inputs) <= MOST_INPUTS:
+    def _trial(self, inputs: Records, suspected: Records) -> Trial | None:
+        if not (outputs := self._table(inputs)):
             return None
-        outputs = self._dataflow.table(inputs, self._inquiry.budget)
-        return Trial(outputs, inputs == self._everything) if outputs else None
+        favoured = functions.descendants(outputs, suspected)
+        dependencies = PythonDependencies(self._tracer, favoured, self._dataflow.cost.probed)
+        return Trial(outputs, inputs == self._everything, dependencies)
+
+    def _run(self, inputs: Records) -> Table | None:
+        is_small = 0 < len(inputs) <= self._most
+        return self._dataflow.table(inputs, self._inquiry.budget) if is_small else None
 
     def _inputs(self, case: Case, wrong: Sequence[Ref]) -> Records:
         """All, or else the traces of some outputs, or of one, or the few inputs that fail alone."""
         own = case.lineage.inputs
-        if len(self._everything) <= MOST_INPUTS:
+        if len(self._everything) <= self._most:
             return self._everything
-        if len(own) > MOST_INPUTS:
+        if len(own) > self._most:
             return case.inputs if case.reproduced else Records()
-        count = min(TRACED, (MOST_INPUTS // max(len(own), 1) - 1) // 3)
+        count = min(TRACED, (self._most // max(len(own), 1) - 1) // 3)
         passing = Records.of(*self._inquiry.judgement.passing)
         others = Records.of(*wrong[:count], *passing.sample(count)) if count > 0 else None
         wider = own | self._dataflow.trace(others).inputs if others else own
-        return wider if len(wider) <= MOST_INPUTS else own
+        return wider if len(wider) <= self._most else own
+
+    def _in_question(
+        self, trial: Trial, failure: WrongOutput, wrong: Row
+    ) -> Callable[[Row], list[Cell]]:
+        """Returns a function that gives the cells of any output which are wrong in that one."""
+        if wrong.table.step:
+            parts = functions.wrong_parts(
+                failure.check, self._inquiry.options.column, wrong.cells[0]
+            )
+            return lambda row: [functions.part_named(trial, row, each) for each in parts]
+        columns = self._columns(trial, failure, wrong)
+        return lambda row: [Cell(row, at) for at in columns]
 
     def _columns(self, trial: Trial, failure: WrongOutput, row: Row) -> list[int]:
         """Where nothing says which are wrong, those that the job computes, the last first."""

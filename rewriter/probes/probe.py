@@ -3,14 +3,19 @@
 import sys
 import weakref
 from collections.abc import Sequence
-from typing import Any
+from types import FrameType
+from typing import Any, Protocol
 
-from .recorder import Recorder
 from .taps import Tap
 
 
+class Listener(Protocol):
+    def fire(self, tap: Tap, frame: FrameType, value: Any, old: Any) -> Any:
+        """Is told of a value, and returns it."""
+
+
 class Probe:
-    def __init__(self, taps: Sequence[Tap], recorder: Recorder | None) -> None:
+    def __init__(self, taps: Sequence[Tap], recorder: Listener | None) -> None:
         self._taps = taps
         self._recorder = recorder
         _probes[id(self)] = self

@@ -13,8 +13,8 @@ from .taps import Body, Pattern, Tap, Variable
 
 SAMPLES = 3  # kept of each site in a spectrum
 
-_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")  # have frames before Python 3.12
-_IMMUTABLE = (
+COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")  # have frames before Python 3.12
+IMMUTABLE = (
     *(str, bytes, int, float, tuple, frozenset, type(None)),
     *(type, ModuleType, FunctionType, BuiltinFunctionType),
 )
@@ -168,7 +168,7 @@ class Recorder:
 
     def _enter(self, body: Body, frame: FrameType) -> Shadow:
         name, around = frame.f_code.co_name, self._latest.get(body.node)
-        if around and name in _COMPREHENSIONS:
+        if around and name in COMPREHENSIONS:
             return around
         if name == "<genexpr>":
             shadow = Shadow(body, around.variables if around else {})
@@ -220,7 +220,7 @@ class Recorder:
 
     def _mutate(self, operand: Operand, taint: Taint) -> None:
         for changed in (operand.value, operand.holder):
-            if not issubclass(type(changed), _IMMUTABLE):
+            if not issubclass(type(changed), IMMUTABLE):
                 _, earlier = self._mutated.get(id(changed), (changed, CLEAN))
                 self._mutated[id(changed)] = changed, earlier.plus(taint)
 

@@ -58,13 +58,19 @@ class RddReplay(TaskScope):
         adapt: Adapter | None = None,
         observer: Observer | None = None,
         channel: ControlChannel | None = None,
+        keep: Callable[[Any], Any] | None = None,
     ) -> None:
-        """`steps` come parents first; `start` has the run's positions and values to begin with."""
+        """`steps` come parents first; `start` has the run's positions and values to begin with.
+
+        `keep` is called on each record before a later step can change it, for `kept`.
+        """
         super().__init__(dataclasses.replace(_SETTINGS, channel=channel), TaskReport(-1, 0), adapt)
         self.tracing = True
         self.steps = {step.id: step for step in steps}
         self.root = steps[-1].id
         self.values: dict[Node, list[Any]] = {node: values for node, (_, values) in start.items()}
+        self._keep = keep
+        self.kept = {node: [*map(keep, own)] for node, own in self.values.items()} if keep else {}
         self._start = {node: positions for node, (positions, _) in start.items()}
         self._started = frozenset(step for step, _ in start)
         self._origins = Origins(self._start, edges_in_run)
@@ -88,6 +94,10 @@ class RddReplay(TaskScope):
     def crashes(self) -> list[TaskCrash]:
         """The crashes, with the positions that their records have in the replay."""
         return self.report.crashes
+
+    @property
+    def links(self) -> Sequence[Edge]:
+        return self._edges
 
     def at(self, step: int) -> dict[Ref, Any]:
         return {
@@ -122,6 +132,8 @@ class RddReplay(TaskScope):
 
     def tap(self, step: Step, parent: Node) -> Callable[[Any], None] | None:
         entering = self._entering[parent] = []
+        if (keep := self._keep) and parent not in self.values:
+            return lambda value: entering.append(keep(value))
         if not (observer := self._observer):
             return None if parent in self.values else entering.append
 
@@ -212,9 +224,12 @@ class RddReplay(TaskScope):
         except Halt as halt:
             self.halted(halt)
         for member in run[:-1]:
-            self.values[member.id, partition] = self._entering[member.id, partition]
+            inner = self.kept if self._keep else self.values
+            inner[member.id, partition] = self._entering[member.id, partition]
         if not isinstance(step.operator, Route):
             self.values[step.id, partition] = values
+            if self._keep and not isinstance(step.operator, Fetch | Stored):
+                self.kept[step.id, partition] = [*map(self._keep, values)]
 
     def _batches(self, run: list[Step], partition: int) -> Iterable[Batch]:
         step, parents = run[0], parent_nodes(run[0], partition)

@@ -3,10 +3,24 @@
 from collections.abc import Callable, Iterator
 
 from ..cells import Cell
-from . import choices, conditions, losses, matches, nulls, outliers, sources, windows
+from ..evaluations import PythonValue
+from . import (
+    choices,
+    conditions,
+    functions,
+    losses,
+    matches,
+    nulls,
+    outliers,
+    records,
+    sources,
+    windows,
+)
 from .occurrence import Occurrence, Trial
 
-RULES: tuple[Callable[[Cell, Trial], Iterator[Occurrence]], ...] = (
+Rule = Callable[[Cell, Trial], Iterator[Occurrence]]
+
+RULES: tuple[Rule, ...] = (
     sources.misread,
     sources.misaligned,
     sources.repeated,
@@ -32,3 +46,11 @@ RULES: tuple[Callable[[Cell, Trial], Iterator[Occurrence]], ...] = (
     conditions.connective,
     conditions.close_call,
 )
+OF_FUNCTIONS: tuple[Rule, ...] = (functions.evaluated, functions.connective)
+OF_RECORDS: tuple[Rule, ...] = (records.joined, records.odd_key, records.lost)
+
+
+def rules_for(cell: Cell) -> tuple[Rule, ...]:
+    if isinstance(cell.part, PythonValue) and cell.part.of:
+        return OF_FUNCTIONS
+    return OF_RECORDS if cell.row.table.step else RULES

@@ -8,6 +8,7 @@ from ...logical.printing import as_sql
 from .. import joins
 from ..cells import Cell
 from ..tables import Row, Table, column_of, frozen, value_of
+from . import records
 from .matches import generator_of, no_match
 from .occurrence import Occurrence, Trial
 
@@ -54,6 +55,8 @@ def losing_sides(table: Table) -> tuple[int, ...]:
     node = table.node
     if isinstance(node, nodes.JoinOn):
         return joins.REQUIRED.get(node.how, ())
+    if table.step:
+        return records.losing_sides(table)
     return (0,) if node.deciding and isinstance(node, nodes.Filter | nodes.Project) else ()
 
 
@@ -64,6 +67,8 @@ def loss(trial: Trial, table: Table, side: int, row: Row) -> Occurrence:
             return Occurrence("dropped", node, False, "this join dropped a row that had a match")
         case nodes.JoinOn():
             return no_match(trial, table, side, row)
+        case _ if table.step:
+            return records.loss(trial, table, side, row)
         case nodes.Filter(condition):
             tests = conjuncts(condition)
             failed = [each for each in tests if value_of(row, each) in (False, None)]

@@ -35,7 +35,8 @@ def no_match(
     where = f" for {said}" if (said := trial.equalities(keys, values)) else ""
     text = f"this join found no match{where}, and {'gave nulls' if joined else 'lost the row'}"
     if any(each is None for each in values):
-        return Occurrence("null-key", join.node, True, f"{text}: a null equals nothing")
+        text += "" if join.step else ": a null equals nothing"
+        return Occurrence("null-key", join.node, True, text)
     if any(isinstance(each, str) and not each.strip() for each in values):
         return Occurrence("blank-key", join.node, True, text)
     near = trial.once(_normal_keys, join, 1 - side).get(normal(values)) if keys else None

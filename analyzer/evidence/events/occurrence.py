@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from ...logical.expressions import Expression
 from ...logical.nodes import LogicalPlan
 from ...logical.printing import as_sql, written
-from ..cells import Dependencies
+from ..python.dependencies import PythonDependencies
 from ..tables import UNKNOWN, Table
 
 Fact = TypeVar("Fact")
@@ -31,8 +31,10 @@ class Occurrence(NamedTuple):
 class Trial:
     """The linked rows of a trial, with what the rules have worked out about them."""
 
-    def __init__(self, outputs: Table, is_whole: bool) -> None:
-        self.outputs, self.dependencies = outputs, Dependencies()
+    def __init__(
+        self, outputs: Table, is_whole: bool, dependencies: PythonDependencies | None = None
+    ) -> None:
+        self.outputs, self.dependencies = outputs, dependencies or PythonDependencies()
         self.is_whole = is_whole  # if not, a row may be lost only because its partner was left out
         self._facts: dict[tuple[object, ...], Any] = {}
         self.written = functools.cache(written)

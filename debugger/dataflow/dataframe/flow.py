@@ -49,6 +49,7 @@ from .rows import TrialRows
 from .session import frames_of, tracer_of
 from .symptoms import Symptoms, symptoms
 from .trial import FrameTrial, FrameTrials
+from .udfs import with_udfs
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
@@ -287,7 +288,7 @@ class FrameDataflow(Interactive):
         return trial
 
     def table(self, inputs: Records, budget: Budget) -> Table:
-        return link(self.plan, TrialRows(self.run, self.term, inputs, budget))
+        return with_udfs(link(self.plan, TrialRows(self.run, self.term, inputs, budget)), self.run)
 
     def rerun(self, change: Intervention) -> Branch:
         with self._replaying() as tracer:

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ....analyzer.evidence.tables import Table
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.oracles.checks import Check
@@ -26,6 +27,7 @@ from ..protocol import (
     Trial,
 )
 from .crossing import ByValue, Crossing, Downstream, InPlace
+from .rows import attach
 from .trial import Fed, MixedTrial
 
 if TYPE_CHECKING:
@@ -156,12 +158,25 @@ class MixedDataflow(Interactive):
 
     @property
     def cost(self) -> Cost:
-        return Cost(min(part.cost.controls for part in self._parts), is_local=False)
+        costs = [part.cost for part in self._parts]
+        return Cost(min(each.controls for each in costs), False, min(each.linked for each in costs))
 
     def trial(
         self, records: Records, variant: Probed | None = None, hold: Lineage | None = None
     ) -> MixedTrial:
         return self._compose(records, lambda part, own: part.trial(own, variant))
+
+    def table(self, inputs: Records, budget: Budget) -> Table | None:
+        start, fed = inputs.at(*self.last.readings.keys() - self.feeds.keys()), {}
+        for step, feed in self.feeds.items():
+            if not (made := feed.table(inputs.at(*feed.readings), budget)):
+                return None
+            admitted = self.last.admit(step, [made.record(row.cells) for row in made.rows])
+            start, fed[step] = start | admitted, dict(zip(admitted, made.rows, strict=True))
+        if outputs := self.last.table(start, budget):
+            for step, rows in fed.items():
+                attach(outputs, step, rows, self._feeds[step].passage)
+        return outputs
 
     def rerun(self, change: Intervention) -> Branch:
         given, crashes = {}, []

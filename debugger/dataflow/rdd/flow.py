@@ -9,6 +9,8 @@ import numpy as np
 
 from ....analyzer.closures import Closure
 from ....analyzer.errors import Refusal
+from ....analyzer.evidence.records import keep
+from ....analyzer.evidence.tables import Table
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.logical.rdd import lift_steps
@@ -18,6 +20,7 @@ from ....analyzer.search.records import Records, Ref
 from ....analyzer.steps import Each, Fetch, Node, Opaque, Split, Step, Stored
 from ....runner import branch
 from ....runner.lineage.walk import Reached
+from ....runner.replay.replay import RddReplay
 from ....runner.stages.live.functions import replaced, users
 from ....runner.stages.running import Running, working
 from ....runner.store.record import ActionRecord
@@ -33,6 +36,7 @@ from ..protocol import (
     Reading,
     Result,
 )
+from .rows import link
 from .trial import RddTrial, merges
 
 if TYPE_CHECKING:
@@ -41,11 +45,12 @@ if TYPE_CHECKING:
     from ..experiments import Experiments, Failing
 
 RECENT = 4  # backward traces that are kept
+MOST_KEPT = 50_000  # records at all the steps of a trial, if each input gives one at each
+MOST_PROBED = 3000  # values within functions, which take about a fifth of a second
 _ADMITTED = 1 << 40  # the first position of a record that was not the run's
 
 
 class RddDataflow(Interactive):
-    cost = Cost(controls=48, is_local=True)
     is_ordered = True
     step = 0
 
@@ -62,6 +67,11 @@ class RddDataflow(Interactive):
         for step in reversed(self._record.steps[: self.step + 1]):
             found.update(step.parents if step.id in found else ())
         return found
+
+    @functools.cached_property
+    def cost(self) -> Cost:
+        linked = min(MOST_KEPT // len(self.steps), Cost._field_defaults["linked"])
+        return Cost(controls=48, is_local=True, linked=linked, probed=MOST_PROBED)
 
     @functools.cached_property
     def readings(self) -> Mapping[int, Reading]:
@@ -168,6 +178,14 @@ class RddDataflow(Interactive):
     ) -> RddTrial:
         through = hold.way.through if hold else None
         adapt = variant.adapt if variant else None
+        return RddTrial(self._replay(records, hold=through, adapt=adapt), self._record)
+
+    def table(self, inputs: Records, budget: Budget) -> Table | None:
+        if self.run.has_fatal_records:  # a derivation calls the job's functions unguarded
+            return None
+        return link(self.run, self._replay(inputs, keep=keep), inputs, budget)
+
+    def _replay(self, records: Records, **options: Any) -> RddReplay:
         given = {
             node: (np.array(positions), [self._admitted[at - _ADMITTED] for at in positions])
             for node, positions in records.positions.items()
@@ -175,8 +193,7 @@ class RddDataflow(Interactive):
         }
         if given:
             records = Records({n: at for n, at in records.positions.items() if n not in given})
-        replay = self.run.replay(self.stage, records, self.step, through, adapt, given=given)
-        return RddTrial(replay, self._record)
+        return self.run.replay(self.stage, records, self.step, given=given, **options)
 
     def rerun(self, change: Intervention) -> branch.Branch:
         with self.run.calling():

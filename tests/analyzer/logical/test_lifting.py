@@ -203,7 +203,12 @@ def test_a_condition_is_evaluated_under_a_star(results):
 
 def test_steps_on_rdds_lift_without_those_that_only_move_records():
     plan, last, call = Plan(), [], steps.Call(0, "call", "job.py", 1)
-    operators = [steps.Given("rows"), steps.Each("filter"), steps.Each("map"), steps.Each("pair")]
+    operators = [
+        steps.Given("rows"),
+        steps.Each("filter"),
+        steps.Each("map"),
+        steps.Each("pair", "x"),
+    ]
     for operator in (
         *operators,
         steps.Route(2),

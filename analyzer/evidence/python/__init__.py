@@ -1,0 +1,1 @@
+"""Follows values through Python: the steps of an RDD job, their functions, and udfs."""
