@@ -6,8 +6,8 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.search.records import Records
@@ -15,20 +15,21 @@ from ...analyzer.steps import Call
 from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.sites import Site
+from ..diagnosis.localize import place
+from .belief import Objection, Support
+from .cause import likelihood
 from .goal import RepairGoal
+from .outcome import Outcome
 
 # Costs are in the unit of `Edit.size`: 1 is the likeliest mistake, and each 1 more is rarer.
-SPECTRA = 1.6  # for the whole range of scores
-UNLISTED = 1.0  # an operation that the failure ran, and that is too far down to be shown
-NOT_RUN = 1.6
+UNLIKELY = 1.0  # an operation that the failure ran, and that is ranked far down
+NOT_RUN = 1.6  # by the failure, or by any task
 DATAFLOW = 0.6
-DRIVER = 1.6
-FILTER = {"data": 2.5, "undecided": 4.3}
+FILTER = 2.5
 BAD_DATA = 1.0  # on edits of the code, when a record is to blame
-AVOIDANCE = 2.5  # on an edit that avoids a failure, as by not doing what raised
-SPECIFIED = 0.8  # off a constant that the test names too
 ORACLE_STRINGS = 20  # strings taken from the oracles
-DOWNSTREAM = 5.9  # for fixing a loss at the step where it shows
+# Edits that are tried only where an event calls for them, or the expected rows can judge them.
+_REMEDIES = ("default", "null-safe", "frame", "partition", "key", "moved")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
 _FIXED = re.compile(r"[\d.A-Z_]+")  # a number, or the name of a constant
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
@@ -41,9 +42,22 @@ class Candidate:
     cost: float
     leaves_out: Records | None = None  # a filter is tried by leaving out the inputs that it drops
     floor: float = -math.inf  # no later candidate of its source costs less
-    is_partial: bool = False  # its trials left some of the finding's own failures
-    whole_seconds: float = 0.0  # that the search spent running it on the whole input
-    is_mirrored: bool = False  # it only turns the sign of what failed, so its size is not penalised
+    is_prescribed: bool = False  # an earlier phase wrote it for what it found
+
+    # What its trials showed.
+    support: Support = Support.NONE
+    objections: set[Objection] = field(default_factory=set)
+    is_mirrored: bool = False  # it only turns the sign of what failed
+    revives: bool = False  # a condition that decided nothing
+    keeps_records: bool = False  # those that pass alone give what they gave
+    gives_expected: bool = False
+    outcome: Outcome = field(default_factory=Outcome)  # on the most inputs that it was tried on
+    is_whole: bool = False  # those were all the inputs
+    whole_seconds: float = 0.0  # that the search spent running the script with it
+
+    @property
+    def results(self) -> Hashable:
+        return self.outcome.fingerprint
 
     @property
     def is_exchange(self) -> bool:
@@ -80,51 +94,43 @@ class Proposer:
             yield cost + self._base, functools.partial(self.of_site, site)
         for call in goal.editor.calls:
             yield DATAFLOW + self._base, functools.partial(self._of_call, call)
-        if goal.case and self._filter_cost:
-            yield self._filter_cost, self._filters
-
-    @property
-    def _filter_cost(self) -> float:
-        goal = self._goal
-        is_stray = goal.case and goal.case.is_stray and len(goal.inquiry.judgement.failing) <= 2
-        return FILTER.get("data" if is_stray else goal.blame, 0)
+        if goal.case and (
+            goal.has_bad_data or goal.oracles.expected or goal.cause.calls_for("filter")
+        ):
+            yield FILTER, self._filters
 
     def _given(self) -> Iterator[Candidate]:
-        goal = self._goal
-        # Where no record at all got through, the fault is likelier to lie before the step.
-        is_empty = goal.is_absent_row and not goal.inquiry.judgement.judged
-        is_empty &= goal.is_local  # so that other edits are quick to try
-        for suggestion in goal.suggestions:
-            for rank, edits in enumerate(suggestion.edits):
-                cost = DOWNSTREAM + 0.02 * rank if is_empty else 0.5 + 0.2 * rank
-                yield Candidate(edits if isinstance(edits, tuple) else (edits,), cost)
+        for suggestion in self._goal.suggestions:
+            for rank, given in enumerate(suggestion.edits):
+                edits = given if isinstance(given, tuple) else (given,)
+                # A drop also lists the ordinary edits of its call, which were not written for it.
+                is_prescribed = edits[0].adds_code or edits[0].kind == "constant"
+                is_prescribed &= edits[0].kind != "choice"
+                cost = edits[0].size - 0.5 + 0.02 * rank
+                yield Candidate(edits, cost, is_prescribed=is_prescribed)
 
     @functools.cached_property
     def _sites(self) -> dict[Site, float]:
+        """The operations that are worth editing, each with how little the ranking suspects it."""
         goal, program = self._goal, self._program
-        scores = {(o.file, o.line, o.column, o.code): o.score for o in goal.finding.operations}
-        best = max(scores.values(), default=0.0)
-        scale = max(best, 1.0)  # one formula's scores pass 1
+        operations = goal.finding.operations
+        odds = {place(each): likelihood(each) for each in operations}
+        best = max(odds.values(), default=0.0) or 1.0
+        is_alike = len(set(odds.values())) == 1 and goal.finding.kind != "crash" and not self._base
+        unlisted = 0.6 * best * is_alike  # as likely as any, if the ranking tells nothing
         costs: dict[Site, float] = {}
         for rank, site in enumerate(goal.case.sites if goal.case else ()):
-            score = scores.get((program.relative(site.file), site.line, site.column, site.code))
-            doubt = UNLISTED if score is None else min(SPECTRA * (best - score) / scale, UNLISTED)
-            costs[site] = doubt + min(0.02 * rank, 0.3)
-        if self._is_alike(scores.values()):
-            costs = {site: min(cost, 0.4) for site, cost in costs.items()}
+            own = odds.get(place(program.operation(site, 0)), unlisted)
+            costs[site] = UNLIKELY * (1 - own / best) + min(0.02 * rank, 0.3)
         for suggestion in goal.suggestions:
-            costs |= {site: min(0.2 * rank, UNLISTED) for rank, site in enumerate(suggestion.sites)}
+            costs |= {site: min(0.2 * rank, UNLIKELY) for rank, site in enumerate(suggestion.sites)}
         rest = NOT_RUN if goal.case and goal.case.sites else 0.8
         driver, may_loop = goal.editor.driver, goal.feeds_on_driver
         for site in program.sites():
             is_new = site not in costs and program.is_computation(site)
             if is_new and (may_loop or not driver.follows_action(site)):
-                costs[site] = DRIVER if driver.runs(site) else rest
+                costs[site] = NOT_RUN if driver.runs(site) else rest
         return costs
-
-    def _is_alike(self, scores: Iterable[float]) -> bool:
-        """Whether spectra tell nothing, so that an unlisted operation is as likely as any."""
-        return len(set(scores)) == 1 and self._goal.finding.kind != "crash" and not self._base
 
     def of_site(self, site: Site) -> Iterator[Candidate]:
         if site not in self._sites:
@@ -133,31 +139,32 @@ class Proposer:
         suggested: list[object] = [float(each) for each in self._specified]
         suggested += self._vocabulary if _TEXTUAL.search(site.code) else ()
         edits = goal.editor.edits(site, suggested, goal.wide.inputs)
-        return (self._priced(edit, cost) for edit in edits)
+        return (self._priced(edit, cost) for edit in edits if self._is_wanted(edit))
 
     def _of_call(self, call: Call) -> Iterator[Candidate]:
-        edits = self._program.call_edits(call)
-        case, usual = self._goal.case, DATAFLOW + self._base
-        # A record that fails for want of a partner points at the join, however odd it looks.
-        is_orphan = case and case.failure.orphans
-        return (self._priced(e, 0 if is_orphan and e.kind == "join" else usual) for e in edits)
+        edits = filter(self._is_wanted, self._program.call_edits(call))
+        return (self._priced(edit, DATAFLOW + self._base) for edit in edits)
+
+    def _is_wanted(self, edit: Edit) -> bool:
+        goal = self._goal
+        is_judged = goal.oracles.expected is not None
+        return edit.kind not in _REMEDIES or is_judged or goal.cause.calls_for(edit.kind)
 
     def _priced(self, edit: Edit, cost: float) -> Candidate:
+        goal = self._goal
         if edit.discards:  # which is what bad data calls for
             cost -= self._base
-        goal = self._goal
-        merges = edit.kind == "reducer" or (edit.before in ("min", "max") and not edit.swappable)
-        # Either would only hide what fails by itself.
-        if (edit.kind == "direction" and goal.fair) or (merges and self._fails_unmerged):
-            cost += AVOIDANCE + 1
         cost += edit.size
-        smell = self._program.smell(edit)
-        is_factor = edit.site.kind == "arithmetic"  # which has nothing to do with a test's bound
-        if edit.kind == "constant" and edit.after in self._specified and not is_factor:
-            smell = max(smell - SPECIFIED, -TIDIEST)
-        if edit.kind in ("operator", "comparison", "order", "drop") and edit.site == goal.raiser:
-            smell += AVOIDANCE
-        return Candidate((edit,), cost + smell, floor=cost - TIDIEST)
+        candidate = Candidate((edit,), cost + self._program.smell(edit), floor=cost - TIDIEST)
+        merges = edit.kind == "reducer" or (edit.before in ("min", "max") and not edit.swappable)
+        # Each would only hide what fails by itself, or not do what raised.
+        hides = (edit.kind == "direction" and goal.fair) or (merges and self._fails_unmerged)
+        avoids = (
+            edit.kind in ("operator", "comparison", "order", "drop") and edit.site == goal.raiser
+        )
+        if hides or avoids:
+            candidate.objections.add(Objection.DODGES)
+        return candidate
 
     @functools.cached_property
     def _fails_unmerged(self) -> bool:
@@ -206,7 +213,7 @@ class Proposer:
         bad = bad.union(*(test.inputs for test in goal.failing if len(test.inputs) == 1))
         tried = goal.wide.inputs.union(goal.first.inputs, *(each.inputs for each in goal.failing))
         for edit, size, left_out in goal.editor.filters(bad, tried):
-            yield Candidate((edit,), self._filter_cost + size, left_out)
+            yield Candidate((edit,), FILTER + size, left_out)
 
 
 def joined(first: Candidate, second: Candidate) -> Candidate | None:

@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass, field
 
 from ...analyzer.findings import Blame, Finding
+from ...analyzer.oracles.checks import Labelled
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...rewriter.sites import Site
@@ -11,6 +12,7 @@ from ..dataflow.protocol import Dataflow, Editor, Lineage
 from ..diagnosis.controls import Pool
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, FixTest, Inquiry, Suggestion
+from .cause import Cause
 
 SETS = 8  # small failing sets that an edit must fix
 CONTROLS = 48  # trials that a dataflow can afford for so many; a slower one gets fewer
@@ -64,6 +66,23 @@ class RepairGoal:
     @property
     def blame(self) -> Blame:
         return self.inquiry.blame(self.finding)
+
+    @functools.cached_property
+    def cause(self) -> Cause:
+        """As it was ranked before any edit was tried."""
+        return Cause(self.finding, self.inquiry.evidence(self.finding), self.inquiry.program)
+
+    @property
+    def has_bad_data(self) -> bool:
+        """Whether the evidence says that some records should not be there."""
+        is_stray = self.case and self.case.is_stray and len(self.inquiry.judgement.failing) <= 2
+        return bool(is_stray) or self.blame == "data"
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether `--wrong` judges, which almost any change of its outputs passes."""
+        is_labelled = any(isinstance(check, Labelled) for check in self.oracles.checks)
+        return is_labelled and self.finding.kind == "wrong-output" and not self.oracles.expected
 
     @property
     def oracles(self) -> Oracles:

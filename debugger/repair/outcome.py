@@ -1,5 +1,6 @@
 """What a job, edited or not, made of some input: small enough to pass between processes."""
 
+import itertools
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -11,6 +12,7 @@ from ...analyzer.errors import Refusal
 from ...analyzer.fields import is_pair
 from ...analyzer.oracles.cells import Cells, cells
 from ...analyzer.oracles.checks import Check, Predicate
+from ...analyzer.oracles.columns import by_column
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.oracles.verdicts import key_of
@@ -30,6 +32,7 @@ class SampledOutput(NamedTuple):
     text: str
     digest: int
     fails: bool
+    columns: dict[str, str]  # each as text; empty unless `text` is cut short
 
 
 @dataclass
@@ -133,7 +136,9 @@ def summarise(
         if len(outcome.sample) < SAMPLE * (1 + is_wanted):
             value = cells(record[1]) if is_pair(record) else found
             text = show(record, SHOWN)
-            seen = SampledOutput(key, found[:LONGEST], value[:WIDTH], text, digest, fails)
+            parts = itertools.islice(by_column(record).items(), LONGEST * (len(text) >= SHOWN))
+            shown = {name: show(cell, SHOWN) for name, cell in parts}
+            seen = SampledOutput(key, found[:LONGEST], value[:WIDTH], text, digest, fails, shown)
             outcome.sample.append(seen)
     return outcome
 

@@ -2,37 +2,47 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...analyzer.findings import Repair
-from ...analyzer.oracles.checks import Labelled
+from ...analyzer.errors import ChildError
+from ...analyzer.findings import Answer, Question, Repair
+from ...analyzer.oracles.columns import names_key_alone
 from ...analyzer.search.budget import Budget
 from ...analyzer.verdict import Evidence
+from ...runner.process.sandbox import Stopped
 from ..diagnosis.inquiry import Inquiry
 from ..safety import describe
 from .apply import Patch, keep_patch
+from .belief import Belief, Objection, believe, ranked
 from .candidates import Candidate, joined
+from .differences import disagreement
 from .goal import RepairGoal, goals
+from .outcome import Outcome
 from .reproducer import write_reproducers
 from .reruns import Reruns
 from .revealing import reveal
-from .search import CONVINCING, RepairSearch, SearchResult
+from .search import RepairSearch, SearchResult
 from .suspects import suspect_edited
 from .verify import Verification, Verifier
 
 SEARCHED = 6  # findings
 VERIFIED = 3  # candidates of a finding that get a run on the whole input, until one holds
-LISTED = 3
-DOUBTFUL = "The repair is an unusual edit, or it changes much else. It may only suit the test."
-UNJUDGED = "A repair must make --wrong false: say what is wrong with the value, or use --expected."
+ANSWERS = 3  # to a question
+KEY_ALONE = (
+    "No repair was looked for, as --wrong only names the output. "
+    "Say what is wrong with its value, or use --expected."
+)
+_UNRUN = Verification(False, "it passed the trials, and the repaired script was not run")
 
 
 @dataclass
 class _Attempt:
-    """The search for one finding's repair, and its best verified result."""
+    """The search for one finding's repair, and the edit that is recommended."""
 
     goal: RepairGoal
     result: SearchResult = field(default_factory=SearchResult)
+    belief: Belief[Candidate] = field(default_factory=Belief)
     best: tuple[Candidate, Verification] | None = None
 
 
@@ -56,21 +66,25 @@ class _Repairer:
 
     def run(self, every: list[RepairGoal]) -> Candidate | None:
         """Returns the edits that pass on the whole input, if any do."""
-        self._reruns.start()  # its imports overlap the search
+        if not all(map(_names_key_alone, every)):
+            self._reruns.start()  # its imports overlap the search
         done: list[_Attempt] = []
         for goal in every:
+            if _names_key_alone(goal):
+                goal.finding.notes.append(KEY_ALONE)
+                continue
             attempt = _Attempt(goal)
             with self._budget.attempt():
                 if not self._budget.interrupted and not self._share(attempt, done):
                     self._search(attempt)
-                    self._verify(attempt)
+                    self._recommend(attempt)
             done.append(attempt)
             self._conclude(attempt)
         found = [each.best for each in done if each.best]
         with self._budget.attempt():
-            if len(found) > 1 and not any(verification.clean for _, verification in found):
+            if found[1:] and self._inquiry.options.rerun and not any(v.clean for _, v in found):
                 found = self._combine([each for each in done if each.best]) + found
-        if not found:
+        if not found or not self._inquiry.options.rerun:
             return None
         candidate, verification = next((each for each in found if each[1].clean), found[0])
         files = self._program.encoded(candidate.edits)
@@ -105,45 +119,74 @@ class _Repairer:
         with self._inquiry.timed("repairs"):
             attempt.result = RepairSearch(attempt.goal, self._reruns, self._budget).run()
 
-    def _verify(self, attempt: _Attempt) -> None:
-        fixes = attempt.result.fixes
-        for candidate in fixes[:VERIFIED]:
+    def _recommend(self, attempt: _Attempt) -> None:
+        """Takes the edit that is believed, unless its run on the whole input refutes it."""
+        result = attempt.result
+        for _ in range(VERIFIED):
+            attempt.belief = believe(result.fixes, result.met_rivals)
+            if not attempt.belief.recommended:
+                return
+            candidate = attempt.belief.recommended[0]
             if self._budget.interrupted or not self._inquiry.options.rerun:
+                attempt.best = candidate, _UNRUN
                 return
             with self._inquiry.timed("verification"):
                 verification = self._verifier.verify(candidate.edits, [attempt.goal])
-            fixes.remove(candidate)
             if not verification.refuted:
                 attempt.best = candidate, verification
                 seconds = self._inquiry.report.seconds  # the verifier took over the search's run
                 seconds.repairs -= candidate.whole_seconds
                 seconds.verification += candidate.whole_seconds
                 return
-            attempt.result.improvements.append(candidate)
+            candidate.objections.add(Objection.REFUTED)
+        attempt.belief = Belief(reason=f"the likeliest edit that passes {Objection.REFUTED.value}")
 
     def _conclude(self, attempt: _Attempt) -> None:
-        finding, result = attempt.goal.finding, attempt.result
-        unrun = Verification(False, "it passed the trials, and the repaired script was not run")
-        others = ((each, unrun) for each in result.fixes if not each.is_partial)
-        ranked = [*filter(None, [attempt.best]), *others]
-        by_diff: dict[str, Repair] = {}  # two edits can come to the same text
-        for repair in (self._repair(*each) for each in ranked):
-            by_diff.setdefault(repair.diff, repair)
-        finding.repairs = list(by_diff.values())[:LISTED]
-        fixes = [candidate for candidate, _ in ranked]
+        goal, result, finding = attempt.goal, attempt.result, attempt.goal.finding
+        best = attempt.best[0] if attempt.best else None
+        fixes = list(dict.fromkeys([*filter(None, [best]), *ranked(result.fixes)]))
         if finding.kind != "hazard":
-            is_shown = bool(fixes) and _is_convincing(attempt.goal, fixes[0])
-            suspect_edited(attempt.goal, fixes, result.improvements, is_shown)
-        if fixes and attempt.goal.case and (attempt.best or not self._inquiry.options.rerun):
-            _observe_fixes(attempt.goal, fixes)
-        if attempt.best and attempt.best[1].clean and not (best := attempt.best[0]).discards:
+            suspect_edited(goal, fixes, result.improvements, bool(best and not best.discards))
+        if not (attempt.best and best):
+            finding.notes.append(self._why_none(attempt))
+            with self._inquiry.timed("repairs"):
+                finding.question = self._question(goal, attempt.belief.disagreeing[:ANSWERS])
+            return
+        finding.repairs = [self._repair(*attempt.best)]
+        if goal.case and not best.discards:
+            self._inquiry.observe(finding, Evidence.SMALL_FIX)
+        elif goal.case and best.leaves_out is not None:
+            self._inquiry.observe(finding, Evidence.ONLY_FILTERS_FIX)
+        if attempt.best[1].clean and not best.discards and len(best.edits) == 1:
             with self._inquiry.timed("inputs"), self._budget.attempt():
-                if len(best.edits) == 1:
-                    reveal(attempt.goal, best.edits[0], self._budget)
-        if not ranked:
-            finding.notes.append(self._why_none(attempt.goal, result))
-            if any(isinstance(check, Labelled) for check in attempt.goal.oracles.checks):
-                finding.notes.append(UNJUDGED)
+                reveal(goal, best.edits[0], self._budget)
+
+    def _question(self, goal: RepairGoal, rivals: Sequence[Candidate]) -> Question | None:
+        """Asks about an output that the rivals, each run on the whole input, make different."""
+        ran = {each: outcome for each in rivals if (outcome := self._on_whole_input(goal, each))}
+        if not (ran and (found := disagreement(self._reruns.original, [*ran.values()], goal.keys))):
+            return None
+        output, values = found
+        answers: dict[str, Answer] = {}
+        for candidate, value in zip(ran, values, strict=True):
+            answers.setdefault(value, Answer(value, self._program.diff(candidate.edits)))
+        return Question(output, list(answers.values()))
+
+    def _on_whole_input(self, goal: RepairGoal, fix: Candidate) -> Outcome | None:
+        """Returns None if it cannot be run there, or does not pass there."""
+        if fix.is_whole and not goal.feeds_on_driver:
+            return fix.outcome
+        if self._budget.spent or not (goal.is_local and self._inquiry.options.rerun):
+            return None
+        try:
+            ran = self._reruns.whole(fix.edits)
+        except Stopped:
+            return None
+        except ChildError as error:
+            goal.note_error(error)
+            return None
+        is_better = ran.outcome.wrong < self._reruns.original.wrong
+        return ran.outcome if ran.judged and not ran.status and is_better else None
 
     def _repair(self, candidate: Candidate, verification: Verification) -> Repair:
         return Repair(
@@ -171,7 +214,10 @@ class _Repairer:
             repairs.insert(1, self._repair(together, said))
         return [(together, said)]
 
-    def _why_none(self, goal: RepairGoal, result: SearchResult) -> str:
+    def _why_none(self, attempt: _Attempt) -> str:
+        goal, result = attempt.goal, attempt.result
+        if attempt.belief.reason:
+            return f"No repair is offered: {attempt.belief.reason}."
         if goal.errors:
             return (
                 f"An error in bigdebug kept {goal.errors:,} of {result.tried:,} edits from being "
@@ -184,17 +230,9 @@ class _Repairer:
         return f"No repair was found among {result.tried:,} small edits."
 
 
-def _is_convincing(goal: RepairGoal, fix: Candidate) -> bool:
-    return not fix.discards and (fix.cost <= CONVINCING or goal.oracles.expected is not None)
-
-
-def _observe_fixes(goal: RepairGoal, fixes: list[Candidate]) -> None:
-    """Records what kind of edit removes the failure, as evidence for the verdict."""
-    finding, best = goal.finding, fixes[0]
-    if _is_convincing(goal, best):
-        goal.inquiry.observe(finding, Evidence.SMALL_FIX)
-    elif not best.discards:
-        goal.inquiry.observe(finding, Evidence.DOUBTFUL_FIX)
-        finding.notes.append(DOUBTFUL)
-    elif best.leaves_out is not None and all(each.discards for each in fixes):
-        goal.inquiry.observe(finding, Evidence.ONLY_FILTERS_FIX)
+def _names_key_alone(goal: RepairGoal) -> bool:
+    """Whether no edit can be judged: one passes only if the row or its key goes."""
+    if goal.finding.kind != "wrong-output" or goal.tests or not goal.dataflow:
+        return False
+    names = [each.name for each in goal.dataflow.plan.schema]
+    return any(names_key_alone(check, names) for check in goal.oracles.checks)

@@ -1,25 +1,27 @@
-"""Finds the cheapest edits that fix a finding.
+"""Finds the edits that pass a finding's oracles, the likeliest first.
 
-A candidate's cost starts as how unlikely its edit is, and grows by the penalties that trials show.
-Whichever is cheapest so far gets its next trial, so the search ends as soon as nothing untried
-could beat the best. A delay puts a trial off without counting against the candidate.
+A candidate's cost says how rare the mistake is that it would correct. Whichever is cheapest gets
+its next trial, and a delay puts off one that promises little. The search goes on past an edit that
+can be believed, until its rivals have been tried too.
 """
 
+import dataclasses
 import functools
 import heapq
 import itertools
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ...analyzer.oracles.checks import Labelled
 from ...analyzer.search.budget import Budget
 from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.sites import Site
 from ...runner.effects.guard import Blocked
-from . import penalties
+from . import effects
+from .assessment import assess
+from .belief import RIVALRY, VACUOUS, Objection, Support, is_credible
 from .candidates import Candidate, Proposer
 from .goal import RepairGoal, Test
 from .outcome import Outcome
@@ -27,16 +29,10 @@ from .reruns import Reruns
 from .solving import solved
 from .trials import Trials
 
-MAX_COST = 9.0  # an edit that costs more is no repair
-MAX_SWEEPING_COST = (
-    6.5  # nor is one that costs more than this, and changes most outputs to fix a few
-)
-CONVINCING = 4.5  # a fix that costs no more shows the fault to be in the code
-MAX_PRIOR_COST = 6.5  # and one that costs more before any trial is not tried
-REACH = 3.5  # nor is one that much rarer than a fix
-SLACK = 0.3  # how far past the best the search looks, for alternatives
-BLIND_SLACK = 0.8  # the same, where no output passes and so less tells one fix from another
-PARTIAL = 3.0  # for leaving some of the finding's own failures
+MAX_COST = 6.5  # an edit that costs more is not tried
+HORIZON = 9.0  # nor is a trial that is put off beyond this
+REACH = 3.0  # how far the search looks past an edit that passes and cannot be believed
+SLACK = 0.3  # and past one that gives the expected rows
 RERUN_DELAY = 0.7
 DOUBT_DELAY = 2.0
 REFUTED_DELAY = 4.5
@@ -53,10 +49,11 @@ MOST_RERUNS = 30
 
 @dataclass
 class SearchResult:
-    fixes: list[Candidate] = field(default_factory=list)  # best first
+    fixes: list[Candidate] = field(default_factory=list)  # the edits that pass
     improvements: list[Candidate] = field(default_factory=list)  # edits that help, and fix nothing
     tried: int = 0
     finished: bool = True
+    met_rivals: bool = True  # no edit about as likely as the best went untried
     blocked: Blocked | None = None
 
 
@@ -71,10 +68,8 @@ class RepairSearch:
         self._solved: set[tuple[str, int]] = set()
         self._favoured: set[Site] = set()
         self._proposer = Proposer(goal)
-        # A label is too weak a judge to bear out any but a likely edit.
-        is_labelled = any(isinstance(check, Labelled) for check in goal.oracles.checks)
-        self._bound = CONVINCING if is_labelled and not goal.oracles.expected else MAX_COST
-        self._prior_bound = MAX_PRIOR_COST
+        self._bound, self._max_cost = HORIZON, MAX_COST
+        self._skipped: list[Candidate] = []  # for want of trials
         self._is_exact = False  # some fix gives every expected row
         self._reran = self._widened = 0
         self._result = SearchResult()
@@ -93,7 +88,9 @@ class RepairSearch:
                 self._trials.close()
                 result.blocked = self._trials.blocked
         result.finished = not self._has_more()
-        result.fixes.sort(key=lambda each: each.cost)
+        result.met_rivals = result.finished and not any(
+            each.cost <= self._max_cost and not each.objections for each in self._skipped
+        )
         result.improvements.sort(key=lambda each: each.cost)
         return result
 
@@ -112,20 +109,39 @@ class RepairSearch:
         self._draw(iter(source()))
 
     def _draw(self, candidates: Iterator[Candidate]) -> None:
-        if (candidate := next(candidates, None)) and candidate.floor <= self._prior_bound:
-            self._later(candidate.cost, self._begin, candidate)
+        if (candidate := next(candidates, None)) and candidate.floor <= self._max_cost:
+            self._later(self._priority(candidate), self._begin, candidate)
             self._later(candidate.floor, self._draw, candidates)
 
+    def _priority(self, candidate: Candidate) -> float:
+        """An edit that undoes the cause is tried first, and one with an objection late."""
+        if self._goal.cause.is_undone_by(candidate.edits[0]):
+            return min(candidate.cost, 1)
+        return candidate.cost + DOUBT_DELAY * bool(candidate.objections)
+
+    def _is_outranked(self, candidate: Candidate) -> bool:
+        """Returns whether it can be neither the repair nor a rival, however its trials end."""
+        best = max((each.support for each in self._result.fixes if is_credible(each)), default=0)
+        if not best or self._goal.oracles.expected:
+            return False
+        undoes = candidate.is_prescribed or self._goal.cause.is_undone_by(candidate.edits[0])
+        is_weaker = best == Support.UNDOES_CAUSE and not undoes
+        return is_weaker or candidate.cost > self._max_cost or bool(candidate.objections)
+
     def _begin(self, candidate: Candidate) -> None:
-        is_late = self._result.tried >= MOST_TRIED and not candidate.is_aimed
-        if candidate.edits in self._started or candidate.cost > self._prior_bound or is_late:
+        if candidate.edits in self._started or candidate.cost > self._max_cost:
+            return
+        if self._result.tried >= MOST_TRIED and not candidate.is_aimed:
+            self._skipped.append(candidate)
             return
         self._started[candidate.edits] = candidate.cost
         goal = self._goal
         if not (goal.dataflow and not goal.tests and self._trials.can_try(candidate)):
-            self._later(candidate.cost + RERUN_DELAY, self._rerun, candidate)
+            self._later(self._priority(candidate) + RERUN_DELAY, self._rerun, candidate)
         elif not goal.is_local and self._result.tried >= PROMPT_ON_SPARK:
-            self._later(min(candidate.cost + SPARK_DELAY, MAX_COST), self._screen, candidate)
+            self._later(
+                min(self._priority(candidate) + SPARK_DELAY, HORIZON), self._screen, candidate
+            )
         else:
             self._screen(candidate)
 
@@ -138,6 +154,8 @@ class RepairSearch:
 
     def _screen(self, candidate: Candidate) -> None:
         goal = self._goal
+        if self._is_outranked(candidate):
+            return
         self._result.tried += 1
         if goal.smoke and not self._try(candidate, goal.smoke):
             return
@@ -150,12 +168,11 @@ class RepairSearch:
             self._solve(candidate, before, after)
             self._later(candidate.cost + _doubt(before, after), self._on_many, candidate)
         elif goal.general and after.wrong < before.wrong:
-            self._on_failing_sets(candidate)
+            self._on_small_sets(candidate)
         elif goal.fair:
             # With no right output to go by, a few records may pass only by luck.
             if goal.finding.kind != "crash" and not (is_idle or goal.inquiry.judgement.passing):
-                candidate.cost += penalties.UNFIXED
-                self._later(candidate.cost + DOUBT_DELAY, self._on_many, candidate)
+                self._later(candidate.cost + REFUTED_DELAY, self._on_many, candidate)
         elif not (goal.general and is_idle):
             is_doubtful = goal.general or is_idle or behaviour in self._behaviours
             delay = DOUBT_DELAY * is_doubtful + DOUBT_DELAY * (after.gap > 1.1 * before.gap + 1)
@@ -163,54 +180,51 @@ class RepairSearch:
             self._behaviours.add(behaviour)
             self._later(candidate.cost + delay, self._on_many, candidate)
 
-    def _on_failing_sets(self, candidate: Candidate) -> None:
+    def _on_small_sets(self, candidate: Candidate) -> None:
         goal, trials = self._goal, self._trials
-        passing = [trials.unedited(test) for test in goal.passing]
+        is_filter = candidate.leaves_out is not None
+        tests = goal.failing if is_filter else goal.failing + goal.passing
+        before = [trials.unedited(test) for test in tests]
         trials.unedited(goal.wide)
-        if not (after := trials.edited(candidate, goal.failing)):
+        if not (after := trials.edited(candidate, tests)):
             return
-        before = [trials.unedited(test) for test in goal.failing]
-        if candidate.is_exchange and all(map(penalties.is_mirrored, before, after)):
-            candidate.cost -= penalties.MIRRORED
-            candidate.is_mirrored = True
-        elif candidate.leaves_out is None:
-            usual = [] if candidate.discards else passing  # a default is not meant to look usual
-            candidate.cost += penalties.on_failing_sets(goal, after, usual)
-        self._later(candidate.cost, self._on_passing_sets, candidate, after)
-
-    def _on_passing_sets(self, candidate: Candidate, on_failing: list[Outcome]) -> None:
-        goal, trials = self._goal, self._trials
-        if goal.passing and candidate.leaves_out is None and not candidate.is_mirrored:
-            if not (after := trials.edited(candidate, goal.passing)):
-                return
-            before = [trials.unedited(test) for test in (*goal.failing, *goal.passing)]
-            candidate.cost += penalties.on_small_sets(goal, before, on_failing + after)
-        self._later(candidate.cost, self._on_many, candidate)
+        pairs, failing = list(zip(before, after, strict=True)), len(goal.failing)
+        if goal.fair and any(each.wrong for each in after[:failing]):
+            candidate.objections.add(Objection.PARTIAL)
+        candidate.is_mirrored = candidate.is_exchange and all(
+            itertools.starmap(effects.is_mirrored, pairs[:failing])
+        )
+        if passing := pairs[failing:]:
+            candidate.keeps_records = not any(itertools.starmap(effects.changed, passing))
+        if not (is_filter or candidate.is_mirrored or candidate.discards):
+            candidate.objections.update(effects.on_small_sets(before, after))
+        self._later(self._priority(candidate), self._on_many, candidate)
 
     def _on_many(self, candidate: Candidate) -> None:
         goal = self._goal
+        if self._is_outranked(candidate):
+            return
         self._widened += 1
-        is_late = self._widened > MOST_WIDE and not candidate.is_aimed
-        if is_late or not (tried := self._try(candidate, goal.wide)):
+        if self._widened > MOST_WIDE and not candidate.is_aimed:
+            self._skipped.append(candidate)
+            return
+        if not (tried := self._try(candidate, goal.wide)):
             return
         before, after = tried
         self._solve(candidate, before, after)
-        if (
-            after.wrong < before.wrong
-            and not goal.oracles.expected
-            and candidate.leaves_out is None
-        ):
+        is_filter = candidate.leaves_out is not None
+        if after.wrong < before.wrong and not goal.oracles.expected and not is_filter:
             forcings = goal.inquiry.program.forcings(candidate.edits[0])
             if self._any_gives([*forcings, *self._bypasses], after):
-                candidate.cost += penalties.DISABLED
-            elif self._any_gives(forcings, before):
-                candidate.cost -= penalties.REVIVED
+                candidate.objections.add(Objection.DODGES)
+            else:
+                candidate.revives = self._any_gives(forcings, before)
         if self._weigh(candidate, before, after, goal.wide.whole):
             return
         # A trace lacks the records that the fault dropped, and a replay keeps the driver's values.
         is_partial = not goal.wide.whole and not goal.fair and after.lost_since(before) <= 0
         keeps_passing = (
-            not penalties.changed(before, after) and after.fingerprint != before.fingerprint
+            not effects.changed(before, after) and after.fingerprint != before.fingerprint
         )
         if (is_partial or goal.feeds_on_driver) and keeps_passing:
             delay = RERUN_DELAY + min(after.gap / (before.gap or 1), 2) ** 2
@@ -245,7 +259,11 @@ class RepairSearch:
         return False
 
     def _rerun(self, candidate: Candidate) -> None:
-        if self._reran < MOST_RERUNS and self._goal.inquiry.options.rerun:
+        if self._is_outranked(candidate) or not self._goal.inquiry.options.rerun:
+            return
+        if self._reran >= MOST_RERUNS:
+            self._skipped.append(candidate)
+        else:
             self._reran += 1
             self._result.tried += 1
             started = time.perf_counter()
@@ -262,44 +280,39 @@ class RepairSearch:
             return False
         left = after.wrong / max(before.wrong, 1)
         is_fixed = (goal.others_share or not whole) and self._fixes_its_own(before, after)
-        is_near = whole and penalties.is_nearly_right(before, after)
+        is_near = whole and effects.is_nearly_right(before, after)
         if left and not (is_fixed or is_near):
             progress = after.distance / before.distance if before.distance > 0 else 1
-            if progress < CLOSER and not (candidate.discards or penalties.changed(before, after)):
+            if progress < CLOSER and not (candidate.discards or effects.changed(before, after)):
                 result.improvements.append(
                     Candidate(candidate.edits, candidate.cost + 4 * progress)
                 )
                 self._favour(candidate.edits[0].site)
             return False
-        own = max(0.0, left - goal.others_share) / (1 - goal.others_share or 1)
-        is_partial = not is_near and (own or (left and goal.oracles.expected))
-        cost = candidate.cost + (PARTIAL * (1 + own) if is_partial else bool(left))
-        if whole and goal.oracles.expected and not after.wrong:  # nothing can do better
-            # Another edit may do as well, and then the fault may be there.
-            self._bound = min(self._bound, candidate.cost + SLACK if goal.is_quick else -math.inf)
-            cost = min(cost, MAX_COST)
-            if not self._is_exact:
-                result.improvements += result.fixes
-                result.fixes, self._is_exact = [], True
-        elif self._is_exact:
-            return False
-        elif candidate.leaves_out is None:
-            cost += penalties.on_many(goal, before, after)
-            cost += penalties.of_disguise(candidate.edits[0], before, after)
-        else:
-            cost += penalties.of_filter(before, after)
-        is_sweeping = penalties.is_sweeping(before, after) and not candidate.discards
-        if cost <= (MAX_SWEEPING_COST if is_sweeping else MAX_COST):
-            self._accept(replace(candidate, cost=cost, is_partial=bool(is_partial)))
+        is_exact = bool(whole and goal.oracles.expected and not after.wrong)
+        if is_exact or not self._is_exact:
+            is_shared = not goal.oracles.expected and left <= goal.others_share
+            if left and not (is_near or is_shared):
+                candidate.objections.add(Objection.PARTIAL)
+            fix = dataclasses.replace(candidate, objections=set(candidate.objections))
+            fix.outcome, fix.is_whole, fix.gives_expected = after, whole, is_exact or is_near
+            assess(goal, fix, before, after)
+            self._accept(fix, is_exact)
         return not after.wrong
 
-    def _accept(self, fix: Candidate) -> None:
-        goal = self._goal
-        self._result.fixes.append(fix)
-        is_blind = goal.finding.kind == "wrong-output" and not goal.inquiry.judgement.passing
-        self._bound = min(self._bound, fix.cost + (BLIND_SLACK if is_blind else SLACK))
-        if not fix.is_partial:
-            self._prior_bound = min(self._prior_bound, self._started[fix.edits] + REACH)
+    def _accept(self, fix: Candidate, is_exact: bool) -> None:
+        goal, result = self._goal, self._result
+        if is_exact and is_credible(fix):  # nothing can do better
+            # Another edit may do as well, and then the fault may be there.
+            self._bound = min(self._bound, fix.cost + SLACK if goal.is_quick else -math.inf)
+            if not self._is_exact:
+                result.improvements += (e for e in result.fixes if not e.objections & VACUOUS)
+                result.fixes, self._is_exact = [], True
+        elif is_credible(fix) and not goal.oracles.expected:
+            self._max_cost = min(self._max_cost, fix.cost + RIVALRY)
+        elif not (fix.objections & {*VACUOUS, Objection.PARTIAL}):
+            self._max_cost = min(self._max_cost, fix.cost + REACH)
+        result.fixes.append(fix)
 
     def _fixes_its_own(self, before: Outcome, after: Outcome) -> bool:
         """Returns whether what still fails may have another cause."""
@@ -308,7 +321,7 @@ class RepairSearch:
             return False
         if goal.oracles.expected:
             is_nearer = after.rows - before.rows or not after.lacking
-            if penalties.changed(before, after) or not is_nearer:
+            if effects.changed(before, after) or not is_nearer:
                 return False
         return not any(seen.fails for seen in after.sample if seen.key in goal.examined)
 

@@ -31,6 +31,6 @@ def solved(probe: Edit, before: float, after: float) -> list[Edit]:
     texts = dict.fromkeys(f"{number:.15g}" for number in numbers if number != old)
     splice = probe.splices[0]
     return [
-        dataclasses.replace(probe, splices=(splice._replace(text=text),), after=text)
+        dataclasses.replace(probe, splices=(splice._replace(text=text),), after=text, kind="fitted")
         for text in texts
     ]

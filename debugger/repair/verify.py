@@ -8,15 +8,17 @@ from ...rewriter.edits.edit import Edit
 from ...runner.process.sandbox import Stopped
 from ..diagnosis.actions import judged_action
 from ..diagnosis.inquiry import Inquiry
+from .differences import contrasted, counterpart
+from .effects import changed, is_nearly_right
 from .goal import RepairGoal
 from .outcome import Outcome
-from .penalties import changed, is_nearly_right
 from .reruns import Reruns
 
 _SETS_ASIDE = {
     "filter": "it leaves the bad records out, and does not correct them",
     "guard": "it puts a default in place of the bad values",
     "distinct": "it drops repeated records",
+    "choice": "it keeps one of the records that have the same key",
 }
 
 
@@ -101,11 +103,10 @@ def _remaining(before: Outcome, after: Outcome) -> str:
 def _changes(
     before: Outcome, after: Outcome, edits: Sequence[Edit], goals: Sequence[RepairGoal]
 ) -> Iterator[str]:
-    now = {seen.key: seen for seen in after.sample}
     keys = {key for goal in goals for key in goal.examined}
     for old in [seen for seen in before.sample if seen.fails and seen.key in keys][:1]:
-        if (new := now.get(old.key)) and new.digest != old.digest:
-            yield f"{old.text} becomes {new.text}"
+        if (new := counterpart(old, before, after)) and new.digest != old.digest:
+            yield " becomes ".join(contrasted([old, new]))
         elif not new:
             yield f"{old.text} is gone"
     if count := changed(before, after):

@@ -8,6 +8,12 @@ from ..source import Splice, spliced
 
 Kind = str
 
+# The kinds of edit that correct a slip, by exchanging or removing something that was written.
+_SLIPS = frozenset(
+    """boolean comparison constant direction drop fitted index join method negation operator order
+    outer reducer sibling side variable""".split()
+)
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -25,7 +31,11 @@ class Edit:
     @property
     def discards(self) -> bool:
         """Whether it sets records or values aside, which can pass a test and fix nothing."""
-        return self.kind in ("guard", "filter", "distinct")
+        return self.kind in ("guard", "filter", "distinct", "choice")
+
+    @property
+    def adds_code(self) -> bool:
+        return self.kind not in _SLIPS
 
 
 class Change(NamedTuple):

@@ -22,5 +22,5 @@ def other_method(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
         for family, kind in _FAMILIES.items():
             for rank, other in enumerate(family.split() if called(node) in family.split() else ()):
-                size = (3 if "flatMap" in family else 2) + rank * 0.2
+                size = (3 if "flatMap" in family else 2) + rank * 0.2 + (other == "fullOuterJoin")
                 yield Rewrite(kind, size, node.func.attr, cst.Name(other))

@@ -16,7 +16,7 @@ def without_duplicates(target: Target) -> Iterator[Mutation]:
             yield Mutation("distinct", 3, node, replace(node, inputs=(left, _distinct(right))))
             if using:
                 by_key = _distinct(right, *using)
-                yield Mutation("distinct", 3.2, node, replace(node, inputs=(left, by_key)))
+                yield Mutation("choice", 3.2, node, replace(node, inputs=(left, by_key)))
 
 
 def _distinct(node: LogicalPlan, *names: str) -> Distinct:

@@ -32,7 +32,7 @@ def _scaled(value: Expression, factor: float | None) -> Iterator[tuple[Kind, flo
         forms = ("*", f"{factor:.7g}"), ("/", f"{1 / factor:.7g}")
         operator, numeral = min(forms, key=lambda form: len(form[1]))
         number = int(numeral) if numeral.isdigit() else float(numeral)
-        yield "conversion", 2.5, apply(operator, value, Constant(number))
+        yield "fitted", 2.5, apply(operator, value, Constant(number))
 
 
 def _with_unread(value: Expression, clues: Clues) -> Iterator[tuple[Kind, float, Expression]]:

@@ -1,0 +1,78 @@
+"""Works out what speaks for and against an edit that passes, for `belief` to weigh."""
+
+from collections.abc import Iterator
+
+from ...rewriter.edits.edit import Edit
+from . import effects
+from .belief import Objection, Support
+from .candidates import Candidate
+from .goal import RepairGoal
+from .outcome import Outcome
+
+TIDIER = -0.5  # the smell of an edit that leaves the code clearly tidier
+_FOR_A_CRASH = ("guard", "none-guard", "conversion")
+
+
+def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> None:
+    """Gives the fix its support, and adds to the objections that its earlier trials raised."""
+    edit = fix.edits[0]
+    if fix.gives_expected:
+        # A number that is worked out from one value gives that value, whatever the fault is.
+        is_fitted = edit.kind == "fitted" and before.failing < 2
+        fix.support, fix.objections = (
+            Support.EXPECTED,
+            {Objection.FITS_CONSTANT} if is_fitted else set(),
+        )
+        return
+    if goal.tests:  # the fix was written for a hazard, and the hazard is gone
+        fix.support = Support.UNDOES_CAUSE
+        fix.objections &= {Objection.PARTIAL}
+        return
+    undoes = fix.is_prescribed or goal.cause.is_undone_by(edit)
+    # Any change of its row passes a label, so there the ranking has to be sure.
+    is_sure = goal.finding.is_certain or not goal.is_labelled
+    is_bad_data = edit.discards and goal.has_bad_data
+    may_remove = is_bad_data or goal.cause.has_surplus_for(edit) or _drops_rightly(fix)
+    if not may_remove and effects.removes_rows(before, after, goal.is_labelled and not undoes):
+        fix.objections.add(Objection.REMOVES_ROWS)
+    if edit.after.startswith("str(") and after.fingerprint == before.fingerprint:
+        fix.objections.add(Objection.DODGES)  # as when None becomes "None"
+    if undoes and is_sure:
+        fix.support = Support.UNDOES_CAUSE
+        fix.objections -= {Objection.OUTLYING, Objection.FLATTENS}
+        return
+    if not edit.discards:  # a default is not meant to look usual
+        fix.objections.update(effects.on_many(before, after))
+    fix.objections.update(_doubts(goal, fix, edit, is_sure, effects.keeps_passing(before, after)))
+    is_lost = goal.finding.kind == "missing-output"  # and any laxer condition brings it back
+    fix.support = Support.NONE if is_lost and not _is_bound(edit) else Support.PLAUSIBLE
+
+
+def _doubts(
+    goal: RepairGoal, fix: Candidate, edit: Edit, is_sure: bool, keeps_passing: bool
+) -> Iterator[Objection]:
+    """Yields the objections to an edit that undoes nothing which the diagnosis saw."""
+    is_crash = goal.finding.kind == "crash"
+    is_bad_data = edit.discards and goal.has_bad_data
+    # The code itself shows some faults, as by a variable that nothing reads.
+    is_evident = not goal.is_labelled and (
+        fix.is_mirrored or fix.revives or goal.inquiry.program.smell(edit) <= TIDIER
+    )
+    if edit.kind in ("constant", "fitted") and not is_crash:
+        yield Objection.FITS_CONSTANT
+    if not (keeps_passing or fix.keeps_records or is_evident or is_bad_data):
+        yield Objection.CHANGES_PASSING
+    if edit.adds_code and not (is_bad_data or (is_crash and edit.kind in _FOR_A_CRASH)):
+        yield Objection.UNCALLED_FOR
+    if not (is_bad_data or is_evident or (is_sure and goal.cause.is_at(edit))):
+        yield Objection.ELSEWHERE
+
+
+def _drops_rightly(fix: Candidate) -> bool:
+    """Whether a condition that decided nothing now decides, or one that raised on None is false."""
+    return fix.revives or fix.edits[0].kind == "none-guard"
+
+
+def _is_bound(edit: Edit) -> bool:
+    """Whether it only lets the bound of a comparison through."""
+    return edit.kind == "comparison" and edit.after.replace("=", "") == edit.before.replace("=", "")

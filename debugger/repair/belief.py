@@ -1,0 +1,109 @@
+"""Decides which of the edits that pass the oracles, if any, is recommended as the repair.
+
+Under a weak test many edits pass, so passing says almost nothing. An edit is believed only if
+something else supports it, nothing speaks against it, and no rival of like standing gives other
+results.
+"""
+
+import enum
+from collections.abc import Hashable, Sequence
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+RIVALRY = 1.0  # an edit whose cost is within so much of another's is about as likely
+
+
+class Support(enum.IntEnum):
+    """What speaks for an edit besides its passing. A greater one outranks any lesser."""
+
+    NONE = 0
+    PLAUSIBLE = 1  # it corrects a slip at the ranked cause, and keeps the passing outputs
+    UNDOES_CAUSE = 2  # it undoes what the diagnosis saw happen there
+    EXPECTED = 3  # it gives the expected rows
+
+
+class Objection(enum.Enum):
+    """What speaks against an edit, the gravest first. Each value is said of that edit."""
+
+    REMOVES_ROWS = "only makes the failing rows vanish"
+    FITS_CONSTANT = "only fits a constant to the oracle"
+    REFUTED = "on some records fails on the whole input"
+    PARTIAL = "leaves some of the failures"
+    DODGES = "avoids the failure without correcting it"
+    BREAKS_RECORDS = "fails on records that passed alone"
+    FLATTENS = "makes outputs alike that were different"
+    OUTLYING = "gives values far from the passing ones"
+    CHANGES_PASSING = "changes outputs that were not found wrong"
+    UNCALLED_FOR = "adds code that nothing in the evidence calls for"
+    ELSEWHERE = "is not at the cause that the evidence points to"
+
+
+# An edit with one of these says nothing of where the fault is, or of what an output should be.
+VACUOUS = frozenset({Objection.REMOVES_ROWS, Objection.FITS_CONSTANT})
+_UNFIXED = frozenset({Objection.REFUTED, Objection.PARTIAL})
+
+
+class Passing(Protocol):
+    """An edit that passes the oracles."""
+
+    @property
+    def cost(self) -> float:
+        """How rare the mistake is that it would correct."""
+
+    @property
+    def support(self) -> Support: ...
+
+    @property
+    def objections(self) -> set[Objection]: ...
+
+    @property
+    def results(self) -> Hashable:
+        """What is equal for two edits that give the same outputs."""
+
+
+Fix = TypeVar("Fix", bound=Passing)
+
+
+class Belief(NamedTuple, Generic[Fix]):
+    recommended: Sequence[Fix] = ()  # they all give the same outputs; the likeliest is first
+    disagreeing: Sequence[Fix] = ()  # otherwise, one edit for each of the results in question
+    reason: str = ""  # why none is recommended, if any passes
+
+
+def ranked(fixes: Sequence[Fix]) -> list[Fix]:
+    """Returns the edits that say something about the fault, the most credible first."""
+    telling = (each for each in fixes if not each.objections & VACUOUS)
+    return sorted(telling, key=lambda each: (len(each.objections), -each.support, each.cost))
+
+
+def is_credible(fix: Passing) -> bool:
+    return bool(fix.support and not fix.objections)
+
+
+def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
+    """`is_complete` says that the search went far enough to meet any rivals."""
+    if not fixes:
+        return Belief()
+    telling = ranked(fixes)
+    best = telling[0] if telling else min(fixes, key=lambda each: each.cost)
+    if not is_credible(best):
+        objection = next((each for each in Objection if each in best.objections), None)
+        why = objection.value if objection else "has nothing else to support it"
+        whole = [each for each in telling if not each.objections & _UNFIXED]
+        return Belief((), _one_of_each(whole), f"the likeliest edit that passes {why}")
+    peers = [each for each in telling if is_credible(each) and each.support == best.support]
+    rivals = _one_of_each([each for each in peers if each.cost < best.cost + RIVALRY])
+    if rivals and best.support != Support.EXPECTED:
+        return Belief(
+            (), rivals, f"{len(rivals)} edits that pass are about as likely, and disagree"
+        )
+    if not is_complete and best.support == Support.PLAUSIBLE:
+        return Belief(reason="an edit passes, but the search ended before its rivals were tried")
+    return Belief([each for each in peers if each.results == best.results])
+
+
+def _one_of_each(fixes: Sequence[Fix]) -> list[Fix]:
+    """Returns the first edit that gives each result, or none if they all agree."""
+    first: dict[Hashable, Fix] = {}
+    for each in fixes:
+        first.setdefault(each.results, each)
+    return list(first.values()) if len(first) > 1 else []

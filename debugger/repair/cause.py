@@ -1,0 +1,114 @@
+"""How an edit relates to the cause that the diagnosis of a finding ranks first."""
+
+from collections.abc import Collection
+
+from ...analyzer.findings import Event, Finding, Operation
+from ...analyzer.verdict import Evidence
+from ...rewriter.edits.edit import Edit, Kind
+from ...rewriter.program import Program
+
+# The kinds of edit that undo each kind of event.
+REMEDIES: dict[str, Collection[Kind]] = {
+    "null-born": ("side", "default"),
+    "null-propagated": ("default",),
+    "null-condition": ("null-safe",),
+    "null-key": ("null-safe",),
+    "nan-born": ("guard",),
+    "cast-lost": ("drop", "conversion"),
+    "near-miss": ("constant", "conversion"),
+    "join-unmatched": ("join", "side", "default", "conversion"),
+    "join-multiplied": ("side", "key", "distinct"),
+    "explode-lost": ("outer",),
+    "reader-split": ("reader",),
+    "reader-nulled": ("reader",),
+    "union-misaligned": ("sibling",),
+    "union-repeated": ("distinct",),
+    "partial-frame": ("frame",),
+    "order-tied": ("frame", "partition"),
+    "arbitrary-choice": ("moved",),
+}
+# Events by which there are rows that should not be there.
+_SURPLUS = ("join-multiplied", "union-repeated", "reader-split")
+_BY_EVIDENCE: dict[Evidence, Collection[Kind]] = {
+    Evidence.DUPLICATE_KEY: ("distinct",),
+    Evidence.FIRST_LINE: ("reader", "filter"),
+    Evidence.UNREADABLE_INPUT: ("reader",),
+}
+_OF_A_DROP = ("join", "null-safe", "outer")
+
+
+class Cause:
+    def __init__(self, finding: Finding, evidence: Evidence, program: Program) -> None:
+        self._finding, self._evidence, self._program = finding, evidence, program
+        self._operations = _leading(finding)
+        # The first event is the most telling, and others count where the ranking bears them out.
+        self.events = [
+            event
+            for rank, event in enumerate(finding.events)
+            if 2 * event.failing >= event.of_failing
+            if not rank or any(self._meets(self._span(event), each) for each in self._operations)
+        ]
+
+    def is_at(self, edit: Edit) -> bool:
+        """Returns whether the edit is of that cause, or of one that the evidence ties with it."""
+        return any(self._touches(edit, each) for each in self._operations)
+
+    def is_undone_by(self, edit: Edit) -> bool:
+        if any(key in self._evidence and edit.kind in _BY_EVIDENCE[key] for key in _BY_EVIDENCE):
+            return True
+        if self._finding.kind == "missing-output" and edit.kind in _OF_A_DROP and self.is_at(edit):
+            return True
+        return any(self._undoes(edit, each) for each in self.events)
+
+    def calls_for(self, kind: Kind) -> bool:
+        """Returns whether that kind of edit undoes some event, wherever the edit may be."""
+        by_events = (REMEDIES.get(each.kind, ()) for each in self._finding.events)
+        by_evidence = (kinds for key, kinds in _BY_EVIDENCE.items() if key in self._evidence)
+        by_drop = _OF_A_DROP if self._finding.kind == "missing-output" else ()
+        return any(kind in kinds for kinds in (*by_events, *by_evidence, by_drop))
+
+    def has_surplus_for(self, edit: Edit) -> bool:
+        """Returns whether the evidence says that the rows which the edit removes are too many."""
+        is_surplus = any(e.kind in _SURPLUS and self._undoes(edit, e) for e in self.events)
+        return is_surplus or (
+            edit.kind in ("distinct", "filter", "reader") and self.is_undone_by(edit)
+        )
+
+    def _undoes(self, edit: Edit, event: Event) -> bool:
+        """What a join does is also corrected in its condition, or where its columns are read."""
+        is_remote = event.kind.startswith("join-") or event.kind == "null-key"
+        is_remote &= edit.kind != "conversion"
+        return edit.kind in REMEDIES.get(event.kind, ()) and (
+            is_remote or self._touches(edit, event)
+        )
+
+    def _touches(self, edit: Edit, place: Operation | Event) -> bool:
+        site = self._program.narrowed(edit)
+        return self._meets(self._span(self._program.operation(site, 0)), place)
+
+    def _meets(self, span: tuple[str, int, int], place: Operation | Event) -> bool:
+        (file, start, end), (other, first, last) = span, self._span(place)
+        return file == other and start < last and first < end
+
+    def _span(self, place: Operation | Event) -> tuple[str, int, int]:
+        module = self._program.module(place.file)
+        start = module.starts[place.line - 1] + place.column if module else 0
+        return place.file, start, start + len(place.code)
+
+
+def likelihood(operation: Operation) -> float:
+    return operation.score if operation.probability is None else operation.probability
+
+
+def _leading(finding: Finding) -> list[Operation]:
+    """Returns the first operation, and those that the evidence puts near it."""
+    operations = list(finding.operations)
+    if not operations or finding.kind == "crash":  # a crash is often far from its fault
+        return operations
+    first = operations[0]
+    return [
+        each
+        for each in operations
+        if 2 * likelihood(each) >= likelihood(first)
+        or (each.file, each.line) == (first.file, first.line)
+    ]
