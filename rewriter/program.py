@@ -16,6 +16,7 @@ from .constants import Constants
 from .edits import conditions, patches
 from .edits.edit import Edit
 from .edits.mutants import EditedCode
+from .edits.none_guards import none_guards
 from .edits.smells import Smells
 from .probes.probe import Listener, Probe
 from .probes.probing import ProbedCode
@@ -145,6 +146,10 @@ class Program:
         """Inserts `.filter(condition)`, unless that side of the call has no RDD."""
         editor = self._editor(self.site_of_call(call))
         return next(editor.filtered(condition, before), None) if editor else None
+
+    def none_guards(self, site: Site) -> list[Edit]:
+        """Returns the edits that keep a None away from the operation."""
+        return list(none_guards(self._modules[site.file], site))
 
     def binding_edit(self, module: Module, function: FunctionNode, name: str) -> Edit | None:
         """Binds a variable as a default argument, so that the function keeps its present value."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...analyzer.fields import NUMERAL
 from ...rewriter.edits.edit import Edit
 from . import effects
 from .belief import Objection, Support
@@ -10,7 +11,7 @@ from .goal import RepairGoal
 from .outcome import Outcome
 
 TIDIER = -0.5  # the smell of an edit that leaves the code clearly tidier
-_FOR_A_CRASH = ("guard", "none-guard", "conversion")
+SLIP = 2.5  # the size of an edit of a number by one, or by one digit
 
 
 def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> None:
@@ -39,10 +40,12 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
         fix.objections.add(Objection.DODGES)  # as when None becomes "None"
     if undoes and is_sure:
         fix.support = Support.UNDOES_CAUSE
-        fix.objections -= {Objection.OUTLYING, Objection.FLATTENS}
+        fix.objections -= {Objection.FLATTENS}
         return
-    if not edit.discards:  # a default is not meant to look usual
-        fix.objections.update(effects.on_many(before, after))
+    if not edit.discards and effects.flattens(before, after):
+        fix.objections.add(Objection.FLATTENS)
+    if edit.kind in ("constant", "fitted") and _is_fitted(goal, edit, before, after):
+        fix.objections.add(Objection.FITS_CONSTANT)
     fix.objections.update(_doubts(goal, fix, edit, is_sure, effects.keeps_passing(before, after)))
     is_lost = goal.finding.kind == "missing-output"  # and any laxer condition brings it back
     fix.support = Support.NONE if is_lost and not _is_bound(edit) else Support.PLAUSIBLE
@@ -52,20 +55,29 @@ def _doubts(
     goal: RepairGoal, fix: Candidate, edit: Edit, is_sure: bool, keeps_passing: bool
 ) -> Iterator[Objection]:
     """Yields the objections to an edit that undoes nothing which the diagnosis saw."""
-    is_crash = goal.finding.kind == "crash"
     is_bad_data = edit.discards and goal.has_bad_data
     # The code itself shows some faults, as by a variable that nothing reads.
     is_evident = not goal.is_labelled and (
         fix.is_mirrored or fix.revives or goal.inquiry.program.smell(edit) <= TIDIER
     )
-    if edit.kind in ("constant", "fitted") and not is_crash:
-        yield Objection.FITS_CONSTANT
     if not (keeps_passing or fix.keeps_records or is_evident or is_bad_data):
         yield Objection.CHANGES_PASSING
-    if edit.adds_code and not (is_bad_data or (is_crash and edit.kind in _FOR_A_CRASH)):
+    if edit.adds_code and not (is_bad_data or goal.cause.is_met_by(edit.kind)):
         yield Objection.UNCALLED_FOR
-    if not (is_bad_data or is_evident or (is_sure and goal.cause.is_at(edit))):
+    if not (is_bad_data or is_evident or (is_sure and goal.cause.allows(edit))):
         yield Objection.ELSEWHERE
+
+
+def _is_fitted(goal: RepairGoal, edit: Edit, before: Outcome, after: Outcome) -> bool:
+    """Some value of a constant passes most oracles.
+
+    So it must end a crash, or be a slip in a number that the passing outputs bear out.
+    """
+    if goal.finding.kind == "crash":
+        return False
+    is_slip = edit.size <= SLIP and NUMERAL.fullmatch(edit.after)
+    is_tested = goal.finding.kind == "wrong-output" and not goal.is_labelled
+    return not (is_slip and is_tested and before.passing and not effects.changed(before, after))
 
 
 def _drops_rightly(fix: Candidate) -> bool:

@@ -9,7 +9,7 @@ import enum
 from collections.abc import Hashable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-RIVALRY = 1.0  # an edit whose cost is within so much of another's is about as likely
+RIVALRY = 1.0  # an edit whose rarity is within so much of another's is about as likely
 
 
 class Support(enum.IntEnum):
@@ -31,7 +31,6 @@ class Objection(enum.Enum):
     DODGES = "avoids the failure without correcting it"
     BREAKS_RECORDS = "fails on records that passed alone"
     FLATTENS = "makes outputs alike that were different"
-    OUTLYING = "gives values far from the passing ones"
     CHANGES_PASSING = "changes outputs that were not found wrong"
     UNCALLED_FOR = "adds code that nothing in the evidence calls for"
     ELSEWHERE = "is not at the cause that the evidence points to"
@@ -46,7 +45,7 @@ class Passing(Protocol):
     """An edit that passes the oracles."""
 
     @property
-    def cost(self) -> float:
+    def rarity(self) -> float:
         """How rare the mistake is that it would correct."""
 
     @property
@@ -72,7 +71,7 @@ class Belief(NamedTuple, Generic[Fix]):
 def ranked(fixes: Sequence[Fix]) -> list[Fix]:
     """Returns the edits that say something about the fault, the most credible first."""
     telling = (each for each in fixes if not each.objections & VACUOUS)
-    return sorted(telling, key=lambda each: (len(each.objections), -each.support, each.cost))
+    return sorted(telling, key=lambda each: (len(each.objections), -each.support, each.rarity))
 
 
 def is_credible(fix: Passing) -> bool:
@@ -84,14 +83,14 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
     if not fixes:
         return Belief()
     telling = ranked(fixes)
-    best = telling[0] if telling else min(fixes, key=lambda each: each.cost)
+    best = telling[0] if telling else min(fixes, key=lambda each: each.rarity)
     if not is_credible(best):
         objection = next((each for each in Objection if each in best.objections), None)
         why = objection.value if objection else "has nothing else to support it"
         whole = [each for each in telling if not each.objections & _UNFIXED]
         return Belief((), _one_of_each(whole), f"the likeliest edit that passes {why}")
     peers = [each for each in telling if is_credible(each) and each.support == best.support]
-    rivals = _one_of_each([each for each in peers if each.cost < best.cost + RIVALRY])
+    rivals = _one_of_each([each for each in peers if each.rarity < best.rarity + RIVALRY])
     if rivals and best.support != Support.EXPECTED:
         return Belief(
             (), rivals, f"{len(rivals)} edits that pass are about as likely, and disagree"

@@ -9,13 +9,17 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from ...analyzer.logical.nodes import Scan
 from ...analyzer.oracles.verdicts import key_of
+from ...analyzer.ranking import place
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Call
+from ...analyzer.verdict import Evidence
 from ...rewriter.edits.edit import Edit
 from ...rewriter.edits.smells import TIDIEST
+from ...rewriter.relational.locating import Locator
+from ...rewriter.relational.readers import reader_edits
 from ...rewriter.sites import Site
-from ..diagnosis.localize import place
 from .belief import Objection, Support
 from .cause import likelihood
 from .goal import RepairGoal
@@ -27,9 +31,8 @@ NOT_RUN = 1.6  # by the failure, or by any task
 DATAFLOW = 0.6
 FILTER = 2.5
 BAD_DATA = 1.0  # on edits of the code, when a record is to blame
+LINES = 200  # that are looked at for a reader's options
 ORACLE_STRINGS = 20  # strings taken from the oracles
-# Edits that are tried only where an event calls for them, or the expected rows can judge them.
-_REMEDIES = ("default", "null-safe", "frame", "partition", "key", "moved")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
 _FIXED = re.compile(r"[\d.A-Z_]+")  # a number, or the name of a constant
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
@@ -39,7 +42,8 @@ _TEXTUAL = re.compile(r"[\"']|\.(lower|upper|\w?strip)\(")
 @dataclass(eq=False)
 class Candidate:
     edits: tuple[Edit, ...]
-    cost: float
+    rarity: float  # of the mistake that it would correct
+    doubt: float = 0.0  # that the fault is where it is
     leaves_out: Records | None = None  # a filter is tried by leaving out the inputs that it drops
     floor: float = -math.inf  # no later candidate of its source costs less
     is_prescribed: bool = False  # an earlier phase wrote it for what it found
@@ -54,6 +58,11 @@ class Candidate:
     outcome: Outcome = field(default_factory=Outcome)  # on the most inputs that it was tried on
     is_whole: bool = False  # those were all the inputs
     whole_seconds: float = 0.0  # that the search spent running the script with it
+
+    @property
+    def cost(self) -> float:
+        """What orders the search."""
+        return self.rarity + self.doubt
 
     @property
     def results(self) -> Hashable:
@@ -90,6 +99,8 @@ class Proposer:
         is_located = goal.case or any(suggestion.sites for suggestion in goal.suggestions)
         if not (goal.dataflow and (is_located or goal.is_absent_row)):
             return
+        yield 0, self._none_guards
+        yield 0, self._reader_options
         for site, cost in self._sites.items():
             yield cost + self._base, functools.partial(self.of_site, site)
         for call in goal.editor.calls:
@@ -106,8 +117,30 @@ class Proposer:
                 # A drop also lists the ordinary edits of its call, which were not written for it.
                 is_prescribed = edits[0].adds_code or edits[0].kind == "constant"
                 is_prescribed &= edits[0].kind != "choice"
-                cost = edits[0].size - 0.5 + 0.02 * rank
-                yield Candidate(edits, cost, is_prescribed=is_prescribed)
+                yield Candidate(
+                    edits, edits[0].size, 0.02 * rank - 0.5, is_prescribed=is_prescribed
+                )
+
+    def _none_guards(self) -> Iterator[Candidate]:
+        """If nearly every record is None there, the fault lies in what made it so."""
+        goal = self._goal
+        is_rare = Evidence.ALL_FAIL not in goal.inquiry.evidence(goal.finding)
+        if goal.raiser and is_rare and "NoneType" in goal.finding.summary:
+            yield from (Candidate((e,), e.size) for e in self._program.none_guards(goal.raiser))
+
+    def _reader_options(self) -> Iterator[Candidate]:
+        """Each takes a run of the script, so the lines behind the failure must call for it."""
+        goal, case = self._goal, self._goal.case
+        assert goal.dataflow
+        if not (goal.cause.calls_for("reader") or goal.has_bad_data):
+            return
+        inputs = Records().union(*(e.inputs for e in goal.suggestions))
+        inputs = (case.culprits or case.inputs) if case else inputs
+        for scan in goal.dataflow.plan.walk():
+            if isinstance(scan, Scan) and scan.invocation:
+                lines = goal.dataflow.describe(inputs.at(scan.step).slice(0, LINES)).values()
+                edits = reader_edits(Locator(self._program), scan, list(lines))
+                yield from (Candidate((each,), each.size) for each in edits)
 
     @functools.cached_property
     def _sites(self) -> dict[Site, float]:
@@ -135,7 +168,7 @@ class Proposer:
     def of_site(self, site: Site) -> Iterator[Candidate]:
         if site not in self._sites:
             return iter(())
-        goal, cost = self._goal, self._sites[site] + self._base
+        goal, cost = self._goal, self._sites[site]
         suggested: list[object] = [float(each) for each in self._specified]
         suggested += self._vocabulary if _TEXTUAL.search(site.code) else ()
         edits = goal.editor.edits(site, suggested, goal.wide.inputs)
@@ -143,19 +176,23 @@ class Proposer:
 
     def _of_call(self, call: Call) -> Iterator[Candidate]:
         edits = filter(self._is_wanted, self._program.call_edits(call))
-        return (self._priced(edit, DATAFLOW + self._base) for edit in edits)
+        return (self._priced(edit, DATAFLOW) for edit in edits)
 
     def _is_wanted(self, edit: Edit) -> bool:
+        """An edit that takes Spark or a run of the script is tried only if it could be believed."""
         goal = self._goal
-        is_judged = goal.oracles.expected is not None
-        return edit.kind not in _REMEDIES or is_judged or goal.cause.calls_for(edit.kind)
+        if goal.oracles.expected or (goal.is_local and edit.swappable):
+            return True
+        if goal.cause.calls_for(edit.kind) or (edit.discards and goal.has_bad_data):
+            return True
+        is_guess = edit.kind == "constant" and (goal.is_labelled or edit.before[:1] in "'\"")
+        return not (edit.adds_code or is_guess)
 
-    def _priced(self, edit: Edit, cost: float) -> Candidate:
+    def _priced(self, edit: Edit, doubt: float) -> Candidate:
         goal = self._goal
-        if edit.discards:  # which is what bad data calls for
-            cost -= self._base
-        cost += edit.size
-        candidate = Candidate((edit,), cost + self._program.smell(edit), floor=cost - TIDIEST)
+        size = edit.size + self._base * (not edit.discards)  # which is what bad data calls for
+        rarity = size + self._program.smell(edit)
+        candidate = Candidate((edit,), rarity, doubt, floor=size + doubt - TIDIEST)
         merges = edit.kind == "reducer" or (edit.before in ("min", "max") and not edit.swappable)
         # Each would only hide what fails by itself, or not do what raised.
         hides = (edit.kind == "direction" and goal.fair) or (merges and self._fails_unmerged)
@@ -213,7 +250,7 @@ class Proposer:
         bad = bad.union(*(test.inputs for test in goal.failing if len(test.inputs) == 1))
         tried = goal.wide.inputs.union(goal.first.inputs, *(each.inputs for each in goal.failing))
         for edit, size, left_out in goal.editor.filters(bad, tried):
-            yield Candidate((edit,), FILTER + size, left_out)
+            yield Candidate((edit,), FILTER + size, leaves_out=left_out)
 
 
 def joined(first: Candidate, second: Candidate) -> Candidate | None:
@@ -222,4 +259,6 @@ def joined(first: Candidate, second: Candidate) -> Candidate | None:
     spans = sorted((edit.file, *splice[:2]) for edit in edits for splice in edit.splices)
     if any(a[0] == b[0] and b[1] < a[2] for a, b in itertools.pairwise(spans)):
         return None
-    return dataclasses.replace(first, edits=edits, cost=first.cost + second.cost, leaves_out=None)
+    return dataclasses.replace(
+        first, edits=edits, rarity=first.rarity + second.rarity, leaves_out=None
+    )

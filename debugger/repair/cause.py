@@ -24,7 +24,7 @@ REMEDIES: dict[str, Collection[Kind]] = {
     "union-misaligned": ("sibling",),
     "union-repeated": ("distinct",),
     "partial-frame": ("frame",),
-    "order-tied": ("frame", "partition"),
+    "order-tied": ("ties",),
     "arbitrary-choice": ("moved",),
 }
 # Events by which there are rows that should not be there.
@@ -35,6 +35,7 @@ _BY_EVIDENCE: dict[Evidence, Collection[Kind]] = {
     Evidence.UNREADABLE_INPUT: ("reader",),
 }
 _OF_A_DROP = ("join", "null-safe", "outer")
+_OF_A_CRASH = ("guard", "none-guard", "conversion", "constant")
 
 
 class Cause:
@@ -53,6 +54,16 @@ class Cause:
         """Returns whether the edit is of that cause, or of one that the evidence ties with it."""
         return any(self._touches(edit, each) for each in self._operations)
 
+    def allows(self, edit: Edit) -> bool:
+        """Returns whether the fault may be there. With no event or branch to go by, it may."""
+        is_located = self.events or Evidence.OWN_PATH in self._evidence
+        is_located = is_located or self._finding.kind == "missing-output"
+        return not is_located or self.is_at(edit)
+
+    def is_met_by(self, kind: Kind) -> bool:
+        """Returns whether it is a crash, and that kind of edit is a usual answer to one."""
+        return self._finding.kind == "crash" and kind in _OF_A_CRASH
+
     def is_undone_by(self, edit: Edit) -> bool:
         if any(key in self._evidence and edit.kind in _BY_EVIDENCE[key] for key in _BY_EVIDENCE):
             return True
@@ -65,7 +76,9 @@ class Cause:
         by_events = (REMEDIES.get(each.kind, ()) for each in self._finding.events)
         by_evidence = (kinds for key, kinds in _BY_EVIDENCE.items() if key in self._evidence)
         by_drop = _OF_A_DROP if self._finding.kind == "missing-output" else ()
-        return any(kind in kinds for kinds in (*by_events, *by_evidence, by_drop))
+        return self.is_met_by(kind) or any(
+            kind in kinds for kinds in (*by_events, *by_evidence, by_drop)
+        )
 
     def has_surplus_for(self, edit: Edit) -> bool:
         """Returns whether the evidence says that the rows which the edit removes are too many."""

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...analyzer.search.influence import FAR, Norm
 from .belief import Objection
 from .outcome import Outcome, SampledOutput
 
-FEWEST = 3  # values, to tell what is usual
+FEWEST = 3  # values, to tell whether they vary
 REMNANT = 0.25  # of the failures
 
 
@@ -59,22 +58,13 @@ def on_small_sets(before: Sequence[Outcome], after: Sequence[Outcome]) -> Iterat
     fixed = [new for old, new in zip(before, after, strict=True) if old.wrong]
     if any(new.wrong for _, new in pairs):
         yield Objection.BREAKS_RECORDS
-    if pairs and all(_has_negative(new) and not _has_negative(old) for old, new in pairs):
-        yield Objection.OUTLYING
     had, has = ({seen.value for seen in _samples(side)} for side in (before, after))
     if has == {(0,)} != had or (_kinds(failed) >= FEWEST and _kinds(fixed) == 1):
         yield Objection.FLATTENS
-    # The failing sets were picked for their extreme values, so they may well lie at the edge.
-    if _is_outlying(_samples(fixed), _samples(new for _, new in pairs), edge=FAR):
-        yield Objection.OUTLYING
 
 
-def on_many(before: Outcome, after: Outcome) -> Iterator[Objection]:
-    if before.judged >= FEWEST and (after.judged == 1 or 4 * _variety(after) < _variety(before)):
-        yield Objection.FLATTENS
-    new = [seen for seen in after.sample if seen.digest not in before.passing]
-    if _is_outlying(new, [seen for seen in before.sample if not seen.fails]):
-        yield Objection.OUTLYING
+def flattens(before: Outcome, after: Outcome) -> bool:
+    return before.judged >= FEWEST and (after.judged == 1 or 4 * _variety(after) < _variety(before))
 
 
 def _samples(outcomes: Iterable[Outcome]) -> list[SampledOutput]:
@@ -87,11 +77,6 @@ def _kinds(outcomes: Iterable[Outcome]) -> int:
     return len({seen.row if float in map(type, seen.row[:1]) else seen.value for seen in outputs})
 
 
-def _has_negative(outcome: Outcome) -> bool:
-    cells = (cell for seen in outcome.sample for cell in seen.row)
-    return any(not isinstance(cell, str) and cell < 0 for cell in cells)
-
-
 def _key(seen: SampledOutput) -> str | None:
     return seen.key and seen.key.strip("'").removesuffix(".0")  # 4.0 and '4' are the key 4
 
@@ -99,23 +84,3 @@ def _key(seen: SampledOutput) -> str | None:
 def _variety(outcome: Outcome) -> float:
     values = {seen.value for seen in outcome.sample}
     return (len(values) - 1) / max(len(outcome.sample) - 1, 1) if values else 0.0
-
-
-def _is_outlying(
-    new: Sequence[SampledOutput], usual: Sequence[SampledOutput], edge: float = 1
-) -> bool:
-    """Returns whether most of the new values are far from the usual ones."""
-    if not new or len(usual) < FEWEST:
-        return False
-    norm, some = Norm(seen.value for seen in usual[:100]), new[:: len(new) // 20 + 1]
-    least = min(map(_magnitude, usual))
-    far = (
-        norm.oddity(seen.value).score > edge + (FAR - 1) / 2 or 0 < _magnitude(seen) < least / 20
-        for seen in some
-    )
-    return 2 * sum(far) > len(some)
-
-
-def _magnitude(seen: SampledOutput) -> float:
-    """Returns its largest number. A tiny one is odd, though within a spread of the others."""
-    return max((abs(cell) for cell in seen.value if not isinstance(cell, str)), default=0)

@@ -21,8 +21,8 @@ from ...rewriter.sites import Site
 from ...runner.effects.guard import Blocked
 from . import effects
 from .assessment import assess
-from .belief import RIVALRY, VACUOUS, Objection, Support, is_credible
-from .candidates import Candidate, Proposer
+from .belief import RIVALRY, VACUOUS, Objection, Support, is_credible, ranked
+from .candidates import NOT_RUN, Candidate, Proposer
 from .goal import RepairGoal, Test
 from .outcome import Outcome
 from .reruns import Reruns
@@ -88,9 +88,7 @@ class RepairSearch:
                 self._trials.close()
                 result.blocked = self._trials.blocked
         result.finished = not self._has_more()
-        result.met_rivals = result.finished and not any(
-            each.cost <= self._max_cost and not each.objections for each in self._skipped
-        )
+        result.met_rivals = result.finished and all(map(self._is_outranked, self._skipped))
         result.improvements.sort(key=lambda each: each.cost)
         return result
 
@@ -121,12 +119,13 @@ class RepairSearch:
 
     def _is_outranked(self, candidate: Candidate) -> bool:
         """Returns whether it can be neither the repair nor a rival, however its trials end."""
-        best = max((each.support for each in self._result.fixes if is_credible(each)), default=0)
+        best = next(filter(is_credible, ranked(self._result.fixes)), None)
         if not best or self._goal.oracles.expected:
             return False
         undoes = candidate.is_prescribed or self._goal.cause.is_undone_by(candidate.edits[0])
-        is_weaker = best == Support.UNDOES_CAUSE and not undoes
-        return is_weaker or candidate.cost > self._max_cost or bool(candidate.objections)
+        if undoes != (best.support == Support.UNDOES_CAUSE):
+            return not undoes
+        return candidate.rarity >= best.rarity + RIVALRY or bool(candidate.objections)
 
     def _begin(self, candidate: Candidate) -> None:
         if candidate.edits in self._started or candidate.cost > self._max_cost:
@@ -309,7 +308,7 @@ class RepairSearch:
                 result.improvements += (e for e in result.fixes if not e.objections & VACUOUS)
                 result.fixes, self._is_exact = [], True
         elif is_credible(fix) and not goal.oracles.expected:
-            self._max_cost = min(self._max_cost, fix.cost + RIVALRY)
+            self._max_cost = min(self._max_cost, fix.rarity + RIVALRY + NOT_RUN)
         elif not (fix.objections & {*VACUOUS, Objection.PARTIAL}):
             self._max_cost = min(self._max_cost, fix.cost + REACH)
         result.fixes.append(fix)

@@ -1,6 +1,7 @@
 """What a rule takes and gives. A rule is a function that proposes one kind of edit."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -135,9 +136,10 @@ class RuleContext:
     def counterparts(self, node: cst.CSTNode) -> list[str]:
         """In a function of two values, returns the same part of the other: `b[1]` for `a[1]`."""
         given = self.parameters
-        name, bracket, rest = self.code(node).partition("[")
+        code = self.code(node)
+        name = re.split(r"[\[.]", code)[0]
         is_pair = len(given) == 2 and name in given and not {"self", "cls"} & set(given)
-        return [given[name == given[0]] + bracket + rest] if is_pair else []
+        return [given[name == given[0]] + code.removeprefix(name)] if is_pair else []
 
     def quoted(self, string: str, like: cst.CSTNode) -> str:
         """Returns a literal with the quotes of another, in ASCII if the file is."""

@@ -16,8 +16,7 @@ class Functions:
         self.imports: set[Splice] = set()
 
     def spelt(self, name: str) -> str:
-        module, last = self._module, None
-        for node in module.tree.body:
+        for node in self._module.tree.body:
             match node:
                 case ast.ImportFrom("pyspark.sql.functions", names):
                     if found := [each for each in names if each.name in (name, "*")]:
@@ -28,8 +27,21 @@ class Functions:
                 case ast.Import(names):
                     if found := [each for each in names if each.name == "pyspark.sql.functions"]:
                         return f"{found[0].asname or found[0].name}.{name}"
-            last = node if isinstance(node, ast.Import | ast.ImportFrom) else last
-        at = module.span(last)[1] if last else module.starts[module.preamble]
-        line = f"from pyspark.sql import {FUNCTIONS}"
-        self.imports.add(Splice(at, at, module.newline + line if last else line + module.newline))
-        return f"{FUNCTIONS}.{name}"
+        return f"{self._imported(FUNCTIONS)}.{name}"
+
+    def window(self) -> str:
+        """Returns the name of the class `Window`."""
+        for node in self._module.tree.body:
+            match node:
+                case ast.ImportFrom("pyspark.sql" | "pyspark.sql.window", names):
+                    if found := [each for each in names if each.name in ("Window", "*")]:
+                        return found[0].asname or "Window"
+        return self._imported("Window")
+
+    def _imported(self, name: str) -> str:
+        module = self._module
+        imports = [e for e in module.tree.body if isinstance(e, ast.Import | ast.ImportFrom)]
+        at = module.span(imports[-1])[1] if imports else module.starts[module.preamble]
+        line, newline = f"from pyspark.sql import {name}", module.newline
+        self.imports.add(Splice(at, at, newline + line if imports else line + newline))
+        return name

@@ -1,10 +1,11 @@
 """What a rule is given, and what it proposes."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...analyzer.logical.expressions import Expression
+from ...analyzer.logical.expressions import Expression, Reference
 from ...analyzer.logical.invocations import Invocation
-from ...analyzer.logical.nodes import LogicalPlan
+from ...analyzer.logical.nodes import JoinOn, LogicalPlan
 from ..edits.edit import Kind
 from .clues import Clues
 
@@ -17,6 +18,14 @@ class Target(NamedTuple):
     part: Part
     parent: Expression | LogicalPlan | None  # of an expression: the one that holds it, or its node
     clues: Clues
+    node: LogicalPlan  # that the part is, or belongs to
+
+
+@dataclass(frozen=True, eq=False)
+class SideColumn(Reference):
+    """A column of one side of a join, to be written with that side's alias or variable."""
+
+    join: JoinOn = field(kw_only=True, repr=False)
 
 
 class Mutation(NamedTuple):

@@ -1,13 +1,22 @@
 """Writes a mutation into SQL text. What it leaves alone stays as the user spelt it."""
 
+import math
 import re
 
-from ...analyzer.logical.expressions import Alias, Constant, Expression, FunctionCall, Reference
+from ...analyzer.logical.expressions import (
+    Alias,
+    Constant,
+    Expression,
+    FunctionCall,
+    Over,
+    Reference,
+)
 from ...analyzer.logical.functions import is_direction
 from ...analyzer.logical.nodes import Aggregate, JoinType, LogicalPlan
 from ..source import Splice, Unrewritable
 from .literals import fields
 from .locating import Extent, Locator
+from .mutations import SideColumn
 
 _LEVELS = (
     "or",
@@ -19,7 +28,12 @@ _LEVELS = (
     "negative",
 )
 _PRECEDENCE = {name: level for level, names in enumerate(_LEVELS) for name in names.split()}
-_PRECEDENCE["is distinct from"] = _PRECEDENCE["is"]
+_PRECEDENCE |= dict.fromkeys(("is distinct from", "isNull", "isNotNull"), _PRECEDENCE["is"])
+_NULL_TESTS = {"isNull": "IS NULL", "isNotNull": "IS NOT NULL"}
+_BOUNDS = {-math.inf: "UNBOUNDED PRECEDING", 0: "CURRENT ROW", math.inf: "UNBOUNDED FOLLOWING"}
+_WINDOW = re.compile(
+    r"(.*\bOVER\s*\(\s*)(PARTITION\s+BY\s+)?(.*?)(\s*\))", re.DOTALL | re.IGNORECASE
+)
 _UNKNOWN = {"bitwiseand", "bitwiseor", "bitwisexor", "intdiv", "regexplike", "ilike"}
 _ATOM = len(_LEVELS)
 _OPERATOR = re.compile(r"--[^\n]*|/\*.*?\*/|(?P<operator>[-+*/%<>=!|]+|[A-Za-z]+)", re.DOTALL)
@@ -62,9 +76,16 @@ class _SqlPrinter:
         self.own = self._extent(old)
 
     def code(self, new: Expression) -> str:
+        is_negated = getattr(self._old, "function", "") == "not" and new in self._old.operands
+        if is_negated and not self._locator.extent(new):  # as in `x NOT IN (1, 2)`
+            return re.sub(r"(?i)\bNOT\s+", "", self.own.code, count=1)
         if new in self._written:
             return self._extent(new).code
         match new:
+            case Over():
+                return self._window(new)
+            case SideColumn(name, [column]) if column.qualifier:
+                return f"{column.qualifier}.{name}"
             case _Keyword(words):
                 return str(words)
             case Constant(str(text)):
@@ -83,8 +104,22 @@ class _SqlPrinter:
                 return self._call(new)
         raise Unrewritable
 
+    def _window(self, new: Over) -> str:
+        """Adds a frame or a first key, to a window that is spelt out where it is used."""
+        if not (found := _WINDOW.fullmatch(self.own.code)):
+            raise Unrewritable
+        head, partition, rest, end = found.groups("")
+        if new.frame and new.frame != getattr(self._old, "frame", None):
+            first, last = (_BOUNDS[each] for each in new.frame[1:])
+            return f"{head}{partition}{rest} ROWS BETWEEN {first} AND {last}{end}"
+        key = self.code(new.operands[1])
+        keys = f"{partition}{key}, " if partition else f"PARTITION BY {key}{' ' * bool(rest)}"
+        return f"{head}{keys}{rest}{end}"
+
     def _call(self, new: FunctionCall) -> str:
         name, old = new.function, self._old
+        if name in _NULL_TESTS:
+            return f"{self._operand(new, 0)} {_NULL_TESTS[name]}"
         if name != name.lower():  # only PySpark has it
             raise Unrewritable
         is_renamed = isinstance(old, FunctionCall) and new.operands == old.operands
@@ -94,6 +129,8 @@ class _SqlPrinter:
         match name, parts, new.operands:
             case "negative", [only], _:
                 return f"-{only}"
+            case "not", [only], _:
+                return f"NOT {only}"
             case "in", [first, *others], _:
                 return f"{first} IN ({', '.join(others)})"
             case "cast", [first, _], [_, Constant(kind)]:

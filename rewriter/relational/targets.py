@@ -46,7 +46,7 @@ class Targets:
 
     def edits(self, site: Site, clues: Callable[[LogicalPlan], Clues]) -> Iterator[Edit]:
         for part, parent, node, own in self._entries.get(_extent(site), ()):
-            target = Target(part, parent, clues(node))
+            target = Target(part, parent, clues(node), node)
             for mutation in (each for rule in RULES for each in rule(target)):
                 if edit := write(self._locator, mutation, parent, own):
                     yield edit

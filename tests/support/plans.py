@@ -109,9 +109,9 @@ def lift(source, **tables):
     return Lifted(recording.plans[frame._invocation.step], Program({FILE: source}, "/job"))
 
 
-def edited(source, values=VALUES, read=("qty", "region"), columns=()):
+def edited(source, values=VALUES, read=("qty", "region"), columns=(), **tables):
     """Each text that one edit makes of it, with the edit."""
-    lifted = lift(IMPORT + source)
+    lifted = lift(IMPORT + source, **tables)
     program, plan, locator = lifted.program, lifted.plan, Locator(lifted.program)
     written = (each for node in plan.walk() for root in node.expressions for each in root.walk())
     targets = Targets(locator, plan, bearing_on(plan, columns).expressions)

@@ -16,7 +16,7 @@ from types import CodeType, FunctionType
 from typing import Any, Self, TypeVar
 
 import cloudpickle
-from pyspark.sql import functions
+from pyspark.sql import Window, functions
 
 from ....analyzer.closures import Closure
 from ....analyzer.search.records import Records
@@ -237,6 +237,7 @@ def _functions_of(program: Program) -> dict[str, Any]:
     """The names of PySpark's that an edit may bring into a function which never used them."""
     found: dict[str, Any] = {FUNCTIONS: functions}
     for module in program.modules:
+        found[Functions(module).window()] = Window
         bound = {
             each.id
             for each in module.scopes

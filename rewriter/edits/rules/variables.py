@@ -15,9 +15,10 @@ def other_variable(node: cst.CSTNode, context: RuleContext) -> Rewrites:
         case cst.Name() if context.is_value and not is_literal(node):
             for rank, name in enumerate(context.nearby):
                 yield Rewrite("variable", 2.2 + rank * 0.15, node, cst.Name(name))
-        case cst.BinaryOperation(left, _, right) if is_literal(right):
-            for like in context.counterparts(left):
-                yield Rewrite("variable", 2.5, right, parsed(like))
+        case cst.BinaryOperation(left, _, right) if is_literal(left) != is_literal(right):
+            constant, operand = (right, left) if is_literal(right) else (left, right)
+            for like in context.counterparts(operand):  # as for a reducer that adds 1
+                yield Rewrite("variable", 1.5, constant, parsed(like))
         case cst.Attribute(holder, attribute):
             module, code = context.module, context.code(holder)
             is_called = module.is_called(context.analysed)

@@ -5,16 +5,22 @@ from collections.abc import Callable, Iterator
 from ..mutations import Mutation, Target
 from .columns import other_column
 from .constants import other_constant
+from .defaults import default_value
 from .descending import descending
 from .duplicates import without_duplicates
 from .guards import guarded
 from .joins import other_join
+from .moves import earlier_step
 from .needless import needless_step
+from .negations import negation
+from .null_safety import null_safe
 from .operators import other_operator
 from .order import other_order
 from .siblings import sibling_function
+from .sides import missing_key, other_side
 from .terms import lost_term
 from .values import other_value
+from .windows import other_frame, other_partition
 from .wrappers import lost_function
 
 RULES: tuple[Callable[[Target], Iterator[Mutation]], ...] = (
@@ -31,4 +37,12 @@ RULES: tuple[Callable[[Target], Iterator[Mutation]], ...] = (
     descending,
     lost_function,
     lost_term,
+    negation,
+    null_safe,
+    default_value,
+    other_side,
+    missing_key,
+    other_frame,
+    other_partition,
+    earlier_step,
 )

@@ -11,7 +11,7 @@ ORPHANED = 1.5  # added if afterwards nothing reads a column that the job comput
 
 
 def other_column(target: Target) -> Iterator[Mutation]:
-    column, _, clues = target
+    column, _, clues, _ = target
     if not (isinstance(column, Reference) and (own := clues.types.get(column.name))):
         return
     name = column.name

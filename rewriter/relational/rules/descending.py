@@ -15,5 +15,5 @@ def descending(target: Target) -> Iterator[Mutation]:
 
 
 def is_sort_key(target: Target) -> bool:
-    key, parent, _ = target
+    key, parent, _, _ = target
     return isinstance(parent, OrderBy) or (isinstance(parent, Over) and key in parent.order)

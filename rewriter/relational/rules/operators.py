@@ -16,7 +16,7 @@ _OTHERS: dict[Kind, dict[str, str]] = {
         ">": ">=,<,<=",
         ">=": ">,<=,<",
         "=": "!=,>=,<=",
-        "!=": "=,is distinct from",
+        "!=": "=",
     },
     "boolean": {"and": "or", "or": "and"},
 }

@@ -14,9 +14,9 @@ _FAMILIES = (
     *("sum avg max min count", "lag lead", "asc desc", "floor ceil round"),
     *("first last", "lower upper", "least greatest", "rank dense_rank row_number", "ltrim rtrim"),
     *("year month dayofmonth dayofweek", "hour minute second", "date_add date_sub"),
-    *("collect_list collect_set", "stddev variance", "explode explode_outer", "log log10"),
+    *("collect_list collect_set", "stddev variance", "log log10"),
     *("isNull isNotNull", "startswith endswith contains", "union unionByName"),
-    *("count countDistinct", "rowsBetween rangeBetween"),
+    *("count countDistinct", "rowsBetween rangeBetween", "count_distinct approx_count_distinct"),
 )
 _OPPOSITES = [
     set(each.split())
@@ -26,6 +26,12 @@ _OPPOSITES = [
 
 def sibling_function(target: Target) -> Iterator[Mutation]:
     match part := target.part:
+        case FunctionCall("explode" | "posexplode" | "inline" as name):
+            yield Mutation("outer", 1.4, part, replace(part, function=f"{name}_outer"))
+        case FunctionCall("explode_outer" | "posexplode_outer" | "inline_outer" as name):
+            yield Mutation(
+                "sibling", 1.8, part, replace(part, function=name.removesuffix("_outer"))
+            )
         case FunctionCall(name) if not any(isinstance(each, Star) for each in part.operands):
             for size, other in _siblings(name):
                 yield Mutation("sibling", size, part, replace(part, function=other))

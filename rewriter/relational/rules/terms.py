@@ -15,7 +15,7 @@ UNREAD = 2  # columns that are tried
 
 def lost_term(target: Target) -> Iterator[Mutation]:
     """Adds a term to a whole arithmetic expression, or to a numeric column that is in none."""
-    value, parent, clues = target
+    value, parent, clues, _ = target
     if _is_arithmetic(parent) or is_sort_key(target):
         return
     is_amount = isinstance(value, Reference) and clues.is_amount(value.name)

@@ -12,7 +12,7 @@ from .descending import is_sort_key
 
 
 def lost_function(target: Target) -> Iterator[Mutation]:
-    column, _, clues = target
+    column, _, clues, _ = target
     if isinstance(column, Reference) and not is_sort_key(target):
         for size, new in _wrapped(column, clues):
             yield Mutation(
@@ -22,7 +22,7 @@ def lost_function(target: Target) -> Iterator[Mutation]:
 
 def under_its_name(target: Target, new: Expression) -> Expression:
     """Aliases `new` if the column is selected or grouped by, since later steps need its name."""
-    column, parent, _ = target
+    column, parent, _, _ = target
     if isinstance(column, Reference) and isinstance(parent, Project | Aggregate):
         return Alias(column.name.rpartition(".")[2], operands=(new,))
     return new
@@ -36,9 +36,7 @@ def _wrapped(column: Reference, clues: Clues) -> Iterator[tuple[float, Expressio
             if len(tidied) < len(texts) or (function == "trim" and tidied != texts):
                 yield 2.2, apply(function, column)
     elif clues.is_amount(column.name):
-        if None in (values := clues.values(column.name)):
-            yield 2.6, apply("coalesce", column, Constant(0))
-        if any((as_number(each) or 0) < 0 for each in values):
+        if any((as_number(each) or 0) < 0 for each in clues.values(column.name)):
             yield 3.2, apply("abs", column)
         if unit := named_unit(column.name):
             yield 2.6, apply("/", column, Constant(unit))
