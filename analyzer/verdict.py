@@ -26,9 +26,8 @@ class Evidence(enum.Flag):
     PLAIN_FAULT = enum.auto()  # they met a fault on its face, such as a reader that splits records
 
     # From running edited code.
-    SMALL_FIX = enum.auto()  # a small edit removes the failure and keeps every record
-    DOUBTFUL_FIX = enum.auto()  # an edit does so, but it is unusual or changes much else
-    ONLY_FILTERS_FIX = enum.auto()  # every edit that does so sets records aside
+    SMALL_FIX = enum.auto()  # the repair is a small edit that keeps every record
+    ONLY_FILTERS_FIX = enum.auto()  # the repair sets records aside
 
 
 # The first rule whose evidence is all present decides. An experiment outranks a mechanism, since
@@ -59,6 +58,5 @@ _RULES: tuple[tuple[Evidence, Blame], ...] = (
 
 
 def verdict(evidence: Evidence) -> Blame:
-    """Returns what is to blame. A doubtful fix is enough to doubt the data, and no more."""
-    blame: Blame = next((blame for needed, blame in _RULES if needed in evidence), "undecided")
-    return "undecided" if blame == "data" and Evidence.DOUBTFUL_FIX in evidence else blame
+    """Returns what is to blame."""
+    return next((blame for needed, blame in _RULES if needed in evidence), "undecided")

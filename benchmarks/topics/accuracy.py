@@ -23,14 +23,11 @@ SPECTRA_ALONE = "--no-mutation"
 
 FIRST, TOP_THREE = "Operation first", "In the first three"
 SPECTRA_FIRST, SPECTRA_THREE = "Spectra alone: first", "Spectra alone: three"
-FOUND, MINIMAL, CULPRIT, REPAIR = (
-    "Fault found",
-    "Inputs 1-minimal",
-    "Culprit named",
-    "First repair right",
-)
+FOUND, MINIMAL, CULPRIT = "Fault found", "Inputs 1-minimal", "Culprit named"
+OFFERED, REPAIR = "Repair offered", "First repair right"
 QUIET = "No finding"
-MEASURES = [FOUND, FIRST, TOP_THREE, SPECTRA_FIRST, SPECTRA_THREE, MINIMAL, CULPRIT, REPAIR]
+MEASURES = [FOUND, FIRST, TOP_THREE, SPECTRA_FIRST, SPECTRA_THREE, MINIMAL, CULPRIT]
+MEASURES += [OFFERED, REPAIR]
 
 
 @dataclass
@@ -71,7 +68,8 @@ def run(settings: Settings) -> Iterator[str]:
                 yield from filter(None, (miss(*result) for result in results))
     yield (
         "Targets: the operation first in 90% and in the first three in 98%, every input set "
-        "1-minimal, the first repair right in 70%, and no finding on a correct job."
+        "1-minimal, a repair offered for 70% of the faults in the code and right in 95% of those, "
+        "and no finding on a correct job."
     )
 
 
@@ -129,6 +127,8 @@ def score(attempt: Attempt) -> Scores:
     if fault.records or fault.culprit:
         scores[CULPRIT] = scoring.names_culprit(variant, finding)
     if fault.old:
+        scores[OFFERED] = bool(finding.get("repairs"))
+    if scores.get(OFFERED):
         scores[REPAIR] = scoring.repair_is_right(variant, finding)
     return scores
 

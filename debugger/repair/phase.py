@@ -232,7 +232,7 @@ class _Repairer:
 
 def _names_key_alone(goal: RepairGoal) -> bool:
     """Whether no edit can be judged: one passes only if the row or its key goes."""
-    if goal.finding.kind != "wrong-output" or goal.tests or not goal.dataflow:
+    if goal.finding.kind != "wrong-output" or goal.tests:
         return False
-    names = [each.name for each in goal.dataflow.plan.schema]
+    names = goal.inquiry.judgement.columns
     return any(names_key_alone(check, names) for check in goal.oracles.checks)

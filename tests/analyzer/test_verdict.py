@@ -40,10 +40,3 @@ def test_among_mechanisms_a_hazard_comes_first():
 def test_an_experiment_outranks_everything():
     assert verdict(E.ODD_RECORD | E.DUPLICATE_KEY | E.SMALL_FIX) == "code"
     assert verdict(E.OWN_PATH | E.HAZARD | E.ONLY_FILTERS_FIX) == "data"
-
-
-def test_a_doubtful_fix_casts_doubt_on_the_data_and_proves_nothing():
-    assert verdict(E.ODD_RECORD | E.DOUBTFUL_FIX) == "undecided"
-    assert verdict(E.DUPLICATE_KEY | E.DOUBTFUL_FIX) == "undecided"
-    assert verdict(E.OWN_PATH | E.DOUBTFUL_FIX) == "code"
-    assert verdict(E.DOUBTFUL_FIX) == "undecided"

@@ -1,0 +1,152 @@
+"""Which of the edits that pass is recommended, and what is said or asked when none is."""
+
+from collections import namedtuple
+from dataclasses import dataclass, field
+
+import pytest
+
+from bigdebug.analyzer.findings import Event, Finding, Operation
+from bigdebug.analyzer.oracles.oracles import Oracles
+from bigdebug.analyzer.verdict import Evidence
+from bigdebug.debugger.repair.belief import VACUOUS, Objection, Support, believe, ranked
+from bigdebug.debugger.repair.cause import Cause
+from bigdebug.debugger.repair.differences import ABSENT, contrasted, counterpart, disagreement
+from bigdebug.debugger.repair.effects import removes_rows
+from bigdebug.debugger.repair.outcome import summarise
+from bigdebug.rewriter.edits.edit import Edit
+from bigdebug.rewriter.program import Program
+from bigdebug.rewriter.source import Splice
+
+
+@dataclass(eq=False)
+class Fix:
+    results: str
+    rarity: float = 1
+    support: Support = Support.PLAUSIBLE
+    objections: set = field(default_factory=set)
+
+
+def test_edits_that_compute_the_same_are_no_rivals():
+    first, second = Fix("a", 1), Fix("a", 1.2)
+    assert believe([second, first]).recommended == [first, second]
+
+
+def test_a_rival_of_like_standing_turns_the_repair_into_a_question():
+    first, same, rival, rare = Fix("a", 1), Fix("a", 1.2), Fix("b", 1.6), Fix("c", 3)
+    belief = believe([rare, rival, same, first])
+    assert (belief.recommended, belief.disagreeing) == ((), [first, rival])
+    assert belief.reason == "2 edits that pass are about as likely, and disagree"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        Fix("b", 3.5, Support.UNDOES_CAUSE),
+        Fix("b", 1, Support.PLAUSIBLE),
+        Fix("b", 1, Support.UNDOES_CAUSE, {Objection.REMOVES_ROWS}),
+    ],
+)
+def test_an_edit_of_lesser_standing_is_no_rival(other):
+    best = Fix("a", 2, Support.UNDOES_CAUSE)
+    assert believe([other, best]).recommended == [best]
+
+
+@pytest.mark.parametrize("objection", Objection)
+def test_any_objection_is_the_reason_for_no_repair(objection):
+    fix = Fix("a", objections={objection})
+    belief = believe([fix])
+    assert not belief.recommended and belief.reason.endswith(objection.value)
+    assert ranked([fix]) == ([] if objection in VACUOUS else [fix])
+
+
+def test_passing_is_not_enough():
+    assert not believe([Fix("a", support=Support.NONE)]).recommended
+
+
+def test_only_edits_that_correct_the_failures_are_asked_about():
+    doubted = [Fix(each, objections={Objection.CHANGES_PASSING}) for each in "ab"]
+    others = [Fix("c", objections={each}) for each in (*VACUOUS, Objection.PARTIAL)]
+    assert believe([*others, *doubted]).disagreeing == doubted
+
+
+def test_a_search_that_was_cut_short_bears_out_no_plausible_edit():
+    assert "before its rivals" in believe([Fix("a")], is_complete=False).reason
+    assert believe([Fix("a", support=Support.UNDOES_CAUSE)], is_complete=False).recommended
+
+
+PROGRAM = Program({"/job/job.py": "low = a - b\nhigh = a + b\n"}, "/job")
+
+
+def edit(kind, code):
+    site = next(each for each in PROGRAM.sites() if each.code == code)
+    return Edit(site.file, (Splice(0, 0, ""),), site, kind, 1, "", "", False)
+
+
+def cause(*events):
+    operations = [
+        Operation("job.py", 1, 6, "a - b", 0, probability=0.8),
+        Operation("job.py", 2, 7, "a + b", 0, probability=0.1),
+    ]
+    events = [Event(kind, "", "job.py", 1, 6, "a - b", n, 4, 0, 9) for kind, n in events]
+    finding = Finding("wrong-output", "", operations=operations, events=events)
+    return Cause(finding, Evidence.NONE, PROGRAM)
+
+
+def test_an_event_is_undone_by_its_remedy_at_its_place():
+    spread = cause(("null-propagated", 4))
+    assert spread.is_undone_by(edit("default", "a - b"))
+    assert not spread.is_undone_by(edit("default", "a + b"))
+    assert not spread.is_undone_by(edit("operator", "a - b"))
+    assert not cause(("null-propagated", 1)).is_undone_by(edit("default", "a - b"))
+
+
+def test_an_event_rules_out_other_places_and_a_flat_spectrum_does_not():
+    assert not cause(("branch", 4)).allows(edit("operator", "a + b"))
+    assert cause().allows(edit("operator", "a + b"))
+
+
+def test_only_an_event_that_makes_too_many_rows_lets_an_edit_remove_some():
+    assert cause(("join-multiplied", 4)).has_surplus_for(edit("key", "a - b"))
+    assert not cause(("join-unmatched", 4)).has_surplus_for(edit("join", "a - b"))
+
+
+def outcome(rows, **oracles):
+    found = summarise(Oracles.parse(**oracles), (), rows)
+    found.merged = len(rows)
+    return found
+
+
+def test_a_renamed_key_removes_a_labelled_row_but_may_be_what_a_test_asks_for():
+    label, test = {"wrong": "key == 'a' and value > 5"}, {"tests": "key != 'a'"}
+    rows, renamed, corrected = ([first, ("b", 2)] for first in (("a", 9), ("A", 9), ("a", 3)))
+    assert removes_rows(outcome(rows, **label), outcome(renamed, **label), is_labelled=True)
+    assert not removes_rows(outcome(rows, **label), outcome(corrected, **label), is_labelled=True)
+    assert not removes_rows(outcome(rows, **test), outcome(renamed, **test), is_labelled=False)
+    assert removes_rows(outcome(rows, **test), outcome(rows[1:], **test), is_labelled=False)
+
+
+def test_a_long_row_is_shown_by_its_key_and_what_changed():
+    Row = namedtuple("Row", "shop address town takings")
+    old = Row("S1", "a long way down " * 5, "Dent", 7.5)
+    before, after = outcome([old]), outcome([old._replace(takings=9)])
+    new = counterpart(before.sample[0], before, after)
+    assert contrasted([before.sample[0], new]) == [
+        "(shop='S1', takings=7.5, ...)",
+        "(shop='S1', takings=9, ...)",
+    ]
+
+
+def test_an_output_is_followed_where_its_key_changes():
+    before, after = outcome([(None, 3, 4), ("b", 3, 5)]), outcome([("b", 3, 5), ("a", 3, 4)])
+    assert counterpart(before.sample[0], before, after).text == "('a', 3, 4)"
+
+
+def test_the_question_is_about_a_failing_output_if_the_edits_disagree_on_one():
+    before, one, other = (outcome([("a", a), ("b", b)]) for a, b in ((1, -2), (3, 2), (4, 6)))
+    assert disagreement(before, [one, other], {"'b'"}) == ("('b', -2)", ["('b', 2)", "('b', 6)"])
+    assert disagreement(before, [one, one], {"'b'"}) is None
+
+
+def test_the_question_may_be_whether_an_output_should_exist():
+    before, more = outcome([("a", 1)]), outcome([("a", 1), ("b", 2)])
+    assert disagreement(before, [before, more], ()) == (ABSENT, [ABSENT, "('b', 2)"])
