@@ -58,9 +58,11 @@ def _doubts(
     is_bad_data = edit.discards and goal.has_bad_data
     # The code itself shows some faults, as by a variable that nothing reads.
     is_evident = not goal.is_labelled and (
-        fix.is_mirrored or fix.revives or goal.inquiry.program.smell(edit) <= TIDIER
+        fix.revives or goal.inquiry.program.smell(edit) <= TIDIER
     )
-    if not (keeps_passing or fix.keeps_records or is_evident or is_bad_data):
+    if fix.keeps_records is not None:  # a total may pass with a failing record in it
+        keeps_passing = fix.keeps_records or (keeps_passing and goal.finding.kind != "crash")
+    if not (keeps_passing or is_evident or is_bad_data):
         yield Objection.CHANGES_PASSING
     if edit.adds_code and not (is_bad_data or goal.cause.is_met_by(edit.kind)):
         yield Objection.UNCALLED_FOR

@@ -38,6 +38,8 @@ class Objection(enum.Enum):
 
 # An edit with one of these says nothing of where the fault is, or of what an output should be.
 VACUOUS = frozenset({Objection.REMOVES_ROWS, Objection.FITS_CONSTANT})
+# These leave an edit possible: the outputs that passed a weak test may be wrong too.
+_DOUBTS = frozenset({Objection.CHANGES_PASSING, Objection.ELSEWHERE, Objection.FITS_CONSTANT})
 _UNFIXED = frozenset({Objection.REFUTED, Objection.PARTIAL})
 
 
@@ -95,8 +97,16 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
         return Belief(
             (), rivals, f"{len(rivals)} edits that pass are about as likely, and disagree"
         )
-    if not is_complete and best.support == Support.PLAUSIBLE:
-        return Belief(reason="an edit passes, but the search ended before its rivals were tried")
+    if best.support == Support.PLAUSIBLE:
+        doubted = [each for each in fixes if each.objections and each.objections <= _DOUBTS]
+        likelier = [e for e in doubted if e.rarity < best.rarity and e.results != best.results]
+        if likelier:
+            why = "a commoner mistake would also explain it, and the oracle cannot tell which it is"
+            return Belief((), _one_of_each([best, *ranked(likelier)]), why)
+        if not is_complete:
+            return Belief(
+                reason="an edit passes, but the search ended before its rivals were tried"
+            )
     return Belief([each for each in peers if each.results == best.results])
 
 

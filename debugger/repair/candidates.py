@@ -34,7 +34,6 @@ BAD_DATA = 1.0  # on edits of the code, when a record is to blame
 LINES = 200  # that are looked at for a reader's options
 ORACLE_STRINGS = 20  # strings taken from the oracles
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
-_FIXED = re.compile(r"[\d.A-Z_]+")  # a number, or the name of a constant
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
 _TEXTUAL = re.compile(r"[\"']|\.(lower|upper|\w?strip)\(")
 
@@ -51,9 +50,8 @@ class Candidate:
     # What its trials showed.
     support: Support = Support.NONE
     objections: set[Objection] = field(default_factory=set)
-    is_mirrored: bool = False  # it only turns the sign of what failed
     revives: bool = False  # a condition that decided nothing
-    keeps_records: bool = False  # those that pass alone give what they gave
+    keeps_records: bool | None = None  # those that pass alone give what they gave, if any do
     gives_expected: bool = False
     outcome: Outcome = field(default_factory=Outcome)  # on the most inputs that it was tried on
     is_whole: bool = False  # those were all the inputs
@@ -67,12 +65,6 @@ class Candidate:
     @property
     def results(self) -> Hashable:
         return self.outcome.fingerprint
-
-    @property
-    def is_exchange(self) -> bool:
-        """Whether two computed operands trade places."""
-        edit = self.edits[0]
-        return edit.kind == "order" and not any(_FIXED.fullmatch(s.text) for s in edit.splices)
 
     @property
     def is_aimed(self) -> bool:

@@ -29,6 +29,7 @@ REMEDIES: dict[str, Collection[Kind]] = {
 }
 # Events by which there are rows that should not be there.
 _SURPLUS = ("join-multiplied", "union-repeated", "reader-split")
+_OF_BAD_VALUES = ("nan-born", "cast-lost")
 _BY_EVIDENCE: dict[Evidence, Collection[Kind]] = {
     Evidence.DUPLICATE_KEY: ("distinct",),
     Evidence.FIRST_LINE: ("reader", "filter"),
@@ -56,9 +57,14 @@ class Cause:
 
     def allows(self, edit: Edit) -> bool:
         """Returns whether the fault may be there. With no event or branch to go by, it may."""
-        is_located = self.events or Evidence.OWN_PATH in self._evidence
-        is_located = is_located or self._finding.kind == "missing-output"
+        has_branch = Evidence.OWN_PATH in self._evidence and Evidence.ALL_FAIL not in self._evidence
+        is_located = self.events or has_branch or self._finding.kind == "missing-output"
         return not is_located or self.is_at(edit)
+
+    @property
+    def is_in_code(self) -> bool:
+        """Whether the code mishandles some rows, so that to leave them out would hide that."""
+        return any(e.kind in REMEDIES and e.kind not in _OF_BAD_VALUES for e in self.events)
 
     def is_met_by(self, kind: Kind) -> bool:
         """Returns whether it is a crash, and that kind of edit is a usual answer to one."""

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Collection, Sequence
 
-from .outcome import Outcome, SampledOutput
+from .outcome import SHOWN, Outcome, SampledOutput
 
 ABSENT = "no such output"
 COLUMNS = 4  # that differ, shown of a long output
@@ -31,7 +31,8 @@ def counterpart(output: SampledOutput, own: Outcome, other: Outcome) -> SampledO
 def contrasted(outputs: Sequence[SampledOutput]) -> list[str]:
     """Returns their texts. A long output is shown by its key and the columns that differ."""
     rows = [each.columns for each in outputs]
-    if not all(rows) or any(each.keys() != rows[0].keys() for each in rows):
+    is_cut = any(len(each.text) >= SHOWN for each in outputs)
+    if not is_cut or any(not each or each.keys() != rows[0].keys() for each in rows):
         return [each.text for each in outputs]
     differing = [name for name in rows[0] if len({each[name] for each in rows}) > 1]
     key = next((name for name in rows[0] if name not in differing), None)

@@ -1,6 +1,5 @@
 """What an edit does besides passing, as far as outcomes with and without it show."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from .belief import Objection
@@ -23,18 +22,6 @@ def keeps_passing(before: Outcome, after: Outcome) -> bool:
 def is_nearly_right(before: Outcome, after: Outcome) -> bool:
     """Returns whether most expected rows now match. The rest may differ only by rounding."""
     return bool(after.rows) and after.wrong <= REMNANT * before.wrong and not changed(before, after)
-
-
-def is_mirrored(before: Outcome, after: Outcome) -> bool:
-    """Returns whether each output is what it was, with the other sign."""
-    was = {seen.key: seen.value for seen in before.sample}
-    pairs = [(was[seen.key], seen.value) for seen in after.sample if seen.key in was]
-    return bool(pairs) and all(
-        len(old) == len(new) == 1
-        and not (isinstance(old[0], str) or isinstance(new[0], str))
-        and math.isclose(old[0], -new[0], rel_tol=0.1)  # it may be rounded
-        for old, new in pairs
-    )
 
 
 def removes_rows(before: Outcome, after: Outcome, is_labelled: bool) -> bool:

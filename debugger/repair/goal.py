@@ -76,7 +76,8 @@ class RepairGoal:
     def has_bad_data(self) -> bool:
         """Whether the evidence says that some records should not be there."""
         is_stray = self.case and self.case.is_stray and len(self.inquiry.judgement.failing) <= 2
-        return bool(is_stray) or self.blame == "data"
+        is_odd = (is_stray and not self.is_labelled) or self.blame == "data"
+        return bool(is_odd) and not self.cause.is_in_code
 
     @property
     def is_labelled(self) -> bool:

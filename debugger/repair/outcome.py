@@ -32,7 +32,7 @@ class SampledOutput(NamedTuple):
     text: str
     digest: int
     fails: bool
-    columns: dict[str, str]  # each as text; empty unless `text` is cut short
+    columns: dict[str, str]  # each as text; empty if the output is short
 
 
 @dataclass
@@ -136,7 +136,7 @@ def summarise(
         if len(outcome.sample) < SAMPLE * (1 + is_wanted):
             value = cells(record[1]) if is_pair(record) else found
             text = show(record, SHOWN)
-            parts = itertools.islice(by_column(record).items(), LONGEST * (len(text) >= SHOWN))
+            parts = itertools.islice(by_column(record).items(), LONGEST * (2 * len(text) > SHOWN))
             shown = {name: show(cell, SHOWN) for name, cell in parts}
             seen = SampledOutput(key, found[:LONGEST], value[:WIDTH], text, digest, fails, shown)
             outcome.sample.append(seen)

@@ -190,12 +190,9 @@ class RepairSearch:
         pairs, failing = list(zip(before, after, strict=True)), len(goal.failing)
         if goal.fair and any(each.wrong for each in after[:failing]):
             candidate.objections.add(Objection.PARTIAL)
-        candidate.is_mirrored = candidate.is_exchange and all(
-            itertools.starmap(effects.is_mirrored, pairs[:failing])
-        )
         if passing := pairs[failing:]:
             candidate.keeps_records = not any(itertools.starmap(effects.changed, passing))
-        if not (is_filter or candidate.is_mirrored or candidate.discards):
+        if not (is_filter or candidate.discards):
             candidate.objections.update(effects.on_small_sets(before, after))
         self._later(self._priority(candidate), self._on_many, candidate)
 

@@ -79,7 +79,7 @@ class FrameEdits:
         def values(name: str) -> list[Any]:
             path = name.split(".")
             own = rows(frames[path[0]]) if path[0] in frames else ()
-            return [functools.reduce(lambda row, part: row and row[part], path, r) for r in own]
+            return [functools.reduce(_field, path, row) for row in own]
 
         paths = (
             path for each in node.visible if each.type.name for path in each.type.paths(each.name)
@@ -97,6 +97,13 @@ class FrameEdits:
         read = (each.name for each in every if isinstance(each, Reference) and each.location)
         mentions = Counter([*made, *(part for name in read for part in name.split("."))])
         return mentions, set(made) - {each.name for each in plan.schema}
+
+
+def _field(value: Any, name: str) -> Any:
+    """Returns a field of a struct or a map, or that field of each item of an array."""
+    if isinstance(value, list):
+        return [_field(each, name) for each in value]
+    return value.get(name) if isinstance(value, dict) else value and value[name]
 
 
 def _suits(term: Term, edit: Edit) -> bool:

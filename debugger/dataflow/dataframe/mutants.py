@@ -11,6 +11,7 @@ import functools
 import itertools
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from types import CodeType, FunctionType
 from typing import Any, Self, TypeVar
@@ -212,25 +213,43 @@ class Mutants:
         return {}
 
     def _compiled(self, term: Term, splices: list[Splice]) -> CodeType:
-        """The calls within it that do not change are their own terms."""
+        """The calls within it that do not change are their own terms, wherever they now stand."""
         module, node = self._operations.places[term.id]
         start, end = module.span(node)
-        kept = {}
         if term.id in self._origins:  # it is made from no term, so it is its own
             splices = [
                 Splice(start, end, f"{TERM}{term.id}"),
                 *(s for s in splices if s.start >= end),
             ]
             end = max(each.end for each in splices)
-        for used in term.uses if term.id not in self._origins else ():
-            place = self._operations.places.get(used)
-            if place and place.module is module and self._operations.terms[used].kind != "udf":
-                first, last = module.span(place.node)
-                is_within = start <= first and last <= end and (first, last) != (start, end)
-                if is_within and not any(s.start < last and first < s.end for s in splices):
-                    kept[first, last] = Splice(first, last, f"{TERM}{used}")
-        text = spliced(module.text[start:end], sorted([*splices, *kept.values()]), start)
-        return compile(f"({text})", module.path, "eval")
+        text = spliced(module.text[start:end], sorted(splices), start)
+        tree = _TermNames(self._within(term)).visit(ast.parse(f"({text})", mode="eval"))
+        return compile(ast.fix_missing_locations(tree), module.path, "eval")
+
+    def _within(self, term: Term) -> dict[str, int]:
+        """Returns the terms that its own code made, by `ast.dump`. A loop's are left out."""
+        terms, places = self._operations.terms, self._operations.places
+        own, made, pending = places[term.id], defaultdict(set), list(term.uses)
+        while pending:
+            place = places.get(used := pending.pop())
+            is_inner = place and place.module is own.module and place != own
+            if place and is_inner and _holds(own, own.node, *own.module.span(place.node)):
+                made[place].add(used)
+                pending += terms[used].uses
+        single = {place: ids.pop() for place, ids in made.items() if len(ids) == 1}
+        return {ast.dump(p.node): id for p, id in single.items() if terms[id].kind != "udf"}
+
+
+class _TermNames(ast.NodeTransformer):
+    """Puts the name of a term in place of the code that made it."""
+
+    def __init__(self, terms: dict[str, int]) -> None:
+        self._terms = terms
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.expr) and (term := self._terms.get(ast.dump(node))) is not None:
+            return ast.Name(f"{TERM}{term}", ast.Load())
+        return self.generic_visit(node)
 
 
 def _functions_of(program: Program) -> dict[str, Any]:

@@ -59,6 +59,13 @@ def test_any_objection_is_the_reason_for_no_repair(objection):
     assert ranked([fix]) == ([] if objection in VACUOUS else [fix])
 
 
+def test_a_commoner_mistake_that_cannot_be_ruled_out_leaves_the_question_open():
+    rare, common = Fix("a", 3), Fix("b", 1, objections={Objection.CHANGES_PASSING})
+    belief = believe([rare, common])
+    assert (belief.recommended, belief.disagreeing) == ((), [rare, common])
+    assert believe([rare, Fix("b", 1, objections={Objection.REMOVES_ROWS})]).recommended == [rare]
+
+
 def test_passing_is_not_enough():
     assert not believe([Fix("a", support=Support.NONE)]).recommended
 
