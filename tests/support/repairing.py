@@ -20,6 +20,11 @@ def added(repair):
     return [line[1:].strip() for line in lines if line[0] == "+" and not line.startswith("+++")]
 
 
+def asked(finding):
+    """The first line that each edit of its question writes."""
+    return [added(each)[0] for each in finding.question.answers]
+
+
 def expect(folder, rows):
     path = folder / "expected.csv"
     path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))

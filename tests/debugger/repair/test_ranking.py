@@ -1,10 +1,12 @@
-"""Of the edits that pass, the one that the author meant comes first, and a dodge is not offered."""
+"""Of the edits that pass, the one that the author meant is offered, or else none is."""
 
+from collections import Counter
+from math import log, radians
 from statistics import NormalDist
 
 import pytest
 from support.diagnosing import blamed, stored, texts
-from support.repairing import added, expect, repaired
+from support.repairing import added, asked, expect, repaired
 
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.options import Options
@@ -31,13 +33,16 @@ def first(tmp_path, body, *tests, right=None, lines=LINES, **settings):
     return repaired(run, *tests, expected=right and expect(tmp_path, right), **settings)[0]
 
 
-def test_an_edit_that_breaks_passing_records_loses_to_the_fix(tmp_path):
+def test_a_constant_is_not_fitted_to_a_range_but_expected_rows_bear_it_out(tmp_path):
     body = """
     passed = pairs.mapValues(lambda mark: 1 if mark >= 30 else 0).groupByKey()
     passed.mapValues(lambda flags: 1000 * sum(flags) / len(flags)).collect()
     """
-    finding = first(tmp_path, body, "0 <= value <= 100", rerun=False)
+    assert not first(tmp_path, body, "0 <= value <= 100", rerun=False).repairs
+    right = [(key, 100 * passed / 15) for key, passed in sums(lambda mark: mark >= 30)]
+    finding = first(tmp_path, body, right=right, rerun=False)
     assert blamed(finding) == "1000 * sum(flags)"
+    assert "100 * sum(flags)" in added(finding.repairs[0])[0]
 
 
 def test_of_two_equal_merges_the_one_in_order_wins(tmp_path):
@@ -47,7 +52,7 @@ def test_of_two_equal_merges_the_one_in_order_wins(tmp_path):
     """
     finding = first(tmp_path, body, "value <= 100", rerun=False)
     assert "a[0] + b[0]" in added(finding.repairs[0])[0]
-    assert len({each.diff for each in finding.repairs}) == len(finding.repairs)
+    assert len(finding.repairs) == 1
 
 
 @pytest.mark.parametrize(
@@ -138,7 +143,8 @@ def test_the_operation_that_fed_a_crash_follows_the_one_that_raised(tmp_path):
     pairs.filter(is_high).collect()
     """
     finding = first(tmp_path, body, rerun=False)
-    assert added(finding.repairs[0]) == ["return pair[1] > 50"]  # and not `pair[0] != 50`
+    assert not finding.repairs  # and `pair[0] != 50` is no answer
+    assert asked(finding) == ["return pair[1] > 50", "return int(mark), key"]
     assert [each.code for each in finding.operations[:2]] == ["pair[0] > 50", "pair[0]"]
     assert finding.operations[0].evidence == "raised it"
 
@@ -177,11 +183,12 @@ def test_the_constant_that_a_fixed_operation_reads_comes_next(tmp_path):
     WRAP = 7
     pairs.mapValues(lambda m: m - 20).mapValues(lambda m: m + WRAP if m < 0 else m).collect()
     """
-    finding = first(tmp_path, body, "value >= 0", rerun=False)
+    right = [(key, m - 20 + 24 * (m < 20)) for key, m in ROWS]
+    finding = first(tmp_path, body, right=right, rerun=False)
     assert "WRAP = 7" in [each.code for each in finding.operations[:2]]
 
 
-def test_operands_that_turn_every_sign_beat_another_operator(tmp_path):
+def test_edits_that_are_as_likely_and_disagree_become_a_question(tmp_path):
     body = """
     import math
     most = 500
@@ -189,10 +196,15 @@ def test_operands_that_turn_every_sign_beat_another_operator(tmp_path):
     rarity.reduceByKey(lambda a, b: a + b).collect()
     """
     finding = first(tmp_path, body, "value >= 0", rerun=False)
-    assert "most / (m + 1)" in added(finding.repairs[0])[0]
+    assert not finding.repairs and "disagree" in finding.notes[-1]
+    product, quotient = asked(finding)
+    assert "(m + 1) * most" in product and "most / (m + 1)" in quotient
+    key = finding.question.output[2:4]
+    right = dict(sums(lambda m: log(500 / (m + 1))))[key]
+    assert eval(finding.question.answers[1].value) == (key, pytest.approx(right))
 
 
-def test_outputs_that_were_all_alike_may_stay_so(tmp_path):
+def test_a_rare_edit_is_not_offered_for_keeping_outputs_that_may_be_wrong_too(tmp_path):
     body = """
     links = pairs.values().flatMap(lambda m: [(m % 7, m % 5), (m % 5, m % 7)]).distinct()
     labels = links.keys().distinct().map(lambda node: (node, node))
@@ -201,10 +213,12 @@ def test_outputs_that_were_all_alike_may_stay_so(tmp_path):
     labels.collect()
     """
     finding = first(tmp_path, body, "value <= key")
+    assert not finding.repairs
+    finding = first(tmp_path, body, right=[(node, 0) for node in range(7)])
     assert "reduceByKey(min)" in added(finding.repairs[0])[0]
 
 
-def test_a_top_ten_of_one_fault_is_one_finding_and_its_units_are_swapped(tmp_path):
+def test_a_top_ten_of_one_fault_is_one_finding_that_asks_about_its_units(tmp_path):
     celsius = [NormalDist(15, 6).inv_cdf((n * 37 % 2000 + 0.5) / 2000) for n in range(2000)]
     lines = [
         f"s{n % 23},{c * 9 / 5 + 32:.1f},F" if n % 101 == 0 else f"s{n % 23},{c:.1f},C"
@@ -218,7 +232,7 @@ def test_a_top_ten_of_one_fault_is_one_finding_and_its_units_are_swapped(tmp_pat
     highest.sortBy(lambda pair: -pair[1]).take(10)
     """
     [finding] = repaired(stored(tmp_path, body, heat=lines), "value < 50", rerun=False)
-    assert finding.blame == "code" and "* 5 / 9" in added(finding.repairs[0])[0]
+    assert not finding.repairs and "* 5 / 9" in asked(finding)[0]
 
 
 def test_a_row_that_differs_by_a_rounding_does_not_hide_the_repair(tmp_path):
@@ -274,27 +288,33 @@ def test_code_within_a_broadcast_value_is_ranked_and_repaired(tmp_path, shared, 
     shared = sc.broadcast({shared})
     pairs.mapValues(lambda m: {call}).reduceByKey(min).collect()
     """
-    finding = first(tmp_path, body, "value >= 0", rerun=False)
-    assert blamed(finding) == "90 - m" and finding.repairs
+    least = [min(m - 90 * (m > 90) for k, m in ROWS if k == key) for key in dict(ROWS)]
+    finding = first(tmp_path, body, right=list(zip(dict(ROWS), least, strict=True)), rerun=False)
+    assert blamed(finding) == "90 - m" and "m - 90" in added(finding.repairs[0])[0]
 
 
-def test_a_crash_for_want_of_a_partner_is_fixed_at_the_join(tmp_path):
+def test_a_crash_for_want_of_a_partner_gets_a_guard_and_keeps_its_outer_join(tmp_path):
     body = """
     names = sc.parallelize([(f"k{n}", {"name": n}) for n in range(6)])
     pairs.leftOuterJoin(names).map(lambda pair: pair[1][1]["name"]).collect()
     """
     finding = first(tmp_path, body, lines=[*LINES, "k99,9000"])
-    assert "pairs.join(names)" in added(finding.repairs[0])[0]
+    assert "None if pair[1][1] is None else" in added(finding.repairs[0])[0]
+    assert finding.repairs[0].verified and finding.blame == "code"
 
 
 def test_a_line_that_feeds_other_outputs_is_not_filtered_out(tmp_path):
     lines = ["to be or not"] * 40 + ["not to be so"] * 9 + ["to be  or not"]
     body = 'sc.textFile("play.txt").flatMap(lambda line: line.split(" ")).countByValue()'
-    [finding] = repaired(stored(tmp_path, body, play=lines), "key != ''", rerun=False)
+    run = stored(tmp_path, body, play=lines)
+    [finding] = repaired(run, "key != ''", rerun=False)
+    assert not finding.repairs and "failing rows vanish" in finding.notes[-1]
+    right = expect(tmp_path, Counter(" ".join(lines).split()).items())
+    [finding] = repaired(run, expected=right, rerun=False)
     assert "line.split()" in added(finding.repairs[0])[0]
 
 
-def test_a_conversion_that_the_line_before_has_beats_another_reducer(tmp_path):
+def test_a_conversion_that_the_line_before_has_needs_expected_rows(tmp_path):
     body = """
     from math import radians
     def turn(mark):
@@ -303,7 +323,9 @@ def test_a_conversion_that_the_line_before_has_beats_another_reducer(tmp_path):
         return abs(east) + abs(west)
     pairs.mapValues(turn).reduceByKey(max).collect()
     """
-    finding = first(tmp_path, body, "0 <= value < 10")
+    assert not first(tmp_path, body, "0 <= value < 10", rerun=False).repairs
+    right = [(k, max(2 * radians(abs(m - 50)) for j, m in ROWS if j == k)) for k in dict(ROWS)]
+    finding = first(tmp_path, body, right=right, rerun=False)
     assert added(finding.repairs[0]) == ["west = radians(50 - mark)"]
 
 
@@ -315,3 +337,24 @@ def test_none_is_not_disguised_as_text(tmp_path):
     """
     finding = first(tmp_path, body, "key is not None", rerun=False)
     assert not any("str(" in each.diff for each in finding.repairs)
+
+
+def test_a_label_that_only_names_its_output_gets_no_search(tmp_path):
+    finding = first(tmp_path, "    pairs.reduceByKey(max).collect()", wrong=["key == 'k1'"])
+    assert not finding.repairs and "only names the output" in finding.notes[-1]
+    assert not any("an edit here" in each.evidence for each in finding.operations)
+
+
+def test_a_label_is_not_met_by_bending_a_constant_or_renaming_its_key(tmp_path):
+    body = """
+    named = pairs.map(lambda p: ("low" if p[0] < "k3" else "high", p[1] / 10))
+    named.reduceByKey(lambda a, b: a + b).collect()
+    """
+    finding = first(tmp_path, body, wrong=["key == 'low' and value > 100"], rerun=False)
+    assert not finding.repairs and finding.notes[-1].startswith("No repair is offered")
+
+
+def test_a_reducer_that_adds_one_gets_its_other_operand(tmp_path):
+    body = "    pairs.mapValues(lambda m: 1).reduceByKey(lambda a, b: a + 1).collect()"
+    finding = first(tmp_path, body, "value >= 15", rerun=False)
+    assert "lambda a, b: a + b" in added(finding.repairs[0])[0]

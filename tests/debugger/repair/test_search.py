@@ -119,14 +119,14 @@ def test_independent_faults_pass_only_together(tmp_path):
     def cost(parcel):
         weight, price = parcel
         if weight > 22:
-            return price - 1000
+            return -price
         return price
-    parcels.mapValues(cost).reduceByKey(lambda a, b: a + b).collect()
+    parcels.mapValues(cost).collect()
     """
     run = stored(tmp_path, PARSE + body, parcels=["depot,weight,price", *LINES])
     crash, wrong = repaired(run, "value > 0")
     assert 'line != "depot,weight,price"' in added(crash.repairs[0])[0]
-    assert added(wrong.repairs[0]) == ["return price + 1000"]
+    assert added(wrong.repairs[0]) == ["return price"]
     assert not crash.repairs[0].verified and "failing output" in crash.repairs[0].effect
     assert not wrong.repairs[0].verified and "1 crashing record" in wrong.repairs[0].effect
     assert crash.repairs[1].verified and len(added(crash.repairs[1])) == 2

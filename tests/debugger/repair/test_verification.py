@@ -81,4 +81,4 @@ def test_a_repair_after_the_shuffle_is_verified_on_the_stored_shuffle(tmp_path):
     assert is_reused or min(value for _, value in totals) <= 0, "a repair read the input again"
     """
     run = stored(tmp_path, JOB.replace("-= 24", "+= 24") + ending, hours=HOURS)
-    assert repaired(run, TEST)[0].repairs[0].verified
+    assert repaired(run, "68 <= value <= 70")[0].repairs[0].verified
