@@ -60,9 +60,10 @@ def _doubts(
     is_evident = not goal.is_labelled and (
         fix.revives or goal.inquiry.program.smell(edit) <= TIDIER
     )
-    if fix.keeps_records is not None:  # a total may pass with a failing record in it
-        keeps_passing = fix.keeps_records or (keeps_passing and goal.finding.kind != "crash")
-    if not (keeps_passing or is_evident or is_bad_data):
+    if goal.finding.kind == "crash" and fix.keeps_records is False and not is_evident:
+        yield Objection.BREAKS_RECORDS  # a crash says nothing against the records that got through
+    # A total may pass with a failing record in it.
+    if not (keeps_passing or fix.keeps_records or is_evident or is_bad_data):
         yield Objection.CHANGES_PASSING
     if edit.adds_code and not (is_bad_data or goal.cause.is_met_by(edit.kind)):
         yield Objection.UNCALLED_FOR

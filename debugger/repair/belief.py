@@ -29,7 +29,7 @@ class Objection(enum.Enum):
     REFUTED = "on some records fails on the whole input"
     PARTIAL = "leaves some of the failures"
     DODGES = "avoids the failure without correcting it"
-    BREAKS_RECORDS = "fails on records that passed alone"
+    BREAKS_RECORDS = "spoils records that passed alone"
     FLATTENS = "makes outputs alike that were different"
     CHANGES_PASSING = "changes outputs that were not found wrong"
     UNCALLED_FOR = "adds code that nothing in the evidence calls for"
@@ -39,7 +39,14 @@ class Objection(enum.Enum):
 # An edit with one of these says nothing of where the fault is, or of what an output should be.
 VACUOUS = frozenset({Objection.REMOVES_ROWS, Objection.FITS_CONSTANT})
 # These leave an edit possible: the outputs that passed a weak test may be wrong too.
-_DOUBTS = frozenset({Objection.CHANGES_PASSING, Objection.ELSEWHERE, Objection.FITS_CONSTANT})
+_DOUBTS = frozenset(
+    {
+        Objection.CHANGES_PASSING,
+        Objection.ELSEWHERE,
+        Objection.FITS_CONSTANT,
+        Objection.UNCALLED_FOR,
+    }
+)
 _UNFIXED = frozenset({Objection.REFUTED, Objection.PARTIAL})
 
 
@@ -73,7 +80,10 @@ class Belief(NamedTuple, Generic[Fix]):
 def ranked(fixes: Sequence[Fix]) -> list[Fix]:
     """Returns the edits that say something about the fault, the most credible first."""
     telling = (each for each in fixes if not each.objections & VACUOUS)
-    return sorted(telling, key=lambda each: (len(each.objections), -each.support, each.rarity))
+    return sorted(
+        telling,
+        key=lambda each: (not is_credible(each), len(each.objections), -each.support, each.rarity),
+    )
 
 
 def is_credible(fix: Passing) -> bool:
@@ -89,7 +99,7 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
     if not is_credible(best):
         objection = next((each for each in Objection if each in best.objections), None)
         why = objection.value if objection else "has nothing else to support it"
-        whole = [each for each in telling if not each.objections & _UNFIXED]
+        whole = [each for each in telling if each.support and not each.objections & _UNFIXED]
         return Belief((), _one_of_each(whole), f"the likeliest edit that passes {why}")
     peers = [each for each in telling if is_credible(each) and each.support == best.support]
     rivals = _one_of_each([each for each in peers if each.rarity < best.rarity + RIVALRY])

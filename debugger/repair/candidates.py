@@ -20,7 +20,7 @@ from ...rewriter.edits.smells import TIDIEST
 from ...rewriter.relational.locating import Locator
 from ...rewriter.relational.readers import reader_edits
 from ...rewriter.sites import Site
-from .belief import Objection, Support
+from .belief import RIVALRY, Objection, Support
 from .cause import likelihood
 from .goal import RepairGoal
 from .outcome import Outcome
@@ -31,6 +31,7 @@ NOT_RUN = 1.6  # by the failure, or by any task
 DATAFLOW = 0.6
 FILTER = 2.5
 BAD_DATA = 1.0  # on edits of the code, when a record is to blame
+CONFUSED = 1.5  # the size of an edit of text that only sets a confusion right, as `mm` for `MM`
 LINES = 200  # that are looked at for a reader's options
 ORACLE_STRINGS = 20  # strings taken from the oracles
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
@@ -109,9 +110,9 @@ class Proposer:
                 # A drop also lists the ordinary edits of its call, which were not written for it.
                 is_prescribed = edits[0].adds_code or edits[0].kind == "constant"
                 is_prescribed &= edits[0].kind != "choice"
-                yield Candidate(
-                    edits, edits[0].size, 0.02 * rank - 0.5, is_prescribed=is_prescribed
-                )
+                # The fixes of a hazard are for different shapes of record, so they are no rivals.
+                rarity = edits[0].size + RIVALRY * rank * bool(suggestion.is_fixed)
+                yield Candidate(edits, rarity, 0.02 * rank - 0.5, is_prescribed=is_prescribed)
 
     def _none_guards(self) -> Iterator[Candidate]:
         """If nearly every record is None there, the fault lies in what made it so."""
@@ -177,7 +178,10 @@ class Proposer:
             return True
         if goal.cause.calls_for(edit.kind) or (edit.discards and goal.has_bad_data):
             return True
-        is_guess = edit.kind == "constant" and (goal.is_labelled or edit.before[:1] in "'\"")
+        if goal.finding.kind == "missing-output" and not goal.cause.is_at(edit):
+            return False
+        is_other_text = edit.before[:1] in "'\"" and edit.size > CONFUSED
+        is_guess = edit.kind == "constant" and (goal.is_labelled or is_other_text)
         return not (edit.adds_code or is_guess)
 
     def _priced(self, edit: Edit, doubt: float) -> Candidate:

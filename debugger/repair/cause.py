@@ -36,7 +36,7 @@ _BY_EVIDENCE: dict[Evidence, Collection[Kind]] = {
     Evidence.UNREADABLE_INPUT: ("reader",),
 }
 _OF_A_DROP = ("join", "null-safe", "outer")
-_OF_A_CRASH = ("guard", "none-guard", "conversion", "constant")
+_OF_A_CRASH = ("guard", "none-guard", "conversion")
 
 
 class Cause:
@@ -96,7 +96,7 @@ class Cause:
     def _undoes(self, edit: Edit, event: Event) -> bool:
         """What a join does is also corrected in its condition, or where its columns are read."""
         is_remote = event.kind.startswith("join-") or event.kind == "null-key"
-        is_remote &= edit.kind != "conversion"
+        is_remote &= edit.kind not in ("join", "conversion")
         return edit.kind in REMEDIES.get(event.kind, ()) and (
             is_remote or self._touches(edit, event)
         )

@@ -193,7 +193,9 @@ class Mutants:
         if cell := self._operations.cells.get(edit.site):
             return {cell.term: cell.holding(edit.after, FUNCTIONS)}
         splices = [each for each in edit.splices if "import " not in each.text]
-        start, end = min(splices).start, max(each.end for each in splices)
+        # An argument that is added belongs to the call, and not to the argument beside it.
+        start = min(each.start - each.text.endswith(", ") for each in splices)
+        end = max(each.end + each.text.startswith(",") for each in splices)
         here = {t: p for t, p in self._operations.places.items() if p.module.path == edit.file}
         here = {t: p for t, p in here.items() if self._operations.terms[t].kind != "udf"}
         around = {t: p for t, p in here.items() if _holds(p, p.node, start, end)}

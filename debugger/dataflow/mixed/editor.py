@@ -13,6 +13,7 @@ from ....rewriter.edits.edit import Edit
 from ....rewriter.probes.spectrum import Spectrum
 from ....rewriter.program import Program
 from ....rewriter.sites import Site
+from ....runner.dataframe.rebuild import Changes
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked
 from ....runner.process.sandbox import Stopped, within_limits
@@ -57,10 +58,12 @@ class MixedEditor(Editor):
         return (found for each in self._frames.values() for found in each.filters(bad, tried))
 
     def can_try(self, edits: tuple[Edit, ...]) -> bool:
-        return any(each.can_try(edits) for each in self._frames.values())
+        is_of_functions = all(each.swappable for each in edits)
+        return is_of_functions or any(each.can_try(edits) for each in self._frames.values())
 
     def edited(self, edits: tuple[Edit, ...]) -> Callable[[Records, Lineage | None], Trial]:
-        mutant = next(filter(None, (each.mutant(edits) for each in self._frames.values())))
+        of_frames = filter(None, (each.mutant(edits) for each in self._frames.values()))
+        mutant = next(of_frames, None) or Mutant(Changes(), self._program.edited(*edits))
 
         def trial_of(part: Interactive, records: Records) -> Trial:
             if part in self._frames:

@@ -356,5 +356,5 @@ def test_a_label_is_not_met_by_bending_a_constant_or_renaming_its_key(tmp_path):
 
 def test_a_reducer_that_adds_one_gets_its_other_operand(tmp_path):
     body = "    pairs.mapValues(lambda m: 1).reduceByKey(lambda a, b: a + 1).collect()"
-    finding = first(tmp_path, body, "value >= 15", rerun=False)
+    finding = first(tmp_path, body, "value >= 14", lines=LINES[3:], rerun=False)
     assert "lambda a, b: a + b" in added(finding.repairs[0])[0]
