@@ -4,6 +4,7 @@ WEIGHTS = {
     "spectrum": 3.0,
     "spectrum_rank": 1.5,
     "feeds": 1.0,
+    "alters": 0.5,
     "birth": 0.5,
     "contrast": 1.5,
     "value_anomaly": 3.0,

@@ -70,6 +70,6 @@ def _why_spark(surroundings: Surroundings, options: Options) -> str | None:
         # Without Spark, the embedded engine runs the job, and refuses a setting that does matter.
         need = setting if has_spark() else None
     if need:
-        where = f" at {os.path.relpath(need.file)}:{need.line}" if need.file else ""
+        where = f" at {os.path.basename(need.file)}:{need.line}" if need.file else ""
         return f"{need.what}{where} needs Spark"
     return None

@@ -107,6 +107,14 @@ def is_operation(cell: Cell) -> bool:
     return not (isinstance(part, Reference | Alias) or is_direction(part))
 
 
+def merges(cell: Cell) -> bool:
+    """Whether it makes one value of those of several rows or items."""
+    part = cell.part
+    if isinstance(part, PythonValue):
+        return bool(part.members)
+    return isinstance(part, Over) or (isinstance(part, Expression) and is_aggregate(part))
+
+
 def _followed(frame: list[Row], row: Row, over: Over) -> list[Row]:
     """Returns the last rows of a long frame, and one with the value that its function gave."""
     read, result = over.operands[0].operands[:1], value_of(row, over)

@@ -13,7 +13,7 @@ from ..logical.expressions import Alias, CaseWhen, Expression, Over, Reference
 from ..logical.functions import is_aggregate
 from ..logical.printing import as_sql
 from ..search.records import Records, Ref
-from .cells import Cell, branch_taken, is_operation, is_same
+from .cells import Cell, branch_taken, is_operation, is_same, merges
 from .contrast import Events
 from .evaluations import PythonValue
 from .events.occurrence import Occurrence, Trial
@@ -21,13 +21,14 @@ from .tables import Row, column_of, grouped, path_within
 
 MOST = 400  # values
 ROWS = 12  # of an aggregate or a window that are listed
-KEY = 10
+KEY = 10  # lines
+KEY_INPUTS = 3  # that are among them, however deep they lie
 WIDTH = 100  # of a value
 
 Place = Callable[[Expression | nodes.LogicalPlan], tuple[str, int]]
 
 
-@dataclass
+@dataclass(eq=False)
 class _Value:
     cell: Cell  # where it is made, as opposed to passed on
     shown: DerivedValue
@@ -56,6 +57,7 @@ class Deriver:
                 self._expand(value, is_wanted)
                 every += value.parts
                 pending += value.parts
+        _say_each_once(roots)
         _mark_key_values(every)
         ordered, stack = [], roots[::-1]
         while stack:
@@ -119,12 +121,12 @@ class Deriver:
             window = self.trial.dependencies.windows.of(cell.row, over)
             count = len(window.frame) if window and earlier else 0
         rows = list(grouped(earlier, lambda each: each.row).values())
-        if _merges(cell):
+        if merges(cell):
             rows = self._telling_first(cell, rows)
         listed = rows[:ROWS] * is_wanted
         value.shown.left_out = max(count, len(rows)) - len(listed)
         for at, cells in enumerate(listed):
-            is_first = value.is_first and not (at and _merges(cell))
+            is_first = value.is_first and not (at and merges(cell))
             distinct = {(_name(each) or each.part): each for each in cells}
             value.parts += [self._value(each, depth, is_first) for each in distinct.values()]
 
@@ -173,20 +175,44 @@ class Deriver:
         return self.cause is not None and self.events.lies_behind(self.cause, cell)
 
 
+def _say_each_once(values: list[_Value]) -> None:
+    """What happened to a row is said of the first of its cells."""
+    pending = [values]
+    while pending:
+        said = set[str]()
+        for each in pending.pop():
+            remark = each.shown.remark
+            each.shown.remark = "" if remark in said and each.is_first else remark
+            said.add(remark)
+            pending.append(each.parts)
+
+
 def _mark_key_values(values: list[_Value]) -> None:
-    """The way to the cause comes first, and then the columns that are nearest to the top."""
+    """The way to the cause comes first, then a few inputs, then the columns nearest the top."""
 
     def order(value: _Value) -> tuple[object, ...]:
         shown = value.shown
-        is_plain = not (shown.name or shown.is_input or shown.remark or _merges(value.cell))
+        is_plain = not (shown.name or shown.is_input or shown.remark or merges(value.cell))
         is_cause = value.leads_to_cause and (shown.remark or shown.is_input)
-        return bool(shown.depth), not is_cause, is_plain, not value.leads_to_cause, shown.depth
+        leads = bool(shown.depth), not is_cause, value not in inputs
+        return *leads, is_plain, not value.leads_to_cause, shown.depth
 
     once: dict[Cell, _Value] = {}
     for each in (each for each in values if each.is_first):
         once.setdefault(each.cell, each)
-    for each in sorted(once.values(), key=order)[:KEY]:
-        each.shown.is_key = True
+    inputs = [each for each in once.values() if each.shown.is_input][:KEY_INPUTS]
+    room = KEY
+    for each in sorted(once.values(), key=order):
+        if room > 0 and not (each.shown.depth and _is_step_on_the_way(each)):
+            each.shown.is_key = True
+            room -= 1 + bool(each.shown.remark)
+
+
+def _is_step_on_the_way(value: _Value) -> bool:
+    """Whether it only hands on one unnamed value, whose code the line above it already shows."""
+    shown = value.shown
+    is_told = shown.name or shown.is_input or shown.remark or merges(value.cell)
+    return not is_told and [each.shown.value for each in value.parts] == [shown.value]
 
 
 def _may_pass(cell: Cell) -> bool:
@@ -220,13 +246,6 @@ def _shown(cell: Cell) -> str:
         return as_sql(cell.value, WIDTH)
     pairs = zip(cell.row.table.node.schema, cell.row.cells, strict=False)
     return cut(", ".join(f"{column.name}={as_sql(value)}" for column, value in pairs), WIDTH)
-
-
-def _merges(cell: Cell) -> bool:
-    part = cell.part
-    if isinstance(part, PythonValue):
-        return bool(part.members)
-    return isinstance(part, Over) or (isinstance(part, Expression) and is_aggregate(part))
 
 
 def _name(cell: Cell) -> str:

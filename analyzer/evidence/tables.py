@@ -37,6 +37,7 @@ class Table:
     def __init__(self, node: LogicalPlan, inputs: Sequence["Table"] = ()) -> None:
         self.node, self.inputs = node, inputs
         self.rows: list[Row] = []
+        self.unread: dict[str, Sequence[Any]] = {}  # malformed records that its reader dropped
         self.is_complete = True  # it has all the node's rows, and each has its parents
         self.record: Callable[[Sequence[Any]], Any] = tuple  # gives cells as the job has them
         self.step: Step | None = None  # of an RDD

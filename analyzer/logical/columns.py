@@ -17,6 +17,7 @@ from .expressions import (
     Over,
     Reference,
     Schema,
+    Star,
     UdfCall,
     When,
     WindowFrame,
@@ -33,6 +34,10 @@ _OPERATORS |= {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">
 _OPERATORS |= {"invert": "not", "neg": "negative", "getitem": "item", "getattr": "item"}
 _FUNCTIONS = {f"__{name}__": symbol for name, symbol in _OPERATORS.items()}
 _FUNCTIONS |= {"eqNullSafe": "<=>", "isin": "in", "astype": "cast", "mean": "avg"}
+_OF_ALL_COLUMNS = (
+    "array coalesce concat concat_ws count count_distinct countDistinct create_map greatest hash "
+    "least struct xxhash64"
+).split()
 _GROUPED_AGGREGATE = (202, 252)  # PySpark's numbers for the pandas and the Arrow kind of udf
 _UNBOUNDED = 2**63 - 1
 _PART = re.compile(r"`((?:[^`]|``)*)`|([^.]+)")
@@ -98,10 +103,10 @@ class ColumnLifter:
     def _column_or_value(self, value: Any, call: Invocation) -> Expression:
         """A function takes some strings as names, and others as patterns or separators."""
         lifted = self.column(value, call)
-        is_value = (
-            isinstance(value, str) and isinstance(lifted, Reference) and not lifted.is_resolved
-        )
-        return self.value(value, call) if is_value else lifted
+        is_name = isinstance(lifted, Reference) and lifted.is_resolved
+        if isinstance(lifted, Star):  # of which many a pattern has the look
+            is_name = call.method in _OF_ALL_COLUMNS
+        return lifted if is_name or not isinstance(value, str) else self.value(value, call)
 
     def _branches(self, call: Invocation, at: Location) -> tuple[Expression, ...]:
         """Goes back along the chain of `when` calls, which a loop may have made very long."""

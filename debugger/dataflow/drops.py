@@ -60,7 +60,7 @@ class Drop:
             why = ": it is null or empty"
         elif near := near_match(key, others):
             why = f". The nearest on the other side is {contrast(key, near[0])}"
-        elif alike := closest(key, (each for each in others if each != key)):
+        elif alike := closest(key, (e for e in others if e != key and not isinstance(e, int))):
             why = f". The nearest on the other side is {show(alike[0], 80)}"
         elif others:
             why = f". The other side has keys like {show(others[0], 80)}"

@@ -70,9 +70,10 @@ class Loss(NamedTuple):
     """The call that dropped the records which would have made a missing output."""
 
     finding: Finding
-    call: Call
+    call: Call | None  # None if they went into other outputs
     inputs: Records  # of the first few
     tried: Records  # those, and the inputs that they met
+    words: Sequence[str]  # that the output would have had
 
 
 @dataclass

@@ -20,6 +20,8 @@ RANKED = 5  # inputs listed by influence
 LEFT_OUT = 64  # inputs whose removal is tried against the expected value
 REPLAYED = 60_000  # records, in all of those trials
 PATHS = 8  # inputs whose value at each step is shown
+_RANKED = "The inputs are ranked by their influence"
+BY_INFLUENCE = f"{_RANKED}: a label or an expected value cannot judge part of the input."
 REPEATED = "A join meets a key twice among keys that are otherwise unique."
 
 
@@ -158,13 +160,12 @@ def _is_last_round(inquiry: Inquiry, case: Case) -> bool:
 
 
 def _caveats(inquiry: Inquiry, case: Case, sifter: Sifter) -> list[str]:
-    ranked = "The inputs are ranked by their influence"
     if not case.lineage.inputs:
         return ["It descends from no input record."]
     if not case.failure.general and case.finding.kind == "crash":
         return ["A save or a foreach is never repeated, so these inputs are traced but untried."]
     if not case.failure.general:
-        return [f"{ranked}: a label or an expected value cannot judge part of the input."]
+        return [BY_INFLUENCE]
     notes = []
     if case.hold:
         notes.append(
@@ -178,10 +179,10 @@ def _caveats(inquiry: Inquiry, case: Case, sifter: Sifter) -> list[str]:
     if inquiry.budget.spent and not case.finding.minimal:
         notes.append(f"The search stopped early because {inquiry.budget.reason}.")
     elif not case.reproduced and sifter.too_large:
-        notes.append(f"{ranked}: no part of the trace that is small enough to replay fails alone.")
+        notes.append(f"{_RANKED}: no part of the trace that is small enough to replay fails alone.")
     elif not case.reproduced:
         notes.append(
-            f"{ranked}: a replay did not fail as the run did. A function may depend on chance, "
+            f"{_RANKED}: a replay did not fail as the run did. A function may depend on chance, "
             "the clock or something outside the job."
         )
     elif not case.finding.minimal:

@@ -2,10 +2,10 @@
 
 import functools
 import re
-from typing import cast
+from typing import NamedTuple, cast
 
 from ...analyzer.evidence.births import birth
-from ...analyzer.evidence.cells import is_operation
+from ...analyzer.evidence.cells import Cell, is_operation, is_same, merges
 from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
 from ...analyzer.evidence.evaluations import Code, PythonValue
@@ -19,7 +19,10 @@ from ...analyzer.search.records import Records
 from ...rewriter.relational.locating import Locator
 from ...rewriter.sites import Site
 from ..dataflow.protocol import Dataflow
-from ..diagnosis.inquiry import Inquiry
+from ..diagnosis.comparison import GUESSED
+from ..diagnosis.inquiry import Case, Inquiry
+from ..diagnosis.isolate import BY_INFLUENCE
+from ..diagnosis.listing import listed_inputs
 from .subjects import Comparison, Subjects
 
 LISTED = 12  # events in a finding
@@ -35,10 +38,26 @@ def gather_evidence(inquiry: Inquiry) -> None:
     with inquiry.timed("operations"), inquiry.budget.attempt():
         for case in inquiry.cases:
             if case.finding.kind == "wrong-output" and (compared := subjects.of_case(case)):
-                examiner.examine(case.finding, compared, case.culprits)
+                shown = examiner.examine(case.finding, compared, case.culprits)
+                if GUESSED in case.finding.notes and shown.inputs and not compared.is_sampled:
+                    _check_guess(case, shown)
         for lost in inquiry.losses:
             if compared := subjects.of_loss(lost):
                 examiner.examine(lost.finding, compared, Records())
+
+
+class _Shown(NamedTuple):
+    inputs: Records  # among the key values of a derivation
+    may_be_swayed: bool  # it merges rows, and no event accounts for it
+
+
+def _check_guess(case: Case, shown: _Shown) -> None:
+    """Unless the derivation bears a guessed culprit out, the inputs are those that it leads to."""
+    if not (shown.may_be_swayed and case.culprits & shown.inputs):
+        finding, among = case.finding, shown.inputs | case.lineage.inputs
+        finding.notes = [each for each in finding.notes if each not in (GUESSED, BY_INFLUENCE)]
+        finding.inputs = listed_inputs(case.dataflow, shown.inputs, among=among)
+        case.culprits = Records()
 
 
 class _Examiner:
@@ -49,12 +68,12 @@ class _Examiner:
         self._locator = Locator(inquiry.program)
         self._site = functools.cache(self._find_site)
 
-    def examine(self, finding: Finding, compared: Comparison, culprits: Records) -> None:
+    def examine(self, finding: Finding, compared: Comparison, culprits: Records) -> _Shown:
         events = Events(compared.trial)
         counted = events.contrast(compared.failing, compared.passing)
         self._suspect_operations(finding, compared)
         for each in reversed(counted):  # so that the most telling at a place has the last word
-            self._suspect_event(finding, each, compared.noun)
+            self._suspect_event(finding, each, compared)
         counted = [each for each in counted if each.example.kind != COMPUTED]
         worth_listing = (each for each in counted if each.example.is_anomaly or each.contrast)
         finding.events = [*filter(None, map(self._event, worth_listing))][:LISTED]
@@ -67,10 +86,17 @@ class _Examiner:
                 value.file, value.line = inputs[ref].source, inputs[ref].line
         finding.derivation = [value for value, _ in derived]
         finding.notes += filter(None, [compared.caveat])
+        behind = compared.trial.dependencies.closure(compared.failing[0].cells)
+        return _Shown(
+            Records.of(*(ref for value, ref in derived if ref and value.is_key)),
+            any(map(merges, behind)) and not any(each.is_first for each in counted),
+        )
 
     def _suspect_operations(self, finding: Finding, compared: Comparison) -> None:
         dependencies, cells = compared.trial.dependencies, compared.failing[0].cells
-        examples = {_code(e.part): e for e in dependencies.closure(cells) if is_operation(e)}
+        operations = [each for each in dependencies.closure(cells) if is_operation(each)]
+        examples = {_code(each.part): each for each in operations}
+        altering = {_code(each.part) for each in operations if _alters(each, dependencies.of(each))}
         if compared.failing[0].fate:  # what matters is the values that its condition read
             cells = [read for each in cells for read in dependencies.of(each)]
         births = {_code(birth(dependencies, each, self._words)) for each in cells}
@@ -82,9 +108,9 @@ class _Examiner:
             if site := self._site(part):
                 values = [self._locator.describe(part, row.values)] * (part in row.values)
                 operation = self._program.operation(site, 0.0, values)
-                suspect(finding, operation, feeds=1, birth=code in births)
+                suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
 
-    def _suspect_event(self, finding: Finding, counted: Counted, noun: str) -> None:
+    def _suspect_event(self, finding: Finding, counted: Counted, compared: Comparison) -> None:
         if not (site := self._site(counted.example.at)):
             return
         anomaly = "value_anomaly" if counted.in_value else "row_anomaly"
@@ -93,11 +119,13 @@ class _Examiner:
             if counted.is_first
             else {}
         )
+        if features and counted.in_value and compared.failing[0].fate:
+            features["dropped"] = counted.coverage  # it made the value for which rows were dropped
         if features or counted.contrast:
             operation = self._program.operation(site, 0.0)
             listed = suspect(finding, operation, contrast=counted.contrast, **features)
             if _is_telling(counted):
-                listed.evidence = f"{counted.example.text}; {_counts(counted, noun)}"
+                listed.evidence = f"{counted.example.text}; {_counts(counted, compared.noun)}"
 
     def _event(self, counted: Counted) -> Event | None:
         if not (site := self._site(counted.example.at)):
@@ -129,6 +157,10 @@ class _Examiner:
 def _code(part: object) -> object:
     """Returns the same for every evaluation of one operation."""
     return part.at if isinstance(part, PythonValue) else part
+
+
+def _alters(cell: Cell, operands: list[Cell]) -> bool:
+    return merges(cell) or not any(is_same(each.value, cell.value) for each in operands)
 
 
 def _is_telling(counted: Counted) -> bool:

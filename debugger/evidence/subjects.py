@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...analyzer.display import show
 from ...analyzer.evidence import joins
@@ -11,6 +11,7 @@ from ...analyzer.evidence.cells import Cell, is_operation
 from ...analyzer.evidence.contrast import Subject
 from ...analyzer.evidence.events.losses import losing_sides, loss
 from ...analyzer.evidence.events.occurrence import Trial
+from ...analyzer.evidence.events.omissions import omitted_word
 from ...analyzer.evidence.python.dependencies import PythonDependencies
 from ...analyzer.evidence.tables import Row, Table
 from ...analyzer.logical.expressions import Expression
@@ -18,14 +19,17 @@ from ...analyzer.logical.functions import is_aggregate
 from ...analyzer.logical.nodes import Aggregate, JoinOn
 from ...analyzer.oracles.checks import Labelled
 from ...analyzer.oracles.columns import columns_read, find_column, wrong_columns
+from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.search.records import Records, Ref
 from ...rewriter.probes.tracing import CallTracer
 from ..dataflow.protocol import Dataflow
+from ..diagnosis.controls import thinned
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry, Loss
 from . import functions
 
 TRACED = 12  # further outputs of each kind, where the input is larger than that
+SAMPLED = 4  # passing outputs, where even one output has too many inputs
 COMPARED = 100  # rows of each kind
 _FLOAT = re.compile(r"\d+\.\d{6,}")
 
@@ -36,6 +40,7 @@ class Comparison(NamedTuple):
     passing: list[Subject]
     noun: str = "wrong output"
     caveat: str = ""
+    is_sampled: bool = False  # its rows stand for the run's, and have other values
 
 
 class Subjects:
@@ -46,35 +51,68 @@ class Subjects:
         self._tracer = CallTracer(inquiry.program.probed)
 
     def of_case(self, case: Case) -> Comparison | None:
+        if len(case.lineage.inputs) <= self._most and (whole := self._of_whole_outputs(case)):
+            return whole
+        return self._of_samples(case, SAMPLED) or self._of_samples(case, 0)
+
+    def _of_whole_outputs(self, case: Case) -> Comparison | None:
+        """The trial has all the inputs of the outputs that are compared, so they are the run's."""
         failure, judgement = case.failure, self._inquiry.judgement
         assert isinstance(failure, WrongOutput)
         is_alone = sum(each.finding.kind == "wrong-output" for each in self._inquiry.cases) == 1
         wrong = [ref for ref in judgement.examples if is_alone or ref in case.outputs]
-        inputs = self._inputs(case, wrong)
-        if not (trial := self._trial(inputs, case.culprits.union(*case.failing))):
+        if not (trial := self._trial(self._inputs(case, wrong), _suspected(case))):
             return None
-        outputs = trial.outputs
-        by_text = {_rounded(show(outputs.record(row.cells))): row for row in outputs.rows}
+        by_text = {_rounded(show(_record(row))): row for row in trial.outputs.rows}
 
         def rows(texts: Iterable[str]) -> list[Row]:
             return list(dict.fromkeys(filter(None, (by_text.get(_rounded(e)) for e in texts))))
 
-        failing, caveat = rows([failure.output.text]), ""
-        if failing:
-            failing = rows([failure.output.text, *(judgement.examples[r][1].text for r in wrong)])
-        elif failure.general:
-            failing = [row for row in outputs.rows if failure.fails(outputs.record(row.cells))]
-            caveat = f"The derivation is of a replay on {len(inputs):,} inputs, which fails too."
+        if not rows([failure.output.text]):
+            return None
+        failing = rows([failure.output.text, *(judgement.examples[r][1].text for r in wrong)])
+        passing = rows(each.text for each in judgement.passing.values())
+        return self._compared(trial, failure, failing, passing)
+
+    def _of_samples(self, case: Case, others: int) -> Comparison | None:
+        """The trial has only some inputs of each output: a few that fail alone, or else any."""
+        failure, dataflow, right = case.failure, self._dataflow, self._inquiry.judgement.passing
+        assert isinstance(failure, WrongOutput)
+        count = max(self._most // (8 * (SAMPLED + 1)), 1)
+        own = case.inputs
+        if not case.reproduced:
+            if len(case.lineage.inputs) <= self._most:  # it was not for want of room
+                return None
+            own = thinned(dataflow, case.start, case.lineage, count)
+        starts = [Records.of(ref) for ref in Records.of(*right).sample(others)] if others else []
+        inputs = own.union(*(thinned(dataflow, e, dataflow.trace(e), count) for e in starts))
+        if not (trial := self._trial(inputs, _suspected(case))):
+            return None
+        keys, rows = {each.key for each in right.values()}, trial.outputs.rows
+        keyed = [row for row in rows if key_of(_record(row)) == failure.output.key]
+        if case.reproduced:
+            failing = [row for row in keyed or rows if failure.fails(_record(row))]
+            rows = [row for row in rows if failure.fails(_record(row)) is False]
+        else:
+            failing = keyed * (len(keyed) == 1)
         if not failing:
             return None
-        passing = rows(each.text for each in judgement.passing.values())
+        passing = [row for row in rows if row not in keyed and key_of(_record(row)) in keys]
+        said = "which fails too" if case.reproduced else "so its totals are not the run's"
+        caveat = f"The derivation is of a replay on {len(own):,} of this output's inputs, {said}."
+        compared = self._compared(trial, failure, failing, passing)
+        return compared._replace(caveat=caveat, is_sampled=True)
+
+    def _compared(
+        self, trial: Trial, failure: WrongOutput, failing: list[Row], passing: list[Row]
+    ) -> Comparison:
         cells = self._in_question(trial, failure, failing[0])
-        wrong_rows, right_rows = (
+        wrong, right = (
             [Subject(Cell(row), cells(row)) for row in each[:COMPARED]]
             for each in (failing, passing)
         )
-        compared = functions.affordable(trial, wrong_rows, right_rows)
-        return Comparison(trial, *compared, caveat=caveat or functions.caveat(trial))
+        compared = functions.affordable(trial, wrong, right)
+        return Comparison(trial, *compared, caveat=functions.caveat(trial))
 
     def of_loss(self, lost: Loss) -> Comparison | None:
         """Compares the rows that a call dropped with the others that reached it."""
@@ -84,6 +122,10 @@ class Subjects:
         ):
             return None
         within = _made_of(trial.outputs, lost.inputs)
+        if not lost.call:
+            omitted = omitted_word(trial, within, lost.words)
+            subjects = [Subject(Cell(e.row), [e], event) for e, event in filter(None, [omitted])]
+            return Comparison(trial, subjects, [], "missing output") if subjects else None
         tables = (each for each in trial.outputs.walk() if each.node.call.id == lost.call.id)
         found = [
             (table, side, rows)
@@ -119,12 +161,10 @@ class Subjects:
         return self._dataflow.table(inputs, self._inquiry.budget) if is_small else None
 
     def _inputs(self, case: Case, wrong: Sequence[Ref]) -> Records:
-        """All, or else the traces of some outputs, or of one, or the few inputs that fail alone."""
+        """All, or else the traces of some outputs, or of one."""
         own = case.lineage.inputs
         if len(self._everything) <= self._most:
             return self._everything
-        if len(own) > self._most:
-            return case.inputs if case.reproduced else Records()
         count = min(TRACED, (self._most // max(len(own), 1) - 1) // 3)
         passing = Records.of(*self._inquiry.judgement.passing)
         others = Records.of(*wrong[:count], *passing.sample(count)) if count > 0 else None
@@ -147,7 +187,7 @@ class Subjects:
         """Where nothing says which are wrong, those that the job computes, the last first."""
         names, check = [each.name for each in row.table.node.schema], failure.check
         asked = self._inquiry.options.column
-        wrong = [asked] if asked else wrong_columns(check, row.table.record(row.cells))
+        wrong = [asked] if asked else wrong_columns(check, _record(row))
         every = range(len(names))[::-1]
         behind = {at: trial.dependencies.closure([Cell(row, at)]) for at in every}
         if not wrong and isinstance(check, Labelled):
@@ -157,6 +197,14 @@ class Subjects:
         if named := [find_column(each, names) for each in wrong]:
             return [names.index(each) for each in named if each] or [*every]
         return [at for at in every if any(map(is_operation, behind[at]))] or [*every]
+
+
+def _record(row: Row) -> Any:
+    return row.table.record(row.cells)
+
+
+def _suspected(case: Case) -> Records:
+    return case.culprits.union(*case.failing)
 
 
 def _is_group_key(behind: list[Cell]) -> bool:

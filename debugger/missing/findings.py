@@ -1,5 +1,7 @@
 """Adds the findings about missing outputs to the report."""
 
+from collections.abc import Sequence
+
 from ...analyzer.findings import Finding
 from ...analyzer.oracles.wanted import Wanted
 from ...analyzer.search.records import Records
@@ -16,7 +18,9 @@ TRIED = 2000  # inputs that are replayed beside those listed
 UNSEARCHABLE = "there were too many, or some steps raised an error or have a coarse trace"
 
 
-def report_account(inquiry: Inquiry, names: list[str], account: Account, trials: int) -> None:
+def report_account(
+    inquiry: Inquiry, names: list[str], account: Account, trials: int, words: Sequence[str] = ()
+) -> None:
     """Reports the outputs of those names. If a crash dropped them, its finding says so."""
     assert inquiry.dataflow
     program, drop = inquiry.program, account.drop
@@ -38,8 +42,7 @@ def report_account(inquiry: Inquiry, names: list[str], account: Account, trials:
         finding.operations.append(program.operation(drop.site, score, values))
     for turn, operation in enumerate(finding.operations, 1):
         operation.features = {"dropped": 1 / turn}
-    if drop.call:
-        inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried))
+    inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, words))
     inquiry.observe(finding, account.evidence)
     inquiry.report.findings.append(finding)
     if drop.edits or drop.sites:

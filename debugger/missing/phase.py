@@ -88,7 +88,7 @@ def _explain(inquiry: Inquiry, dataflow: Dataflow, wanted: Wanted) -> None:
             return
         explained = account.explained or wanted.names.keys()
         names = [name for number, name in wanted.names.items() if number in explained]
-        report_account(inquiry, names, account, search.trials)
+        report_account(inquiry, names, account, search.trials, wanted.telling_words)
         if not (wanted := wanted.without(explained)).names:
             return
     inquiry.report.unchecked.append(f"{len(wanted.names):,} more absent outputs were not examined.")

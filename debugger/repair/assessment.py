@@ -42,6 +42,8 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
         fix.support = Support.UNDOES_CAUSE
         fix.objections -= {Objection.FLATTENS}
         return
+    if goal.finding.kind == "wrong-output" and effects.erases(before, after):
+        fix.objections.add(Objection.ERASES)
     if not edit.discards and effects.flattens(before, after):
         fix.objections.add(Objection.FLATTENS)
     if edit.kind in ("constant", "fitted") and _is_fitted(goal, edit, before, after):

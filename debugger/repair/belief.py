@@ -25,6 +25,7 @@ class Objection(enum.Enum):
     """What speaks against an edit, the gravest first. Each value is said of that edit."""
 
     REMOVES_ROWS = "only makes the failing rows vanish"
+    ERASES = "only turns values into null"
     FITS_CONSTANT = "only fits a constant to the oracle"
     REFUTED = "on some records fails on the whole input"
     PARTIAL = "leaves some of the failures"
@@ -37,7 +38,7 @@ class Objection(enum.Enum):
 
 
 # An edit with one of these says nothing of where the fault is, or of what an output should be.
-VACUOUS = frozenset({Objection.REMOVES_ROWS, Objection.FITS_CONSTANT})
+VACUOUS = frozenset({Objection.REMOVES_ROWS, Objection.ERASES, Objection.FITS_CONSTANT})
 # These leave an edit possible: the outputs that passed a weak test may be wrong too.
 _DOUBTS = frozenset(
     {

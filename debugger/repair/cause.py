@@ -26,6 +26,7 @@ REMEDIES: dict[str, Collection[Kind]] = {
     "partial-frame": ("frame",),
     "order-tied": ("ties",),
     "arbitrary-choice": ("moved",),
+    "estimate": ("sibling",),
 }
 # Events by which there are rows that should not be there.
 _SURPLUS = ("join-multiplied", "union-repeated", "reader-split")

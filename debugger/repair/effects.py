@@ -38,6 +38,11 @@ def removes_rows(before: Outcome, after: Outcome, is_labelled: bool) -> bool:
     return is_known and bool(had - {None} - set(map(_key, after.sample)))
 
 
+def erases(before: Outcome, after: Outcome) -> bool:
+    """Returns whether no more outputs have more nulls, as when a join no longer matches."""
+    return after.judged <= before.judged and after.nulls > before.nulls
+
+
 def on_small_sets(before: Sequence[Outcome], after: Sequence[Outcome]) -> Iterator[Objection]:
     """Takes failing and passing sets together, as a total can hide what happens to a record."""
     pairs = [(old, new) for old, new in zip(before, after, strict=True) if not old.wrong]

@@ -39,6 +39,7 @@ class SampledOutput(NamedTuple):
 class Outcome:
     judged: int = 0
     failing: int = 0
+    nulls: int = 0  # in the columns of the outputs
     passing: Counter[int] = field(default_factory=Counter)  # by digest
     fingerprint: int = 0  # of all the outputs, in any order
     keys: int = 0  # the same, of the keys under which records were merged
@@ -87,6 +88,7 @@ class Outcome:
         for part in parts:
             whole.judged += part.judged
             whole.failing += part.failing
+            whole.nulls += part.nulls
             whole.passing.update(part.passing)
             whole.fingerprint += part.fingerprint
             whole.sample += part.sample
@@ -131,6 +133,7 @@ def summarise(
         outcome.met.update(i for i, each in enumerate(oracles.missing) if _holds(each, record))
         outcome.judged += 1
         outcome.failing += fails
+        outcome.nulls += sum(each is None for each in record) if isinstance(record, tuple) else 0
         if not fails:
             outcome.passing[digest] += 1
         if len(outcome.sample) < SAMPLE * (1 + is_wanted):

@@ -33,6 +33,10 @@ KEY_ALONE = (
     "No repair was looked for, as --wrong only names the output. "
     "Say what is wrong with its value, or use --expected."
 )
+NO_CAUSE = (
+    "No repair was looked for, as no cause stands out and almost any edit would pass --wrong. "
+    "--test or --expected can tell edits apart."
+)
 _UNRUN = Verification(False, "it passed the trials, and the repaired script was not run")
 
 
@@ -66,12 +70,12 @@ class _Repairer:
 
     def run(self, every: list[RepairGoal]) -> Candidate | None:
         """Returns the edits that pass on the whole input, if any do."""
-        if not all(map(_names_key_alone, every)):
+        if not all(map(_why_no_search, every)):
             self._reruns.start()  # its imports overlap the search
         done: list[_Attempt] = []
         for goal in every:
-            if _names_key_alone(goal):
-                goal.finding.notes.append(KEY_ALONE)
+            if why := _why_no_search(goal):
+                goal.finding.notes.append(why)
                 continue
             attempt = _Attempt(goal)
             with self._budget.attempt():
@@ -230,9 +234,12 @@ class _Repairer:
         return f"No repair was found among {result.tried:,} small edits."
 
 
-def _names_key_alone(goal: RepairGoal) -> bool:
-    """Whether no edit can be judged: one passes only if the row or its key goes."""
+def _why_no_search(goal: RepairGoal) -> str:
+    """Says why no edit could be believed, if that is known before any is tried."""
     if goal.finding.kind != "wrong-output" or goal.tests:
-        return False
+        return ""
     names = goal.inquiry.judgement.columns
-    return any(names_key_alone(check, names) for check in goal.oracles.checks)
+    if any(names_key_alone(check, names) for check in goal.oracles.checks):
+        return KEY_ALONE  # an edit would pass only if the row or its key went
+    is_hopeless = goal.is_labelled and not (goal.finding.is_certain or goal.has_bad_data)
+    return NO_CAUSE * is_hopeless

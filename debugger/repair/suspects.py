@@ -4,6 +4,7 @@ import re
 
 from ...analyzer.findings import Operation
 from ...analyzer.ranking import place, rank, suspect
+from .belief import Support, is_credible
 from .candidates import Candidate
 from .goal import RepairGoal
 
@@ -18,8 +19,9 @@ def suspect_edited(
     if fixes and fixes[0].leaves_out is not None:
         return
     is_crash = finding.kind == "crash"
-    effects = [(each, "fixes the failure") for each in fixes]
-    if goal.blame != "data" and not is_crash:
+    fixes = [each for each in fixes if _is_telling(goal, each)]
+    effects = [(each, "passes the oracle") for each in fixes]
+    if goal.blame != "data" and not (is_crash or goal.is_labelled):
         effects += [(each, "brings the outputs closer") for each in improvements]
     known, edited = list(finding.operations), list[Operation]()
     for candidate, effect in (each for each in effects if each[0].leaves_out is None):
@@ -40,6 +42,12 @@ def suspect_edited(
     if not edited and goal.blame != "data":
         _suspect_forgetful(goal)
     rank(finding)
+
+
+def _is_telling(goal: RepairGoal, fix: Candidate) -> bool:
+    """Almost any change passes a label, and any laxer condition brings a missing row back."""
+    least = Support.UNDOES_CAUSE if goal.is_labelled else Support.PLAUSIBLE
+    return is_credible(fix) or fix.support >= least
 
 
 def _suspect_forgetful(goal: RepairGoal) -> None:

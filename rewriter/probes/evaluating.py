@@ -282,6 +282,8 @@ class Evaluator:
 
     def _bind(self, tap: Tap, own: _Frame, value: object, old: object) -> Evaluation:
         given = self._only(tap, own, value)
+        if isinstance(value, GeneratorType) and given.held is not value:  # it has no tap of its own
+            given = Evaluation(value, value, given.at, given.text, [given], "iterator")
         if tap.variable:
             known = self._changed.get(id(old)) or self._variable(own, tap.variable, old)
             made = self._made(tap.site, UNKNOWN, [known, given] if known else [given])

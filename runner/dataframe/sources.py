@@ -5,7 +5,7 @@ import functools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
@@ -164,6 +164,24 @@ class FrameSource:
         if self.layout.mode not in DROPPING:
             return Records()
         return records_of(self.step, self._malformed_texts[0].to_numpy())
+
+    def salvaged(self, malformed: Records) -> dict[Ref, tuple[Any, ...]]:
+        """Returns what can be read of each of those records, with null for the rest."""
+        if not malformed:
+            return {}
+        wanted = listed(self._catalyst, self._row, numbers_of(malformed))
+        rows = self._read.select(self._number, *map(quoted, self.schema.names))
+        found = sorted(rows.join(wanted, self._row, "left_semi").collect(), key=lambda row: row[0])
+        return {ref: row[1:] for ref, row in zip(malformed, found, strict=True)}
+
+    def malformed_with(self, words: Sequence[str]) -> Records:
+        """Returns the records that the reader drops, and that hold one of the words."""
+        if not self.malformed:
+            return Records()
+        pattern = re.compile("|".join(rf"(?<!\w){re.escape(e)}(?!\w)" for e in words), re.I)
+        pairs = zip(*(each.to_pylist() for each in self._malformed_texts.columns), strict=True)
+        numbers = [number for number, text in pairs if pattern.search(text)]
+        return records_of(self.step, np.array(numbers, np.int64))
 
     @functools.cached_property
     def _malformed_texts(self) -> "pyarrow.Table":

@@ -11,6 +11,7 @@ from . import (
     losses,
     matches,
     nulls,
+    omissions,
     outliers,
     records,
     sources,
@@ -26,6 +27,7 @@ RULES: tuple[Rule, ...] = (
     sources.repeated,
     nulls.born,
     nulls.defaulted,
+    nulls.blanked,
     nulls.filled,
     nulls.skipped,
     nulls.missing_key,
@@ -37,6 +39,7 @@ RULES: tuple[Rule, ...] = (
     matches.exploded,
     losses.lost,
     losses.lost_match,
+    losses.unread,
     windows.partial_frame,
     windows.tied,
     choices.one_of_duplicates,
@@ -45,6 +48,7 @@ RULES: tuple[Rule, ...] = (
     conditions.branch,
     conditions.connective,
     conditions.close_call,
+    omissions.overlooked,
 )
 OF_FUNCTIONS: tuple[Rule, ...] = (functions.evaluated, functions.connective)
 OF_RECORDS: tuple[Rule, ...] = (records.joined, records.odd_key, records.lost)

@@ -11,6 +11,7 @@ from ...mismatches import contrast, near_match
 from ..cells import Cell
 from ..evaluations import Evaluation, PythonValue
 from ..tables import UNKNOWN, Table
+from .nulls import is_blank
 from .occurrence import Occurrence, Trial
 
 SAMPLED = 200  # lines, for their usual number of fields, and keys, for one that nearly matches
@@ -32,7 +33,8 @@ def evaluated(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     found += _defaulted(made)
     found.append((COMPUTED, False, ""))
     if not part.path:
-        found += [*_born(made), *_truncated(made), *_decided(made), *_close_call(made)]
+        for rule in (_born, _blanked, _truncated, _decided, _close_call):
+            found += rule(made)
     for kind, is_anomaly, text in found:
         yield Occurrence(kind, made.at, is_anomaly, text)
 
@@ -51,6 +53,13 @@ def _born(made: Evaluation) -> Found:
         yield "null-born", not is_meant, f"{made.text} gave None"
     else:
         yield "nan-born", True, f"{made.text} gave NaN"
+
+
+def _blanked(made: Evaluation) -> Found:
+    if isinstance(made.node, ast.Call) and not made.origin and is_blank(made.value):
+        texts = [each.value for each in made.operands if isinstance(each.value, str)]
+        if texts and not any(map(is_blank, texts)):
+            yield "default-born", True, f"{made.text} left nothing of {_shown(max(texts, key=len))}"
 
 
 def _defaulted(made: Evaluation) -> Found:

@@ -1,4 +1,4 @@
-"""A filter, a join or an explode loses rows that would have gone into the same aggregate."""
+"""A step loses rows that would have gone into the same aggregate, or matched in a join."""
 
 from collections.abc import Hashable, Iterator
 
@@ -7,7 +7,7 @@ from ...logical.expressions import Alias, Expression, Field, Over, conjuncts
 from ...logical.printing import as_sql
 from .. import joins
 from ..cells import Cell
-from ..tables import Row, Table, column_of, frozen, value_of
+from ..tables import Row, Table, column_of, frozen, grouped, value_of
 from . import records
 from .matches import generator_of, no_match
 from .occurrence import Occurrence, Trial
@@ -20,6 +20,27 @@ def lost(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         keys, groups = trial.once(_lost_by_group, trial, row.table, side)
         for parent in row.parents[side][:1]:
             yield from groups.get(frozen([parent.cells[at] for at in keys]), ())
+
+
+def unread(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """The same, of the malformed records that a reader drops."""
+    row, part = cell
+    if part is None and row.table.unread:
+        keys, groups = trial.once(_unread_by_group, trial, row.table)
+        for place in groups.get(frozen([row.cells[at] for at in keys]), ())[:1]:
+            text = f"the reader dropped {place} as malformed"
+            yield Occurrence("reader-dropped", row.table.node, bool(keys), text, elsewhere=True)
+
+
+def _unread_by_group(trial: Trial, table: Table) -> tuple[list[int], dict[Hashable, list[str]]]:
+    if (keys := _later_keys(trial.outputs, table)) is None:
+        return [], {}
+    positions = _positions(table, keys)
+    return positions, grouped(table.unread, lambda e: [table.unread[e][at] for at in positions])
+
+
+def _positions(table: Table, keys: list[Field]) -> list[int]:
+    return sorted({at for at in map(table.position, keys) if at is not None})
 
 
 def lost_match(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
@@ -91,7 +112,7 @@ def _lost_by_group(
     keys = _later_keys(trial.outputs, table)
     if keys is None:
         return [], {}
-    positions = sorted({at for at in map(table.inputs[side].position, keys) if at is not None})
+    positions = _positions(table.inputs[side], keys)
     groups: dict[Hashable, dict[object, Occurrence]] = {}
     for row in table.lost(side):
         found = loss(trial, table, side, row)._replace(elsewhere=True)

@@ -64,9 +64,22 @@ def defaulted(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     if part.function in _DEFAULTING and _is_void(value_of(row, part.operands[0])):
         text = f"{as_sql(cell.value)} took the place of a null {trial.written(part.operands[0])}"
         yield Occurrence("default-born", part, False, text)
-    elif part.function == "regexp_extract" and cell.value == "":
-        given = as_sql(value_of(row, part.operands[0]))
-        yield Occurrence("default-born", part, True, f"the pattern found nothing in {given}")
+
+
+def blanked(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """As when a pattern finds nothing in some text, or takes all of it away."""
+    row, part = cell
+    if isinstance(part, FunctionCall) and part.operands and is_blank(cell.value):
+        given = value_of(row, part.operands[0])
+        if isinstance(given, str) and given.strip():
+            text = f"{trial.written(part)} left nothing of {as_sql(given)}"
+            yield Occurrence("default-born", part, True, text)
+
+
+def is_blank(value: Any) -> bool:
+    """Whether it is text with nothing in it, or only pieces of such text."""
+    pieces = value if isinstance(value, list) and value else [value]
+    return all(isinstance(each, str) and not each.strip() for each in pieces)
 
 
 def filled(cell: Cell, trial: Trial) -> Iterator[Occurrence]:

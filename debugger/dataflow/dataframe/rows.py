@@ -18,6 +18,7 @@ from ....runner.dataframe.run import Build, FrameRun
 from ....runner.dataframe.selecting import is_written, selectable, selected
 
 MOST_ROWS = 50_000  # at one node
+UNREAD = 1000  # malformed records of a source
 
 
 class TrialRows:
@@ -28,11 +29,15 @@ class TrialRows:
     def read(self, table: Table) -> None:
         node, rows = table.node, self.rows(table.node)
         own = self._inputs.at(node.step)
-        for cells in rows or ():
-            table.add(cells)
+        for each in rows or ():
+            table.add(each)
         table.is_complete = rows is not None
         if own and len(own) == len(table.rows):
             source = self._run.source(self._run.recording.term_of(node.step))
+            dropped = source.malformed.slice(0, UNREAD)
+            lines = source.describe(dropped, parsed=False)
+            cells = source.salvaged(dropped)
+            table.unread = {f"{e.source}:{e.line}": cells[ref] for ref, e in lines.items()}
             described = source.describe(own) if source.layout.format in ("csv", "json") else {}
             for row, ref in zip(table.rows, own, strict=True):
                 row.origin = ref

@@ -238,6 +238,12 @@ def test_deep_expressions_and_rare_syntax_keep_their_lineage(source):
     assert not errors and "qty" in {each.name for each in bearing_on(plan).fields}
 
 
+@pytest.mark.parametrize("pattern", ["h.*", ".*", "*"])
+def test_a_pattern_is_no_star(pattern):
+    plan = lift(f'sales.select(F.regexp_replace("region", "{pattern}", "").alias("region"))').plan
+    assert {each.name for each in bearing_on(plan).fields} == {"region"}
+
+
 def test_a_long_chain_of_branches_is_one_case():
     plan = lift("""
         zone = F.when(F.col("id") == 0, 0)

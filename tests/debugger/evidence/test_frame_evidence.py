@@ -87,6 +87,8 @@ FRAMES = {
     "odd": 'spark.range(50).select("id", (F.abs(F.col("id") - 3) - 1).alias("x"))',
     "starved": """rides.join(tariffs.where(F.col("rate") != 3), "tariff", "left")
         .select("id", F.col("rate").alias("x"))""",
+    "emptied": 'rides.select("id", F.regexp_replace("zone", "h.*", "").alias("x"))',
+    "only_first": 'trips.select("id", F.array_contains(F.slice("stops", 1, 1), "b").alias("x"))',
     "subtotal": 'rides.rollup("zone").agg(F.sum("id").alias("x"))',
     "long": """spark.range(40).select(F.lit(1).alias("one"), "id").groupBy("one")
         .agg(F.max("id").alias("x"))""",
@@ -185,6 +187,8 @@ def test_a_total_is_derived_through_its_aggregate_and_join_to_the_input_lines(
         ("itself", 1, "null-propagated", "at - at is null"),
         ("odd", 3, "outlier-born", "gave -1, far from its usual results"),
         ("starved", 6, "match-lost", "rate != 3 dropped a row, so a later join had no match"),
+        ("emptied", 3, "default-born", "left nothing of 'hill'"),
+        ("only_first", 1, "value-lost", "slice(stops, 1, 1) was given 'b', and gave ['a']"),
         ("united", 2, "union-misaligned", "put zone under x"),
     ],
 )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pyspark.sql import functions as F
 
+from .....analyzer.display import cut
 from .....analyzer.oracles.wanted import Wanted
 from .....analyzer.search.budget import Budget
 from .....analyzer.search.records import Records
@@ -26,6 +27,7 @@ from .reasons import TRACED, GateExaminer, drop_at
 
 CHUNK = 10_000  # rows
 ENOUGH = 50  # outputs, beyond one for each that is wanted
+UNREAD = 3  # malformed records that are named
 LOOKUP = 5000  # rows of a source that goes whole into a trial of another's
 
 
@@ -81,6 +83,8 @@ class FrameDropSearch(DropSearch):
 
     def mentioning(self) -> Drop | None:
         dataflow = self._dataflow
+        if unread := self._unread():
+            return unread
         if not (inputs := self._rows_with_words()):
             return None
         if chosen := {position for _, _, position in dataflow.affected(inputs).slice(0, 3)}:
@@ -111,6 +115,18 @@ class FrameDropSearch(DropSearch):
             with contextlib.suppress(*SparkError):  # on a row that the job never computed
                 found.append(self._examiner(rows).padded())
         return list(filter(None, found))
+
+    def _unread(self) -> Drop | None:
+        """A record that a reader drops is no input of any trial, so only a note can name it."""
+        for source in self._run.sources(self._term).values():
+            if found := source.malformed_with(self._wanted.telling_words):
+                drop = self._drop_at(source.step, Records())
+                for each in source.describe(found.slice(0, UNREAD), parsed=False).values():
+                    drop.notes.append(
+                        f"{each.source}:{each.line} is malformed: {cut(each.text, 200)}"
+                    )
+                return drop
+        return None
 
     def _openings(self) -> list[OpenGates]:
         """Opens each gate alone. If no wanted output appears, finds the fewest that make one."""
