@@ -6,6 +6,9 @@ from typing import Any
 from ..logical.expressions import CaseWhen, Expression
 from ..logical.nodes import JoinOn, LogicalPlan, Unknown
 from .cells import Cell, Dependencies, branch_taken, is_operation, is_same
+from .evaluations import PythonValue
+
+_COSMETIC = ("round", "bround", "cast", "try_cast", "float")
 
 
 def birth(
@@ -35,11 +38,29 @@ def birth(
             made = node if is_given and isinstance(node, JoinOn | Unknown) else made
         value = current.value
         earlier = dependencies.of(current)
-        if held:
+        if is_cosmetic(current):
+            current = next(iter(earlier), None)
+        elif held:
             current = next((e for e in earlier if all(_holds(e.value, w) for w in held)), None)
         else:
             current = next((each for each in earlier if is_same(each.value, value)), None)
     return made
+
+
+def is_cosmetic(cell: Cell) -> bool:
+    """Whether it only rounds its operand, or gives it another type. What that loses is an event."""
+    part = cell.part
+    if isinstance(part, PythonValue):
+        called = getattr(part.of and part.of.node, "func", None)
+        name = getattr(called, "id", "")
+    else:
+        name = getattr(part, "function", "")
+    return name in _COSMETIC and cell.value is not None
+
+
+def has_within(value: Any, words: Sequence[str]) -> bool:
+    """Whether a complaint quotes only a part of it, and so says what is wrong with it."""
+    return any(_holds(value, each) and value != each for each in words)
 
 
 def _holds(value: Any, word: str) -> bool:

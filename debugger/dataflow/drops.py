@@ -40,7 +40,7 @@ class Drop:
     change: str = ""  # if the call did more than keep them, such as "that partner"
     later: Sequence[Call] = ()  # that had to let them through too
     starved: Sequence[tuple[Any, Call]] = ()  # keys that had no match at a join for lack of them
-    rivals: Sequence[Call] = ()  # that dropped other records for the same outputs
+    rivals: Sequence["Drop"] = ()  # of other records, which would have made the same outputs
 
     # For repairs, likeliest first.
     edits: list[tuple[Edit, ...]] = field(default_factory=list)

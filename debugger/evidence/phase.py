@@ -4,7 +4,7 @@ import functools
 import re
 from typing import NamedTuple, cast
 
-from ...analyzer.evidence.births import birth
+from ...analyzer.evidence.births import birth, has_within, is_cosmetic
 from ...analyzer.evidence.cells import Cell, is_operation, is_same, merges
 from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
@@ -77,7 +77,8 @@ class _Examiner:
         counted = [each for each in counted if each.example.kind != COMPUTED]
         worth_listing = (each for each in counted if each.example.is_anomaly or each.contrast)
         finding.events = [*filter(None, map(self._event, worth_listing))][:LISTED]
-        cause = next((each.example for each in counted if _is_telling(each)), None)
+        telling = sorted(filter(_is_telling, counted), key=lambda e: not (e.is_first or e.in_value))
+        cause = telling[0].example if telling else None
         deriver = Deriver(compared.trial, events, self._place, cause, culprits)
         derived = deriver.derive(compared.failing[0].cells[:DERIVED])
         inputs = self._dataflow.describe(Records.of(*(ref for _, ref in derived if ref)))
@@ -100,6 +101,8 @@ class _Examiner:
         if compared.failing[0].fate:  # what matters is the values that its condition read
             cells = [read for each in cells for read in dependencies.of(each)]
         births = {_code(birth(dependencies, each, self._words)) for each in cells}
+        named = (each for each in cells if has_within(each.value, self._words))
+        unwanted = {_code(birth(dependencies, each, self._words)) for each in named}
         for site in (self._site(each) for each in births if isinstance(each, LogicalPlan)):
             if site:
                 suspect(finding, self._program.operation(site, 0.0), feeds=1, birth=1)
@@ -109,6 +112,7 @@ class _Examiner:
                 values = [self._locator.describe(part, row.values)] * (part in row.values)
                 operation = self._program.operation(site, 0.0, values)
                 suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
+                suspect(finding, operation, value_anomaly=code in unwanted)
 
     def _suspect_event(self, finding: Finding, counted: Counted, compared: Comparison) -> None:
         if not (site := self._site(counted.example.at)):
@@ -160,7 +164,8 @@ def _code(part: object) -> object:
 
 
 def _alters(cell: Cell, operands: list[Cell]) -> bool:
-    return merges(cell) or not any(is_same(each.value, cell.value) for each in operands)
+    is_as_it_was = any(is_same(each.value, cell.value) for each in operands)
+    return merges(cell) or not (is_as_it_was or is_cosmetic(cell))
 
 
 def _is_telling(counted: Counted) -> bool:

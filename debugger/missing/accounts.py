@@ -32,7 +32,7 @@ def of_replay(program: Program, drop: Drop) -> Account:
     notes = [f"With {', and '.join(filter(None, changes))}, a replay gives {_first_output(drop)}."]
     for key, join in drop.starved:
         notes.append(f"So the key {show(key, 80)} has no match at {place(program, join)}.")
-    rivals = dict.fromkeys(place(program, each) for each in drop.rivals)
+    rivals = dict.fromkeys(place(program, each.call) for each in drop.rivals if each.call)
     if places := " and ".join(each for each in rivals if each != place(program, drop.call)):
         notes.append(f"Other records for it were dropped by {places}.")
     return account._replace(notes=drop.notes + notes, explained=set(drop.outputs))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ...analyzer.findings import Finding
 from ...analyzer.oracles.wanted import Wanted
+from ...analyzer.ranking import suspect
 from ...analyzer.search.records import Records
 from ...analyzer.verdict import Evidence
 from ...rewriter.program import Program
@@ -42,6 +43,11 @@ def report_account(
         finding.operations.append(program.operation(drop.site, score, values))
     for turn, operation in enumerate(finding.operations, 1):
         operation.features = {"dropped": 1 / turn}
+    for rival in drop.rivals:
+        called = [program.operation(rival.site, 0.5)] if rival.site else []
+        share = min(rival.count / drop.count, 1) / (1 + drop.is_near_miss)
+        for operation in (rival.operations or called)[:1]:
+            suspect(finding, operation, dropped=share)
     inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, words))
     inquiry.observe(finding, account.evidence)
     inquiry.report.findings.append(finding)

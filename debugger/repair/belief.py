@@ -48,7 +48,8 @@ _DOUBTS = frozenset(
         Objection.UNCALLED_FOR,
     }
 )
-_UNFIXED = frozenset({Objection.REFUTED, Objection.PARTIAL})
+# An edit with any other is not worth asking about.
+_ASKED = frozenset({Objection.CHANGES_PASSING, Objection.UNCALLED_FOR})
 
 
 class Passing(Protocol):
@@ -100,8 +101,8 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
     if not is_credible(best):
         objection = next((each for each in Objection if each in best.objections), None)
         why = objection.value if objection else "has nothing else to support it"
-        whole = [each for each in telling if each.support and not each.objections & _UNFIXED]
-        return Belief((), _one_of_each(whole), f"the likeliest edit that passes {why}")
+        possible = [each for each in telling if each.support and each.objections <= _ASKED]
+        return Belief((), _one_of_each(possible), f"the likeliest edit that passes {why}")
     peers = [each for each in telling if is_credible(each) and each.support == best.support]
     rivals = _one_of_each([each for each in peers if each.rarity < best.rarity + RIVALRY])
     if rivals and best.support != Support.EXPECTED:

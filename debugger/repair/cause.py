@@ -98,6 +98,7 @@ class Cause:
         """What a join does is also corrected in its condition, or where its columns are read."""
         is_remote = event.kind.startswith("join-") or event.kind == "null-key"
         is_remote &= edit.kind not in ("join", "conversion")
+        is_remote &= not (event.kind in _SURPLUS and edit.kind == "side")  # the rows would stay
         return edit.kind in REMEDIES.get(event.kind, ()) and (
             is_remote or self._touches(edit, event)
         )

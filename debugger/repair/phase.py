@@ -153,8 +153,10 @@ class _Repairer:
             suspect_edited(goal, fixes, result.improvements, bool(best and not best.discards))
         if not (attempt.best and best):
             finding.notes.append(self._why_none(attempt))
+            # Any edit passes that does not read a bad value, and none of those is an answer.
+            rivals = (e for e in attempt.belief.disagreeing if e.discards or goal.blame != "data")
             with self._inquiry.timed("repairs"):
-                finding.question = self._question(goal, attempt.belief.disagreeing[:ANSWERS])
+                finding.question = self._question(goal, list(rivals)[:ANSWERS])
             return
         finding.repairs = [self._repair(*attempt.best)]
         if goal.case and not best.discards:

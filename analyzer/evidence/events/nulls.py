@@ -16,7 +16,7 @@ from ...logical.expressions import (
 from ...logical.functions import is_aggregate, is_generator
 from ...logical.printing import as_sql
 from .. import joins
-from ..cells import Cell, is_operation, is_same
+from ..cells import Cell, is_operation, is_same, merges
 from ..tables import UNKNOWN, column_of, locate, value_of
 from .occurrence import Occurrence, Trial
 
@@ -39,11 +39,14 @@ def born(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         operands = [each for each in operands if each.part in part.operands[0].operands]
     void = [each for each in operands if is_same(each.value, value)]
     name, code = _function(part), trial.written(part)
-    if void and not all(_is_computed(each, trial) for each in void):
+    if void and value is not None:  # it does harm once it spoils the values of other rows
+        if merges(cell):
+            yield Occurrence("nan-propagated", part, True, f"a NaN among its rows made {code} NaN")
+    elif void and not all(_is_computed(each, trial) for each in void):
         source = void[0].part
         assert isinstance(source, Expression)
         text = f"{code} is {as_sql(value)}, as {trial.written(source)} is"
-        yield Occurrence("null-propagated" if value is None else "nan-propagated", part, True, text)
+        yield Occurrence("null-propagated", part, True, text)
     elif void or any(each.value is UNKNOWN for each in operands):
         return
     elif value is not None:

@@ -62,7 +62,7 @@ class FrameDropSearch(DropSearch):
         self._drop_at = functools.partial(drop_at, run, self._locator)
 
     def confirmed(self) -> Drop | None:
-        """The earliest gate explains later ones, unless a value almost matched at one of those."""
+        """Takes a gate at which a value almost matched, or else the one that lost the most."""
         self.is_thorough &= not (self._replay.tagger.whole or self._replay.tagger.has_subqueries)
         found = []
         for opened in self._openings():
@@ -71,7 +71,10 @@ class FrameDropSearch(DropSearch):
                 drop.outputs = opened.outputs
                 drop.later = [self._run.record.steps[each.step].call for each in later]
                 found.append(drop)
-        return max(found, key=lambda each: (each.is_near_miss, len(each.outputs)), default=None)
+        found.sort(key=lambda e: (e.is_near_miss, len(e.outputs), e.count), reverse=True)
+        for best in found[:1]:
+            best.rivals = [each for each in found if each.call != best.call]
+        return next(iter(found), None)
 
     def cut_off(self) -> Drop | None:
         unlimited = without_last_limit(self._replay)

@@ -41,10 +41,9 @@ class RddDropSearch(DropSearch):
             return forced_branch(self._examiner)
         best, *others = found
         drop = self._of_partner(best) or self._explained(best)
-        drop.rivals = [
-            *drop.rivals,
-            *(e.step.call for e in others if len(e.later) == len(best.later)),
-        ]
+        rivals = [self._explained(e) for e in others if len(e.later) == len(best.later)]
+        rivals += filter(None, [None if drop.is_near_miss else forced_branch(self._examiner)])
+        drop.rivals = [*drop.rivals, *(each for each in rivals if each.call != drop.call)]
         return drop
 
     def cut_off(self) -> Drop | None:
