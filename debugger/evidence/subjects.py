@@ -11,7 +11,7 @@ from ...analyzer.evidence.cells import Cell, is_operation
 from ...analyzer.evidence.contrast import Subject
 from ...analyzer.evidence.events.losses import losing_sides, loss
 from ...analyzer.evidence.events.occurrence import Trial
-from ...analyzer.evidence.events.omissions import omitted_word
+from ...analyzer.evidence.events.omissions import holds, omitted_word
 from ...analyzer.evidence.python.dependencies import PythonDependencies
 from ...analyzer.evidence.tables import Row, Table
 from ...analyzer.logical.expressions import Expression
@@ -136,6 +136,7 @@ class Subjects:
         if not found:
             return None
         table, side, rows = found[0]
+        rows = [row for row in rows if any(holds(row.cells, e) for e in lost.words)] or rows
         others = [each for each in table.inputs[side].rows if each not in within]
         parts = _deciding(table, side, loss(trial, table, side, rows[0]).at)
 

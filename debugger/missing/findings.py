@@ -9,6 +9,7 @@ from ...analyzer.search.records import Records
 from ...analyzer.verdict import Evidence
 from ...rewriter.program import Program
 from ...rewriter.sites import Site
+from ..dataflow.protocol import Dataflow
 from ..diagnosis.inquiry import Inquiry, Loss, Suggestion
 from ..diagnosis.listing import listed_inputs
 from .accounts import Account
@@ -30,7 +31,7 @@ def report_account(
         crashes[0].notes.append(f"This may be why {names[0]}: {account.what}.")
         return
     finding, behind = _finding(names, account.what, account.cause), drop.inputs | drop.witnesses
-    culprits = _of_each_source(drop.inputs, LISTED)
+    culprits = _of_each_source(_with_words(inquiry.dataflow, drop.inputs, words), LISTED)
     witnesses = _of_each_source(drop.witnesses - drop.inputs, WITNESSES)
     tried = culprits | witnesses | _of_each_source(behind, TRIED)
     finding.inputs = listed_inputs(inquiry.dataflow, witnesses, culprits, among=tried)
@@ -85,6 +86,16 @@ def _correct_paths(finding: Finding, account: Account, is_partial: bool) -> None
         for value in each.path if Evidence.CUT_BY_LIMIT in account.evidence else ():
             if value.step == call:
                 value.outcome = "dropped"
+
+
+def _with_words(dataflow: Dataflow, inputs: Records, words: Sequence[str]) -> Records:
+    """A window brings in the rows of other keys, which are not the lost ones."""
+    found = Records()
+    for own in (inputs.at(source) for source in inputs.steps):
+        lines = dataflow.describe(own.slice(0, TRIED)).items() if words and len(own) > 1 else ()
+        held = (ref for ref, line in lines if any(e.lower() in line.text.lower() for e in words))
+        found |= Records.of(*held) or own
+    return found
 
 
 def _of_each_source(inputs: Records, most: int) -> Records:

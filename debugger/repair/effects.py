@@ -33,6 +33,8 @@ def removes_rows(before: Outcome, after: Outcome, is_labelled: bool) -> bool:
         return True
     if before.crashes and not after.crashes and after.behaviour[:2] == before.behaviour[:2]:
         return True  # the records that crashed are dropped
+    if after.judged < before.judged and not after.passing - before.passing:
+        return True  # no output is new, so the failing ones were neither corrected nor merged
     had = {_key(seen) for seen in before.sample if seen.fails == is_labelled}
     is_known = is_labelled or len(after.sample) == after.judged
     return is_known and bool(had - {None} - set(map(_key, after.sample)))

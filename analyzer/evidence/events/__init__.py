@@ -24,6 +24,7 @@ Rule = Callable[[Cell, Trial], Iterator[Occurrence]]
 RULES: tuple[Rule, ...] = (
     sources.misread,
     sources.misaligned,
+    sources.renamed,
     sources.repeated,
     nulls.born,
     nulls.defaulted,

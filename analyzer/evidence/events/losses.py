@@ -12,6 +12,8 @@ from . import records
 from .matches import generator_of, no_match
 from .occurrence import Occurrence, Trial
 
+SELDOM = 1 / 3
+
 
 def lost(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     """A lost row is behind no output, so this happens to the rows of its group that went on."""
@@ -56,7 +58,7 @@ def lost_match(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
             found := trial.once(_lost_keys, trial, row.table, side).get(frozen(key))
         ):
             text = f"{found.text}, so a later join had no match for {trial.equalities(keys, key)}"
-            yield Occurrence("match-lost", found.at, True, text)
+            yield Occurrence("match-lost", found.at, found.is_anomaly, text)
 
 
 def _lost_keys(trial: Trial, join: Table, side: int) -> dict[Hashable, Occurrence]:
@@ -67,8 +69,13 @@ def _lost_keys(trial: Trial, join: Table, side: int) -> dict[Hashable, Occurrenc
         for losing in losing_sides(table):
             places = ([*map(table.inputs[losing].position, copies)] for copies in keys)
             positions = [at for each in places for at in [e for e in each if e is not None][:1]]
-            for row in table.lost(losing) if len(positions) == len(keys) else ():
-                found[frozen([row.cells[at] for at in positions])] = loss(trial, table, losing, row)
+            rows = table.lost(losing) if len(positions) == len(keys) else []
+            # A step that drops most rows picks a slice, in which many keys are bound to lack.
+            is_rare = len(rows) < SELDOM * len(table.inputs[losing].rows)
+            for row in rows:
+                event = loss(trial, table, losing, row)
+                key = frozen([row.cells[at] for at in positions])
+                found[key] = event._replace(is_anomaly=event.is_anomaly or is_rare)
     return found
 
 
@@ -116,8 +123,9 @@ def _lost_by_group(
     groups: dict[Hashable, dict[object, Occurrence]] = {}
     for row in table.lost(side):
         found = loss(trial, table, side, row)._replace(elsewhere=True)
-        own = groups.setdefault(frozen([row.cells[at] for at in positions]), {})
-        own.setdefault(found.event, found)
+        if positions or not keys or found.is_anomaly:  # or else its group is anyone's guess
+            own = groups.setdefault(frozen([row.cells[at] for at in positions]), {})
+            own.setdefault(found.event, found)
     return positions, {key: list(own.values()) for key, own in groups.items()}
 
 

@@ -39,10 +39,10 @@ def omitted_word(
     """Returns the last operation that left one of the words out of one of those rows."""
     for table, word in itertools.product(reversed(trial.outputs.walk()), words):
         for parent in (row for side in table.inputs for row in side.rows if row in rows):
-            if not _holds(parent.cells, word):
+            if not holds(parent.cells, word):
                 continue
             children = [row for row in table.rows if parent in row.all_parents()]
-            if any(_holds(row.cells, word) for row in children):
+            if any(holds(row.cells, word) for row in children):
                 continue
             made = trial.dependencies.closure(_results(trial, table, parent, children))
             if found := list(_omissions(trial, made, word)):
@@ -66,10 +66,10 @@ def _omissions(
 ) -> Iterator[tuple[Cell, Occurrence]]:
     for cell in cells:
         operands, part = trial.dependencies.of(cell), cell.part
-        if not is_operation(cell) or cell.value is UNKNOWN or _holds(cell.value, word, is_exact):
+        if not is_operation(cell) or cell.value is UNKNOWN or holds(cell.value, word, is_exact):
             continue
         is_whole = not (isinstance(part, PythonValue) and part.path)
-        if is_whole and any(_holds(each.value, word, is_exact) for each in operands):
+        if is_whole and any(holds(each.value, word, is_exact) for each in operands):
             assert isinstance(part, Expression)
             at = (part.at or part) if isinstance(part, PythonValue) else part
             code = part.how if isinstance(part, PythonValue) else trial.written(part)
@@ -79,8 +79,8 @@ def _omissions(
 
 def _narrowest(trial: Trial, cell: Cell, word: str) -> tuple[bool, int]:
     """Most operations on a whole record leave the word out. The telling one is nearest to it."""
-    values = (each.value for each in trial.dependencies.of(cell) if _holds(each.value, word))
-    return min((not _holds(each, word, True), len(show(each, 10_000))) for each in values)
+    values = (each.value for each in trial.dependencies.of(cell) if holds(each.value, word))
+    return min((not holds(each, word, True), len(show(each, 10_000))) for each in values)
 
 
 def _nearest(trial: Trial, cell: Cell) -> Iterator[Cell]:
@@ -92,7 +92,7 @@ def _nearest(trial: Trial, cell: Cell) -> Iterator[Cell]:
         pending += trial.dependencies.of(cell)[:NEAREST]
 
 
-def _holds(value: Any, word: str, is_exact: bool = False, depth: int = DEEPEST) -> bool:
+def holds(value: Any, word: str, is_exact: bool = False, depth: int = DEEPEST) -> bool:
     if isinstance(value, str):
         return word == value if is_exact else word.lower() in value.lower()
-    return depth > 0 and any(_holds(each, word, is_exact, depth - 1) for _, each in parts_of(value))
+    return depth > 0 and any(holds(each, word, is_exact, depth - 1) for _, each in parts_of(value))

@@ -26,6 +26,18 @@ def misaligned(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
             yield Occurrence("union-misaligned", node, True, text)
 
 
+def renamed(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """The Rows of an RDD become a frame by position too, under the names of the first."""
+    row, part = cell
+    if isinstance(part, int) and isinstance(node := row.table.node, nodes.Scan):
+        names = [each.name for each in node.schema]
+        for record in (each.cells[0] for each in row.all_parents()):
+            own = list(getattr(record, "__fields__", ()))[part : part + 1]
+            if own and own[0] != names[part] and own[0] in names:
+                text = f"the Rows go by position, which put {own[0]} under {names[part]}"
+                yield Occurrence("union-misaligned", node, True, text)
+
+
 def repeated(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     row, part = cell
     is_united = part is None and isinstance(node := row.table.node, nodes.Union)
