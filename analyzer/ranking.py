@@ -13,6 +13,7 @@ from .weights import NONE, THRESHOLD, WEIGHTS
 FEATURES = {
     "spectrum": "by how much it outscores the least suspect, for running in failing trials alone",
     "spectrum_rank": "one over its place in that order, where odd values and taint settle ties",
+    "odd_result": "it is the first whose result is unlike its results in passing trials",
     "feeds": "the wrong value is computed from it",
     "alters": "and it does not hand on an operand as it was",
     "birth": "the wrong value first appears there",

@@ -3,6 +3,7 @@
 WEIGHTS = {
     "spectrum": 3.0,
     "spectrum_rank": 1.5,
+    "odd_result": 1.0,
     "feeds": 1.0,
     "alters": 0.5,
     "birth": 0.5,

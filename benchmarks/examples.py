@@ -25,7 +25,7 @@ def keep(family: str, group: str, name: str, finding: dict[str, Any], hits: Sequ
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)
     operations = finding.get("operations", [])
-    if operations and operations[0]["probability"] is not None:
+    if operations and operations[0].get("probability") is not None:
         path.write_text(json.dumps(asdict(Example(family, group, operations, list(hits)))))
 
 

@@ -184,6 +184,7 @@ def miss(attempt: Attempt, scores: Scores) -> str:
         lines.append(
             f"# reported: {finding['kind']} {[each['code'] for each in finding['operations'][:3]]}"
         )
+        lines += [f"# {each}" for each in finding["notes"] if each.startswith("No repair")]
     if attempt.error:
         lines.append(f"# error: {' '.join(attempt.error.split())}")
     if case.variant.subject.saves:

@@ -49,7 +49,8 @@ def report_account(
         share = min(rival.count / drop.count, 1) / (1 + drop.is_near_miss)
         for operation in (rival.operations or called)[:1]:
             suspect(finding, operation, dropped=share)
-    inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, words))
+    if Evidence.UNREADABLE_INPUT not in account.evidence:  # then no operation is to blame
+        inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, words))
     inquiry.observe(finding, account.evidence)
     inquiry.report.findings.append(finding)
     if drop.edits or drop.sites:

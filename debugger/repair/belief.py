@@ -9,7 +9,10 @@ import enum
 from collections.abc import Hashable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from ...analyzer.search.influence import FAR
+
 RIVALRY = 1.0  # an edit whose rarity is within so much of another's is about as likely
+ODDER = 3.0  # unless its results are striking, and so many times as odd as the other's
 
 
 class Support(enum.IntEnum):
@@ -66,6 +69,10 @@ class Passing(Protocol):
     def objections(self) -> set[Objection]: ...
 
     @property
+    def oddity(self) -> float:
+        """How far what it makes of failing records is from what passing records give."""
+
+    @property
     def results(self) -> Hashable:
         """What is equal for two edits that give the same outputs."""
 
@@ -104,7 +111,10 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
         possible = [each for each in telling if each.support and each.objections <= _ASKED]
         return Belief((), _one_of_each(possible), f"the likeliest edit that passes {why}")
     peers = [each for each in telling if is_credible(each) and each.support == best.support]
-    rivals = _one_of_each([each for each in peers if each.rarity < best.rarity + RIVALRY])
+    alike = [each for each in peers if each.rarity < best.rarity + RIVALRY]
+    usual = max(ODDER * min(each.oddity for each in alike), FAR)
+    best, *_ = alike = [each for each in alike if each.oddity <= usual]
+    rivals = _one_of_each(alike)
     if rivals and best.support != Support.EXPECTED:
         return Belief(
             (), rivals, f"{len(rivals)} edits that pass are about as likely, and disagree"

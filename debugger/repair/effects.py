@@ -1,7 +1,9 @@
 """What an edit does besides passing, as far as outcomes with and without it show."""
 
+import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...analyzer.search.influence import Norm
 from .belief import Objection
 from .outcome import Outcome, SampledOutput
 
@@ -55,6 +57,18 @@ def on_small_sets(before: Sequence[Outcome], after: Sequence[Outcome]) -> Iterat
     had, has = ({seen.value for seen in _samples(side)} for side in (before, after))
     if has == {(0,)} != had or (_kinds(failed) >= FEWEST and _kinds(fixed) == 1):
         yield Objection.FLATTENS
+
+
+def oddity(corrected: Iterable[Outcome], passing: Iterable[Outcome]) -> float:
+    """Returns how unlike the numbers of passing outputs those of the corrected ones mostly are."""
+
+    def numbers(outcomes: Iterable[Outcome]) -> list[tuple[float, ...]]:
+        return [
+            tuple(e for e in seen.value if not isinstance(e, str)) for seen in _samples(outcomes)
+        ]
+
+    norm = Norm(numbers(passing))
+    return statistics.median([norm.oddity(each).score for each in numbers(corrected)] or [0.0])
 
 
 def flattens(before: Outcome, after: Outcome) -> bool:

@@ -192,6 +192,7 @@ class RepairSearch:
             candidate.objections.add(Objection.PARTIAL)
         if passing := pairs[failing:]:
             candidate.keeps_records = not any(itertools.starmap(effects.changed, passing))
+            candidate.oddity = effects.oddity(after[:failing], after[failing:])
         if not (is_filter or candidate.discards):
             candidate.objections.update(effects.on_small_sets(before, after))
         self._later(self._priority(candidate), self._on_many, candidate)

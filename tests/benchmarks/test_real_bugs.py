@@ -67,6 +67,7 @@ def output(tmp_path, monkeypatch, capsys):
 
     monkeypatch.setattr(topic, "WarmDebugger", Debugger)
     monkeypatch.setattr(topic, "CACHE", tmp_path)
+    monkeypatch.setattr(topic.examples, "FOLDER", tmp_path / "ranking")
     monkeypatch.setattr(topic, "cases", lambda half: [CASE])
     return run
 

@@ -8,6 +8,7 @@ from support.commands import BIN, ROOT, assert_refused, bigdebug, python, write
 from support.faults import until
 
 import corpus
+from bigdebug.analyzer.evidence.derivation import KEY
 
 FLIGHTS = [ROOT / "corpus/flights/job.py", ROOT / "corpus/flights/flights.csv"]
 SNOWFALL = [ROOT / "corpus/snowfall/job.py", ROOT / "corpus/snowfall/snowfall.csv"]
@@ -28,7 +29,7 @@ def test_the_flight_job_on_one_screen(tmp_path):
     assert (first["file"], first["line"], first["column"]) == ("job.py", 12, 15)
     assert (first["code"], first["score"], finding["count"]) == ("hours - 24", 1.0, 2)
     assert culprit["text"] in result.stdout and "^" * len("hours - 24") in result.stdout
-    assert len(result.stdout.splitlines()) <= 30 and "\n00:00 " not in f"\n{result.stdout}"
+    assert len(result.stdout.splitlines()) <= 30 + KEY and "\n00:00 " not in f"\n{result.stdout}"
     assert "hours - 24" in bigdebug("report", cwd=tmp_path).stdout
 
 

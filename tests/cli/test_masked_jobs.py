@@ -17,7 +17,7 @@ from bigdebug.reports import FORMATS
 from bigdebug.ui.routes import application
 from bigdebug.ui.session import Session
 
-SALES = "north,10,2\nsouth,20,1\neast,1,5\nnorth,7,1\n"
+SALES = "north,10,2\nsouth,20,1\neast,1,95\nnorth,7,1\n"
 JOB = """
     import argparse
     from pyspark import SparkContext
@@ -31,6 +31,7 @@ JOB = """
     sales = SparkContext("local[1]").textFile(options.sales).map(lambda line: line.split(","))
     URL = "jdbc:postgresql://db/sales?password=swordfish"
     paid = sales.map(lambda sale: (sale[0], int(sale[1]) - int(sale[2])))
+    paid = paid.mapValues(lambda cents: cents - 100 if cents < 0 else cents)
     print(sorted(paid.reduceByKey(lambda a, b: a + b).collect()))
 """
 COMMAND = "job.py", "sales.csv", "--password", "hunter2", "--api-token=opensesame"

@@ -191,8 +191,9 @@ def test_a_replay_sees_a_file_as_it_was_at_the_action(job):
     start = 'open("hours", "w").write("0")'
     function = 'spent += int(open("hours").read()) + len(open("log.txt").read()) - 17'
     write_job(job, start, function, end='os.remove("hours"); open("log.txt", "a").write("x" * 99)')
-    result, report = debugged(job, "--no-mutation", "job.py")
-    assert culprits(report) == FOUND and "-> map ('north', -45)" in result.stdout
+    _, report = debugged(job, "--no-mutation", "job.py")
+    assert culprits(report) == FOUND
+    assert report["findings"][0]["inputs"][0]["path"][0]["value"] == "('north', -45)"
 
 
 def test_a_stopped_job_is_never_called_right(job):
@@ -247,7 +248,7 @@ def test_on_a_terminal_it_asks(job, answer, happens):
         words, cwd=job, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, text=True
     )
     assert b"job.py:14 starts a program. Run the job again" in os.read(ours, 1 << 16)
-    assert result.returncode == 1 and result.stdout.count("trips.csv:3") == 1
+    assert result.returncode == 1 and result.stdout.count("trips.csv:3  culprit") == 1
     assert [each.read_text() for each in job.glob("touched")] == ["x\n"] * happens
 
 

@@ -15,6 +15,7 @@ builder = SparkSession.builder.master("local[1]").config("spark.sql.shuffle.part
 spark = builder{session}.getOrCreate()
 sales = spark.read.csv("sales.csv", schema="zone string, price double, fee double")
 paid = sales.withColumn("paid", F.col("price") - F.col("fee"))
+paid = paid.withColumn("paid", F.expr("CASE WHEN paid < 0 THEN paid - 100 ELSE paid END"))
 totals = paid.groupBy("zone").agg(F.sum("paid").alias("total"))
 {ending}
 """
@@ -53,7 +54,7 @@ print(files.select("name", days_left("name", "age", "keep").alias("days")).colle
 
 @pytest.fixture
 def job(tmp_path):
-    write(tmp_path, "job/sales.csv", "north,10,0\nsouth,20,0\neast,1,5\nnorth,7,0\n")
+    write(tmp_path, "job/sales.csv", "north,10,0\nsouth,20,0\neast,1,95\nnorth,7,0\n")
     write(tmp_path, "job/totals/part-00000.csv", "east,600\nnorth,2000\n")
     return tmp_path / "job"
 

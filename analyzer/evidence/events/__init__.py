@@ -15,6 +15,7 @@ from . import (
     outliers,
     records,
     sources,
+    totals,
     windows,
 )
 from .occurrence import Occurrence, Trial
@@ -38,6 +39,7 @@ RULES: tuple[Rule, ...] = (
     matches.unmatched,
     matches.multiplied,
     matches.exploded,
+    totals.counted_again,
     losses.lost,
     losses.lost_match,
     losses.unread,

@@ -27,7 +27,7 @@ def lost_term(target: Target) -> Iterator[Mutation]:
 
 def _scaled(value: Expression, factor: float | None) -> Iterator[tuple[Kind, float, Expression]]:
     if factor == -1:
-        yield "operator", 2.5, apply("negative", value)
+        yield "operator", 3.5, apply("negative", value)
     elif factor and factor > 0:
         forms = ("*", f"{factor:.7g}"), ("/", f"{1 / factor:.7g}")
         operator, numeral = min(forms, key=lambda form: len(form[1]))

@@ -73,11 +73,12 @@ CAST(at AS STRING) = '2026-03-01 12:30:05.12'; string(at) = '2024-02-29 00:00:00
 
 
 @pytest.mark.spark
-def test_conditions_give_what_spark_gives(on_spark):
+def test_conditions_give_what_spark_gives(on_spark, request):
     from pyspark.sql import SparkSession
 
     texts = [each.strip() for each in CONDITIONS.strip().replace("\n", ";").split(";")]
     spark = SparkSession.builder.master("local[1]").getOrCreate()
+    request.addfinalizer(spark.stop)
     frame = spark.createDataFrame(ROWS, SCHEMA).coalesce(1)
     answers = zip(*frame.selectExpr(*texts).collect(), strict=True)
     scopes = [row.asDict() for row in frame.collect()]

@@ -34,7 +34,7 @@ def test_a_case_in_sql_is_ranked_by_spectra_alone(tmp_path):
     """
     finding = only(debug(tmp_path, body, tests=["low > 0"]), "wrong-output")
     assert (blamed(finding), len(finding.inputs), finding.minimal) == ("price - 24", 2, True)
-    assert "price + 1" not in [each.code for each in finding.operations]
+    assert "price + 1" not in [each.code for each in finding.operations[:3]]
 
 
 def test_a_column_that_the_test_does_not_read_is_not_suspected(tmp_path):

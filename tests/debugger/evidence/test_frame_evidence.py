@@ -89,6 +89,8 @@ FRAMES = {
         .select("id", F.col("rate").alias("x"))""",
     "emptied": 'rides.select("id", F.regexp_replace("zone", "h.*", "").alias("x"))',
     "only_first": 'trips.select("id", F.array_contains(F.slice("stops", 1, 1), "b").alias("x"))',
+    "recounted": """rides.join(rides.groupBy("zone").agg(F.sum("at").alias("late")), "zone")
+        .groupBy("zone").agg(F.sum(F.col("late") + 1).alias("x"))""",
     "subtotal": 'rides.rollup("zone").agg(F.sum("id").alias("x"))',
     "long": """spark.range(40).select(F.lit(1).alias("one"), "id").groupBy("one")
         .agg(F.max("id").alias("x"))""",
@@ -189,6 +191,7 @@ def test_a_total_is_derived_through_its_aggregate_and_join_to_the_input_lines(
         ("starved", 6, "match-lost", "rate != 3 dropped a row, so a later join had no match"),
         ("emptied", 3, "default-born", "left nothing of 'hill'"),
         ("only_first", 1, "value-lost", "slice(stops, 1, 1) was given 'b', and gave ['a']"),
+        ("recounted", "hill", "counted-again", "added the same sum(at), 40, 2 times"),
         ("united", 2, "union-misaligned", "put zone under x"),
     ],
 )

@@ -22,6 +22,7 @@ from bigdebug.rewriter.source import Splice
 class Fix:
     results: str
     rarity: float = 1
+    oddity: float = 0
     support: Support = Support.PLAUSIBLE
     objections: set = field(default_factory=set)
 
