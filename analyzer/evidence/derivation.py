@@ -72,7 +72,8 @@ class Deriver:
         through = [Cell(each.row) for each in passed if _is_held(each)]
         happened = [each for one in dict.fromkeys(passed + through) for each in self.events.at(one)]
         telling = [*filter(self._is_cause, happened)]
-        telling += [each for each in happened if each.is_anomaly and not each.elsewhere]
+        own = (each for one in passed for each in self.events.at(one))
+        telling += [each for each in own if each.is_anomaly and not each.elsewhere]
         if isinstance(part, PythonValue):
             shown.is_input = bool(row.origin) and not part.of
             at = part.at if part.of else part.at or node
@@ -176,13 +177,14 @@ class Deriver:
 
 
 def _say_each_once(values: list[_Value]) -> None:
-    """What happened to a row is said of the first of its cells."""
+    """What happened to a row is said of its first cell, and not again of what that went into."""
     pending = [values]
     while pending:
         said = set[str]()
         for each in pending.pop():
             remark = each.shown.remark
-            each.shown.remark = "" if remark in said and each.is_first else remark
+            is_said = remark in said or any(e.shown.remark == remark for e in each.parts[:1])
+            each.shown.remark = "" if is_said and each.is_first else remark
             said.add(remark)
             pending.append(each.parts)
 
@@ -231,7 +233,7 @@ def _step(cell: Cell) -> str:
     row, node = cell.row, cell.row.table.node
     method = "join" if isinstance(node, nodes.JoinOn) else node.call.method
     if cell.part is None:
-        return f"a row of {method}"
+        return f"a row at {method}"
     if any(row.parents) or isinstance(node, nodes.Scan):
         return f"given by {method}"
     return f"given by {method}, whose rows could not be followed"

@@ -36,6 +36,7 @@ _BY_EVIDENCE: dict[Evidence, Collection[Kind]] = {
     Evidence.FIRST_LINE: ("reader", "filter"),
     Evidence.UNREADABLE_INPUT: ("reader",),
 }
+_LOCATING = ("value_anomaly", "rare_anomaly", "hazard", "dropped")  # features of the ranking
 _OF_A_DROP = ("join", "null-safe", "outer")
 _OF_A_CRASH = ("guard", "none-guard", "conversion")
 
@@ -57,10 +58,9 @@ class Cause:
         return any(self._touches(edit, each) for each in self._operations)
 
     def allows(self, edit: Edit) -> bool:
-        """Returns whether the fault may be there. With no event or branch to go by, it may."""
-        has_branch = Evidence.OWN_PATH in self._evidence and Evidence.ALL_FAIL not in self._evidence
-        is_located = self.events or has_branch or self._finding.kind == "missing-output"
-        return not is_located or self.is_at(edit)
+        """Returns whether the fault may be there. With no anomaly or drop to go by, it may."""
+        features = self._operations[0].features if self._operations else {}
+        return features.keys().isdisjoint(_LOCATING) or self.is_at(edit)
 
     @property
     def is_in_code(self) -> bool:

@@ -55,7 +55,12 @@ def on_small_sets(before: Sequence[Outcome], after: Sequence[Outcome]) -> Iterat
     if any(new.wrong for _, new in pairs):
         yield Objection.BREAKS_RECORDS
     had, has = ({seen.value for seen in _samples(side)} for side in (before, after))
-    if has == {(0,)} != had or (_kinds(failed) >= FEWEST and _kinds(fixed) == 1):
+    # A pair that begins with a float is a total and a count, and has no key.
+    is_keyed = not all(float in map(type, seen.row[:1]) for seen in _samples([*failed, *fixed]))
+    was, now = (
+        {e.value if is_keyed else e.row for e in _samples(side)} for side in (failed, fixed)
+    )
+    if (had and has == {(0,)} != had) or (len(was) >= FEWEST and len(now) == 1):
         yield Objection.FLATTENS
 
 
@@ -77,12 +82,6 @@ def flattens(before: Outcome, after: Outcome) -> bool:
 
 def _samples(outcomes: Iterable[Outcome]) -> list[SampledOutput]:
     return [seen for outcome in outcomes for seen in outcome.sample]
-
-
-def _kinds(outcomes: Iterable[Outcome]) -> int:
-    """Counts distinct values. A pair that begins with a float is a total and count, not keyed."""
-    outputs = _samples(outcomes)
-    return len({seen.row if float in map(type, seen.row[:1]) else seen.value for seen in outputs})
 
 
 def _key(seen: SampledOutput) -> str | None:

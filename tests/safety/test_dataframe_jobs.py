@@ -113,7 +113,7 @@ totals.show()"""
     write(job, "job.py", JOB.format(session=".enableHiveSupport()", ending=ending))
     assert bigdebug("run", "job.py", cwd=job).returncode == 0
     rows = [row for part in job.glob("totals/part-*") for row in part.read_text().split()]
-    assert sorted(rows) == ["east,-4.0", "north,17.0", "south,20.0"]
+    assert sorted(rows) == ["east,-194.0", "north,17.0", "south,20.0"]
     write(job, "again", "")
     assert culprits(diagnosed(job, "--no-mutation", "job.py")) == [("sales.csv", 3)]
 

@@ -100,5 +100,6 @@ def _misread(text: str, fields: list[str] | None, columns: int) -> tuple[str, st
     if fields is not None and text.count('"') % 2:
         return "reader-split", "the reader cut a record in two at a line break within quotes"
     if fields is not None and len(fields) != columns:
-        return "reader-split", f"the reader found {len(fields)} fields for {columns} columns"
+        found = f"{len(fields)} field{'s' * (len(fields) != 1)}"
+        return "reader-split", f"the reader found {found} for {columns} columns"
     return "reader-nulled", "the reader made null of a field that has a value"

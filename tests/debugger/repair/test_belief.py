@@ -158,3 +158,9 @@ def test_the_question_is_about_a_failing_output_if_the_edits_disagree_on_one():
 def test_the_question_may_be_whether_an_output_should_exist():
     before, more = outcome([("a", 1)]), outcome([("a", 1), ("b", 2)])
     assert disagreement(before, [before, more], ()) == (ABSENT, [ABSENT, "('b', 2)"])
+
+
+def test_a_rival_whose_results_are_far_from_the_usual_ones_is_none():
+    odd, usual = Fix("a", 1, oddity=20), Fix("b", 1.5, oddity=1)
+    assert believe([odd, usual]).recommended == [usual]
+    assert not believe([odd, Fix("b", 1.5, oddity=10)]).recommended
