@@ -15,6 +15,7 @@ class Evidence(enum.Flag):
     OWN_PATH = enum.auto()  # failing records run code that passing ones do not
     ALL_FAIL = enum.auto()  # every output is wrong, or nearly every record crashes
     FIRST_LINE = enum.auto()  # only the first line of a file fails, as a header would
+    SPREAD = enum.auto()  # many rows that share a condition account for it, and no odd one does
     NOT_REPRODUCED = enum.auto()  # no replay failed as the run did
 
     # From finding the mechanism of the failure.
@@ -46,6 +47,7 @@ _RULES: tuple[tuple[Evidence, Blame], ...] = (
     (Evidence.CUT_BY_LIMIT, "code"),
     # A comparison means nothing unless replays fail as the run did.
     (Evidence.NOT_REPRODUCED, "undecided"),
+    (Evidence.ODD_RECORD | Evidence.SPREAD, "undecided"),
     # A valid record also looks odd if it is a header, or is meant for a rare branch, such as one
     # for another unit. Nor can a few odd records explain why everything fails.
     (Evidence.ODD_RECORD | Evidence.FIRST_LINE, "undecided"),

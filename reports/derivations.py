@@ -14,6 +14,7 @@ class Entry:
     level: int  # how many of the values that it went into are listed
     next_level: int  # of the entry that follows, or 0 for the last
     leads_to_key: bool  # a key value is listed under it
+    is_remote: bool  # values that are not listed lie between it and the one above
 
 
 def entries(values: Sequence[DerivedValue]) -> list[Entry]:
@@ -31,15 +32,16 @@ def key_entries(values: Sequence[DerivedValue], most: int) -> list[Entry]:
 def _entries(values: Sequence[DerivedValue], listed: Sequence[int]) -> list[Entry]:
     wanted = set(listed)
     above: list[int] = []  # the listed values that the present one went into
-    levels, leading = [], set()
+    levels, leading, remote = [], set[int](), set[int]()
     for at, value in enumerate(values):
         while above and values[above[-1]].depth >= value.depth:
             above.pop()
         if at in wanted:
             levels.append(min(len(above), DEEPEST))
             leading.update(above if value.is_key else [])
+            remote.update(at for each in above[-1:] if values[each].depth < value.depth - 1)
             above.append(at)
     return [
-        Entry(values[at], level, next_level, at in leading)
+        Entry(values[at], level, next_level, at in leading, at in remote)
         for at, level, next_level in zip(listed, levels, [*levels[1:], 0], strict=False)
     ]

@@ -279,7 +279,8 @@ def _derivation(finding: Finding, limits: ScreenLimits, columns: int) -> Iterato
 
 def _derived(entry: derivations.Entry, width: int) -> Line:
     derived = entry.value
-    name = "  " * entry.level + (f"{brief(derived.name, 30)} " if derived.name else "")
+    name = "  " * entry.level + "... " * entry.is_remote
+    name += f"{brief(derived.name, 30)} " if derived.name else ""
     left = max(width - len(name), 40)
     value = brief(derived.value, max(left - len(derived.how) - 3, left // 2))
     how = (

@@ -24,7 +24,7 @@ PROSE = 1000  # the longest sentence shown, in characters
 REDACTED = "Redacted: records, values and the notes that may quote them are left out."
 UNCERTAIN = "The evidence does not single out one operation. It could be any of these:"
 EQUALS = 3  # operations listed then
-QUESTION = "Edits that all pass the test disagree on this output. Which is right?"
+QUESTION = "Edits that all pass the test disagree on this output. Which is right, if any?"
 _BLAME = {
     "code": "The fault is in the code.",
     "data": "The fault is in the data.",

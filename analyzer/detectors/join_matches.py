@@ -1,5 +1,7 @@
 """A join that matches nothing, or whose keys repeat on both sides and multiply its rows."""
 
+import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,7 +43,9 @@ def _nothing(seen: JoinCounts) -> Hazard | None:
     left, right = seen.keys()
     known = {normal(each): each for each in right if not is_null(each)}
     near = next(((key, known[normal(key)]) for key in left if normal(key) in known), None)
-    if seen.may_match_nothing and not near:
+    # A table of exceptions, such as refunds, may well have none that apply.
+    is_alike = seen.has_default and not {*map(_form, left)}.isdisjoint(map(_form, right))
+    if (seen.may_match_nothing or is_alike) and not near:
         return None
     one, other = near or _nearest(left, right)
     facing = contrast(one, other) if near and one != other else show(other, 80)
@@ -54,6 +58,12 @@ def _nothing(seen: JoinCounts) -> Hazard | None:
         evidence=Evidence.PLAIN_FAULT,
         may_follow=True,
     )
+
+
+def _form(key: Any) -> str:
+    """Returns the same for keys that differ only in their letters and digits."""
+    forms = {"[a-z]+": "a", "[A-Z]+": "A", "[0-9]+": "9"}
+    return functools.reduce(lambda text, each: re.sub(each, forms[each], text), forms, repr(key))
 
 
 def _nearest(left: Sequence[Any], right: Sequence[Any]) -> tuple[Any, Any]:

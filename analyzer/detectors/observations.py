@@ -205,6 +205,7 @@ class JoinCounts(Observation):
     examples: Callable[[Any, Any], Records]  # the inputs of rows with a left key and a right key
     wants_pairs: Callable[[], bool]  # the job picks among the pairs, or keeps them apart
     may_match_nothing: bool = False  # as in a loop's later round, or a search for unmatched rows
+    has_default: bool = False  # an outer join, whose rows without a match may be provided for
 
 
 @dataclass(frozen=True)

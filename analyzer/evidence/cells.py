@@ -152,6 +152,8 @@ def _making(row: Row, position: int) -> list[Cell]:
         case nodes.JoinOn():
             sides = ((row.parents[side], joins.positions(table, side)) for side in (0, 1))
             return [Cell(own[0], at[position]) for own, at in sides if own and position in at][:1]
+        case nodes.Aggregate() if getattr(column.definition, "function", "") == "pivot":
+            return _pivoted(row, position, node)
         case nodes.Aggregate() if column.definition:
             if aggregates(column.definition):
                 return [Cell(row, column.definition)]
@@ -168,6 +170,25 @@ def _making(row: Row, position: int) -> list[Cell]:
     if len(parents[0].cells) == len(row.cells):
         return [Cell(parents[0], position)]
     return [Cell(parent, at) for parent in parents for at in range(len(parent.cells))]
+
+
+def _pivoted(group: Row, position: int, node: nodes.Aggregate) -> list[Cell]:
+    """Each column is one result, on the rows whose pivot key its name begins with."""
+    *keys, pivot = node.keys
+    result = node.results[(position - len(keys)) % len(node.results)]
+    name, value = node.schema[position].name.lower(), group.cells[position]
+    labels = {row: _label(value_of(row, pivot)) for row in group.parents[0]}
+    own = (
+        e for e in labels.values() if name == e or (node.results[1:] and name.startswith(f"{e}_"))
+    )
+    label = max(own, key=len, default=None)
+    members = [row for row in labels if labels[row] == label]
+    values = dict.fromkeys([result, *result.operands[: isinstance(result, Alias)]], value)
+    return [Cell(Row(group.table, group.cells, [members], values), result)] if members else []
+
+
+def _label(key: Any) -> str:
+    return "null" if key is None else str(key).lower()
 
 
 def _deciding(row: Row) -> list[Cell]:

@@ -87,11 +87,17 @@ class Deriver:
         else:
             shown.how, (shown.file, shown.line) = _step(cell), self.place(node)
             telling += self.events.at(cell) if part is not None else []
-        shown.remark = telling[0].text if telling else getattr(part, "remark", "")
+        shown.remark = self._remark(telling[0], shown) if telling else getattr(part, "remark", "")
         if isinstance(start.part, PythonValue):
             shown.name = next(filter(None, map(_name, passed)), "")
         has_cause = any(map(self._is_cause, happened)) or self._has_cause(start)
         return _Value(cell, shown, is_first, has_cause or self._is_culprit(row))
+
+    def _remark(self, event: Occurrence, shown: DerivedValue) -> str:
+        """The value may only have passed through the place of the event."""
+        file, line = self.place(event.at)
+        is_here = not file or (not shown.is_input and (file, line) == (shown.file, shown.line))
+        return event.text if is_here else f"at {file}:{line}, {event.text}"
 
     def _follow(self, cell: Cell) -> tuple[Cell, list[Cell]]:
         """Goes back to where the value is made, and returns the cells on the way too."""

@@ -83,11 +83,23 @@ def _is_distinct(operand: Expression) -> bool:
 
 def looks_for_unmatched(join: JoinOn, plan: LogicalPlan) -> bool:
     """Whether the job asks which rows of an outer join found no match."""
+    return _reads_padding(join, plan, ("is", "isnull", "isnotnull"))
+
+
+def has_default(join: JoinOn, plan: LogicalPlan) -> bool:
+    """Whether the job puts a default in place of the nulls that an outer join gives."""
+    later = list(onward(join, plan))
+    is_filled = any(each.call.method in ("fillna", "fill") for each in later[-1:])
+    is_outer = join.how in ("left", "right", "full")
+    return is_outer and (is_filled or _reads_padding(join, plan, ("coalesce", "nvl", "ifnull")))
+
+
+def _reads_padding(join: JoinOn, plan: LogicalPlan, functions: Sequence[str]) -> bool:
     optional = {"left": [1], "right": [0], "full": [0, 1]}.get(join.how, [])
     padded = {each for side in optional for each in own_fields(join)[side]}
     roots = (each for node in onward(join, plan) for each in node.expressions)
     calls = (each for root in roots for each in root.walk() if isinstance(each, FunctionCall))
-    tests = (each for each in calls if each.function.lower() in ("is", "isnull", "isnotnull"))
+    tests = (each for each in calls if each.function.lower() in functions)
     return bool(dependencies(tests).fields & padded)
 
 

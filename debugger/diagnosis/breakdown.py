@@ -14,6 +14,7 @@ from ...analyzer.findings import Breakdown
 from ...analyzer.oracles.targets import numbers_in
 from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.search.records import Records, Ref
+from ...analyzer.verdict import Evidence
 from ..dataflow.protocol import Dataflow, Lineage, Trial
 from .comparison import GUESSED
 from .controls import thinned
@@ -37,12 +38,14 @@ def break_down(inquiry: Inquiry) -> None:
     cases = [each for each in inquiry.cases if each.finding.kind == "wrong-output"]
     with inquiry.timed("inputs"), inquiry.budget.attempt():
         for case in cases[:FINDINGS]:
-            finding, is_guess = case.finding, GUESSED in case.finding.notes
+            finding = case.finding
+            is_guess = not (case.reproduced or case.is_stray or case.is_repeated)
             has_culprit = len(case.culprits) == 1 and not is_guess
             if not has_culprit and FEWEST < len(case.lineage.inputs) <= LARGEST:
                 finding.breakdown = _breakdown(inquiry, case, sampler)
             if finding.breakdown and is_guess:  # which the breakdown shows to be wrong
-                finding.notes.remove(GUESSED)
+                finding.notes = [each for each in finding.notes if each != GUESSED]
+                inquiry.observe(finding, Evidence.SPREAD)
                 finding.inputs = [replace(each, role="witness") for each in finding.inputs]
                 case.culprits = Records()
 

@@ -124,7 +124,8 @@ class _Explanation:
             with self.inquiry.timed("inputs"):
                 case.outputs |= self._fed_by_culprits(case)
         few = len(failing) <= SHOWN
-        earlier = next((each for each in self.causes if same_cause(each, cause, few)), None)
+        alike = (e for e in self.causes if same_cause(e, cause, few and e.output != cause.output))
+        earlier = next(alike, None)
         if earlier:
             earlier.absorb(cause)
         else:

@@ -86,7 +86,11 @@ class _Examiner:
             if ref:
                 value.file, value.line = inputs[ref].source, inputs[ref].line
         finding.derivation = [value for value, _ in derived]
-        finding.notes += filter(None, [compared.caveat])
+        if compared.is_sampled:  # its first value is then not the output's
+            for root in finding.derivation[:1]:
+                root.remark = "; ".join(filter(None, [compared.caveat, root.remark]))
+        else:
+            finding.notes += filter(None, [compared.caveat])
         behind = compared.trial.dependencies.closure(compared.failing[0].cells)
         return _Shown(
             Records.of(*(ref for value, ref in derived if ref and value.is_key)),

@@ -98,8 +98,8 @@ class Subjects:
         if not failing:
             return None
         passing = [row for row in rows if row not in keyed and key_of(_record(row)) in keys]
-        said = "which fails too" if case.reproduced else "so its totals are not the run's"
-        caveat = f"The derivation is of a replay on {len(own):,} of this output's inputs, {said}."
+        caveat = f"not the run's value: this is a replay on {len(own):,} of the output's inputs"
+        caveat += ", which fails too" * case.reproduced
         compared = self._compared(trial, failure, failing, passing)
         return compared._replace(caveat=caveat, is_sampled=True)
 

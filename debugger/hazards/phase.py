@@ -103,7 +103,10 @@ def _is_accounted_for(inquiry: Inquiry, found: Detection, earlier: list[Detectio
 
 def _witnesses(inquiry: Inquiry, dataflow: Dataflow, found: Detection) -> list[Input]:
     record, inputs = inquiry.run.record, listed_inputs(dataflow, found.hazard.inputs)
-    if dataflow.step not in Addresses(record).shown:  # half way through a call, such as a reducer
+    if found.hazard.evidence == Evidence.PLAIN_FAULT:  # alone, they lack the rows that they met
+        for each in inputs:
+            each.path.clear()
+    elif dataflow.step not in Addresses(record).shown:  # half way through a call, such as a reducer
         call = record.steps[dataflow.step].call.id
         for each in inputs:
             each.path[:] = (value for value in each.path if value.step != call)

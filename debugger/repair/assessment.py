@@ -34,7 +34,8 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     is_sure = goal.finding.is_certain or not goal.is_labelled
     is_bad_data = edit.discards and goal.has_bad_data
     may_remove = is_bad_data or goal.cause.has_surplus_for(edit) or _drops_rightly(fix)
-    if not may_remove and effects.removes_rows(before, after, goal.is_labelled and not undoes):
+    keeps_keys = (goal.is_labelled or goal.is_key_right) and not undoes
+    if not may_remove and effects.removes_rows(before, after, goal.is_labelled, keeps_keys):
         fix.objections.add(Objection.REMOVES_ROWS)
     if edit.after.startswith("str(") and after.fingerprint == before.fingerprint:
         fix.objections.add(Objection.DODGES)  # as when None becomes "None"
@@ -48,7 +49,9 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
         fix.objections.add(Objection.FLATTENS)
     if edit.kind in ("constant", "fitted") and _is_fitted(goal, edit, before, after):
         fix.objections.add(Objection.FITS_CONSTANT)
-    fix.objections.update(_doubts(goal, fix, edit, is_sure, effects.keeps_passing(before, after)))
+    # Records whose key is put right join the outputs that passed.
+    keeps_passing = goal.is_key_wrong or effects.keeps_passing(before, after)
+    fix.objections.update(_doubts(goal, fix, edit, is_sure, keeps_passing))
     is_lost = goal.finding.kind == "missing-output"  # and any laxer condition brings it back
     fix.support = Support.NONE if is_lost and not _is_bound(edit) else Support.PLAUSIBLE
 

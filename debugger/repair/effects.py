@@ -26,10 +26,10 @@ def is_nearly_right(before: Outcome, after: Outcome) -> bool:
     return bool(after.rows) and after.wrong <= REMNANT * before.wrong and not changed(before, after)
 
 
-def removes_rows(before: Outcome, after: Outcome, is_labelled: bool) -> bool:
+def removes_rows(before: Outcome, after: Outcome, is_labelled: bool, keeps_keys: bool) -> bool:
     """Returns whether records are lost, or outputs are gone in place of being corrected.
 
-    A test may be about a key, so that a failing one has to go. A label picks its row by the key.
+    A test may be about a key, so that a failing one has to go, unless the edit `keeps_keys`.
     """
     if after.lost_since(before) > 0:
         return True
@@ -37,7 +37,7 @@ def removes_rows(before: Outcome, after: Outcome, is_labelled: bool) -> bool:
         return True  # the records that crashed are dropped
     if after.judged < before.judged and not after.passing - before.passing:
         return True  # no output is new, so the failing ones were neither corrected nor merged
-    had = {_key(seen) for seen in before.sample if seen.fails == is_labelled}
+    had = {_key(e) for e in before.sample if (keeps_keys if e.fails else not is_labelled)}
     is_known = is_labelled or len(after.sample) == after.judged
     return is_known and bool(had - {None} - set(map(_key, after.sample)))
 

@@ -114,6 +114,22 @@ class RepairGoal:
         return {failure.output.key} - {None} if isinstance(failure, WrongOutput) else set()
 
     @property
+    def is_key_wrong(self) -> bool:
+        """Whether a test finds fault only with the output's key."""
+        failure = self.case.failure if self.case and not self.is_labelled else None
+        wrong = failure.output.wrong_columns if isinstance(failure, WrongOutput) else []
+        return bool(wrong and self.examined) and wrong == self.inquiry.judgement.columns[:1]
+
+    @property
+    def is_key_right(self) -> bool:
+        """Whether the oracle finds fault only with numbers that follow the output's key."""
+        if not (self.case and isinstance(failure := self.case.failure, WrongOutput)):
+            return False
+        numbers = {column for column, _ in failure.output.numbers}
+        wrong = set(failure.output.wrong_columns)
+        return bool(wrong) and wrong <= numbers - set(self.inquiry.judgement.columns[:1])
+
+    @property
     def raiser(self) -> Site | None:
         case = self.case
         return case.sites[0] if case and case.sites and self.finding.kind == "crash" else None

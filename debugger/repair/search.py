@@ -320,7 +320,11 @@ class RepairSearch:
             is_nearer = after.rows - before.rows or not after.lacking
             if effects.changed(before, after) or not is_nearer:
                 return False
-        return not any(seen.fails for seen in after.sample if seen.key in goal.examined)
+        # A failure that has moved to a new key is not fixed.
+        others = {seen.key for seen in before.sample} - goal.examined
+        is_known = len(before.sample) == before.judged
+        failing = (seen.key for seen in after.sample if seen.fails and seen.key is not None)
+        return all(key in others if is_known else key not in goal.examined for key in failing)
 
     def _favour(self, site: Site) -> None:
         """Brings forward the other edits of a site where one helped."""

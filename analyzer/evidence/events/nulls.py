@@ -147,7 +147,8 @@ def truncated(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         before, after = value_of(row, part.operands[0]), cell.value
         if part.function != "intdiv" and _loses(before, after):
             text = f"the cast made {as_sql(after)} of {as_sql(before)}"
-            yield Occurrence("cast-lost", part, True, text)
+            is_rounded = isinstance(after, Decimal) and after.as_tuple().exponent != 0
+            yield Occurrence("cast-lost", part, not is_rounded, text)
 
 
 def _loses(before: Any, after: Any) -> bool:

@@ -91,6 +91,8 @@ FRAMES = {
     "only_first": 'trips.select("id", F.array_contains(F.slice("stops", 1, 1), "b").alias("x"))',
     "recounted": """rides.join(rides.groupBy("zone").agg(F.sum("at").alias("late")), "zone")
         .groupBy("zone").agg(F.sum(F.col("late") + 1).alias("x"))""",
+    "pivoted": """rides.groupBy("tariff").pivot("at", [10, 20])
+        .agg(F.count("*").alias("n"), F.sum("id").alias("ids")).withColumnRenamed("20_ids", "x")""",
     "subtotal": 'rides.rollup("zone").agg(F.sum("id").alias("x"))',
     "long": """spark.range(40).select(F.lit(1).alias("one"), "id").groupBy("one")
         .agg(F.max("id").alias("x"))""",
@@ -263,6 +265,7 @@ def test_a_derivation_has_the_values_that_spark_computed(examine, name, key, lin
         ("moving", 5, ["5", "6"]),
         ("positions", 3, ["0", "1", "2"]),
         ("lateral", 1, ["4", "8"]),
+        ("pivoted", "T1", ["3"]),
         ("subtotal", None, list("1234567")),
     ],
 )

@@ -55,7 +55,7 @@ def test_an_output_of_very_many_inputs_is_derived_from_some_and_says_so(tmp_path
     run = stored(tmp_path, body, data=[f"{'abc'[n % 3]},{n % 7}" for n in range(18_000)])
     [finding] = findings(run, wrong=["key == 'a' and value > 0"])
     assert "int(line[2:]) * 2" in [each.how for each in finding.derivation]
-    assert any("so its totals are not the run's" in each for each in finding.notes)
+    assert finding.derivation[0].remark.startswith("not the run's value")
 
 
 @pytest.mark.spark

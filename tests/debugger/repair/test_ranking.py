@@ -358,3 +358,14 @@ def test_a_reducer_that_adds_one_gets_its_other_operand(tmp_path):
     body = "    pairs.mapValues(lambda m: 1).reduceByKey(lambda a, b: a + 1).collect()"
     finding = first(tmp_path, body, "value >= 14", lines=LINES[3:], rerun=False)
     assert "lambda a, b: a + b" in added(finding.repairs[0])[0]
+
+
+def test_failures_are_not_repaired_by_moving_them_to_another_key(tmp_path):
+    lines = [f"{'ab'[n % 2]},ok,{n % 9 + 1 + 7000 * (n + 1) * (n % 15 == 0)}" for n in range(90)]
+    body = """
+    rows = sc.textFile("rides.txt").map(lambda line: line.split(","))
+    rows.map(lambda f: (f[0], int(f[2]))).reduceByKey(max).collect()
+    """
+    findings = repaired(stored(tmp_path, body, rides=lines), "value < 100")
+    assert 0 < len(findings) <= 2
+    assert not any("(f[1]," in repair.diff for each in findings for repair in each.repairs)

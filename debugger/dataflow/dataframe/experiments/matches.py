@@ -20,6 +20,7 @@ from ...experiments import is_met
 from .counting import Frames, as_json, can_select
 from .sampling import FrameSampler
 
+ROUNDING = 0.011  # of weights that add up to one
 KEYS = 5000  # of each side, among which the nearest are looked for
 
 
@@ -101,6 +102,7 @@ class _Join:
             self._examples,
             functools.partial(self._wants_pairs, max(sizes)),
             is_later_round or uses.looks_for_unmatched(node, sampler.plan(node.step)),
+            uses.has_default(node, sampler.plan(node.step)),
         )
 
     def _key(self, text: str) -> Any:
@@ -143,8 +145,26 @@ class _Join:
                 sides = (self._is_kept_apart(frames, side, end) for side in (0, 1))
                 if uses.ignores_repeats(end) or any(sides):
                     return True
+            if any(self._is_shared_out(frames, side) for side in (0, 1)):
+                return True
             last = next((e for e in map(frames.rows, later[::-1]) if e is not None), None)
             return last is not None and last.limit(GROWTH * larger).count() < GROWTH * larger
+
+    def _is_shared_out(self, frames: Frames, side: int) -> bool:
+        """Whether that side has a weight, or a divisor, that shares a row out among its matches."""
+        own, keys = self.node.inputs[side], self._keys[side]
+        used = self._sampler.used_fields(own)
+        weights = [refer(e) for e in own.schema if e in used and e.type.is_number]
+        rows = frames.after(own, [*keys, *weights]) if weights else None
+        if rows is None:
+            return False
+        columns = [F.col(each).cast("double") for each in rows.columns[len(keys) :]]
+        shares = [e for each in columns for e in (each, each / 100, F.try_divide(F.lit(1), each))]
+        gaps = (F.coalesce(F.abs(F.sum(each) - 1), F.lit(1)) for each in shares)
+        by_key = rows.groupBy(*rows.columns[: len(keys)]).agg(*gaps)
+        by_key = by_key.toDF(*(f"_{at}" for at in range(len(by_key.columns))))
+        [widest] = by_key.agg(*map(F.max, by_key.columns[len(keys) :])).collect()
+        return bool(min(widest) < ROUNDING)
 
     def _is_kept_apart(self, frames: Frames, side: int, merge: Aggregate) -> bool:
         """Whether the rows that share a key on that side all go to different groups."""

@@ -80,6 +80,7 @@ def _observation(
         functools.partial(_examples, sampler, step),
         lambda: bool(busiest and _wants_pairs(sampler, step, busiest.key)),
         step.operator != Join("inner") and _is_filtered(sampler, step),
+        step.operator != Join("inner"),
     )
 
 
