@@ -49,6 +49,7 @@ class Evaluation:
     holder: "tuple[Evaluation, Hashable] | None" = None  # the container that it was taken from
     conditions: Sequence["Evaluation"] = ()  # that decided that it is the value
     received: Sequence["Evaluation"] = ()  # from a generator or a key function
+    tested: Sequence["Evaluation"] = ()  # of a flatMap's result: every condition of its call
     node: ast.AST | None = None  # of the operation, which the rules read
     given: "Mapping[ast.AST, Evaluation]" = field(default_factory=dict)  # operands, by node
     is_condition: bool = False

@@ -123,9 +123,10 @@ class Subjects:
             return None
         within = _made_of(trial.outputs, lost.inputs)
         if not lost.call:
-            omitted = omitted_word(trial, within, lost.words)
-            subjects = [Subject(Cell(e.row), [e], event) for e, event in filter(None, [omitted])]
-            return Comparison(trial, subjects, [], "missing output") if subjects else None
+            if not (omitted := omitted_word(trial, within, lost.words)):
+                return None
+            own = Subject(Cell(omitted.cell.row), [omitted.cell], omitted.event)
+            return Comparison(trial, [own], [], "missing output")
         tables = (each for each in trial.outputs.walk() if each.node.call.id == lost.call.id)
         found = [
             (table, side, rows)
@@ -136,7 +137,7 @@ class Subjects:
         if not found:
             return None
         table, side, rows = found[0]
-        rows = [row for row in rows if any(holds(row.cells, e) for e in lost.words)] or rows
+        rows = [row for row in rows if any(holds([*row.cells], e) for e in lost.words)] or rows
         others = [each for each in table.inputs[side].rows if each not in within]
         parts = _deciding(table, side, loss(trial, table, side, rows[0]).at)
 

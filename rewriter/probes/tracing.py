@@ -71,7 +71,8 @@ class CallTracer:
                 parts[turn].conditions = source.conditions
         items = [item for _, item, _ in found]
         made = Evaluation(items, items, operands=list(parts.values()), parts=parts)
-        made.conditions = () if found else evaluator.decisions()
+        made.tested = evaluator.decisions()
+        made.conditions = () if found else made.tested
         return made
 
     def _result(

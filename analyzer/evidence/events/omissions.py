@@ -3,14 +3,14 @@
 import itertools
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import steps
 from ...display import show
 from ...logical import nodes
 from ...logical.expressions import Constant, Expression, FunctionCall
-from ..cells import Cell, is_operation
-from ..evaluations import PythonValue
+from ..cells import Cell
+from ..evaluations import Evaluation
 from ..paths import parts_of
 from ..tables import UNKNOWN, Row, Table
 from .occurrence import Occurrence, Trial
@@ -20,67 +20,84 @@ NEAREST = 60  # values behind a comparison
 _LOOKING = ("=", "<=>", "in", "array_contains")
 
 
+class Omission(NamedTuple):
+    cell: Cell
+    event: Occurrence
+    given: Any  # the operand that held the text
+
+
 def overlooked(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     """A condition did not find the text that it looks for, though the row had it earlier."""
     part = cell.part
     if isinstance(part, FunctionCall) and part.function in _LOOKING and cell.value is False:
         constants = (each.value for each in part.operands if isinstance(each, Constant))
         for word in (each for each in constants if isinstance(each, str) and each):
-            for _, event in _omissions(trial, _nearest(trial, cell), word, is_exact=True):
-                if type(event.at) is FunctionCall and event.at is not part:
+            for _, event, _ in _omissions(trial, _nearest(trial, cell), word, is_exact=True):
+                if event.at is not part:
                     text = f"{event.text}, which {trial.written(part)} looks for"
                     yield event._replace(text=text)
                     return
 
 
-def omitted_word(
-    trial: Trial, rows: Container[Row], words: Sequence[str]
-) -> tuple[Cell, Occurrence] | None:
+def omitted_word(trial: Trial, rows: Container[Row], words: Sequence[str]) -> Omission | None:
     """Returns the last operation that left one of the words out of one of those rows."""
     for table, word in itertools.product(reversed(trial.outputs.walk()), words):
         for parent in (row for side in table.inputs for row in side.rows if row in rows):
-            if not holds(parent.cells, word):
+            if not holds([*parent.cells], word):
                 continue
             children = [row for row in table.rows if parent in row.all_parents()]
-            if any(holds(row.cells, word) for row in children):
+            if any(holds([*row.cells], word) for row in children):
                 continue
-            made = trial.dependencies.closure(_results(trial, table, parent, children))
-            if found := list(_omissions(trial, made, word)):
-                return min(found, key=lambda each: _narrowest(trial, each[0], word))
+            if table.step:
+                found = list(_in_function(trial, table, parent, word))
+            else:
+                is_computing = isinstance(table.node, nodes.Project | nodes.Aggregate)
+                cells = [Cell(e, at) for e in children[:is_computing] for at in range(len(e.cells))]
+                found = list(_omissions(trial, trial.dependencies.closure(cells), word))
+            if found:
+                return min(found, key=lambda each: _narrowness(each.given, word))
     return None
 
 
-def _results(trial: Trial, table: Table, parent: Row, children: Sequence[Row]) -> list[Cell]:
-    if table.step:
-        is_each = isinstance(table.step.operator, steps.Each)
-        made = trial.dependencies.calls.result(table, parent) if is_each else None
-        # A flatMap's items are followed one by one, past the list that they were in.
-        lists = (each.origin[0] for each in made.operands[:1] if each.origin) if made else ()
-        return [trial.dependencies.evaluation(parent, e) for e in filter(None, [made, *lists])]
-    is_computing = isinstance(table.node, nodes.Project | nodes.Aggregate)
-    return [Cell(row, at) for row in children[:is_computing] for at in range(len(row.cells))]
+def _in_function(trial: Trial, table: Table, parent: Row, word: str) -> Iterator[Omission]:
+    """No result depends on what was left out, so this looks at all that the call computed."""
+    is_each = table.step and isinstance(table.step.operator, steps.Each)
+    result = trial.dependencies.calls.result(table, parent) if is_each else None
+    seen, pending = set[Evaluation](), [*filter(None, [result])]
+    while pending:
+        if (made := pending.pop()) in seen:
+            continue
+        seen.add(made)
+        operands = [*made.given.values(), *made.operands]
+        pending += [*operands, *made.conditions, *made.received, *made.tested]
+        pending += filter(None, [made.origin and made.origin[0], made.earlier])
+        if made.at and made.kind != "item" and not holds(made.value, word):
+            for given in (each.value for each in operands if holds(each.value, word)):
+                cell = trial.dependencies.evaluation(parent, made)
+                yield Omission(cell, _event(made.at, made.text, word, made.value), given)
 
 
 def _omissions(
     trial: Trial, cells: Iterable[Cell], word: str, is_exact: bool = False
-) -> Iterator[tuple[Cell, Occurrence]]:
+) -> Iterator[Omission]:
     for cell in cells:
-        operands, part = trial.dependencies.of(cell), cell.part
-        if not is_operation(cell) or cell.value is UNKNOWN or holds(cell.value, word, is_exact):
-            continue
-        is_whole = not (isinstance(part, PythonValue) and part.path)
-        if is_whole and any(holds(each.value, word, is_exact) for each in operands):
-            assert isinstance(part, Expression)
-            at = (part.at or part) if isinstance(part, PythonValue) else part
-            code = part.how if isinstance(part, PythonValue) else trial.written(part)
-            text = f"{code} was given {show(word, 60)}, and gave {show(cell.value, 60)}"
-            yield cell, Occurrence("value-lost", at, True, text)
+        part, value = cell.part, cell.value
+        if isinstance(part, FunctionCall) and not (
+            value is UNKNOWN or holds(value, word, is_exact)
+        ):
+            for given in (each.value for each in trial.dependencies.of(cell)):
+                if holds(given, word, is_exact):
+                    yield Omission(cell, _event(part, trial.written(part), word, value), given)
 
 
-def _narrowest(trial: Trial, cell: Cell, word: str) -> tuple[bool, int]:
+def _event(at: Expression | nodes.LogicalPlan, code: str, word: str, value: Any) -> Occurrence:
+    text = f"{code} was given {show(word, 60)}, and gave {show(value, 60)}"
+    return Occurrence("value-lost", at, True, text)
+
+
+def _narrowness(given: Any, word: str) -> tuple[bool, int]:
     """Most operations on a whole record leave the word out. The telling one is nearest to it."""
-    values = (each.value for each in trial.dependencies.of(cell) if holds(each.value, word))
-    return min((not holds(each, word, True), len(show(each, 10_000))) for each in values)
+    return not holds(given, word, is_exact=True), len(show(given, 10_000))
 
 
 def _nearest(trial: Trial, cell: Cell) -> Iterator[Cell]:

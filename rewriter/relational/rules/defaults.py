@@ -20,7 +20,7 @@ def default_value(target: Target) -> Iterator[Mutation]:
         return
     user = parent.function if isinstance(parent, FunctionCall) else ""
     match part:
-        case Reference(name) if user != "coalesce" and not _is_divisor(part, parent):
+        case Reference(name) if not (_is_provided_for(part, target) or _is_divisor(part, parent)):
             if default := _neutral(part, clues, user in _JOINING):
                 new = under_its_name(target, apply("coalesce", part, default))
                 yield Mutation("default", 2.6 + LATE * (name in clues.computed), part, new)
@@ -44,6 +44,17 @@ def _neutral(column: Reference, clues: Clues, is_joined: bool) -> Expression | N
         case "array" if is_joined:
             return apply("array")
     return None
+
+
+def _is_provided_for(column: Reference, target: Target) -> bool:
+    """Where the code tests it for null, it means some other value than a neutral one."""
+    calls = (each for root in target.node.expressions for each in root.walk())
+    tests = (
+        e for e in calls if getattr(e, "function", "").lower() in ("isnull", "isnotnull", "is")
+    )
+    tested = (each for test in tests for each in test.operands if isinstance(each, Reference))
+    is_defaulted = getattr(target.parent, "function", "") == "coalesce"
+    return is_defaulted or any(each.fields == column.fields for each in tested)
 
 
 def _is_divisor(part: Expression, parent: object) -> bool:

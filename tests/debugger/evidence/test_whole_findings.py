@@ -12,11 +12,13 @@ DROPPING = f'{TYPED}, mode="DROPMALFORMED"'
 TOTALS = 'sales.groupBy("region").agg(F.sum("qty").alias("total")).collect()'
 
 
-def test_the_operation_that_left_a_missing_word_out_comes_first(tmp_path):
-    body = """
+@pytest.mark.parametrize("giving", ["return first", "yield from {each for each in first if each}"])
+def test_the_operation_that_left_a_missing_word_out_comes_first(tmp_path, giving):
+    body = f"""
     def tags(line):
         name, listed = line.split(",")
-        return listed.split(";")[:1]
+        first = listed.split(";")[:1]
+        {giving}
     sc.textFile("data.txt").flatMap(tags).map(lambda tag: (tag, 1)).reduceByKey(max).collect()
     """
     run = stored(tmp_path, body, data=["a,red", "b,blue;green", "c,red"])
