@@ -25,7 +25,7 @@ FEATURES = {
     "dropped": "it dropped the rows of a missing output, or its anomaly had them dropped",
     "unread": "its function never reads one of its variables",
     "edit_fixes": "an edit there is a repair",
-    "edit_passes": "an edit there passes the oracles, or brings the outputs closer",
+    "edit_passes": "an edit there passes or helps, and how common a mistake it would correct",
     "near_edit": "the best edit is of an operation that reads it, holds it or is part of it",
 }
 OF_EDITS = ("unread", "edit_fixes", "edit_passes", "near_edit")  # which the repair search adds

@@ -47,7 +47,8 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
         fix.objections.add(Objection.ERASES)
     if not edit.discards and effects.flattens(before, after):
         fix.objections.add(Objection.FLATTENS)
-    if edit.kind in ("constant", "fitted") and _is_fitted(goal, edit, before, after):
+    is_constant = edit.kind in ("constant", "fitted") or NUMERAL.fullmatch(edit.after.strip())
+    if is_constant and edit.kind != "index" and _is_fitted(goal, fix, before, after):
         fix.objections.add(Objection.FITS_CONSTANT)
     # Records whose key is put right join the outputs that passed.
     keeps_passing = goal.is_key_wrong or effects.keeps_passing(before, after)
@@ -76,16 +77,18 @@ def _doubts(
         yield Objection.ELSEWHERE
 
 
-def _is_fitted(goal: RepairGoal, edit: Edit, before: Outcome, after: Outcome) -> bool:
+def _is_fitted(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> bool:
     """Some value of a constant passes most oracles.
 
-    So it must end a crash, or be a slip in a number that the passing outputs bear out.
+    So it must end a crash, or be a slip that the passing outputs or records bear out.
     """
+    edit = fix.edits[0]
     if goal.finding.kind == "crash":
         return False
-    is_slip = edit.size <= SLIP and NUMERAL.fullmatch(edit.after)
+    is_slip = edit.size <= SLIP and (NUMERAL.fullmatch(edit.after) or goal.is_key_wrong)
     is_tested = goal.finding.kind == "wrong-output" and not goal.is_labelled
-    return not (is_slip and is_tested and before.passing and not effects.changed(before, after))
+    is_borne_out = fix.keeps_records or (before.passing and not effects.changed(before, after))
+    return not (edit.kind != "drop" and is_slip and is_tested and is_borne_out)
 
 
 def _drops_rightly(fix: Candidate) -> bool:

@@ -14,7 +14,7 @@ from ...runner.process.sandbox import Stopped
 from ..diagnosis.inquiry import Inquiry
 from ..safety import describe
 from .apply import Patch, keep_patch
-from .belief import Belief, Objection, believe, ranked
+from .belief import Belief, Objection, believe
 from .candidates import Candidate, joined
 from .differences import disagreement
 from .goal import RepairGoal, goals
@@ -148,9 +148,8 @@ class _Repairer:
     def _conclude(self, attempt: _Attempt) -> None:
         goal, result, finding = attempt.goal, attempt.result, attempt.goal.finding
         best = attempt.best[0] if attempt.best else None
-        fixes = list(dict.fromkeys([*filter(None, [best]), *ranked(result.fixes)]))
         if finding.kind != "hazard":
-            suspect_edited(goal, fixes, result.improvements, bool(best and not best.discards))
+            suspect_edited(goal, result, best)
         if not (attempt.best and best):
             finding.notes.append(self._why_none(attempt))
             # Any edit passes that does not read a bad value, and none of those is an answer.

@@ -1,21 +1,24 @@
 """What the edits that were tried say about where a fault is."""
 
+import math
 import re
 
 from ...analyzer.findings import Operation
 from ...analyzer.ranking import place, rank, suspect
-from .belief import Support, is_credible
+from ...analyzer.search.influence import FAR
+from .belief import Support, is_credible, ranked
 from .candidates import Candidate
 from .goal import RepairGoal
+from .search import SearchResult
 
 LISTED = 3  # places of edits
 
 
-def suspect_edited(
-    goal: RepairGoal, fixes: list[Candidate], improvements: list[Candidate], is_shown: bool
-) -> None:
-    """`is_shown` says that the first fix can be believed. What raised stays a crash's first."""
-    finding, program = goal.finding, goal.inquiry.program
+def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | None) -> None:
+    """What raised stays a crash's first operation."""
+    finding, program, improvements = goal.finding, goal.inquiry.program, result.improvements
+    fixes = list(dict.fromkeys([*filter(None, [repair]), *ranked(result.fixes)]))
+    least = min(map(_unlikeliness, [*result.fixes, *improvements]), default=0)
     if fixes and fixes[0].leaves_out is not None:
         return
     is_crash = finding.kind == "crash"
@@ -27,8 +30,9 @@ def suspect_edited(
     for candidate, effect in (each for each in effects if each[0].leaves_out is None):
         operation = program.operation(program.narrowed(candidate.edits[0]), 0.0)
         if len(edited) < LISTED and place(operation) not in map(place, edited):
-            passes = (1 if candidate in fixes else 0.5) / (1 + len(edited))
-            fixed = is_shown and not edited
+            fixed = candidate is repair and not candidate.discards
+            passes = 1 if fixed else math.exp(least - _unlikeliness(candidate))
+            passes *= 1 if candidate in fixes else 0.5
             edited.append(
                 listed := suspect(finding, operation, edit_passes=passes, edit_fixes=fixed)
             )
@@ -42,6 +46,11 @@ def suspect_edited(
     if not edited and goal.blame != "data":
         _suspect_forgetful(goal)
     rank(finding)
+
+
+def _unlikeliness(fix: Candidate) -> float:
+    """A far-fetched edit says little where a commoner one passes too, even if to no purpose."""
+    return fix.rarity + len(fix.objections) / 2 + (fix.oddity > FAR)
 
 
 def _is_telling(goal: RepairGoal, fix: Candidate) -> bool:
