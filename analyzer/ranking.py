@@ -13,7 +13,7 @@ from .weights import NONE, THRESHOLD, WEIGHTS
 FEATURES = {
     "spectrum": "by how much it outscores the least suspect, for running in failing trials alone",
     "spectrum_rank": "one over its place in that order, where odd values and taint settle ties",
-    "odd_result": "it is the first whose result is unlike its results in passing trials",
+    "odd_input": "the odd value of a bad record first shows there",
     "feeds": "the wrong value is computed from it",
     "alters": "and it does not hand on an operand as it was",
     "birth": "the wrong value first appears there",
@@ -23,7 +23,7 @@ FEATURES = {
     "rare_anomaly": "the contrast of such an anomaly",
     "hazard": "a hazard was found there",
     "dropped": "it dropped the rows of a missing output, or its anomaly had them dropped",
-    "unread": "its function never reads one of its variables",
+    "unread": "no edit helps, and its function never reads one of its variables",
     "edit_fixes": "an edit there is a repair",
     "edit_passes": "an edit there passes or helps, and how common a mistake it would correct",
     "near_edit": "the best edit is of an operation that reads it, holds it or is part of it",

@@ -3,14 +3,16 @@
 It rewrites analyzer/weights.py. The threshold is calibrated on groups that a fit has not seen.
 """
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import isotonic_regression, minimize
 from scipy.special import logsumexp, softmax
 
 from bigdebug.analyzer import weights as shipped
@@ -20,9 +22,11 @@ from bigdebug.analyzer.ranking import FEATURES, OF_EDITS, confidence, probabilit
 from .examples import Example, kept
 from .harness import table
 
-PENALTY = 0.002  # on the square of each weight, against a mean log loss
+PENALTY = 0.002  # on the square of each weight's distance from its prior, against a mean log loss
+# Each of these singles out a place, and few findings have it, so the examples say little of it.
+PRIORS = dict.fromkeys(("hazard", "dropped", "odd_input", "unread"), 5.0)
 FOLDS = 5
-PRECISION = 0.9  # of the first operations that are shown as certain
+PRECISION = 0.8  # at the threshold: a wrong underline is taken to cost four right ones
 
 
 def fit(examples: Sequence[Example]) -> tuple[dict[str, float], float]:
@@ -31,10 +35,8 @@ def fit(examples: Sequence[Example]) -> tuple[dict[str, float], float]:
     problems = [(*_matrix(each), 1 / sizes[each.family] / len(sizes)) for each in examples]
 
     def loss(numbers: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = (
-            PENALTY * numbers[:-1] @ numbers[:-1],
-            2 * PENALTY * np.append(numbers[:-1], 0),
-        )
+        gaps = numbers[:-1] - [PRIORS.get(name, 0) for name in FEATURES]
+        total, slope = PENALTY * gaps @ gaps, 2 * PENALTY * np.append(gaps, 0)
         for features, hits, share in problems:
             scores = features @ numbers
             total += share * (logsumexp(scores) - logsumexp(scores[hits]))
@@ -53,24 +55,34 @@ def _matrix(example: Example) -> tuple[np.ndarray, np.ndarray]:
     return np.array([*rows, none], float), np.array([*example.hits, not any(example.hits)])
 
 
-def outcome(example: Example, weights: dict[str, float], none: float) -> tuple[float, list[bool]]:
-    """Returns the confidence in the first operation, and whether each is the cause, in order."""
+class Outcome(NamedTuple):
+    confidence: float  # in the first operation's line
+    is_right: bool  # the cause is on that line
+    hits: list[bool]  # whether each operation is the cause, in order
+
+
+def outcome(example: Example, weights: dict[str, float], none: float) -> Outcome:
     found = probabilities([each["features"] for each in example.operations], weights, none)
     operations = [
         Operation(**each | {"probability": probability})
         for each, probability in zip(example.operations, found, strict=True)
     ]
     order = sorted(range(len(found)), key=lambda at: -found[at])
-    return confidence([operations[at] for at in order]), [example.hits[at] for at in order]
+    ranked, hits = [operations[at] for at in order], [example.hits[at] for at in order]
+    lines = {(each.file, each.line) for each in itertools.compress(ranked, hits)}
+    return Outcome(confidence(ranked), (ranked[0].file, ranked[0].line) in lines, hits)
 
 
 def threshold(outcomes: Sequence[tuple[float, bool, float]]) -> float:
-    """Returns the least confidence from which on enough are right. Each outcome has a weight."""
-    least, right, shown = 1.0, 0.0, 0.0
-    for level, is_right, share in sorted(outcomes, key=lambda each: (-each[0], each[1])):
-        right, shown = right + share * is_right, shown + share
-        least = level if level and right >= PRECISION * shown else least
-    return least
+    """Returns the least confidence at which enough are right. Each outcome has a weight.
+
+    The chance of being right is an isotonic regression, so the many sure answers above a level do
+    not make up for the wrong ones at it.
+    """
+    levels, right, shares = zip(*sorted(outcomes, key=lambda e: (e[0], not e[1])), strict=True)
+    chances = isotonic_regression(np.array(right, float), weights=shares).x
+    pairs = zip(levels, chances, strict=True)
+    return next((level for level, chance in pairs if level and chance >= PRECISION), 1.0)
 
 
 def before_edits(example: Example) -> Example:
@@ -96,11 +108,9 @@ def main() -> None:
     unseen = []
     for fold in (groups[start::FOLDS] for start in range(FOLDS)):
         fitted = fit(_both_ways([e for e in examples if (e.family, e.group) not in fold]))
-        unseen += [
-            (e.family, *outcome(e, *fitted)) for e in examples if (e.family, e.group) in fold
-        ]
+        unseen += [(e.family, outcome(e, *fitted)) for e in examples if (e.family, e.group) in fold]
     sizes = Counter(each.family for each in examples)
-    least = threshold([(level, hits[0], 1 / sizes[family]) for family, level, hits in unseen])
+    least = threshold([(e.confidence, e.is_right, 1 / sizes[family]) for family, e in unseen])
     weights, none = fit(_both_ways(examples))
     listed = "".join(f'    "{name}": {weight},\n' for name, weight in weights.items())
     Path(shipped.__file__).write_text(
@@ -109,9 +119,9 @@ def main() -> None:
     )
     rows = []
     for family, size in sizes.items():
-        own = [(level, hits) for name, level, hits in unseen if name == family]
-        certain = [hits[0] for level, hits in own if level >= least]
-        counts = (sum(any(hits[:most]) for _, hits in own) for most in (1, 3))
+        own = [each for name, each in unseen if name == family]
+        certain = [each.is_right for each in own if each.confidence >= least]
+        counts = (sum(any(each.hits[:most]) for each in own) for most in (1, 3))
         rows.append([family, str(size), *map(str, counts), f"{sum(certain)}/{len(certain)}"])
     columns = ["Family", "Findings", "First", "In the first three", "Right, of those certain"]
     click.echo(table("Each finding ranked by a fit that left its group out", columns, rows))

@@ -29,7 +29,7 @@ def birth(
             tests = [each.operands[0] for each in part.operands if each.operands[1:]]
             made = chooser = taken.operands[0] if taken.operands[1:] else tests[-1]
         elif isinstance(part, Expression) and is_operation(current):
-            made = chooser if held and chooser else part
+            made = made if made and is_piece(current) else chooser if held and chooser else part
         elif isinstance(part, int):
             chooser, node = None, row.table.node
             is_given = not any(
@@ -56,6 +56,12 @@ def is_cosmetic(cell: Cell) -> bool:
     else:
         name = getattr(part, "function", "")
     return name in _COSMETIC and cell.value is not None
+
+
+def is_piece(cell: Cell) -> bool:
+    """Whether it was only taken out of a larger value, as a field is out of a line."""
+    part = cell.part
+    return isinstance(part, PythonValue) and bool(part.path or (part.of and part.of.holder))
 
 
 def has_within(value: Any, words: Sequence[str]) -> bool:

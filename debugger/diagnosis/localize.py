@@ -101,8 +101,8 @@ class Localizer:
             suspect(
                 case.finding, each, spectrum=(each.score - least) / scale, spectrum_rank=1 / turn
             )
-        for site in [each for each in own.ran if each in outlying][:1]:
-            suspect(case.finding, self.operation(site, own, counted[site]), odd_result=1)
+        for each in listed[: bool(bad_data and outlying)]:
+            suspect(case.finding, each, odd_input=1)
         notes = self.inquiry.report.notes
         notes += [note for note in self.inquiry.program.notes if note not in notes]
 

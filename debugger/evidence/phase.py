@@ -4,7 +4,7 @@ import functools
 import re
 from typing import NamedTuple, cast
 
-from ...analyzer.evidence.births import birth, has_within, is_cosmetic
+from ...analyzer.evidence.births import birth, has_within, is_cosmetic, is_piece
 from ...analyzer.evidence.cells import Cell, is_operation, is_same, merges
 from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
@@ -169,7 +169,7 @@ def _code(part: object) -> object:
 
 def _alters(cell: Cell, operands: list[Cell]) -> bool:
     is_as_it_was = any(is_same(each.value, cell.value) for each in operands)
-    return merges(cell) or not (is_as_it_was or is_cosmetic(cell))
+    return merges(cell) or not (is_as_it_was or is_cosmetic(cell) or is_piece(cell))
 
 
 def _is_telling(counted: Counted) -> bool:

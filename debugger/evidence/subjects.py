@@ -206,7 +206,7 @@ def _record(row: Row) -> Any:
 
 
 def _suspected(case: Case) -> Records:
-    return case.culprits.union(*case.failing)
+    return case.culprits or Records().union(*case.failing)
 
 
 def _is_group_key(behind: list[Cell]) -> bool:

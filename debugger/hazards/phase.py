@@ -217,6 +217,10 @@ def _operations(inquiry: Inquiry, found: Detection) -> list[Operation]:
 
 def _put_first(finding: Finding, first: list[Operation]) -> None:
     for turn, operation in enumerate(first, 1):
+        # What tells against a part of it tells against the whole.
+        for part in [e for e in finding.operations if _line(e) == _line(operation)]:
+            if part.code in operation.code:
+                suspect(finding, operation, **part.features)
         listed = suspect(finding, operation, hazard=1 / turn)
         listed.values = operation.values or listed.values
     places = list(map(place, first))

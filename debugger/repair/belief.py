@@ -73,6 +73,10 @@ class Passing(Protocol):
         """How far what it makes of failing records is from what passing records give."""
 
     @property
+    def keeps_records(self) -> bool | None:
+        """Whether the records that pass alone give what they gave, if that is known."""
+
+    @property
     def results(self) -> Hashable:
         """What is equal for two edits that give the same outputs."""
 
@@ -113,7 +117,8 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
     peers = [each for each in telling if is_credible(each) and each.support == best.support]
     alike = [each for each in peers if each.rarity < best.rarity + RIVALRY]
     usual = max(ODDER * min(each.oddity for each in alike), FAR)
-    best, *_ = alike = [each for each in alike if each.oddity <= usual]
+    alike = [each for each in alike if each.oddity <= usual]
+    best, *_ = alike = [each for each in alike if each.keeps_records] or alike
     rivals = _one_of_each(alike)
     if rivals and best.support != Support.EXPECTED:
         return Belief(
@@ -121,6 +126,7 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
         )
     if best.support == Support.PLAUSIBLE:
         doubted = [each for each in fixes if each.objections and each.objections <= _DOUBTS]
+        doubted = [e for e in doubted if not (best.keeps_records and e.keeps_records is False)]
         likelier = [e for e in doubted if e.rarity < best.rarity and e.results != best.results]
         if likelier:
             why = "a commoner mistake would also explain it, and the oracle cannot tell which it is"

@@ -172,7 +172,7 @@ class RepairSearch:
             # With no right output to go by, a few records may pass only by luck.
             if goal.finding.kind != "crash" and not (is_idle or goal.inquiry.judgement.passing):
                 self._later(candidate.cost + REFUTED_DELAY, self._on_many, candidate)
-        elif not (goal.general and is_idle):
+        elif not (goal.general and is_idle) or goal.cause.is_at(candidate.edits[0]):
             is_doubtful = goal.general or is_idle or behaviour in self._behaviours
             delay = DOUBT_DELAY * is_doubtful + DOUBT_DELAY * (after.gap > 1.1 * before.gap + 1)
             delay += DOUBT_DELAY * (after.strays > before.strays + STRAYS)
@@ -190,6 +190,7 @@ class RepairSearch:
         pairs, failing = list(zip(before, after, strict=True)), len(goal.failing)
         if goal.fair and any(each.wrong for each in after[:failing]):
             candidate.objections.add(Objection.PARTIAL)
+        candidate.keeps_records = is_filter or None
         if passing := pairs[failing:]:
             candidate.keeps_records = not any(itertools.starmap(effects.changed, passing))
             candidate.oddity = effects.oddity(after[:failing], after[failing:])

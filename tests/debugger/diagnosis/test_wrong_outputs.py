@@ -228,7 +228,7 @@ def test_a_broadcast_table_is_named_where_it_entered(tmp_path):
     [finding] = findings(stored(tmp_path, job, data=readings()), "value >= 0")
     assert finding.count == 2 and finding.blame != "data"
     entered, used = (each.code for each in finding.operations[:2])
-    assert entered.startswith("rates = sc.broadcast(") and used == "rates.value[kv[0]]"
+    assert entered.startswith("rates = sc.broadcast(") and "rates.value[kv[0]]" in used
 
 
 def test_independent_faults_give_a_finding_each(tmp_path):

@@ -269,7 +269,7 @@ def test_a_misspelling_in_a_joined_table_is_blamed_on_its_line(tmp_path, last, o
     assert roles == [("C9,east ", "culprit"), *[("C9,5", "witness")] * 3]
     lost_at = {s.method for each in finding.inputs for s in each.path if s.outcome == "dropped"}
     assert lost_at == ({"filter"} if last else set())
-    assert blamed(finding).startswith("r[0] in" if last else "j[1][1]")
+    assert blamed(finding) == "j[1][1]"
     assert "j[1][1].strip()" in finding.repairs[0].diff and finding.repairs[0].verified
 
 

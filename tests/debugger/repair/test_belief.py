@@ -22,9 +22,10 @@ from bigdebug.rewriter.source import Splice
 class Fix:
     results: str
     rarity: float = 1
-    oddity: float = 0
     support: Support = Support.PLAUSIBLE
     objections: set = field(default_factory=set)
+    oddity: float = 0
+    keeps_records: bool | None = None
 
 
 def test_edits_that_compute_the_same_are_no_rivals():
@@ -90,9 +91,9 @@ def edit(kind, code):
     return Edit(site.file, (Splice(0, 0, ""),), site, kind, 1, "", "", False)
 
 
-def cause(*events):
+def cause(*events, **features):
     operations = [
-        Operation("job.py", 1, 6, "a - b", 0, probability=0.8),
+        Operation("job.py", 1, 6, "a - b", 0, probability=0.8, features=features),
         Operation("job.py", 2, 7, "a + b", 0, probability=0.1),
     ]
     events = [Event(kind, "", "job.py", 1, 6, "a - b", n, 4, 0, 9) for kind, n in events]
@@ -108,9 +109,9 @@ def test_an_event_is_undone_by_its_remedy_at_its_place():
     assert not cause(("null-propagated", 1)).is_undone_by(edit("default", "a - b"))
 
 
-def test_an_event_rules_out_other_places_and_a_flat_spectrum_does_not():
-    assert not cause(("branch", 4)).allows(edit("operator", "a + b"))
-    assert cause().allows(edit("operator", "a + b"))
+def test_an_anomaly_rules_out_other_places_and_an_ordinary_event_does_not():
+    assert not cause(("null-born", 4), value_anomaly=1).allows(edit("operator", "a + b"))
+    assert cause(("branch", 4), contrast=1).allows(edit("operator", "a + b"))
 
 
 def test_only_an_event_that_makes_too_many_rows_lets_an_edit_remove_some():
@@ -127,10 +128,11 @@ def outcome(rows, **oracles):
 def test_a_renamed_key_removes_a_labelled_row_but_may_be_what_a_test_asks_for():
     label, test = {"wrong": "key == 'a' and value > 5"}, {"tests": "key != 'a'"}
     rows, renamed, corrected = ([first, ("b", 2)] for first in (("a", 9), ("A", 9), ("a", 3)))
-    assert removes_rows(outcome(rows, **label), outcome(renamed, **label), is_labelled=True)
-    assert not removes_rows(outcome(rows, **label), outcome(corrected, **label), is_labelled=True)
-    assert not removes_rows(outcome(rows, **test), outcome(renamed, **test), is_labelled=False)
-    assert removes_rows(outcome(rows, **test), outcome(rows[1:], **test), is_labelled=False)
+    assert removes_rows(outcome(rows, **label), outcome(renamed, **label), True, True)
+    assert not removes_rows(outcome(rows, **label), outcome(corrected, **label), True, True)
+    assert not removes_rows(outcome(rows, **test), outcome(renamed, **test), False, False)
+    assert removes_rows(outcome(rows, **test), outcome(renamed, **test), False, keeps_keys=True)
+    assert removes_rows(outcome(rows, **test), outcome(rows[1:], **test), False, False)
 
 
 def test_a_long_row_is_shown_by_its_key_and_what_changed():
@@ -164,3 +166,8 @@ def test_a_rival_whose_results_are_far_from_the_usual_ones_is_none():
     odd, usual = Fix("a", 1, oddity=20), Fix("b", 1.5, oddity=1)
     assert believe([odd, usual]).recommended == [usual]
     assert not believe([odd, Fix("b", 1.5, oddity=10)]).recommended
+
+
+def test_an_edit_that_changes_what_passing_records_give_is_no_rival_of_one_that_does_not():
+    sweeping, local = Fix("a", 1, keeps_records=False), Fix("b", 1.5, keeps_records=True)
+    assert believe([sweeping, local]).recommended == [local]

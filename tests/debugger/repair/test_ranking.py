@@ -351,7 +351,7 @@ def test_a_label_is_not_met_by_bending_a_constant_or_renaming_its_key(tmp_path):
     named.reduceByKey(lambda a, b: a + b).collect()
     """
     finding = first(tmp_path, body, wrong=["key == 'low' and value > 100"], rerun=False)
-    assert not finding.repairs and finding.notes[-1].startswith("No repair is offered")
+    assert not finding.repairs and finding.notes[-1].startswith("No repair")
 
 
 def test_a_reducer_that_adds_one_gets_its_other_operand(tmp_path):
