@@ -20,7 +20,7 @@ def test_a_fit_trusts_the_feature_that_marks_causes_and_not_the_one_that_mislead
     assert hits == [True, False] and confidence > 0.9
 
 
-def test_the_threshold_is_the_least_at_which_nine_in_ten_are_right():
+def test_sure_answers_do_not_make_up_for_wrong_ones_near_the_threshold():
     outcomes = [(0.9, True, 1)] * 9 + [(0.7, False, 1), (0.6, False, 1), (0.5, True, 1)]
     assert threshold(outcomes) == 0.9
     assert threshold([(0.8, False, 1)]) == 1
