@@ -10,7 +10,7 @@ def test_a_when_branch_is_ranked_repaired_and_verified_without_writing(tmp_path)
         bulk = F.when(F.col("qty") > 50, F.col("price") - 20).otherwise(F.col("price"))
         sales.withColumn("fee", bulk).write.mode("append").json(here + "out")
     """
-    surcharged = ["(fee > price) == (qty > 50)"]  # `fee > 0` would let other edits pass too
+    surcharged = ["(price < fee < 99) == (qty > 50)"]  # `fee > 0` would let other edits pass too
     report = debug(tmp_path, body, "999,east,P2,60,12.5", tests=surcharged, verify=True)
     finding = only(report, "wrong-output")
     assert (lines(finding), finding.minimal, finding.exact) == ([ADDED], True, True)

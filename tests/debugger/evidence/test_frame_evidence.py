@@ -92,7 +92,7 @@ FRAMES = {
     "recounted": """rides.join(rides.groupBy("zone").agg(F.sum("at").alias("late")), "zone")
         .groupBy("zone").agg(F.sum(F.col("late") + 1).alias("x"))""",
     "pivoted": """rides.groupBy("tariff").pivot("at", [10, 20])
-        .agg(F.count("*").alias("n"), F.sum("id").alias("ids")).withColumnRenamed("20_ids", "x")""",
+        .agg(F.max("id").alias("n"), F.sum("id").alias("ids")).withColumnRenamed("20_ids", "x")""",
     "subtotal": 'rides.rollup("zone").agg(F.sum("id").alias("x"))',
     "long": """spark.range(40).select(F.lit(1).alias("one"), "id").groupBy("one")
         .agg(F.max("id").alias("x"))""",

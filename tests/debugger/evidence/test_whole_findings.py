@@ -35,7 +35,8 @@ def test_text_that_becomes_blank_is_an_event_where_it_does(tmp_path):
     words.map(lambda word: (word, 1)).reduceByKey(lambda a, b: a + b).collect()
     """
     [finding] = findings(stored(tmp_path, body, data=["ab", "cd", "12", "34", "e"]), "value == 1")
-    assert finding.operations[0].code.startswith("re.sub")
+    assert finding.events[0].code.startswith("re.sub")
+    assert "left nothing of" in finding.events[0].text
 
 
 def test_a_label_on_a_row_that_nothing_merged_has_no_guessed_culprit(tmp_path):
