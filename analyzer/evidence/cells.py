@@ -9,7 +9,7 @@ from ..logical.expressions import Alias, CaseWhen, Constant, Expression, Over, R
 from ..logical.functions import aggregates, is_aggregate, is_direction
 from . import joins
 from .evaluations import PythonValue
-from .tables import UNKNOWN, Row, column_of, frozen, locate, value_of
+from .tables import UNKNOWN, Row, column_of, frozen, locate, post_order, value_of
 from .windows import Windows
 
 NEAREST = 200  # rows of a window's frame that are followed
@@ -42,16 +42,7 @@ class Dependencies:
 
     def closure(self, starts: Iterable[Cell]) -> list[Cell]:
         """Returns those cells and all that they depend on, each after its own dependencies."""
-        found, seen, pending = [], set[Cell](), [(each, False) for each in starts][::-1]
-        while pending:
-            cell, is_ready = pending.pop()
-            if is_ready:
-                found.append(cell)
-            elif cell not in seen:
-                seen.add(cell)
-                pending.append((cell, True))
-                pending += [(each, False) for each in reversed(self.of(cell)) if each not in seen]
-        return found
+        return post_order(starts, self.of)
 
     def _find(self, cell: Cell) -> list[Cell]:
         row, part = cell

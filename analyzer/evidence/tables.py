@@ -58,15 +58,7 @@ class Table:
 
     def walk(self) -> list["Table"]:
         """Returns it and all that it is made from, each after its inputs."""
-        found, seen, pending = [], set[Table](), [(self, False)]
-        while pending:
-            table, is_ready = pending.pop()
-            if is_ready:
-                found.append(table)
-            elif table not in seen:
-                seen.add(table)
-                pending += [(table, True), *((each, False) for each in reversed(table.inputs))]
-        return found
+        return post_order([self], lambda table: table.inputs)
 
     @functools.cached_property
     def children(self) -> list[Counter[Row]]:
@@ -153,3 +145,17 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Any]) -> dict[Hashable,
     for each in items:
         found[frozen(key(each))].append(each)
     return dict(found)
+
+
+def post_order(starts: Iterable[Item], earlier: Callable[[Item], Sequence[Item]]) -> list[Item]:
+    """Walks without recursion, as a plan or a chain of values may be very long."""
+    found, seen, pending = [], set[Item](), [(each, False) for each in starts][::-1]
+    while pending:
+        item, is_ready = pending.pop()
+        if is_ready:
+            found.append(item)
+        elif item not in seen:
+            seen.add(item)
+            pending.append((item, True))
+            pending += [(each, False) for each in reversed(earlier(item)) if each not in seen]
+    return found
