@@ -29,6 +29,7 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
         fix.support = Support.UNDOES_CAUSE
         fix.objections &= {Objection.PARTIAL}
         return
+    fix.is_confined = bool(fix.keeps_records) and (edit.discards or goal.cause.is_on_path(edit))
     undoes = fix.is_prescribed or goal.cause.is_undone_by(edit)
     # Any change of its row passes a label, so there the ranking has to be sure.
     is_sure = goal.finding.is_certain or not goal.is_labelled

@@ -77,6 +77,10 @@ class Passing(Protocol):
         """Whether the records that pass alone give what they gave, if that is known."""
 
     @property
+    def is_confined(self) -> bool:
+        """Whether they do so since it only touches the failing records, or code that those run."""
+
+    @property
     def results(self) -> Hashable:
         """What is equal for two edits that give the same outputs."""
 
@@ -118,7 +122,7 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
     alike = [each for each in peers if each.rarity < best.rarity + RIVALRY]
     usual = max(ODDER * min(each.oddity for each in alike), FAR)
     alike = [each for each in alike if each.oddity <= usual]
-    best, *_ = alike = [each for each in alike if each.keeps_records] or alike
+    best, *_ = alike = [each for each in alike if each.is_confined] or alike
     rivals = _one_of_each(alike)
     if rivals and best.support != Support.EXPECTED:
         return Belief(

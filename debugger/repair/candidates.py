@@ -53,6 +53,7 @@ class Candidate:
     objections: set[Objection] = field(default_factory=set)
     revives: bool = False  # a condition that decided nothing
     keeps_records: bool | None = None  # those that pass alone give what they gave, if any do
+    is_confined: bool = False  # to the failing records, or to code that sets them apart
     oddity: float = 0.0  # of what it makes of failing records, beside passing ones
     gives_expected: bool = False
     outcome: Outcome = field(default_factory=Outcome)  # on the most inputs that it was tried on

@@ -7,6 +7,8 @@ from ...analyzer.verdict import Evidence
 from ...rewriter.edits.edit import Edit, Kind
 from ...rewriter.program import Program
 
+OWN_PATH = 0.3  # by which its spectrum outscores that of code which every record runs
+
 # The kinds of edit that undo each kind of event.
 REMEDIES: dict[str, Collection[Kind]] = {
     "null-born": ("side", "default"),
@@ -57,6 +59,11 @@ class Cause:
         """Returns whether the edit is of that cause, or of one that the evidence ties with it."""
         return any(self._touches(edit, each) for each in self._operations)
 
+    def is_on_path(self, edit: Edit) -> bool:
+        """Returns whether it is of code that few passing records run."""
+        rare = (e for e in self._finding.operations if e.features.get("spectrum", 0) >= OWN_PATH)
+        return any(self._touches(edit, each) for each in rare)
+
     def allows(self, edit: Edit) -> bool:
         """Returns whether the fault may be there. With no anomaly or drop to go by, it may."""
         features = self._operations[0].features if self._operations else {}
@@ -90,8 +97,11 @@ class Cause:
     def has_surplus_for(self, edit: Edit) -> bool:
         """Returns whether the evidence says that the rows which the edit removes are too many."""
         is_surplus = any(e.kind in _SURPLUS and self._undoes(edit, e) for e in self.events)
-        return is_surplus or (
-            edit.kind in ("distinct", "filter", "reader") and self.is_undone_by(edit)
+        is_let_in = any(e.kind == "disjunct" and self._touches(edit, e) for e in self.events)
+        return (
+            is_surplus
+            or (is_let_in and edit.kind == "boolean")
+            or (edit.kind in ("distinct", "filter", "reader") and self.is_undone_by(edit))
         )
 
     def _undoes(self, edit: Edit, event: Event) -> bool:

@@ -26,6 +26,7 @@ class Fix:
     objections: set = field(default_factory=set)
     oddity: float = 0
     keeps_records: bool | None = None
+    is_confined: bool = False
 
 
 def test_edits_that_compute_the_same_are_no_rivals():
@@ -168,6 +169,8 @@ def test_a_rival_whose_results_are_far_from_the_usual_ones_is_none():
     assert not believe([odd, Fix("b", 1.5, oddity=10)]).recommended
 
 
-def test_an_edit_that_changes_what_passing_records_give_is_no_rival_of_one_that_does_not():
+def test_an_edit_of_code_that_only_failing_records_run_has_no_rival_in_the_rest():
     sweeping, local = Fix("a", 1, keeps_records=False), Fix("b", 1.5, keeps_records=True)
+    assert not believe([sweeping, local]).recommended
+    local.is_confined = True
     assert believe([sweeping, local]).recommended == [local]
