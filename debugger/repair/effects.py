@@ -60,7 +60,8 @@ def on_small_sets(before: Sequence[Outcome], after: Sequence[Outcome]) -> Iterat
     was, now = (
         {e.value if is_keyed else e.row for e in _samples(side)} for side in (failed, fixed)
     )
-    if (had and has == {(0,)} != had) or (len(was) >= FEWEST and len(now) == 1):
+    is_levelled = min(len(was), len(_samples(fixed))) >= FEWEST and len(now) == 1
+    if is_levelled or (had and has == {(0,)} != had):
         yield Objection.FLATTENS
 
 
