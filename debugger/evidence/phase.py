@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from ...analyzer.evidence.births import birth, has_within, is_cosmetic, is_piece
@@ -9,7 +10,7 @@ from ...analyzer.evidence.cells import Cell, is_operation, is_same, merges
 from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
 from ...analyzer.evidence.evaluations import Code, PythonValue
-from ...analyzer.evidence.events.functions import COMPUTED
+from ...analyzer.evidence.events.occurrence import COMPUTED
 from ...analyzer.findings import Event, Finding, Operation
 from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.nodes import JoinOn, LogicalPlan
@@ -102,6 +103,7 @@ class _Examiner:
         operations = [each for each in dependencies.closure(cells) if is_operation(each)]
         examples = {_code(each.part): each for each in operations}
         altering = {_code(each.part) for each in operations if _alters(each, dependencies.of(each))}
+        _suspect_numbers(finding, dependencies.closure(cells), cells)
         if compared.failing[0].fate:  # what matters is the values that its condition read
             cells = [read for each in cells for read in dependencies.of(each)]
         births = {_code(birth(dependencies, each, self._words)) for each in cells}
@@ -160,6 +162,15 @@ class _Examiner:
         parts = (e for e in (*words, *at.deciding) if e.location and e.location.fragment)
         own = next(filter(None, map(self._locator.site, parts)), None)
         return own if own and at.call.method == "sql" else self._locator.node_site(at)
+
+
+def _suspect_numbers(finding: Finding, behind: list[Cell], wrong: Sequence[Cell]) -> None:
+    """A number in a table of the script's is an input of the derivation, and an operation too."""
+    given = (e for e in behind if e.row.table.node.call.method == "createDataFrame")
+    values = {repr(each.value): each.value for each in given}
+    for operation in (each for each in finding.operations if each.code in values):
+        is_born = any(is_same(values[operation.code], each.value) for each in wrong)
+        suspect(finding, operation, feeds=1, alters=1, birth=is_born)
 
 
 def _code(part: object) -> object:

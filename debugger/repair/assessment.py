@@ -35,7 +35,8 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     is_sure = goal.finding.is_certain or not goal.is_labelled
     is_bad_data = edit.discards and goal.has_bad_data
     may_remove = is_bad_data or goal.cause.has_surplus_for(edit) or _drops_rightly(fix)
-    may_remove |= fix.is_prescribed and goal.finding.kind == "missing-output"  # it respells a key
+    is_respelt = fix.is_prescribed and goal.finding.kind == "missing-output"
+    may_remove |= is_respelt and after.judged >= before.judged
     # A later filter may rightly drop a record once its value is corrected.
     may_remove |= edit.kind == "operator" and fix.is_confined and after.judged == before.judged
     keeps_keys = (goal.is_labelled or goal.is_key_right) and not undoes

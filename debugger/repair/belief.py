@@ -120,8 +120,8 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
         return Belief((), _one_of_each(possible), f"the likeliest edit that passes {why}")
     peers = [each for each in telling if is_credible(each) and each.support == best.support]
     alike = [each for each in peers if each.rarity < best.rarity + RIVALRY]
-    usual = max(ODDER * min(each.oddity for each in alike), FAR)
-    alike = [each for each in alike if each.oddity <= usual]
+    # Only a rarer edit loses by it, since one that dodges the failure gives very usual results.
+    alike = [each for each in alike if each.oddity <= max(ODDER * best.oddity, FAR)]
     best, *_ = alike = [each for each in alike if each.is_confined] or alike
     rivals = _one_of_each(alike)
     if rivals and best.support != Support.EXPECTED:

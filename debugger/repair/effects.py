@@ -78,7 +78,8 @@ def oddity(corrected: Iterable[Outcome], passing: Iterable[Outcome]) -> float:
 
 
 def flattens(before: Outcome, after: Outcome) -> bool:
-    if len(before.passing) > 1 and not changed(before, after):  # they were alike already
+    is_few = before.failing < FEWEST and len(before.passing) > 1
+    if is_few and not changed(before, after):  # the others were alike already
         return False
     return before.judged >= FEWEST and (after.judged == 1 or 4 * _variety(after) < _variety(before))
 

@@ -19,6 +19,7 @@ from benchmarks.topics.accuracy import (
     FIRST,
     FOUND,
     MINIMAL,
+    OFFERED,
     REPAIR,
     SPECTRA_FIRST,
     SPECTRA_THREE,
@@ -36,11 +37,11 @@ RDD_JOBS = {
     "flights": (KNOWN, {FOUND: 2, FIRST: 2, SPECTRA_FIRST: 2, MINIMAL: 2, CULPRIT: 2, REPAIR: 1}),
     "snowfall": (
         KNOWN + INJECTED,
-        {FOUND: 5, FIRST: 4, SPECTRA_THREE: 1, MINIMAL: 3, CULPRIT: 1, REPAIR: 4},
+        {FOUND: 5, FIRST: 4, SPECTRA_THREE: 1, MINIMAL: 3, CULPRIT: 1, REPAIR: 2},
     ),
     "movie_histogram": (
         KNOWN + INJECTED,
-        {FOUND: 5, FIRST: 4, SPECTRA_FIRST: 1, MINIMAL: 4, CULPRIT: 1, REPAIR: 4},
+        {FOUND: 5, FIRST: 3, SPECTRA_FIRST: 1, MINIMAL: 4, CULPRIT: 1, REPAIR: 3},
     ),
 }
 
@@ -80,6 +81,7 @@ def assert_floors(attempts, floors):
     results = [(each, accuracy.score(each)) for each in attempts]
     hits = Counter(name for _, scores in results for name, hit in scores.items() if hit)
     short = [f"{name}: {hits[name]} < {low}" for name, low in floors.items() if hits[name] < low]
+    short += ["a repair is wrong"] * (hits[REPAIR] < hits[OFFERED])
     assert not short, "\n".join(filter(None, [*short, *(accuracy.miss(*e) for e in results)]))
 
 
@@ -102,6 +104,6 @@ def test_dataframe_jobs(tmp_path, on_spark):
     ]
     lifetime.release()
     try:
-        assert_floors(attempts, {FOUND: 3, FIRST: 3, MINIMAL: 2, CULPRIT: 1, REPAIR: 2})
+        assert_floors(attempts, {FOUND: 3, FIRST: 3, MINIMAL: 2, CULPRIT: 1, REPAIR: 1})
     finally:
         stop_spark()

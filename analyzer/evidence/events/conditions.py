@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ...logical.expressions import CaseWhen, FunctionCall
 from ...logical.printing import as_sql
 from ...mismatches import contrast, near_match
-from ..cells import Cell, evaluated
+from ..cells import Cell, branch_taken, evaluated
 from ..tables import UNKNOWN, frozen, value_of
-from .occurrence import Occurrence, Trial
+from .occurrence import COMPUTED, Occurrence, Trial
 
 
 def branch(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
@@ -22,6 +22,8 @@ def branch(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         elif verdict is not UNKNOWN:
             kind = "branch" if verdict else "other-branch"
             yield Occurrence(kind, test, False, f"{trial.written(test)} was {as_sql(verdict)}")
+    if (taken := branch_taken(row, case)) and (result := taken.operands[-1]).operands:
+        yield Occurrence(COMPUTED, result, False, "")
 
 
 def connective(cell: Cell, trial: Trial) -> Iterator[Occurrence]:

@@ -12,14 +12,11 @@ from ..cells import Cell
 from ..evaluations import Evaluation, PythonValue
 from ..tables import UNKNOWN, Table
 from .nulls import is_blank
-from .occurrence import Occurrence, Trial
+from .occurrence import COMPUTED, Occurrence, Trial
 
 SAMPLED = 200  # lines, for their usual number of fields, and keys, for one that nearly matches
 USUAL = 0.8  # of those lines
 WIDTH = 60
-# That an operation ran is worth no sentence. It gives those within a branch the contrast of its
-# condition, since the fault may be in either.
-COMPUTED = "computed"
 _PLAIN = (int, float, str, Decimal)
 
 Found = Iterator[tuple[str, bool, str]]  # the kind, whether it is an anomaly, and the text

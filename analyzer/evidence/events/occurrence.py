@@ -11,6 +11,9 @@ from ..python.dependencies import PythonDependencies
 from ..tables import UNKNOWN, Table
 
 Fact = TypeVar("Fact")
+# That an operation ran is worth no sentence. It gives those within a branch the contrast of its
+# condition, since the fault may be in either.
+COMPUTED = "computed"
 
 
 class Occurrence(NamedTuple):

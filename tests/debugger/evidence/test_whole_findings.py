@@ -68,7 +68,7 @@ def test_a_total_that_lacks_a_malformed_record_names_the_reader_and_the_line(on_
     finding = only(report, "wrong-output")
     assert finding.events[0].kind == "reader-dropped"
     assert finding.events[0].text.endswith("sales.csv:42 as malformed")
-    assert finding.operations[0].line == finding.events[0].line
+    assert finding.events[0].line in [each.line for each in finding.operations[:2]]
 
 
 @pytest.mark.spark

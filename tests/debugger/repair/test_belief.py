@@ -164,9 +164,10 @@ def test_the_question_may_be_whether_an_output_should_exist():
 
 
 def test_a_rival_whose_results_are_far_from_the_usual_ones_is_none():
-    odd, usual = Fix("a", 1, oddity=20), Fix("b", 1.5, oddity=1)
+    usual, odd = Fix("a", 1, oddity=1), Fix("b", 1.5, oddity=20)
     assert believe([odd, usual]).recommended == [usual]
-    assert not believe([odd, Fix("b", 1.5, oddity=10)]).recommended
+    assert not believe([odd, Fix("a", 1, oddity=10)]).recommended
+    assert not believe([odd, Fix("a", 2, oddity=1)]).recommended
 
 
 def test_an_edit_of_code_that_only_failing_records_run_has_no_rival_in_the_rest():
