@@ -33,7 +33,8 @@ def test_equal_evidence_on_two_lines_is_a_tie_however_strong():
 
 
 def test_an_operation_that_merely_ran_is_no_certain_cause():
-    assert ranked({"spectrum": 0.5, "feeds": 1}, {"spectrum": 0.5}, {"spectrum": 0.5})[1] is False
+    ran = {"spectrum": 0.5, "feeds": 1}
+    assert ranked(ran | {"birth": 1}, ran, ran)[1] is False
 
 
 def test_evidence_against_one_place_adds_up_and_never_falls():

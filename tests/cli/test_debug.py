@@ -28,6 +28,9 @@ def test_the_flight_job_on_one_screen(tmp_path):
     assert culprit["text"].split(",")[4] < culprit["text"].split(",")[2]
     assert (first["file"], first["line"], first["column"]) == ("job.py", 12, 15)
     assert (first["code"], first["score"], finding["count"]) == ("hours - 24", 1.0, 2)
+    # Until an edit is tried, the branch's condition is about as likely as its body.
+    assert not finding["is_certain"] and "^^" not in result.stdout
+    result = bigdebug("debug", "--test", "value >= 0", cwd=tmp_path)
     assert culprit["text"] in result.stdout and "^" * len("hours - 24") in result.stdout
     assert len(result.stdout.splitlines()) <= 30 + KEY and "\n00:00 " not in f"\n{result.stdout}"
     assert "hours - 24" in bigdebug("report", cwd=tmp_path).stdout
