@@ -6,7 +6,7 @@ import re
 from ...analyzer.findings import Operation
 from ...analyzer.ranking import place, rank, suspect
 from ...analyzer.search.influence import FAR
-from .belief import Support, is_credible, ranked
+from .belief import Objection, Support, is_credible, ranked
 from .candidates import Candidate
 from .goal import RepairGoal
 from .search import SearchResult
@@ -50,7 +50,8 @@ def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | N
 
 def _unlikeliness(fix: Candidate) -> float:
     """A far-fetched edit says little where a commoner one passes too, even if to no purpose."""
-    return fix.rarity + len(fix.objections) / 2 + (fix.oddity > FAR)
+    objections = fix.objections - {Objection.REFUTED}  # its rivals were never put to that test
+    return fix.rarity + len(objections) / 2 + (fix.oddity > FAR)
 
 
 def _is_telling(goal: RepairGoal, fix: Candidate) -> bool:

@@ -131,7 +131,8 @@ def test_a_comparison_names_the_output_its_inputs_and_the_operation(failures):
 def test_an_explicit_check_narrows_the_inputs(failures):
     assert "('a', -44) fails <lambda> (1 of 3 records)" in failures["test_check"]
     said = diagnosis(failures["test_check"])
-    assert "parallelize:3  culprit  'a,23,1'" in said and "'a,1,3'" not in said
+    assert "parallelize:3  culprit  'a,23,1'" in said
+    assert "'a,1,3'" not in said.partition("  code ")[0]
     assert "code    src/trips.py:11, in duration" in said
 
 
