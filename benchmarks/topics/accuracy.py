@@ -22,7 +22,7 @@ TIMEOUT = 300
 SPECTRA_ALONE = "--no-mutation"
 
 FIRST, TOP_THREE = "Operation first", "In the first three"
-SPECTRA_FIRST, SPECTRA_THREE = "Spectra alone: first", "Spectra alone: three"
+SPECTRA_FIRST, SPECTRA_THREE = "Without edits: first", "Without edits: three"
 FOUND, MINIMAL, CULPRIT = "Fault found", "Inputs 1-minimal", "Culprit named"
 OFFERED, REPAIR = "Repair offered", "First repair right"
 QUIET = "No finding"

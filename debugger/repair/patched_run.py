@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import logging
 import os
 import tempfile
 from collections import Counter
@@ -79,6 +80,7 @@ class _Unlisted(Store):
 def answer(rerun: Rerun) -> Ran:
     """Call it in a sandbox only: it changes the process."""
     os.chdir(rerun.directory)
+    logging.root.handlers.clear()  # an earlier run's would make `basicConfig` do nothing
     store = _Unlisted(rerun.options.store, rerun.options.store_limit)
     confinement.confine(*store.writable_folders, rerun.scratch)
     with tempfile.TemporaryDirectory(dir=rerun.scratch) as scratch, contextlib.ExitStack() as stack:
