@@ -83,7 +83,7 @@ def in_new_processes(members: list[Case]) -> Iterator[Attempt]:
 
 
 def in_warm_jvms(members: list[Case]) -> Iterator[Attempt]:
-    """Starting JVMs would take most of the time. Spectra alone reuse the case's stored run."""
+    """Starting JVMs would take most of the time. A ranking without edits reuses the stored run."""
 
     def report(variant: Variant, options: list[str]) -> dict[str, Any]:
         script = [] if SPECTRA_ALONE in options else variant.command
