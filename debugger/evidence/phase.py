@@ -72,7 +72,8 @@ class _Examiner:
     def examine(self, finding: Finding, compared: Comparison, culprits: Records) -> _Shown:
         events = Events(compared.trial)
         counted = events.contrast(compared.failing, compared.passing)
-        self._suspect_operations(finding, compared)
+        behind = compared.trial.dependencies.closure(compared.failing[0].cells)
+        self._suspect_operations(finding, compared, behind)
         for each in reversed(counted):  # so that the most telling at a place has the last word
             self._suspect_event(finding, each, compared)
         counted = [each for each in counted if each.example.kind != COMPUTED]
@@ -92,23 +93,24 @@ class _Examiner:
                 root.remark = "; ".join(filter(None, [compared.caveat, root.remark]))
         else:
             finding.notes += filter(None, [compared.caveat])
-        behind = compared.trial.dependencies.closure(compared.failing[0].cells)
         return _Shown(
             Records.of(*(ref for value, ref in derived if ref and value.is_key)),
             any(map(merges, behind)) and not any(each.is_first for each in counted),
         )
 
-    def _suspect_operations(self, finding: Finding, compared: Comparison) -> None:
+    def _suspect_operations(
+        self, finding: Finding, compared: Comparison, behind: list[Cell]
+    ) -> None:
         dependencies, cells = compared.trial.dependencies, compared.failing[0].cells
-        operations = [each for each in dependencies.closure(cells) if is_operation(each)]
+        operations = [each for each in behind if is_operation(each)]
         examples = {_code(each.part): each for each in operations}
         altering = {_code(each.part) for each in operations if _alters(each, dependencies.of(each))}
-        _suspect_numbers(finding, dependencies.closure(cells), cells)
+        _suspect_numbers(finding, behind, cells)
         if compared.failing[0].fate:  # what matters is the values that its condition read
             cells = [read for each in cells for read in dependencies.of(each)]
-        births = {_code(birth(dependencies, each, self._words)) for each in cells}
-        named = (each for each in cells if has_within(each.value, self._words))
-        unwanted = {_code(birth(dependencies, each, self._words)) for each in named}
+        born = {each: _code(birth(dependencies, each, self._words)) for each in cells}
+        births = set(born.values())
+        unwanted = {born[each] for each in cells if has_within(each.value, self._words)}
         for site in (self._site(each) for each in births if isinstance(each, LogicalPlan)):
             if site:
                 suspect(finding, self._program.operation(site, 0.0), feeds=1, birth=1)

@@ -33,12 +33,7 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     undoes = fix.is_prescribed or goal.cause.is_undone_by(edit)
     # Any change of its row passes a label, so there the ranking has to be sure.
     is_sure = goal.finding.is_certain or not goal.is_labelled
-    is_bad_data = edit.discards and goal.has_bad_data
-    may_remove = is_bad_data or goal.cause.has_surplus_for(edit) or _drops_rightly(fix)
-    is_respelt = fix.is_prescribed and goal.finding.kind == "missing-output"
-    may_remove |= is_respelt and after.judged >= before.judged
-    # A later filter may rightly drop a record once its value is corrected.
-    may_remove |= edit.kind == "operator" and fix.is_confined and after.judged == before.judged
+    may_remove = _may_remove(goal, fix, before, after)
     keeps_keys = (goal.is_labelled or goal.is_key_right) and not undoes
     if not may_remove and effects.removes_rows(before, after, goal.is_labelled, keeps_keys):
         fix.objections.add(Objection.REMOVES_ROWS)
@@ -96,9 +91,19 @@ def _is_fitted(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome
     return not (edit.kind != "drop" and is_slip and is_tested and is_borne_out)
 
 
-def _drops_rightly(fix: Candidate) -> bool:
-    """Whether a condition that decided nothing now decides, or one that raised on None is false."""
-    return fix.revives or fix.edits[0].kind == "none-guard"
+def _may_remove(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> bool:
+    """Whether it is right that rows or keys go under the edit."""
+    edit = fix.edits[0]
+    if (edit.discards and goal.has_bad_data) or goal.cause.has_surplus_for(edit):
+        return True
+    # A condition that decided nothing now decides, or one that raised on None is false.
+    if fix.revives or edit.kind == "none-guard":
+        return True
+    is_respelt = fix.is_prescribed and goal.finding.kind == "missing-output"
+    if is_respelt and after.judged >= before.judged:
+        return True
+    # A later filter may rightly drop a record once its value is corrected.
+    return edit.kind == "operator" and fix.is_confined and after.judged == before.judged
 
 
 def _is_bound(edit: Edit) -> bool:

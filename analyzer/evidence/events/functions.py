@@ -11,7 +11,7 @@ from ...mismatches import contrast, near_match
 from ..cells import Cell
 from ..evaluations import Evaluation, PythonValue
 from ..tables import UNKNOWN, Table
-from .nulls import is_blank
+from .nulls import is_blank, is_void
 from .occurrence import COMPUTED, Occurrence, Trial
 
 SAMPLED = 200  # lines, for their usual number of fields, and keys, for one that nearly matches
@@ -38,10 +38,10 @@ def evaluated(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
 
 def _born(made: Evaluation) -> Found:
     """A None that the code spells out, or goes on to test, is no surprise to it."""
-    if not _is_void(made.value) or made.kind == "item":
+    if not is_void(made.value) or made.kind == "item":
         return
     is_lookup = made.origin and made.origin[1] and made.operands  # by a key that is computed
-    if (made.origin and not is_lookup) or any(_is_void(each.value) for each in made.operands):
+    if (made.origin and not is_lookup) or any(is_void(each.value) for each in made.operands):
         return
     if made.kind == "no-return":
         yield "null-born", not made.is_checked, "the function ended without returning a value"
@@ -165,10 +165,6 @@ def _operand(made: Evaluation, node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except ValueError:
         return UNKNOWN
-
-
-def _is_void(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and value != value)
 
 
 def _shown(value: Any) -> str:

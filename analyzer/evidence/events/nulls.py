@@ -29,7 +29,7 @@ _COUNTING = ("count", "avg", "collect_")  # whose results depend on how many val
 def born(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     """Also reports the first operation that a null read from a column turns into null."""
     value, part = cell.value, cell.part
-    if not (isinstance(part, Expression) and is_operation(cell) and _is_void(value)):
+    if not (isinstance(part, Expression) and is_operation(cell) and is_void(value)):
         return
     operands = trial.dependencies.of(cell)
     if isinstance(part, CaseWhen):  # a null condition only decides the branch
@@ -64,7 +64,7 @@ def defaulted(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     row, part = cell
     if not isinstance(part, FunctionCall) or cell.value in (None, UNKNOWN):
         return
-    if part.function in _DEFAULTING and _is_void(value_of(row, part.operands[0])):
+    if part.function in _DEFAULTING and is_void(value_of(row, part.operands[0])):
         text = f"{as_sql(cell.value)} took the place of a null {trial.written(part.operands[0])}"
         yield Occurrence("default-born", part, False, text)
 
@@ -162,7 +162,7 @@ def _loses(before: Any, after: Any) -> bool:
         return False
 
 
-def _is_void(value: Any) -> bool:
+def is_void(value: Any) -> bool:
     return value is None or (isinstance(value, float) and value != value)
 
 
