@@ -7,7 +7,7 @@ from ....analyzer.logical.functions import Grain
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.search.records import Records
 from ....rewriter.relational.locating import Values
-from ....runner.dataframe.catalyst.errors import OutOfRange, SparkError
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.run import FrameRun, Make
 from ....runner.dataframe.selecting import selectable, selected
 from . import batch
@@ -38,8 +38,6 @@ class Evaluator:
         try:
             (rows, tags), _, number = trial.batch.ask(trial.number, term, batch.outputs, make)
         except SparkError:  # an earlier step raises, or a subquery reads the row around it
-            return None
-        except OutOfRange:  # in a branch that the job does not take
             return None
         own = (row for row, owner in zip(rows, tags.trials, strict=True) if owner == number)
         return [dict(zip(parts, row[-len(parts) :], strict=True)) for row in own]

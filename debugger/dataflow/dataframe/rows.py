@@ -13,7 +13,7 @@ from ....analyzer.logical.functions import Grain
 from ....analyzer.logical.nodes import Aggregate, LogicalPlan
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records
-from ....runner.dataframe.catalyst.errors import OutOfRange, SparkError
+from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.run import Build, FrameRun
 from ....runner.dataframe.selecting import is_written, selectable, selected
 
@@ -86,7 +86,7 @@ class TrialRows:
             return None
         try:
             rows = frame.limit(MOST_ROWS + 1).collect()
-        except (*SparkError, *OutOfRange):  # in a column that the job never computes
+        except SparkError:  # in a column that the job never computes
             return None
         return rows if len(rows) <= MOST_ROWS else None
 

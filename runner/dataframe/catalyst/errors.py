@@ -12,9 +12,6 @@ from ..terms import QueryError
 # What Spark raises. Any other Py4JError, such as for a method that it lacks, is an error of ours.
 SparkError = (PySparkException, Py4JJavaError)
 
-# What PySpark raises on a date or a time past Python's year 9999.
-OutOfRange = (ValueError, OverflowError)
-
 _PYTHON_FRAME = re.compile(r'^\s*File "(.+)", line (\d+), in (.+)$', re.M)
 _PYTHON_ERROR = re.compile(r"^(?:\w+\.)*(\w+)(?:: ?(.*))?$", re.M)
 _CONDITION = re.compile(r"\[([A-Z][A-Z_]+)(?:\.[A-Z_.]+)?\] (.*)")
