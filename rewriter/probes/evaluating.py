@@ -422,7 +422,11 @@ class Evaluator:
             is_spread = frame.f_code.co_flags & _MANY
             _pair(own, frame, self._arguments, self._arguments if is_spread else ())
         else:  # a generator starts when its first item is asked for, long after its call
-            held = [*self._arguments]
+            held, callee = [*self._arguments], self._outermost.callee
+            result = callee and callee.returned  # the generator, if the function returned it
+            while result:
+                held.append(result)
+                result = result.origin and result.origin[0]
             for each in self._frames.values():
                 held += (e for found in each.computed.values() for e in found[-1:])
                 held += (

@@ -338,3 +338,15 @@ def f(line):
     values = {each.value for each in found.derivation}
     assert {"1500", "500", "'500'"} <= values and not values & {"2100", "700"}
     assert inputs(found) == {2}
+
+
+def test_a_value_is_followed_into_a_generator_that_the_function_returns(tmp_path):
+    body = """
+def shares(total, names):
+    for name in names:
+        yield name, total
+pairs = sc.textFile("data.txt").map(lambda line: (float(line[0]) * 100, line[1:]))
+pairs.flatMap(lambda pair: shares(pair[0], pair[1])).collect()
+"""
+    finding = explained(tmp_path, body.strip(), "value < 500", ["1ab", "7c", "2d"])
+    assert "float(line[0]) * 100" in hows(finding) and inputs(finding) == {2}
