@@ -48,7 +48,7 @@ def isolate(
             case.ranking = places(ref for ref in ranked if ref in case.inputs)
     else:
         _rank(inquiry, case, sifter, start)
-    sizes = [len(lineage.inputs), *sifter.narrowing, *sifter.search.narrowing]
+    sizes = [len(lineage.inputs | case.inputs), *sifter.narrowing, *sifter.search.narrowing]
     finding.narrowing = sorted({size for size in sizes if size <= sizes[0]}, reverse=True)
     finding.traced, finding.exact, finding.trials = sizes[0], lineage.exact, sifter.trials
     finding.notes += _caveats(inquiry, case, sifter)

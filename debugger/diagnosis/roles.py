@@ -36,6 +36,9 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
         case.finding.notes.append(REPEATED)
         case.passing = [test for test in case.passing if not repeats & test]
         return
+    if case.finding.kind == "crash" and (unmatched := _unmatched(case, members)):
+        case.culprits = unmatched  # a witness keeps its partner, or it would be one too
+        return
     suspects = _highest([ref for ref in members if need[ref] >= UNKNOWN], need.__getitem__)
     if len(suspects) > 1 and len(case.inputs) < len(case.wider) <= WIDEST:
         suspects = _highest(suspects, lambda ref: _is_needed(case, ref))
@@ -85,6 +88,13 @@ def _shrink(case: Case, may_go: Callable[[Records], bool], budget: Budget) -> No
     if search.best != case.inputs:
         case.inputs = case.failing[0] = search.best
         case.failure = case.failure.as_in(case.dataflow.trial(case.inputs, hold=case.hold))
+
+
+def _unmatched(case: Case, members: list[Ref]) -> Records:
+    """Returns those that an outer join finds no match for, if the others have one."""
+    keys, trial = case.failure.orphans, case.dataflow.trial
+    found = [ref for ref in members if keys and keys & orphans(trial(Records.of(ref)))]
+    return Records.of(*found) if len(found) < len(members) else Records()
 
 
 def _guilty_repeats(case: Case, budget: Budget) -> Records:

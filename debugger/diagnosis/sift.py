@@ -152,9 +152,16 @@ class Sifter:
 
     def _widen(self, start: Records, lineage: Lineage) -> bool:
         """Adds the records that a reducer had merged so far, and then the whole input."""
-        for run in gallop(self.dataflow.neighbours(start), FIRST_RUN):
-            if self._fails_whole(self.search, lineage.inputs | self.dataflow.trace(run).inputs):
-                return True
+
+        def fails(merged: Records) -> bool:
+            inputs = lineage.inputs | self.dataflow.trace(merged).inputs
+            return self._fails_whole(self.search, inputs)
+
+        # Whole records go first, since the two sides of an outer join can only go together.
+        by_record = Search(fails, self.budget)
+        if any(map(by_record.fails, gallop(self.dataflow.neighbours(start), FIRST_RUN))):
+            by_record.minimise()
+            return True
         return self._fails_whole(self.search, self.dataflow.inputs())
 
     def _seek(self, search: Search, runs: Iterable[Records], whole: Records) -> bool:
