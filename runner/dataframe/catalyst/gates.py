@@ -1,4 +1,4 @@
-"""The rows that a filter, a join or a limit drops."""
+"""The rows that a filter, a join, an explode or a limit drops."""
 
 import functools
 from collections import defaultdict
@@ -28,9 +28,14 @@ class GateRows:
         self._outputs, self._inputs = outputs, inputs
 
     def failing(self, limit: int) -> Rows:
-        """Returns the rows that a filter drops."""
-        catalyst, (rows,) = self._catalyst, self.gate.sides
-        holds = catalyst.make("EqualNullSafe", self.gate.node.condition(), catalyst.literal(True))
+        """Returns the rows that a filter or an explode drops."""
+        catalyst, node, (rows,) = self._catalyst, self.gate.node, self.gate.sides
+        if self.gate.kind == "explode":
+            size = catalyst.make("Size", node.generator().child(), False)
+            condition = catalyst.make("GreaterThan", size, catalyst.literal(0))
+        else:
+            condition = node.condition()
+        holds = catalyst.make("EqualNullSafe", condition, catalyst.literal(True))
         where = catalyst.make("And", self._chosen(rows), catalyst.make("Not", holds))
         return self.replay.query(rows, [], where, limit)
 

@@ -31,6 +31,7 @@ _JOIN_TYPES: dict[str, JoinType] = {
     "LeftSemi": "semi",
     "LeftAnti": "anti",
 }
+_EXPLODING = ("Explode", "PosExplode", "Inline")
 _PASSING = {"Filter", "Sort", "Generate", "LocalLimit", "GlobalLimit", "Offset"}
 _ARRANGING = {"Repartition", "RepartitionByExpression", "RebalancePartitions"}
 _ARRANGING |= {"ResolvedHint", "Sample"}  # a trial has only rows that the sample took
@@ -85,9 +86,9 @@ class Spot(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """A filter or a join. It can be opened, so that it lets every row through."""
+    """A filter, a join or an explode. It can be opened, so that it lets every row through."""
 
-    kind: Literal["filter", "join"]
+    kind: Literal["filter", "join", "explode"]
     node: Java  # as it was analysed
     sides: tuple[Tagged, ...]
     step: int  # of the call that made it; -1 unless the frames were marked, as the whole job's are
@@ -324,6 +325,10 @@ class Tagger:
         """Tags each generated item with its position, which tells it from an equal item."""
         catalyst, made = self.catalyst, items(plan.generatorOutput())
         own = made
+        if plan.generator().nodeName() in _EXPLODING and not plan.outer():
+            self.gates.append(Gate("explode", plan, (child,), self._step))
+            if len(self.gates) - 1 in self.opened:
+                plan = catalyst.changed(plan, outer=True)
         if plan.generator().nodeName() == "Explode":
             own = [catalyst.named(catalyst.no_number("Integer")).toAttribute()]
             generator = catalyst.make("PosExplode", plan.generator().child())

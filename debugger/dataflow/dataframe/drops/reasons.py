@@ -12,7 +12,7 @@ from .....analyzer.logical.expressions import (
     Reference,
     conjuncts,
 )
-from .....analyzer.logical.functions import Grain, is_aggregate
+from .....analyzer.logical.functions import Grain, is_aggregate, is_generator
 from .....analyzer.logical.nodes import Filter, JoinOn, LogicalPlan
 from .....analyzer.mismatches import is_null, near_match, normal
 from .....analyzer.search.records import Records
@@ -49,6 +49,8 @@ class GateExaminer:
         """A join's larger side comes first, as the other is a table to look keys up in."""
         if self._gate.kind == "filter":
             return self._filtered()
+        if self._gate.kind == "explode":
+            return self._exploded()
         return self._joined(sorted(_DROPPING.get(self._gate.how, [0, 1]), key=self._smallness))
 
     def padded(self) -> Drop | None:
@@ -59,6 +61,7 @@ class GateExaminer:
     def _node(self) -> Filter | JoinOn | None:
         """The gate in the typed plan, by its order among those of its call."""
         gates = [each for each in self._rows.replay.tagger.gates if each.step == self._gate.step]
+        gates = [each for each in gates if each.kind != "explode"]
         nodes = list(_filters_and_joins(self._run.plan(self._term), self._gate.step))
         nodes *= len(gates) // max(len(nodes), 1)  # a frame that is read twice has each twice
         if [isinstance(each, Filter) for each in nodes] != [e.kind == "filter" for e in gates]:
@@ -90,6 +93,18 @@ class GateExaminer:
         if near:
             drop.note_near_miss(*near)
             drop.edits += respelt(self._locator, test, *near)
+        return drop
+
+    def _exploded(self) -> Drop | None:
+        if not (lost := self._rows.failing(MOST_TRIED)):
+            return None
+        drop = self._drop(lost, range(len(lost)))
+        drop.notes.append("An explode makes no row of an array or a map that is empty or null.")
+        nodes = (e for e in self._run.plan(self._term).walk() if e.step == self._gate.step)
+        parts = (each for node in nodes for root in node.expressions for each in root.walk())
+        for site in filter(None, map(self._locator.site, filter(is_generator, parts))):
+            drop.operations.append(self._program.operation(site, 1.0, [], "dropped it"))
+            drop.sites.insert(0, site)
         return drop
 
     def _deciding(self, node: Filter, lost: Rows) -> Iterator[tuple[int, Expression, Values]]:
