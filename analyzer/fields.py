@@ -72,3 +72,8 @@ def _parts(value: Any) -> Iterable[tuple[object, Any]] | None:
 def likeness(row: Any) -> str:
     """Returns text that is equal for rows that differ only by the order of adding floats."""
     return repr([f"{each:.9g}" if isinstance(each, float) else each for each in row])
+
+
+def quoted(code: str) -> list[str]:
+    """Returns the text of each string in an expression of Python or SQL."""
+    return [text for _, text in re.findall(r"""(["'])(.+?)\1""", code)]

@@ -18,6 +18,7 @@ from .edits.edit import Edit
 from .edits.mutants import EditedCode
 from .edits.none_guards import none_guards
 from .edits.smells import Smells
+from .edits.unused import unused_results
 from .probes.probe import Listener, Probe
 from .probes.probing import ProbedCode
 from .sites import BRANCHES, Module, Site
@@ -148,8 +149,14 @@ class Program:
         return next(editor.filtered(condition, before), None) if editor else None
 
     def none_guards(self, site: Site) -> list[Edit]:
-        """Returns the edits that keep a None away from the operation."""
-        return list(none_guards(self._modules[site.file], site))
+        """Returns the edits that keep a None away from it. In a reducer, that would spread."""
+        module = self._modules[site.file]
+        is_merging = site in module.nodes and self._smells[site.file].merges(module.nodes[site])
+        return [] if is_merging else list(none_guards(module, site))
+
+    def unused_results(self) -> list[Edit]:
+        """Returns the edits that put a result which nothing reads to use."""
+        return [edit for module in self.modules for edit in unused_results(module)]
 
     def binding_edit(self, module: Module, function: FunctionNode, name: str) -> Edit | None:
         """Binds a variable as a default argument, so that the function keeps its present value."""

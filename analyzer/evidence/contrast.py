@@ -43,6 +43,8 @@ class Counted:
     @property
     def is_first(self) -> bool:
         """Whether it is an anomaly that no earlier one accounts for."""
+        if self.passing > self.coverage * self.of_passing:  # it is commoner behind passing rows
+            return False
         return self.example.is_anomaly and not any(
             each.example.is_anomaly
             and each.example.at is not self.example.at

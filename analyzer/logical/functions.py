@@ -5,6 +5,7 @@ from typing import Literal
 from .expressions import (
     Alias,
     CaseWhen,
+    Constant,
     Expression,
     FunctionCall,
     Over,
@@ -33,6 +34,10 @@ _GENERATORS = frozenset(
 )
 _DIRECTIONS = frozenset(
     f"{way}{nulls}" for way in ("asc", "desc") for nulls in ("", "_nulls_first", "_nulls_last")
+)
+_TESTS = frozenset(
+    """= != <=> < <= > >= and or not in between is like rlike
+    isNull isNotNull isnull isnotnull""".split()
 )
 # These, and whatever holds one, cannot be selected beside a row.
 _UNSELECTABLE = _GENERATORS | {"subquery", "lambda", "distinct"}
@@ -70,6 +75,18 @@ def is_operation(expression: Expression) -> bool:
     """Whether it computes something, as opposed to naming, ordering or holding a value."""
     is_call = isinstance(expression, FunctionCall) and not is_direction(expression)
     return is_call or isinstance(expression, UdfCall | Over | CaseWhen)
+
+
+def counted_flag(expression: Expression) -> Expression | None:
+    """Returns what a `count` is given, if that is a test or a choice of 1 and 0: both count."""
+    match expression:
+        case FunctionCall("count", operands=[FunctionCall(name) as test]) if name in _TESTS:
+            return test
+        case FunctionCall("count", operands=[CaseWhen() as case]):
+            results = [branch.operands[-1] for branch in case.operands]
+            values = {e.value if isinstance(e, Constant) else None for e in results}
+            return case if values == {0, 1} else None
+    return None
 
 
 def grains(root: Expression) -> dict[Expression, Grain]:

@@ -1,7 +1,6 @@
 """Gives each wrong or missing output its derivation and its events, and their places features."""
 
 import functools
-import re
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
@@ -11,6 +10,7 @@ from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
 from ...analyzer.evidence.evaluations import Code, PythonValue
 from ...analyzer.evidence.events.occurrence import COMPUTED
+from ...analyzer.fields import quoted
 from ...analyzer.findings import Event, Finding, Operation
 from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.nodes import JoinOn, LogicalPlan
@@ -29,7 +29,6 @@ from .subjects import Comparison, Subjects
 LISTED = 12  # events in a finding
 DERIVED = 3  # cells of an output
 TELLING = 0.4  # the contrast of an ordinary event that is worth a sentence
-_QUOTED = re.compile(r"""(["'])(.+?)\1""")
 
 
 def gather_evidence(inquiry: Inquiry) -> None:
@@ -65,7 +64,7 @@ class _Examiner:
     def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
         self._program, self._dataflow = inquiry.program, dataflow
         labels = (each.words for each in inquiry.oracles.checks if isinstance(each, Labelled))
-        self._words = [text for each in labels for _, text in _QUOTED.findall(each)]
+        self._words = [text for each in labels for text in quoted(each)]
         self._locator = Locator(inquiry.program)
         self._site = functools.cache(self._find_site)
 

@@ -12,6 +12,7 @@ from .outcome import Outcome
 
 TIDIER = -0.5  # the smell of an edit that leaves the code clearly tidier
 SLIP = 2.5  # the size of an edit of a number by one, or by one digit
+_REVERSING = ("comparison", "negation", "direction")
 
 
 def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> None:
@@ -30,6 +31,7 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
         fix.objections &= {Objection.PARTIAL}
         return
     fix.is_confined = bool(fix.keeps_records) and (edit.discards or goal.cause.is_on_path(edit))
+    fix.reshapes = effects.reshapes(before, after)
     undoes = fix.is_prescribed or goal.cause.is_undone_by(edit)
     # Any change of its row passes a label, so there the ranking has to be sure.
     is_sure = goal.finding.is_certain or not goal.is_labelled
@@ -37,8 +39,12 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     keeps_keys = (goal.is_labelled or goal.is_key_right) and not undoes
     if not may_remove and effects.removes_rows(before, after, goal.is_labelled, keeps_keys):
         fix.objections.add(Objection.REMOVES_ROWS)
+    if edit.after.startswith("not ") and effects.makes_flags(before, after):
+        fix.objections.add(Objection.DODGES)  # as when None becomes True
     if edit.after.startswith("str(") and after.fingerprint == before.fingerprint:
         fix.objections.add(Objection.DODGES)  # as when None becomes "None"
+    if edit.kind == "direction" and may_remove:
+        fix.objections -= {Objection.DODGES}  # no right output is there to be hidden
     if undoes and is_sure:
         fix.support = Support.UNDOES_CAUSE
         fix.objections -= {Objection.FLATTENS}
@@ -98,6 +104,15 @@ def _may_remove(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcom
         return True
     # A condition that decided nothing now decides, or one that raised on None is false.
     if fix.revives or edit.kind == "none-guard":
+        return True
+    if edit.kind == "unused":  # the code itself says what was meant
+        return True
+    # A condition or an order that was the wrong way round now lets other records through.
+    if edit.kind in _REVERSING and effects.replaces_rows(before, after):
+        return True
+    # The same records are merged, under keys that are put right.
+    is_rekeyed = edit.kind in ("constant", "conversion") and goal.cause.is_undone_by(edit)
+    if is_rekeyed and before.merged not in (None, before.judged) and not after.lost_since(before):
         return True
     is_respelt = fix.is_prescribed and goal.finding.kind == "missing-output"
     if is_respelt and after.judged >= before.judged:

@@ -81,6 +81,10 @@ class Passing(Protocol):
         """Whether they do so since it only touches the failing records, or code that those run."""
 
     @property
+    def reshapes(self) -> bool:
+        """Whether some column gets values of another type, or its first negative numbers."""
+
+    @property
     def results(self) -> Hashable:
         """What is equal for two edits that give the same outputs."""
 
@@ -122,6 +126,7 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
     alike = [each for each in peers if each.rarity < best.rarity + RIVALRY]
     # Only a rarer edit loses by it, since one that dodges the failure gives very usual results.
     alike = [each for each in alike if each.oddity <= max(ODDER * best.oddity, FAR)]
+    alike = [each for each in alike if best.reshapes or not each.reshapes]
     best, *_ = alike = [each for each in alike if each.is_confined] or alike
     rivals = _one_of_each(alike)
     if rivals and best.support != Support.EXPECTED:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from ...analyzer.fields import quoted
 from ...analyzer.logical.nodes import Scan
 from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.ranking import place
@@ -35,7 +36,6 @@ CONFUSED = 1.5  # the size of an edit of text that only sets a confusion right, 
 LINES = 200  # that are looked at for a reader's options
 ORACLE_STRINGS = 20  # strings taken from the oracles
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
-_QUOTED = re.compile(r"""(["'])(.+?)\1""")
 _TEXTUAL = re.compile(r"[\"']|\.(lower|upper|\w?strip)\(")
 
 
@@ -55,6 +55,7 @@ class Candidate:
     keeps_records: bool | None = None  # those that pass alone give what they gave, if any do
     is_confined: bool = False  # to the failing records, or to code that sets them apart
     oddity: float = 0.0  # of what it makes of failing records, beside passing ones
+    reshapes: bool = False  # a column gets another type, or its first negative numbers
     gives_expected: bool = False
     outcome: Outcome = field(default_factory=Outcome)  # on the most inputs that it was tried on
     is_whole: bool = False  # those were all the inputs
@@ -95,6 +96,7 @@ class Proposer:
         if not (goal.dataflow and (is_located or goal.is_absent_row)):
             return
         yield 0, self._none_guards
+        yield 0, self._unused_results
         yield 0, self._reader_options
         for site, cost in self._sites.items():
             yield cost + self._base, functools.partial(self.of_site, site)
@@ -122,6 +124,10 @@ class Proposer:
         is_rare = Evidence.ALL_FAIL not in goal.inquiry.evidence(goal.finding)
         if goal.raiser and is_rare and "NoneType" in goal.finding.summary:
             yield from (Candidate((e,), e.size) for e in self._program.none_guards(goal.raiser))
+
+    def _unused_results(self) -> Iterator[Candidate]:
+        for edit in self._program.unused_results():
+            yield Candidate((edit,), edit.size, is_prescribed=True)
 
     def _reader_options(self) -> Iterator[Candidate]:
         """Each takes a run of the script, so the lines behind the failure must call for it."""
@@ -235,7 +241,7 @@ class Proposer:
         """Text that the oracles ask for: in their expressions, or in rows that are absent."""
         oracles, absent = self._goal.oracles, self._goal.inquiry.judgement.absent
         tests = [*(check.words for check in oracles.checks), *(p.text for p in oracles.missing)]
-        found = Counter(text for test in tests for _, text in _QUOTED.findall(test))
+        found = Counter(text for test in tests for text in quoted(test))
         found.update(cell for each in absent[:200] for cell in each.row.cells if type(cell) is str)
         return [text for text, _ in found.most_common(ORACLE_STRINGS)]
 

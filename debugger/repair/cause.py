@@ -29,6 +29,11 @@ REMEDIES: dict[str, Collection[Kind]] = {
     "order-tied": ("ties",),
     "arbitrary-choice": ("moved",),
     "estimate": ("sibling",),
+    "counted-false": ("count",),
+    "counted-unmatched": ("count",),
+    "confused-field": ("constant",),
+    "far-date": ("conversion",),
+    "key-split": ("conversion",),
 }
 # Events by which there are rows that should not be there.
 _SURPLUS = ("join-multiplied", "union-repeated", "reader-split")
@@ -105,9 +110,10 @@ class Cause:
         )
 
     def _undoes(self, edit: Edit, event: Event) -> bool:
-        """What a join does is also corrected in its condition, or where its columns are read."""
+        """What a join or a grouping does is also corrected where its columns are made or read."""
         is_remote = event.kind.startswith("join-") or event.kind == "null-key"
         is_remote &= edit.kind not in ("join", "conversion")
+        is_remote |= event.kind == "key-split"
         is_remote &= not (event.kind in _SURPLUS and edit.kind == "side")  # the rows would stay
         return edit.kind in REMEDIES.get(event.kind, ()) and (
             is_remote or self._touches(edit, event)

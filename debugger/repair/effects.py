@@ -42,9 +42,39 @@ def removes_rows(before: Outcome, after: Outcome, is_labelled: bool, keeps_keys:
     return is_known and bool(had - {None} - set(map(_key, after.sample)))
 
 
+def replaces_rows(before: Outcome, after: Outcome) -> bool:
+    """Returns whether every output failed, and those that take their place are of other records."""
+    if before.passing or not after.passing:
+        return False
+    had, has = ({_key(seen) for seen in each.sample} for each in (before, after))
+    return before.merged == before.judged if None in had else had.isdisjoint(has)
+
+
 def erases(before: Outcome, after: Outcome) -> bool:
     """Returns whether no more outputs have more nulls, as when a join no longer matches."""
     return after.judged <= before.judged and after.nulls > before.nulls
+
+
+def makes_flags(before: Outcome, after: Outcome) -> bool:
+    """Returns whether truth values appear in outputs that had none."""
+    had, has = (
+        any(cell in ("true", "false") for seen in each.sample for cell in seen.row)
+        for each in (before, after)
+    )
+    return has and not had and bool(before.sample)
+
+
+def reshapes(before: Outcome, after: Outcome) -> bool:
+    """Returns whether some column gets values of another type, or its first negative numbers."""
+
+    def shapes(outcome: Outcome) -> set[tuple[int, type, bool]]:
+        cells = (each for seen in outcome.sample for each in enumerate(seen.row) if each[1] != "")
+        return {(at, type(cell), not isinstance(cell, str) and cell < 0) for at, cell in cells}
+
+    had = shapes(before)
+    had |= {(at, kind, False) for at, kind, _ in had}
+    columns = {at for at, _, _ in had}
+    return any(at in columns for at, _, _ in shapes(after) - had)
 
 
 def on_small_sets(before: Sequence[Outcome], after: Sequence[Outcome]) -> Iterator[Objection]:

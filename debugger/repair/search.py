@@ -170,6 +170,7 @@ class RepairSearch:
             self._on_small_sets(candidate)
         elif goal.fair:
             # With no right output to go by, a few records may pass only by luck.
+            is_idle &= candidate.edits[0].kind != "direction"  # a top ten of three is all of them
             if goal.finding.kind != "crash" and not (is_idle or goal.inquiry.judgement.passing):
                 self._later(candidate.cost + REFUTED_DELAY, self._on_many, candidate)
         elif not (goal.general and is_idle) or goal.cause.is_at(candidate.edits[0]):
@@ -311,6 +312,8 @@ class RepairSearch:
         elif not (fix.objections & {*VACUOUS, Objection.PARTIAL}):
             self._max_cost = min(self._max_cost, fix.cost + REACH)
         result.fixes.append(fix)
+        for each in _interchangeable(fix, result.fixes):
+            each.objections.add(Objection.FITS_CONSTANT)
 
     def _fixes_its_own(self, before: Outcome, after: Outcome) -> bool:
         """Returns whether what still fails may have another cause."""
@@ -346,6 +349,19 @@ def _doubt(before: Outcome, after: Outcome) -> float:
     if after.sample != before.sample:
         return DOUBT_DELAY if after.gap < 3 * before.gap else REFUTED_DELAY
     return DOUBT_DELAY * 0.75
+
+
+def _interchangeable(fix: Candidate, fixes: list[Candidate]) -> list[Candidate]:
+    """Returns the edits of one constant that give the same outputs: any value switches it off."""
+    edit = fix.edits[0]
+    alike = [
+        each
+        for each in fixes
+        if each.edits[0].kind == "constant" and each.support == Support.PLAUSIBLE
+        if (each.edits[0].file, each.edits[0].splices[0][:2]) == (edit.file, edit.splices[0][:2])
+        if each.results == fix.results
+    ]
+    return alike if alike[1:] else []
 
 
 def _crashes_more(before: Outcome, after: Outcome) -> bool:

@@ -10,8 +10,8 @@ Kind = str
 
 # The kinds of edit that correct a slip, by exchanging or removing something that was written.
 _SLIPS = frozenset(
-    """boolean comparison constant direction drop fitted index join method negation operator order
-    outer reducer sibling side variable""".split()
+    """boolean comparison constant count direction drop fitted index join method negation operator
+    order outer reducer sibling side variable""".split()
 )
 
 

@@ -64,7 +64,7 @@ class Smells:
             everywhere = self._facts(scope.function).fields
             edited = everywhere - old.fields + new.fields
             change += FIELD * (len(everywhere) - len(edited))
-            if self._merges(node) and (pair := self._pair(node)):
+            if self.merges(node) and (pair := self._pair(node)):
                 change += CROSSED * (_unpaired(edited, pair) - _unpaired(everywhere, pair))
             if isinstance(module.parents[node], ast.Return):
                 results = self._results(scope.function)
@@ -91,9 +91,10 @@ class Smells:
         return self._facts_in(node, node)
 
     def _facts_in(self, tree: ast.AST, place: ast.AST) -> _Facts:
-        return _facts(tree, self._pair(place), self._merges(place))
+        return _facts(tree, self._pair(place), self.merges(place))
 
-    def _merges(self, node: ast.AST) -> bool:
+    def merges(self, node: ast.AST) -> bool:
+        """Whether it is in a reducer."""
         function = self._module.scopes[node].function
         return function in self._reducers or getattr(function, "name", None) in self._reducers
 

@@ -7,12 +7,15 @@ from ..evaluations import PythonValue
 from . import (
     choices,
     conditions,
+    counts,
     functions,
+    keys,
     losses,
     matches,
     nulls,
     omissions,
     outliers,
+    patterns,
     records,
     sources,
     totals,
@@ -36,10 +39,15 @@ RULES: tuple[Rule, ...] = (
     nulls.null_group,
     nulls.truncated,
     outliers.outlier,
+    outliers.far_date,
+    patterns.confused_field,
     matches.unmatched,
     matches.multiplied,
     matches.exploded,
     totals.counted_again,
+    counts.counted_false,
+    counts.counted_unmatched,
+    keys.split_group,
     losses.lost,
     losses.lost_match,
     losses.unread,
@@ -54,7 +62,7 @@ RULES: tuple[Rule, ...] = (
     omissions.overlooked,
 )
 OF_FUNCTIONS: tuple[Rule, ...] = (functions.evaluated, functions.connective)
-OF_RECORDS: tuple[Rule, ...] = (records.joined, records.odd_key, records.lost)
+OF_RECORDS: tuple[Rule, ...] = (records.joined, records.odd_key, records.lost, keys.split_group)
 
 
 def rules_for(cell: Cell) -> tuple[Rule, ...]:

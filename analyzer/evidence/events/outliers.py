@@ -1,8 +1,9 @@
-"""An operation gives a number far from those that it gives for other rows."""
+"""An operation gives a number or a date far from those that it gives for other rows."""
 
 from collections.abc import Iterator
 from decimal import Decimal
 
+from ...far_dates import is_far
 from ...logical.expressions import CaseWhen, Expression, Over
 from ...logical.functions import is_aggregate
 from ...logical.printing import as_sql
@@ -26,6 +27,15 @@ def outlier(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     if not any(_is_odd(each, trial) for each in operands):
         text = f"{trial.written(part)} gave {as_sql(cell.value)}, far from its usual results"
         yield Occurrence("outlier-born", part, True, text)
+
+
+def far_date(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    part = cell.part
+    if not (isinstance(part, Expression) and is_operation(cell) and is_far(cell.value)):
+        return
+    if not any(is_far(each.value) for each in trial.dependencies.of(cell)):
+        text = f"{trial.written(part)} gave {cell.value}, which is outside the years 1 to 9999"
+        yield Occurrence("far-date", part, True, text)
 
 
 def _is_odd(cell: Cell, trial: Trial) -> bool:

@@ -19,7 +19,7 @@ from ....runner.dataframe.terms import Term
 from .operations import FrameOperations
 
 LIKELY = 3.2  # the size of the least likely of Python's own edits that is worth a Spark job
-_OF_PYTHON = {"operator", "comparison", "constant", "order", "drop"}
+_OF_PYTHON = {"operator", "comparison", "constant", "index", "order", "drop"}
 _NOT_FOR_COLUMNS = re.compile(r"//|\b(in|is|not|if|or)\b|\^")
 _TAKE_VALUES = {"lit", "when", "otherwise", "isin", "like", "rlike", "contains", "startswith"}
 _TAKE_VALUES |= {"endswith", "split", "regexp_extract", "regexp_replace", "date_format", "to_date"}

@@ -1,8 +1,8 @@
-"""The other of `and` and `or`, all along a chain or at one place in it."""
+"""The other of `and` and `or`, all along a chain or at one place in it, or another grouping."""
 
 import libcst as cst
 
-from ..nodes import operands, operator, symbol
+from ..nodes import expression, operands, operator, symbol
 from ..rule import Rewrite, Rewrites, RuleContext
 
 
@@ -16,5 +16,10 @@ def other_connective(node: cst.CSTNode, context: RuleContext) -> Rewrites:
             new = type(other)(joint.whitespace_before, joint.whitespace_after)
             chain = cst.BooleanOperation(chain, new, operand)
         yield Rewrite("boolean", 1, node, chain)
+    match node:  # brackets around an `or`, which binds more weakly
+        case cst.BooleanOperation(cst.BooleanOperation(a, cst.And(), b, []), cst.Or(), c):
+            yield Rewrite("boolean", 1, node, expression("{} and ({} or {})", a, b, c))
+        case cst.BooleanOperation(a, cst.Or(), cst.BooleanOperation(b, cst.And(), c, [])):
+            yield Rewrite("boolean", 1, node, expression("({} or {}) and {}", a, b, c))
     for joint, _ in rest:
         yield Rewrite("boolean", 1.5 if len(rest) > 1 else 1, joint, other)

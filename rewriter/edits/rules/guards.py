@@ -19,7 +19,9 @@ def guard(node: cst.CSTNode, context: RuleContext) -> Rewrites:
     match node:
         case cst.BinaryOperation(right=divisor) if symbol(node) in ("/", "//", "%"):
             if not is_literal(divisor):
-                yield Rewrite("guard", 4, node, expression("{} if {} else 0", node, divisor))
+                for default in ("0", "None"):
+                    guarded = expression("{} if {} else {}", node, divisor, default)
+                    yield Rewrite("guard", 4, node, guarded)
         case cst.Subscript(holder, [cst.SubscriptElement(cst.Index(key))]):
             if context.is_read and number_in(key) is None and not isinstance(key, cst.Tuple):
                 for template in ("{}.get({}, 0)", "{}.get({})"):

@@ -23,6 +23,10 @@ def sibling(node: cst.CSTNode, context: RuleContext) -> Rewrites:
         yield from _among(_METHODS, node.attr, 1.8)
     elif isinstance(node, cst.Name) and not context.is_defined(node.value):
         yield from _among(_FUNCTIONS, node, 1.8 + (node.value == "sum"))
+    match node:  # a sort in place gives None
+        case cst.Call(cst.Attribute(items, cst.Name("sort")), keywords) if context.is_value:
+            copy = cst.Call(cst.Name("sorted"), [cst.Arg(items), *keywords])
+            yield Rewrite("sibling", 1, node, copy)
 
 
 def _among(families: Sequence[str], name: cst.Name, size: float) -> Rewrites:

@@ -23,6 +23,11 @@ def swap(node: cst.CSTNode, context: RuleContext) -> Rewrites:
                 and is_literal(right)
             ):
                 yield _swapped(1.5, node, left.right, right)  # x * 5 / 9 for x * 9 / 5
+            elif symbol(node) == "/" and symbol(left) == "*" and not left.lpar:
+                assert isinstance(left, cst.BinaryOperation)
+                for factor in (each for each in (left.left, left.right) if not is_literal(each)):
+                    if not is_literal(right):  # 100 * b / a for 100 * a / b
+                        yield _swapped(1.6, node, factor, right)
         case cst.Call():
             yield from _pairs(2.2, node, positional(node))
         case cst.Tuple(items) | cst.List(items):

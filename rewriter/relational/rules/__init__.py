@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from ..mutations import Mutation, Target
 from .columns import other_column
 from .constants import other_constant
+from .counts import narrower_count
 from .defaults import default_value
 from .descending import descending
 from .duplicates import without_duplicates
+from .grouping import regrouped
 from .guards import guarded
 from .joins import other_join
 from .moves import earlier_step
@@ -26,6 +28,8 @@ from .wrappers import lost_function
 RULES: tuple[Callable[[Target], Iterator[Mutation]], ...] = (
     other_operator,
     other_order,
+    regrouped,
+    narrower_count,
     sibling_function,
     needless_step,
     guarded,

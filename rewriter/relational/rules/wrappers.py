@@ -10,6 +10,8 @@ from ..clues import Clues
 from ..mutations import Mutation, Target
 from .descending import is_sort_key
 
+LAST_SECOND = 253_402_300_799  # of the year 9999, counted from 1970
+
 
 def lost_function(target: Target) -> Iterator[Mutation]:
     column, _, clues, _ = target
@@ -38,5 +40,7 @@ def _wrapped(column: Reference, clues: Clues) -> Iterator[tuple[float, Expressio
     elif clues.is_amount(column.name):
         if any((as_number(each) or 0) < 0 for each in clues.values(column.name)):
             yield 3.2, apply("abs", column)
-        if unit := named_unit(column.name):
+        if any((as_number(each) or 0) > LAST_SECOND for each in clues.values(column.name)):
+            yield 2.2, apply("/", column, Constant(1000))  # milliseconds
+        elif unit := named_unit(column.name):
             yield 2.6, apply("/", column, Constant(unit))

@@ -47,3 +47,83 @@ def test_a_function_of_an_rdd_that_was_a_frame_gets_a_guard_for_none(tmp_path):
     """
     finding = only(debug(tmp_path, body, "999,east,,7,3.5", repair=True), "crash")
     assert repaired(finding).split() == "if row.product is None: return None".split()
+
+
+@pytest.mark.parametrize(
+    ("body", "test", "fix"),
+    [
+        (
+            'big = F.when(F.col("qty") > 3, 1).otherwise(0)\n'
+            'sales.groupBy("region").agg(F.count(big).alias("n")).collect()',
+            "n < 30",
+            "F.sum(big)",
+        ),
+        (
+            'spark.sql("SELECT id, qty FROM {s} WHERE qty > 1 AND id < 50 OR price > 15", s=sales)'
+            ".collect()",
+            "qty > 1",
+            "qty > 1 AND (id < 50 OR price > 15)",
+        ),
+        (
+            'few = products.where("weight < 5")\n'
+            'sales.join(few, "product", "semi").select("id", "product").collect()',
+            "product in ('P4', 'P5')",
+            '"anti"',
+        ),
+        (
+            'timed = sales.withColumn("at", F.timestamp_seconds(F.col("id") * 3600 + 1800))\n'
+            'timed.groupBy(F.date_format("at", "yyyy-mm").alias("month")).count().collect()',
+            "month == '1970-01'",
+            '"yyyy-MM"',
+        ),
+    ],
+    ids=["count of zeros", "or", "semi join", "minutes for months"],
+)
+def test_a_pitfall_gets_its_usual_fix(tmp_path, body, test, fix):
+    assert fix in repaired(only(debug(tmp_path, body, tests=[test], repair=True), "wrong-output"))
+
+
+def test_a_count_leaves_out_the_row_that_had_no_match(tmp_path):
+    body = """
+        sold = products.join(sales, "product", "left").groupBy("product")
+        sold.agg(F.count("*").alias("n")).collect()
+    """
+    report = debug(tmp_path, body, products=["P9,a,1"], tests=["n != 1"], repair=True)
+    finding = only(report, "wrong-output")
+    assert finding.events[0].kind == "counted-unmatched"
+    assert 'F.count(sales["id"])' in repaired(finding)
+
+
+def test_milliseconds_that_are_read_as_seconds_give_a_year_that_python_lacks(tmp_path):
+    body = """
+        timed = sales.withColumn("at", F.timestamp_seconds("qty"))
+        timed.select("id", F.year("at").alias("year")).collect()
+    """
+    reading = 'schema="id int, region string, product string, qty long, price double"'
+    added = "999,east,P1,1704067200000,3.5"
+    report = debug(tmp_path, body, added, reading=reading, tests=["year < 3000"])
+    finding = only(report, "wrong-output")
+    assert (finding.events[0].kind, finding.events[0].code) == (
+        "far-date",
+        'F.timestamp_seconds("qty")',
+    )
+    assert "55969-09-28 00:00:00" in [each.value for each in finding.derivation]
+
+
+def test_an_explode_that_loses_the_only_rows_of_an_output_is_made_outer(tmp_path):
+    body = """
+        items = F.explode(F.slice(F.array("region", "product"), 1, F.col("qty") - 1))
+        sales.select(items.alias("item")).groupBy("item").count().collect()
+    """
+    finding = only(debug(tmp_path, body, missing=["item is None"], repair=True), "missing-output")
+    assert finding.operations[0].code.startswith("F.explode(")
+    assert "F.explode_outer(" in repaired(finding)
+
+
+def test_a_number_is_not_changed_to_any_that_switches_its_case_off(tmp_path):
+    body = """
+        marked = sales.withColumn("bulk", F.col("qty").isin(2, 5))
+        marked.groupBy(F.col("qty").cast("string").alias("size"), "bulk").count().collect()
+    """
+    report = debug(tmp_path, body, tests=["not bulk or size in '45'"], repair=True)
+    assert not only(report, "wrong-output").repairs

@@ -11,7 +11,7 @@ from bigdebug.analyzer.verdict import Evidence
 from bigdebug.debugger.repair.belief import VACUOUS, Objection, Support, believe, ranked
 from bigdebug.debugger.repair.cause import Cause
 from bigdebug.debugger.repair.differences import ABSENT, contrasted, counterpart, disagreement
-from bigdebug.debugger.repair.effects import removes_rows
+from bigdebug.debugger.repair.effects import removes_rows, reshapes
 from bigdebug.debugger.repair.outcome import summarise
 from bigdebug.rewriter.edits.edit import Edit
 from bigdebug.rewriter.program import Program
@@ -27,6 +27,7 @@ class Fix:
     oddity: float = 0
     keeps_records: bool | None = None
     is_confined: bool = False
+    reshapes: bool = False
 
 
 def test_edits_that_compute_the_same_are_no_rivals():
@@ -175,3 +176,19 @@ def test_an_edit_of_code_that_only_failing_records_run_has_no_rival_in_the_rest(
     assert not believe([sweeping, local]).recommended
     local.is_confined = True
     assert believe([sweeping, local]).recommended == [local]
+
+
+def test_a_rarer_edit_that_changes_the_type_or_sign_of_a_column_is_no_rival():
+    common, rare = Fix("a", 1), Fix("b", 1.5, reshapes=True)
+    assert believe([rare, common]).recommended == [common]
+    common, rare = Fix("a", 1, reshapes=True), Fix("b", 1.5)
+    assert believe([rare, common]).disagreeing == [common, rare]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_reshaped"),
+    [(1.5, 2.5, False), (-1.5, 2.5, False), (1.5, -2.5, True), (1.5, 2, True), (None, 2, False)],
+)
+def test_what_reshapes_a_column(before, after, is_reshaped):
+    outcomes = (summarise(Oracles(()), (), [("k", each)]) for each in (before, after))
+    assert reshapes(*outcomes) == is_reshaped

@@ -153,3 +153,55 @@ def test_edits_that_never_end_are_passed_over(tmp_path):
     right = expect(tmp_path, [(n, len(str(n))) for n in range(5, 3000, 111)])
     finding = repaired(stored(tmp_path, body), expected=right, rerun=False)[0]
     assert added(finding.repairs[0]) == ["count += 1"]
+
+
+def test_keys_that_differ_only_in_case_call_for_a_conversion(tmp_path):
+    body = """
+    words = sc.textFile("words.txt").flatMap(lambda line: line.split())
+    words.map(lambda word: (word, 1)).reduceByKey(lambda a, b: a + b).collect()
+    """
+    run = stored(tmp_path, body, words=["one two three", "Two three four", "four One"] * 5)
+    finding = repaired(run, "key.islower()")[0]
+    assert "key-split" in {each.kind for each in finding.events}
+    assert ".lower()" in added(finding.repairs[0])[0]
+
+
+def test_a_filter_that_keeps_only_wrong_records_is_turned_round(tmp_path):
+    body = 'sc.textFile("parcels.txt").filter(lambda line: "depot3" not in line).collect()'
+    finding = repaired(stored(tmp_path, body, parcels=LINES), "record.startswith('depot3')")[0]
+    assert '"depot3" in line' in added(finding.repairs[0])[0]
+
+
+def test_the_none_of_a_sort_in_place_is_not_made_true(tmp_path):
+    body = "    parcels.groupByKey().mapValues(lambda every: list(every).sort()).collect()"
+    finding = repaired(stored(tmp_path, PARSE + body, parcels=LINES), "value is not None")[0]
+    offered = [*finding.repairs, *(finding.question.answers if finding.question else ())]
+    assert "sorted(list(every))" in added(offered[0])[0]
+    assert not any("not " in added(each)[0] for each in offered)
+
+
+def test_a_share_that_is_upside_down_has_its_factors_exchanged(tmp_path):
+    body = "    parcels.mapValues(lambda v: 100 * (v[0] + v[1]) / v[1]).collect()"
+    finding = repaired(stored(tmp_path, PARSE + body, parcels=LINES), "0 < value <= 100")[0]
+    offered = [*finding.repairs, *(finding.question.answers if finding.question else ())]
+    assert any("100 * v[1] / (v[0] + v[1])" in added(each)[0] for each in offered)
+
+
+def test_a_reducer_that_meets_the_none_of_an_outer_join_needs_only_a_few_lines(tmp_path):
+    body = """
+    depots = sc.textFile("depots.txt", 1).map(lambda line: (line, "north"))
+    prices = parcels.mapValues(lambda parcel: parcel[1]).reduceByKey(max)
+    depots.leftOuterJoin(prices, 1).values().reduceByKey(lambda a, b: a + b).collect()
+    """
+    depots = [f"depot{n}" for n in range(8)]
+    finding = repaired(stored(tmp_path, PARSE + body, parcels=LINES, depots=depots))[0]
+    assert [each.text for each in finding.inputs if each.role == "culprit"] == ["depot7"]
+    assert len(finding.inputs) == 3 <= finding.traced
+    assert not any("None if" in added(each)[0] for each in finding.repairs)
+
+
+def test_a_filter_whose_result_is_thrown_away_is_assigned(tmp_path):
+    body = "    parcels.filter(lambda parcel: parcel[1][0] > 3)\n    parcels.collect()"
+    finding = repaired(stored(tmp_path, PARSE + body, parcels=LINES), "value[0] > 3")[0]
+    assert added(finding.repairs[0])[0].startswith("parcels = parcels.filter(")
+    assert blamed(finding).startswith("parcels.filter(") and finding.repairs[0].verified
