@@ -25,10 +25,10 @@ FEATURES = {
     "dropped": "it dropped the rows of a missing output, or its anomaly had them dropped",
     "unread": "no edit helps, and its function never reads one of its variables",
     "edit_fixes": "an edit there is a repair",
-    "edit_passes": "an edit there passes or helps, and how common a mistake it would correct",
-    "near_edit": "the best edit is of an operation that reads it, holds it or is part of it",
+    "edit_passes": "an edit there passes or helps, and how credible it is",
 }
-OF_EDITS = ("unread", "edit_fixes", "edit_passes", "near_edit")  # which the repair search adds
+OF_EDITS = ("unread", "edit_fixes", "edit_passes")  # which the repair search adds
+_DECISIVE = ("value_anomaly", "row_anomaly", "hazard", "edit_fixes")
 
 Features = Mapping[str, float]
 
@@ -47,9 +47,20 @@ def confidence(ranked: Sequence[Operation]) -> float:
     """Returns the probability that the cause is on the first one's line, or 0 if that is a tie."""
     first = ranked[0]
     others = [each for each in ranked if (each.file, each.line) != (first.file, first.line)]
-    if others and others[0].probability == first.probability:
+    if _is_tied(first, others):
         return 0.0
     return sum(each.probability or 0 for each in ranked) - sum(e.probability or 0 for e in others)
+
+
+def _is_tied(first: Operation, others: Sequence[Operation]) -> bool:
+    own = first.features
+    if own.keys() <= {"spectrum_rank"}:  # it ran, and so did the rest of the job
+        return True
+    # Of several steps that each drop rows for an output, only one has its events looked for.
+    is_one_drop = own.get("dropped") and own.keys().isdisjoint(_DECISIVE)
+    if is_one_drop and any(e.features.get("dropped", 0) >= own["dropped"] for e in others):
+        return True
+    return bool(others) and others[0].probability == first.probability
 
 
 def place(operation: Operation) -> tuple[object, ...]:

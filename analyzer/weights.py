@@ -1,22 +1,21 @@
 """The numbers of the ranking, as `python -m benchmarks.fitting` wrote them."""
 
 WEIGHTS = {
-    "spectrum": 1.08,
-    "spectrum_rank": 0.49,
-    "odd_input": 5.0,
-    "feeds": 1.39,
-    "alters": 0.7,
-    "birth": 0.41,
-    "contrast": 2.6,
-    "value_anomaly": 2.78,
-    "row_anomaly": 1.17,
-    "rare_anomaly": 1.59,
-    "hazard": 3.37,
-    "dropped": 2.6,
-    "unread": 4.57,
-    "edit_fixes": 1.96,
-    "edit_passes": 3.14,
-    "near_edit": 0.0,
+    "spectrum": 1.64,
+    "spectrum_rank": 0.69,
+    "odd_input": 4.28,
+    "feeds": 0.73,
+    "alters": 0.49,
+    "birth": 0.49,
+    "contrast": 2.68,
+    "value_anomaly": 2.76,
+    "row_anomaly": 2.03,
+    "rare_anomaly": 1.09,
+    "hazard": 3.39,
+    "dropped": 2.46,
+    "unread": 5.0,
+    "edit_fixes": 2.14,
+    "edit_passes": 3.35,
 }
-NONE = -1.42
-THRESHOLD = 0.635
+NONE = -0.56
+THRESHOLD = 0.796

@@ -100,7 +100,7 @@ def _inputs(finding: Finding) -> Iterator[str]:
 def _code(finding: Finding, report: Report) -> Iterator[str]:
     first, *others = finding.operations
     is_ranked = others or first.probability is not None
-    yield _span(wording.place(first)) + (f" ({wording.likelihood(first)})" if is_ranked else "")
+    yield _span(wording.place(first)) + f" ({wording.first_likelihood(finding)})" * bool(is_ranked)
     drawn = []
     for gutter, line in snippets.underlined(snippets.excerpt(first, report.sources)):
         drawn.append(gutter + ("".join(line.parts()) if line else ""))

@@ -221,7 +221,7 @@ def _code(
         yield from _equals(finding.operations[: wording.EQUALS], limits, width)
         return
     first, *others = finding.operations
-    odds = [] if first.probability is None else [(f"  ({wording.likelihood(first)})", "dim")]
+    odds = [(f"  ({wording.first_likelihood(finding)})", "dim")] * (first.probability is not None)
     yield [(brief(wording.place(first)), "cyan"), *odds]
     drawn: list[Line] = []
     for gutter, line in snippets.underlined(snippets.excerpt(first, report.sources)):

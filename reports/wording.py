@@ -18,11 +18,13 @@ from ..analyzer.findings import (
     Report,
     StepValue,
 )
+from ..analyzer.ranking import confidence
+from ..analyzer.weights import THRESHOLD
 from .text import counted
 
 PROSE = 1000  # the longest sentence shown, in characters
 REDACTED = "Redacted: records, values and the notes that may quote them are left out."
-UNCERTAIN = "The evidence does not single out one operation. It could be any of these:"
+UNCERTAIN = "The evidence does not single out one operation. It could be:"
 EQUALS = 3  # operations listed then
 QUESTION = "Edits that all pass the test disagree on this output. Which is right, if any?"
 _BLAME = {
@@ -129,7 +131,19 @@ def likelihood(operation: Operation) -> str:
     """Returns the probability that it is the cause, such as "82% likely", or else its score."""
     if operation.probability is None:
         return f"score {operation.score:.2f}"
-    return f"{min(max(operation.probability, 0.01), 0.99):.0%} likely"
+    return f"{_percent(operation.probability)} likely"
+
+
+def first_likelihood(finding: Finding) -> str:
+    """Adds that of its line, where it takes the line's other operations to make it the cause."""
+    first = finding.operations[0]
+    if first.probability is None or first.probability >= THRESHOLD:
+        return likelihood(first)
+    return f"{likelihood(first)}; this line {_percent(confidence(finding.operations))}"
+
+
+def _percent(probability: float) -> str:
+    return f"{min(max(probability, 0.01), 0.99):.0%}"
 
 
 def origin(value: DerivedValue) -> str:

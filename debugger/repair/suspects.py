@@ -1,7 +1,6 @@
 """What the edits that were tried say about where a fault is."""
 
 import math
-import re
 
 from ...analyzer.findings import Operation
 from ...analyzer.ranking import place, rank, suspect
@@ -12,6 +11,7 @@ from .goal import RepairGoal
 from .search import SearchResult
 
 LISTED = 3  # places of edits
+DOUBTED = 0.5  # of the credit, for an edit with an objection; one that only helps gets half of that
 
 
 def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | None) -> None:
@@ -32,7 +32,7 @@ def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | N
         if len(edited) < LISTED and place(operation) not in map(place, edited):
             fixed = candidate is repair and not candidate.discards
             passes = 1 if fixed else math.exp(least - _unlikeliness(candidate))
-            passes *= 1 if candidate in fixes else 0.5
+            passes *= DOUBTED ** ((candidate not in fixes) + (not is_credible(candidate)))
             edited.append(
                 listed := suspect(finding, operation, edit_passes=passes, edit_fixes=fixed)
             )
@@ -41,8 +41,6 @@ def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | N
         ordered = {place(each): each for each in (*known[:1], *edited, *known)}
         finding.operations = list(ordered.values())
         return
-    for other in known if fixes and edited else ():
-        suspect(finding, other, near_edit=_nearness(edited[0], other))
     if not edited and goal.blame != "data":
         _suspect_forgetful(goal)
     rank(finding)
@@ -69,15 +67,3 @@ def _suspect_forgetful(goal: RepairGoal) -> None:
             listed = suspect(finding, operation, unread=1)
             listed.evidence += f"; its function never reads `{name}`"
             return
-
-
-def _nearness(edited: Operation, other: Operation) -> float:
-    """An edit can make up for a fault in a constant that it reads, or in the code around it."""
-    if other is edited:
-        return 0
-    name, is_definition, _ = other.code.partition(" = ")
-    if is_definition and name in re.findall(r"\w+", edited.code):
-        return 1
-    is_beside = (edited.file, edited.line) == (other.file, other.line)
-    shorter, longer = sorted((edited.code, other.code), key=len)
-    return len(shorter) / len(longer) * (is_beside and shorter in longer)

@@ -42,3 +42,9 @@ def test_evidence_against_one_place_adds_up_and_never_falls():
     for features in {"contrast": 0.9}, {"contrast": 0.2, "feeds": 1}:
         suspect(finding, Operation("job.py", 1, 0, "x", 0.5), **features)
     assert [each.features for each in finding.operations] == [{"contrast": 0.9, "feeds": 1}]
+
+
+def test_operations_that_only_ran_are_never_certain():
+    ran = [Operation("job.py", 3, at, "f(x)", 1.0, features={"spectrum_rank": 1}) for at in (0, 9)]
+    rank(finding := Finding("wrong-output", "", operations=ran))
+    assert not finding.is_certain

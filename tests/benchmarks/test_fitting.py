@@ -27,7 +27,7 @@ def test_sure_answers_do_not_make_up_for_wrong_ones_near_the_threshold():
 
 
 def test_an_operation_that_only_an_edit_named_was_not_ranked_before_edits():
-    earlier = before_edits(example(1, {"feeds": 1, "near_edit": 1}, {"edit_fixes": 1}))
+    earlier = before_edits(example(1, {"feeds": 1, "edit_passes": 1}, {"edit_fixes": 1}))
     assert ([each["features"] for each in earlier.operations], earlier.hits) == (
         [{"feeds": 1}],
         [False],

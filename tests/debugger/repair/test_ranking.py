@@ -73,7 +73,6 @@ def test_a_repair_names_the_record_that_meets_the_fault(tmp_path):
     finding = first(tmp_path, body, right=sums(lambda mark: int(mark >= 37)))
     assert texts(finding, "culprit") == ["k1,37"]
     assert finding.operations[0].values == ["37 > 37 = False"]
-    assert [e.code for e in finding.operations if e.features.get("near_edit") == 1] == ["MARK = 37"]
 
 
 def test_an_argument_inside_a_main_function(tmp_path):
