@@ -32,7 +32,7 @@ def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | N
         if len(edited) < LISTED and place(operation) not in map(place, edited):
             fixed = candidate is repair and not candidate.discards
             passes = 1 if fixed else math.exp(least - _unlikeliness(candidate))
-            passes *= DOUBTED ** ((candidate not in fixes) + (not is_credible(candidate)))
+            passes *= DOUBTED ** ((candidate not in fixes) + _is_doubted(candidate))
             edited.append(
                 listed := suspect(finding, operation, edit_passes=passes, edit_fixes=fixed)
             )
@@ -48,8 +48,15 @@ def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | N
 
 def _unlikeliness(fix: Candidate) -> float:
     """A far-fetched edit says little where a commoner one passes too, even if to no purpose."""
-    objections = fix.objections - {Objection.REFUTED}  # its rivals were never put to that test
-    return fix.rarity + len(objections) / 2 + (fix.oddity > FAR)
+    return fix.rarity + len(_objections(fix)) / 2 + (fix.oddity > FAR)
+
+
+def _is_doubted(fix: Candidate) -> bool:
+    return bool(_objections(fix) or not fix.support)
+
+
+def _objections(fix: Candidate) -> set[Objection]:
+    return fix.objections - {Objection.REFUTED}  # its rivals were never put to that test
 
 
 def _is_telling(goal: RepairGoal, fix: Candidate) -> bool:

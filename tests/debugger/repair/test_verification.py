@@ -69,7 +69,7 @@ def test_the_stored_text_runs_even_if_the_file_has_changed(tmp_path):
 
 def test_a_repair_that_breaks_the_driver_is_not_verified(tmp_path):
     ending = "    assert min(shifts.values().collect()) < 0\n    shifts.collect()"
-    finding = repaired(stored(tmp_path, JOB + ending, hours=HOURS), TEST, budget=6)[0]
+    finding = repaired(stored(tmp_path, JOB + ending, hours=HOURS), TEST)[0]
     assert finding.operations[0].code == "hours -= 24"  # whose repair passes every trial
     assert not any(repair.verified for repair in finding.repairs)
 
