@@ -13,15 +13,27 @@ HALVES = DEVELOPMENT, HELD_OUT = "development", "held_out"
 JOB, FIXED = "job.py", "fixed.py"
 SEED, FRESH_SEED = 1, 2  # the data that a diagnosis sees, and the data that its repair is tried on
 
-# Their bugs were studied before the split was made.
+# We have learnt from their bugs, so they cannot be held out.
 STUDIED = {
+    "apache/incubator-sdap-nexus",
     "astrolabsoftware/fink-science",
+    "capitalone/datacompy",
+    "databricks/koalas",
     "databrickslabs/dqx",
     "estuary/connectors",
+    "lbhackney-it/data-platform",
     "metabrainz/listenbrainz-server",
+    "mozilla/mozanalysis",
     "mozilla/python_mozetl",
     "nike-inc/spark-expectations",
+    "nmdsdevopsserviceadm/dataengineering",
+    "onsdigital/cis_households",
+    "opentargets/evidence_datasource_parsers",
     "opentargets/gentropy",
+    "quintoandar/butterfree",
+    "recommenders-team/recommenders",
+    "src-d/ml",
+    "unicef/giga-dagster",
 }
 
 
