@@ -7,10 +7,15 @@ import click
 
 from ..answers import same
 from . import FIXED, FRESH_SEED, HALVES, JOB, SEED, Case, cases
-from .running import outputs, passes
+from .running import outputs, passes, start
 
 
 def problems(case: Case) -> Iterator[str]:
+    for version in (JOB, FIXED):
+        try:
+            start(case.folder / version)
+        except Exception as error:
+            yield f"{version} raises before it starts Spark: {_brief(error)}"
     for seed in (SEED, FRESH_SEED):
         right = outputs(case, FIXED, seed)
         if not right:

@@ -1,16 +1,22 @@
 """Runs a case without the product, on one Spark session that stays warm."""
 
+import ast
 import io
+import re
 import runpy
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 from ..answers import holds
 from ..running import last_action, warm_spark
 from . import Case
+
+_STARTS = re.compile(r"getOrCreate\(|SparkContext\(")
 
 
 def outputs(case: Case, version: str, seed: int) -> list[Any]:
@@ -29,6 +35,16 @@ def run(script: Path) -> list[Any]:
     ):
         runpy.run_path(str(script), run_name="__main__")
     return records
+
+
+def start(script: Path) -> None:
+    """Runs what comes before a script starts Spark, with no session, as a new process has none."""
+    from pyspark import SparkContext
+
+    module = ast.parse(script.read_bytes())
+    module.body = list(takewhile(lambda each: not _STARTS.search(ast.unparse(each)), module.body))
+    with patch.object(SparkContext, "_active_spark_context", None):
+        exec(compile(module, script, "exec"), {"__name__": "__main__"})
 
 
 def passes(case: Case, records: list[Any]) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from corpus.real_bugs import DEVELOPMENT, FIXED, HALVES, HELD_OUT, JOB, cases, half_of
+from corpus.real_bugs.running import start
 
 
 def test_a_project_is_split_by_the_hash_of_its_name_unless_it_was_studied():
@@ -31,3 +32,13 @@ def test_every_case_cites_its_source_and_blames_lines_of_code(half):
         cited = re.fullmatch(r"[\w.-]+/[\w.-]+ (#\d+|[0-9a-f]{7,40})|none: .+", case.report)
         sound = bool(cited and job != fixed and case.lines and set(case.lines) <= code)
         assert sound, case.name
+
+
+def test_a_job_that_makes_a_column_before_its_session_is_found_out(tmp_path):
+    column, session = "F.col('a')\n", "SparkSession.builder.getOrCreate()\n"
+    script, imports = tmp_path / JOB, "from pyspark.sql import SparkSession, functions as F\n"
+    script.write_text(imports + session + column)
+    start(script)
+    script.write_text(imports + column + session)
+    with pytest.raises(AssertionError):
+        start(script)

@@ -3,6 +3,7 @@ from functools import reduce
 
 from pyspark.sql import SparkSession, functions as F
 
+spark = SparkSession.builder.appName("toll-features").getOrCreate()
 KEYS = [("plate", F.upper(F.regexp_replace("plate", " ", "")))]
 FEATURES = [
     ("toll", F.col("pence") / 100),
@@ -10,7 +11,6 @@ FEATURES = [
     ("heavy", F.col("axles") > 2),
 ]
 
-spark = SparkSession.builder.appName("toll-features").getOrCreate()
 crossings = spark.read.csv("crossings.csv", header=True, schema="plate string, hour int, axles int, pence int, exempt boolean")
 
 
