@@ -17,17 +17,20 @@ FEATURES = {
     "feeds": "the wrong value is computed from it",
     "alters": "and it does not hand on an operand as it was",
     "birth": "the wrong value first appears there",
+    "admits": "it let through a wrong value that is an input's own, or a row that is unwanted",
+    "groups": "it makes the key of the rows that the wrong value merges",
     "contrast": "how much commoner an event there is behind failing outputs",
     "value_anomaly": "the share of wrong values with a first anomaly there, such as a null's birth",
     "row_anomaly": "the same, of an anomaly that bears on which rows exist",
     "rare_anomaly": "the contrast of such an anomaly",
     "hazard": "a hazard was found there",
     "dropped": "it dropped the rows of a missing output, or its anomaly had them dropped",
-    "unread": "no edit helps, and its function never reads one of its variables",
+    "unread": "nothing reads a variable that it should, or its result",
     "edit_fixes": "an edit there is a repair",
     "edit_passes": "an edit there passes or helps, and how credible it is",
 }
 OF_EDITS = ("unread", "edit_fixes", "edit_passes")  # which the repair search adds
+ANOMALIES = ("odd_input", "value_anomaly", "row_anomaly", "rare_anomaly")
 _DECISIVE = ("value_anomaly", "row_anomaly", "hazard", "edit_fixes")
 
 Features = Mapping[str, float]

@@ -18,7 +18,7 @@ from .edits.edit import Edit
 from .edits.mutants import EditedCode
 from .edits.none_guards import none_guards
 from .edits.smells import Smells
-from .edits.unused import unused_results
+from .edits.unused import Unused, unused_results
 from .probes.probe import Listener, Probe
 from .probes.probing import ProbedCode
 from .sites import BRANCHES, Module, Site
@@ -154,9 +154,10 @@ class Program:
         is_merging = site in module.nodes and self._smells[site.file].merges(module.nodes[site])
         return [] if is_merging else list(none_guards(module, site))
 
-    def unused_results(self) -> list[Edit]:
-        """Returns the edits that put a result which nothing reads to use."""
-        return [edit for module in self.modules for edit in unused_results(module)]
+    @functools.cached_property
+    def unused_results(self) -> list[Unused]:
+        """The edits that put a result which nothing reads to use."""
+        return [each for module in self.modules for each in unused_results(module)]
 
     def binding_edit(self, module: Module, function: FunctionNode, name: str) -> Edit | None:
         """Binds a variable as a default argument, so that the function keeps its present value."""

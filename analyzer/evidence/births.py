@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..logical.expressions import CaseWhen, Expression
+from ..logical.expressions import Alias, CaseWhen, Constant, Expression, Reference
 from ..logical.nodes import JoinOn, LogicalPlan, Unknown
 from .cells import Cell, Dependencies, branch_taken, is_operation, is_same
 from .evaluations import PythonValue
@@ -20,6 +20,7 @@ def birth(
     """
     held = [each for each in words if _holds(cell.value, each)]
     made: Expression | LogicalPlan | None = None
+    picked = None  # the first to take it out of a record, if no operation made it
     chooser, seen = None, set[Cell]()
     current: Cell | None = cell
     while current and current not in seen:
@@ -28,8 +29,12 @@ def birth(
         if isinstance(part, CaseWhen) and (taken := branch_taken(row, part)):
             tests = [each.operands[0] for each in part.operands if each.operands[1:]]
             made = chooser = taken.operands[0] if taken.operands[1:] else tests[-1]
+        elif isinstance(part, PythonValue) and is_operation(current) and is_piece(current):
+            picked = part if not picked or not part.path else picked
         elif isinstance(part, Expression) and is_operation(current):
-            made = made if made and is_piece(current) else chooser if held and chooser else part
+            made = chooser if held and chooser else part
+        elif isinstance(part, Alias) and isinstance(part.operands[0], Constant):
+            made = part.operands[0]
         elif isinstance(part, int):
             chooser, node = None, row.table.node
             is_given = not any(
@@ -44,7 +49,15 @@ def birth(
             current = next((e for e in earlier if all(_holds(e.value, w) for w in held)), None)
         else:
             current = next((each for each in earlier if is_same(each.value, value)), None)
-    return made
+    return made or picked
+
+
+def renamed_input(cell: Cell) -> Reference | None:
+    """Returns the column, if the cell gives an input's another name. It may be the wrong one."""
+    match cell.part:
+        case Alias(name, operands=[Reference(fields=[column]) as read]) if name != column.name:
+            return None if column.definition else read
+    return None
 
 
 def is_cosmetic(cell: Cell) -> bool:

@@ -67,6 +67,9 @@ def wrong_columns(check: Check, record: Any) -> list[str]:
         return []
     names, is_label = list(cells), isinstance(check, Labelled)
     clauses = deciding_clauses(check, record)
+    match check.predicate.tree:
+        case ast.BoolOp(ast.Or(), [*_, last]) if not is_label:  # the others excuse a row from it
+            clauses = [each for each in clauses if each[0] in ast.walk(last)] or clauses
     complaints = [each for each, truth in clauses if not _picks(each, truth, names)]
     return _read(complaints if is_label else [*complaints, *(c for c, _ in clauses)], names) or []
 

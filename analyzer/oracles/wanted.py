@@ -33,6 +33,7 @@ class Wanted:
     find: Callable[[Sequence[Any]], Iterable[Match]]
     clues: dict[int, tuple[str, ...]] = field(default_factory=dict)  # text that its inputs may hold
     is_portable: bool = True  # `find` can be sent to the workers
+    predicate: Predicate | None = None  # that describes the one output
 
     def among(self, records: Sequence[Any]) -> list[Match]:
         return [each for each in self.find(records) if each.number in self.names]
@@ -45,6 +46,10 @@ class Wanted:
     def words(self) -> list[str]:
         every = (clue for number in self.names for clue in self.clues.get(number, ()))
         return list(dict.fromkeys(every))[:MOST_CLUES]
+
+    @property
+    def clues_of_one(self) -> tuple[str, ...]:
+        return self.clues.get(min(self.names), ())
 
     @property
     def telling_words(self) -> list[str]:
@@ -64,7 +69,7 @@ def described(predicate: Predicate) -> Wanted:
 
     tree = predicate.tree
     names, clues = {0: f"no output has {predicate.text}"}, _clues(_literals(tree) if tree else ())
-    return Wanted(names, functools.partial(_numbered, number_of), {0: clues})
+    return Wanted(names, functools.partial(_numbered, number_of), {0: clues}, predicate=predicate)
 
 
 def listed(expected: Expected, absent: Sequence[Absent]) -> Wanted:

@@ -20,9 +20,11 @@ from ..warm import WarmDebugger
 TIMEOUT = 300
 
 FIRST, TOP_THREE = "Cause first", "Cause in the first three"
+UNDERLINED = "Cause right, of those underlined"
 OFFERED, RIGHT = "Repair offered", "First repair right, of those offered"
 QUIET, QUIET_UNASKED = "Fixed version: no finding", "Fixed version: no finding with no oracle"
-TARGETS = {FIRST: 75, TOP_THREE: 90, OFFERED: 40, RIGHT: 90, QUIET: 100, QUIET_UNASKED: 100}
+TARGETS = {FIRST: 75, TOP_THREE: 90, UNDERLINED: 80, OFFERED: 40, RIGHT: 90}
+TARGETS |= {QUIET: 100, QUIET_UNASKED: 100}
 
 Findings = list[Finding] | None  # None if the command gave no answer
 Scores = dict[str, bool]  # by measure; one that does not apply to the case is absent
@@ -120,6 +122,8 @@ def score(case: Case, findings: Findings) -> Scores:
     hits = hits_in(case, finding)
     repairs = finding.get("repairs", [])
     scores = {FIRST: any(hits[:1]), TOP_THREE: any(hits[:3]), OFFERED: bool(repairs)}
+    if hits and finding.get("is_certain"):
+        scores[UNDERLINED] = hits[0]
     if repairs:
         scores[RIGHT] = repair_is_right(case, repairs[0]["diff"])
     return scores

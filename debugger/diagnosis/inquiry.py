@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ...analyzer.errors import our_error
 from ...analyzer.findings import Blame, Finding, Report
 from ...analyzer.oracles.oracles import Oracles
+from ...analyzer.oracles.wanted import Wanted
 from ...analyzer.search.budget import Budget
 from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Call
@@ -70,10 +71,10 @@ class Loss(NamedTuple):
     """The call that dropped the records which would have made a missing output."""
 
     finding: Finding
-    call: Call | None  # None if they went into other outputs
+    call: Call | None  # None if no call dropped any
     inputs: Records  # of the first few
     tried: Records  # those, and the inputs that they met
-    words: Sequence[str]  # that the output would have had
+    wanted: Wanted
 
 
 @dataclass

@@ -34,11 +34,18 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
     if repeats := _guilty_repeats(case, budget):
         case.culprits, case.is_repeated = repeats, True
         case.finding.notes.append(REPEATED)
-        case.passing = [test for test in case.passing if not repeats & test]
-        return
-    if case.finding.kind == "crash" and (unmatched := _unmatched(case, members)):
+    elif case.finding.kind == "crash" and (unmatched := _unmatched(case, members)):
         case.culprits = unmatched  # a witness keeps its partner, or it would be one too
-        return
+    else:
+        _single_out(case, need, usual, failing, budget)
+    # A culprit that lost its partner in a join passes, but shows nothing of how good records run.
+    case.passing = [test for test in case.passing if not case.culprits & test]
+
+
+def _single_out(
+    case: Case, need: dict[Ref, float], usual: Usual, failing: Records, budget: Budget
+) -> None:
+    members = list(need)
     suspects = _highest([ref for ref in members if need[ref] >= UNKNOWN], need.__getitem__)
     if len(suspects) > 1 and len(case.inputs) < len(case.wider) <= WIDEST:
         suspects = _highest(suspects, lambda ref: _is_needed(case, ref))
@@ -52,8 +59,6 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
         case.culprits = case.culprits & (repeated - multiplied) or case.culprits
     if case.culprits and len(case.culprits) < len(case.inputs) <= MOST_MEMBERS:
         _shrink(case, lambda dropped: not dropped & case.culprits, budget)
-    # A culprit that lost its partner in a join passes, but shows nothing of how good records run.
-    case.passing = [test for test in case.passing if not case.culprits & test]
 
 
 def dismiss_partners(case: Case, budget: Budget) -> None:

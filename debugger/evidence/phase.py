@@ -4,12 +4,13 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
-from ...analyzer.evidence.births import birth, has_within, is_cosmetic, is_piece
+from ...analyzer.evidence.births import birth, has_within, is_cosmetic, is_piece, renamed_input
 from ...analyzer.evidence.cells import Cell, is_operation, is_same, merges
 from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
 from ...analyzer.evidence.evaluations import Code, PythonValue
 from ...analyzer.evidence.events.occurrence import COMPUTED
+from ...analyzer.evidence.gates import gates_of_row, gates_of_value, grouping
 from ...analyzer.fields import quoted
 from ...analyzer.findings import Event, Finding, Operation
 from ...analyzer.logical.expressions import Expression
@@ -24,7 +25,8 @@ from ..diagnosis.comparison import GUESSED
 from ..diagnosis.inquiry import Case, Inquiry
 from ..diagnosis.isolate import BY_INFLUENCE
 from ..diagnosis.listing import listed_inputs
-from .subjects import Comparison, Subjects
+from .comparison import Comparison
+from .subjects import Subjects
 
 LISTED = 12  # events in a finding
 DERIVED = 3  # cells of an output
@@ -73,6 +75,10 @@ class _Examiner:
         counted = events.contrast(compared.failing, compared.passing)
         behind = compared.trial.dependencies.closure(compared.failing[0].cells)
         self._suspect_operations(finding, compared, behind)
+        if finding.kind == "wrong-output" and compared.failing[0].cells:
+            self._suspect_gates(finding, compared, behind)
+        if (fate := compared.failing[0].fate) and fate.kind == "value-lost":
+            self._suspect(finding, fate.at, dropped=1)
         for each in reversed(counted):  # so that the most telling at a place has the last word
             self._suspect_event(finding, each, compared)
         counted = [each for each in counted if each.example.kind != COMPUTED]
@@ -110,9 +116,11 @@ class _Examiner:
         born = {each: _code(birth(dependencies, each, self._words)) for each in cells}
         births = set(born.values())
         unwanted = {born[each] for each in cells if has_within(each.value, self._words)}
-        for site in (self._site(each) for each in births if isinstance(each, LogicalPlan)):
-            if site:
-                suspect(finding, self._program.operation(site, 0.0), feeds=1, birth=1)
+        for each in births - examples.keys():  # a step or a literal
+            self._suspect(finding, each, feeds=1, birth=1)
+        for cell in behind:
+            is_wrong = any(is_same(cell.value, each.value) for each in cells)
+            self._suspect(finding, renamed_input(cell), feeds=1, birth=is_wrong)
         for code, (row, part) in reversed(examples.items()):
             assert isinstance(part, Expression)
             if site := self._site(part):
@@ -120,6 +128,24 @@ class _Examiner:
                 operation = self._program.operation(site, 0.0, values)
                 suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
                 suspect(finding, operation, value_anomaly=code in unwanted)
+
+    def _suspect_gates(self, finding: Finding, compared: Comparison, behind: list[Cell]) -> None:
+        dependencies, (row, cells, _) = compared.trial.dependencies, compared.failing[0]
+        if compared.may_be_unwanted:
+            found, evidence = gates_of_row(row.row), "it let the row through"
+        else:
+            found = gates_of_value(dependencies, cells[0])
+            evidence = "the value is an input's own, and this let its row through"
+        for turn, gate in enumerate(found, 1):
+            if listed := self._suspect(finding, gate, admits=1 / turn):
+                listed.evidence = evidence
+        for each in grouping(dependencies, behind):
+            if _alters(each, dependencies.of(each)):
+                self._suspect(finding, each.part, groups=1)
+
+    def _suspect(self, finding: Finding, at: object, **features: float) -> Operation | None:
+        site = self._site(at) if isinstance(at, Expression | LogicalPlan) else None
+        return suspect(finding, self._program.operation(site, 0.0), **features) if site else None
 
     def _suspect_event(self, finding: Finding, counted: Counted, compared: Comparison) -> None:
         if not (site := self._site(counted.example.at)):

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...analyzer.display import show
 from ...analyzer.evidence import joins
@@ -11,14 +11,19 @@ from ...analyzer.evidence.cells import Cell, is_operation
 from ...analyzer.evidence.contrast import Subject
 from ...analyzer.evidence.events.losses import losing_sides, loss
 from ...analyzer.evidence.events.occurrence import Trial
-from ...analyzer.evidence.events.omissions import holds, omitted_word
+from ...analyzer.evidence.events.omissions import holds
 from ...analyzer.evidence.python.dependencies import PythonDependencies
 from ...analyzer.evidence.tables import Row, Table
 from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.functions import is_aggregate
 from ...analyzer.logical.nodes import Aggregate, JoinOn
 from ...analyzer.oracles.checks import Labelled
-from ...analyzer.oracles.columns import columns_read, find_column, wrong_columns
+from ...analyzer.oracles.columns import (
+    columns_read,
+    find_column,
+    names_key_alone,
+    wrong_columns,
+)
 from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.search.records import Records, Ref
 from ...rewriter.probes.tracing import CallTracer
@@ -26,21 +31,13 @@ from ..dataflow.protocol import Dataflow
 from ..diagnosis.controls import thinned
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry, Loss
-from . import functions
+from . import absences, functions
+from .comparison import Comparison
 
 TRACED = 12  # further outputs of each kind, where the input is larger than that
 SAMPLED = 4  # passing outputs, where even one output has too many inputs
 COMPARED = 100  # rows of each kind
 _FLOAT = re.compile(r"\d+\.\d{6,}")
-
-
-class Comparison(NamedTuple):
-    trial: Trial
-    failing: list[Subject]  # the first is the one that the finding is about
-    passing: list[Subject]
-    noun: str = "wrong output"
-    caveat: str = ""
-    is_sampled: bool = False  # its rows stand for the run's, and have other values
 
 
 class Subjects:
@@ -112,7 +109,11 @@ class Subjects:
             for each in (failing, passing)
         )
         compared = functions.affordable(trial, wrong, right)
-        return Comparison(trial, *compared, caveat=functions.caveat(trial))
+        inquiry = self._inquiry
+        is_named = names_key_alone(failure.check, inquiry.judgement.columns)
+        may_be_unwanted = is_named and not inquiry.options.column
+        caveat = functions.caveat(trial)
+        return Comparison(trial, *compared, caveat=caveat, may_be_unwanted=may_be_unwanted)
 
     def of_loss(self, lost: Loss) -> Comparison | None:
         """Compares the rows that a call dropped with the others that reached it."""
@@ -121,12 +122,12 @@ class Subjects:
             trial := self._trial(inputs if len(inputs) <= self._most else lost.tried, lost.inputs)
         ):
             return None
-        within = _made_of(trial.outputs, lost.inputs)
         if not lost.call:
-            if not (omitted := omitted_word(trial, within, lost.words)):
-                return None
-            own = Subject(Cell(omitted.cell.row), [omitted.cell], omitted.event)
-            return Comparison(trial, [own], [], "missing output")
+            names = self._inquiry.judgement.columns
+            return absences.of_omission(trial, lost.wanted) or absences.of_nearest(
+                trial, lost.wanted, names
+            )
+        within, words = _made_of(trial.outputs, lost.inputs), lost.wanted.telling_words
         tables = (each for each in trial.outputs.walk() if each.node.call.id == lost.call.id)
         found = [
             (table, side, rows)
@@ -137,7 +138,7 @@ class Subjects:
         if not found:
             return None
         table, side, rows = found[0]
-        rows = [row for row in rows if any(holds([*row.cells], e) for e in lost.words)] or rows
+        rows = [row for row in rows if any(holds([*row.cells], e) for e in words)] or rows
         others = [each for each in table.inputs[side].rows if each not in within]
         parts = _deciding(table, side, loss(trial, table, side, rows[0]).at)
 

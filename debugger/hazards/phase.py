@@ -13,7 +13,7 @@ from ...analyzer.detectors import (
 )
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Finding, Input, Operation
-from ...analyzer.ranking import place, suspect
+from ...analyzer.ranking import ANOMALIES, place, suspect
 from ...analyzer.verdict import Evidence
 from ..dataflow.addresses import Addresses
 from ..dataflow.experiments import Failing
@@ -140,6 +140,10 @@ def _add_plain_fault(inquiry: Inquiry, finding: Finding, found: Detection) -> bo
     """Blames the code for a fault that the failing inputs met, and returns whether they did."""
     if not found.hazard.inputs:
         return False
+    is_at_source = len(inquiry.run.plan.upto(found.seen.step)) == 1
+    if is_at_source:  # so the anomalies follow from it
+        for each in finding.operations:
+            each.features = {n: value for n, value in each.features.items() if n not in ANOMALIES}
     _put_first(finding, _operations(inquiry, found)[:1])
     finding.notes += [f"Its inputs meet a fault: {found.hazard.summary}.", *found.hazard.notes]
     inquiry.observe(finding, Evidence.PLAIN_FAULT)
@@ -170,26 +174,33 @@ def _add_to_case(inquiry: Inquiry, case: Case, found: Detection) -> None:
 def _explain_missing(inquiry: Inquiry, search: HazardSearch, dataflow: Dataflow) -> None:
     """A hazard in the operation that dropped a record is why it did."""
     findings = [each for each in inquiry.report.findings if each.kind == "missing-output"]
-    for loss in inquiry.losses:
+    for loss in (each for each in inquiry.losses if each.inputs):
         failing = Failing(loss.inputs, True, loss.tried, loss.inputs, (), is_lost=True)
         experiments = dataflow.experiments(inquiry.program, failing)
         for found in search.run(experiments, _LOSING) if experiments else ():
             if _add_plain_fault(inquiry, loss.finding, found):
                 break
     experiments = dataflow.experiments(inquiry.program) if findings else None
-    is_unplaced = any(not each.operations for each in findings)
-    detectors = DETECTORS if is_unplaced else _HAZARDS
+    detectors = DETECTORS if any(map(_is_unplaced, findings)) else _HAZARDS
     for found in search.run(experiments, detectors) if experiments else ():
         operations = _operations(inquiry, found)
         for finding in findings:
             said = any(found.hazard.cause in note for note in finding.notes)
-            if not finding.operations:
+            if _is_unplaced(finding):
                 _put_first(finding, operations)
                 finding.notes.append(f"A hazard may be the cause: {found.hazard.summary}.")
                 _suggest(inquiry, search, finding, found)
             elif not said and _line(finding.operations[0]) in map(_line, operations):
                 suspect(finding, finding.operations[0], hazard=1)
                 _give_as_cause(inquiry, search, finding, found)
+
+
+def _is_unplaced(finding: Finding) -> bool:
+    """Whether all that speaks against its operations is that they made another output."""
+    features = [each.features for each in finding.operations]
+    return all(
+        each and each.keys().isdisjoint({"dropped", "hazard", *ANOMALIES}) for each in features
+    )
 
 
 def _give_as_cause(

@@ -21,11 +21,11 @@ UNSEARCHABLE = "there were too many, or some steps raised an error or have a coa
 
 
 def report_account(
-    inquiry: Inquiry, names: list[str], account: Account, trials: int, words: Sequence[str] = ()
+    inquiry: Inquiry, names: list[str], account: Account, trials: int, wanted: Wanted
 ) -> None:
     """Reports the outputs of those names. If a crash dropped them, its finding says so."""
     assert inquiry.dataflow
-    program, drop = inquiry.program, account.drop
+    program, drop, words = inquiry.program, account.drop, wanted.telling_words
     crashes = [each for each in inquiry.report.findings if each.kind == "crash"]
     if drop.crashed and len(crashes) == 1:
         crashes[0].notes.append(f"This may be why {names[0]}: {account.what}.")
@@ -50,11 +50,10 @@ def report_account(
         for operation in (rival.operations or called)[:1]:
             suspect(finding, operation, dropped=share)
     if Evidence.UNREADABLE_INPUT not in account.evidence:  # then no operation is to blame
-        inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, words))
+        inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, wanted))
     inquiry.observe(finding, account.evidence)
     inquiry.report.findings.append(finding)
-    if drop.edits or drop.sites:
-        inquiry.suggestions.append(Suggestion(finding, drop.edits, drop.sites, tried))
+    inquiry.suggestions.append(Suggestion(finding, drop.edits, drop.sites, tried))
 
 
 def report_nothing_found(inquiry: Inquiry, wanted: Wanted, is_thorough: bool) -> None:
@@ -72,10 +71,11 @@ def report_nothing_found(inquiry: Inquiry, wanted: Wanted, is_thorough: bool) ->
     else:
         inquiry.report.findings.append(finding := _finding(names, what, what))
         finding.notes.append(note)
-        if sites := _sites_naming(inquiry.program, wanted.words):
-            evidence = "is where the code names it"
-            finding.operations = [inquiry.program.operation(e, 0.5, (), evidence) for e in sites]
-            inquiry.suggestions.append(Suggestion(finding, (), sites))
+        sites, evidence = _sites_naming(inquiry.program, wanted.words), "is where the code names it"
+        finding.operations = [inquiry.program.operation(e, 0.5, (), evidence) for e in sites]
+        inquiry.suggestions.append(Suggestion(finding, (), sites))
+        if is_thorough and not sites:
+            inquiry.losses.append(Loss(finding, None, Records(), Records(), wanted))
 
 
 def _correct_paths(finding: Finding, account: Account, is_partial: bool) -> None:

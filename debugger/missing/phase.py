@@ -88,7 +88,7 @@ def _explain(inquiry: Inquiry, dataflow: Dataflow, wanted: Wanted) -> None:
             return
         explained = account.explained or wanted.names.keys()
         names = [name for number, name in wanted.names.items() if number in explained]
-        report_account(inquiry, names, account, search.trials, wanted.telling_words)
+        report_account(inquiry, names, account, search.trials, wanted)
         if not (wanted := wanted.without(explained)).names:
             return
     inquiry.report.unchecked.append(f"{len(wanted.names):,} more absent outputs were not examined.")
@@ -111,7 +111,7 @@ def _explain_emptiness(inquiry: Inquiry, dataflow: Dataflow) -> None:
     if step := search.first_empty():
         account = accounts.of_empty_step(inquiry.program, step)
         if account.drop.is_near_miss:
-            report_account(inquiry, ["the result is empty"], account, search.trials)
+            report_account(inquiry, ["the result is empty"], account, search.trials, anything())
         else:
             hint = "If it should not be, --missing True says why."
             inquiry.report.notes.append(f"The result is empty: {account.what}. {hint}")

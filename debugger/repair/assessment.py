@@ -51,22 +51,23 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
         return
     if goal.finding.kind == "wrong-output" and effects.erases(before, after):
         fix.objections.add(Objection.ERASES)
-    if not edit.discards and effects.flattens(before, after):
+    if not edit.discards and effects.flattens(before, after, goal.right_columns):
         fix.objections.add(Objection.FLATTENS)
     is_constant = edit.kind in ("constant", "fitted") or NUMERAL.fullmatch(edit.after.strip())
     if is_constant and edit.kind != "index" and _is_fitted(goal, fix, before, after):
         fix.objections.add(Objection.FITS_CONSTANT)
-    # Records whose key is put right join the outputs that passed.
-    keeps_passing = goal.is_key_wrong or effects.keeps_passing(before, after)
-    fix.objections.update(_doubts(goal, fix, edit, is_sure, keeps_passing))
+    fix.objections.update(_doubts(goal, fix, before, after, is_sure))
     is_lost = goal.finding.kind == "missing-output"  # and any laxer condition brings it back
     fix.support = Support.NONE if is_lost and not _is_bound(edit) else Support.PLAUSIBLE
 
 
 def _doubts(
-    goal: RepairGoal, fix: Candidate, edit: Edit, is_sure: bool, keeps_passing: bool
+    goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome, is_sure: bool
 ) -> Iterator[Objection]:
     """Yields the objections to an edit that undoes nothing which the diagnosis saw."""
+    edit = fix.edits[0]
+    # Records whose key is put right join the outputs that passed.
+    keeps_passing = goal.is_key_wrong or effects.keeps_passing(before, after)
     is_bad_data = edit.discards and goal.has_bad_data
     # The code itself shows some faults, as by a variable that nothing reads.
     is_evident = not goal.is_labelled and (
@@ -77,7 +78,11 @@ def _doubts(
     # A total may pass with a failing record in it.
     if not (keeps_passing or fix.keeps_records or is_evident or is_bad_data):
         yield Objection.CHANGES_PASSING
-    if edit.adds_code and not (is_bad_data or goal.cause.is_met_by(edit.kind)):
+    is_answer = is_bad_data or goal.cause.is_met_by(edit.kind)
+    is_reversed = effects.replaces_rows(before, after)  # so just the wrong rows were chosen
+    if not (before.passing or fix.keeps_records or is_evident or is_answer or is_reversed):
+        yield Objection.UNCHECKED
+    if edit.adds_code and not is_answer:
         yield Objection.UNCALLED_FOR
     if not (is_bad_data or is_evident or (is_sure and goal.cause.allows(edit))):
         yield Objection.ELSEWHERE

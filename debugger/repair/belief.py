@@ -36,6 +36,7 @@ class Objection(enum.Enum):
     BREAKS_RECORDS = "spoils records that passed alone"
     FLATTENS = "makes outputs alike that were different"
     CHANGES_PASSING = "changes outputs that were not found wrong"
+    UNCHECKED = "has no right output to bear it out"
     UNCALLED_FOR = "adds code that nothing in the evidence calls for"
     ELSEWHERE = "is not at the cause that the evidence points to"
 
@@ -49,10 +50,11 @@ _DOUBTS = frozenset(
         Objection.ELSEWHERE,
         Objection.FITS_CONSTANT,
         Objection.UNCALLED_FOR,
+        Objection.UNCHECKED,
     }
 )
 # An edit with any other is not worth asking about.
-_ASKED = frozenset({Objection.CHANGES_PASSING, Objection.UNCALLED_FOR})
+_ASKED = frozenset({Objection.CHANGES_PASSING, Objection.UNCHECKED, Objection.UNCALLED_FOR})
 
 
 class Passing(Protocol):

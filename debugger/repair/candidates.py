@@ -92,11 +92,12 @@ class Proposer:
         """Yields the sources of candidates, which are opened only if the search gets that far."""
         goal = self._goal
         yield 0, self._given
+        if goal.dataflow and goal.finding.kind != "hazard":
+            yield 0, self._unused_results
         is_located = goal.case or any(suggestion.sites for suggestion in goal.suggestions)
         if not (goal.dataflow and (is_located or goal.is_absent_row)):
             return
         yield 0, self._none_guards
-        yield 0, self._unused_results
         yield 0, self._reader_options
         for site, cost in self._sites.items():
             yield cost + self._base, functools.partial(self.of_site, site)
@@ -126,7 +127,7 @@ class Proposer:
             yield from (Candidate((e,), e.size) for e in self._program.none_guards(goal.raiser))
 
     def _unused_results(self) -> Iterator[Candidate]:
-        for edit in self._program.unused_results():
+        for edit, _ in self._program.unused_results:
             yield Candidate((edit,), edit.size, is_prescribed=True)
 
     def _reader_options(self) -> Iterator[Candidate]:

@@ -11,12 +11,13 @@ OWN_PATH = 0.3  # by which its spectrum outscores that of code which every recor
 
 # The kinds of edit that undo each kind of event.
 REMEDIES: dict[str, Collection[Kind]] = {
-    "null-born": ("side", "default"),
+    "null-born": ("side", "default", "concat", "overwrite"),
     "null-propagated": ("default",),
     "null-condition": ("null-safe",),
     "null-key": ("null-safe",),
     "nan-born": ("guard",),
     "cast-lost": ("drop", "conversion"),
+    "cast-failed": ("conversion",),
     "near-miss": ("constant", "conversion"),
     "join-unmatched": ("join", "side", "default", "conversion"),
     "join-multiplied": ("side", "key", "distinct"),
@@ -37,7 +38,7 @@ REMEDIES: dict[str, Collection[Kind]] = {
 }
 # Events by which there are rows that should not be there.
 _SURPLUS = ("join-multiplied", "union-repeated", "reader-split")
-_OF_BAD_VALUES = ("nan-born", "cast-lost")
+_OF_BAD_VALUES = ("nan-born", "cast-lost", "cast-failed")
 _BY_EVIDENCE: dict[Evidence, Collection[Kind]] = {
     Evidence.DUPLICATE_KEY: ("distinct",),
     Evidence.FIRST_LINE: ("reader", "filter"),

@@ -16,6 +16,16 @@ def changed(before: Outcome, after: Outcome) -> int:
     return (before.passing - after.passing).total()
 
 
+def keeps_records(passing: Sequence[tuple[Outcome, Outcome]], is_crash: bool) -> bool | None:
+    """Returns whether sets that pass give what they gave, or None if they gave nothing.
+
+    What ends a crash has no cause to give them more outputs either.
+    """
+    if any(changed(old, new) or (is_crash and new.passing - old.passing) for old, new in passing):
+        return False
+    return any(old.judged for old, _ in passing) or None
+
+
 def keeps_passing(before: Outcome, after: Outcome) -> bool:
     """An output that lacked a record because it crashed has to change."""
     return changed(before, after) <= max(before.crashes.total() - after.crashes.total(), 0)
@@ -107,7 +117,12 @@ def oddity(corrected: Iterable[Outcome], passing: Iterable[Outcome]) -> float:
     return statistics.median([norm.oddity(each).score for each in numbers(corrected)] or [0.0])
 
 
-def flattens(before: Outcome, after: Outcome) -> bool:
+def flattens(before: Outcome, after: Outcome, right_columns: Sequence[int]) -> bool:
+    """Returns whether outputs that varied are alike, as a whole or in a column that was right."""
+    for at in right_columns if len(after.sample) >= FEWEST else ():
+        had, has = ({seen.row[at : at + 1] for seen in each.sample} for each in (before, after))
+        if len(has) == 1 < len(had):
+            return True
     is_few = before.failing < FEWEST and len(before.passing) > 1
     if is_few and not changed(before, after):  # the others were alike already
         return False

@@ -130,6 +130,17 @@ class RepairGoal:
         return bool(wrong) and wrong <= numbers - set(self.inquiry.judgement.columns[:1])
 
     @property
+    def right_columns(self) -> list[int]:
+        """The positions of the columns that the oracle finds no fault with, if it names any."""
+        failure = self.case.failure if self.case else None
+        wrong = failure.output.wrong_columns if isinstance(failure, WrongOutput) else []
+        return [
+            at
+            for at, name in enumerate(self.inquiry.judgement.columns)
+            if wrong and name not in wrong
+        ]
+
+    @property
     def raiser(self) -> Site | None:
         case = self.case
         return case.sites[0] if case and case.sites and self.finding.kind == "crash" else None

@@ -23,7 +23,7 @@ from .reproducer import write_reproducers
 from .reruns import Reruns
 from .revealing import reveal
 from .search import RepairSearch, SearchResult
-from .suspects import suspect_edited
+from .suspects import suspect_edited, suspect_unused
 from .verify import Verification, Verifier
 
 SEARCHED = 6  # findings
@@ -76,6 +76,7 @@ class _Repairer:
         for goal in every:
             if why := _why_no_search(goal):
                 goal.finding.notes.append(why)
+                suspect_unused(goal)
                 continue
             attempt = _Attempt(goal)
             with self._budget.attempt():
@@ -232,6 +233,8 @@ class _Repairer:
             return f"No repair was found: {describe(result.blocked)}, which no edit may do."
         if not result.finished or self._budget.interrupted:
             return f"No repair was found among {result.tried:,} edits before {self._budget.reason}."
+        if not result.tried:
+            return "No repair was found, as there is no small edit to try."
         return f"No repair was found among {result.tried:,} small edits."
 
 

@@ -193,7 +193,7 @@ class RepairSearch:
             candidate.objections.add(Objection.PARTIAL)
         candidate.keeps_records = is_filter or None
         if passing := pairs[failing:]:
-            candidate.keeps_records = not any(itertools.starmap(effects.changed, passing))
+            candidate.keeps_records = effects.keeps_records(passing, goal.finding.kind == "crash")
             candidate.oddity = effects.oddity(after[:failing], after[failing:])
         if not (is_filter or candidate.discards):
             candidate.objections.update(effects.on_small_sets(before, after))

@@ -30,7 +30,8 @@ def suspect_edited(goal: RepairGoal, result: SearchResult, repair: Candidate | N
     for candidate, effect in (each for each in effects if each[0].leaves_out is None):
         operation = program.operation(program.narrowed(candidate.edits[0]), 0.0)
         if len(edited) < LISTED and place(operation) not in map(place, edited):
-            fixed = candidate is repair and not candidate.discards
+            is_remedy = candidate.support == Support.UNDOES_CAUSE or not candidate.discards
+            fixed = candidate is repair and is_remedy
             passes = 1 if fixed else math.exp(least - _unlikeliness(candidate))
             passes *= DOUBTED ** ((candidate not in fixes) + _is_doubted(candidate))
             edited.append(
@@ -63,6 +64,15 @@ def _is_telling(goal: RepairGoal, fix: Candidate) -> bool:
     """Almost any change passes a label, and any laxer condition brings a missing row back."""
     least = Support.UNDOES_CAUSE if goal.is_labelled else Support.PLAUSIBLE
     return is_credible(fix) or fix.support >= least
+
+
+def suspect_unused(goal: RepairGoal) -> None:
+    """Where no edit is tried, a result that nothing reads is in doubt: it may be a leftover."""
+    finding, program = goal.finding, goal.inquiry.program
+    for edit, evidence in program.unused_results[:LISTED]:
+        listed = suspect(finding, program.operation(edit.site, 0.0), unread=DOUBTED)
+        listed.evidence = "; ".join(filter(None, [listed.evidence, evidence]))
+    rank(finding)
 
 
 def _suspect_forgetful(goal: RepairGoal) -> None:

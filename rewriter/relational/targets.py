@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
-from ...analyzer.logical.expressions import Expression
+from ...analyzer.logical.expressions import Expression, Reference
 from ...analyzer.logical.functions import is_operation
 from ...analyzer.logical.invocations import Invocation
 from ...analyzer.logical.nodes import LogicalPlan, Scan
@@ -68,7 +68,9 @@ class Targets:
                 self._entries[extent].append(_Entry(expression, parent, node, holder or own))
         elif at and not at.fragment:
             for call in dict.fromkeys([at.call, *([] if expression.operands else [at.user])]):
-                self._add_to_call(call, expression, parent, node)
+                is_selected = call.kind != "column" and isinstance(expression, Reference)
+                own = self._locator.site(expression) if is_selected else None
+                self._add_to_call(call, expression, parent, node, own)
         for operand in expression.operands:
             self._add(operand, expression, node, holder)
 
@@ -78,9 +80,10 @@ class Targets:
         part: Part,
         parent: Expression | LogicalPlan | None,
         node: LogicalPlan,
+        own: Site | None = None,
     ) -> None:
         if place := self._locator.place(call):
-            own = place.site() if call.kind == "column" else place.step()
+            own = own or (place.site() if call.kind == "column" else place.step())
             for extent in {_extent(each) for each in place.sites()}:
                 self._entries[extent].append(_Entry(part, parent, node, own))
 

@@ -35,6 +35,15 @@ def test_the_cause_is_scored_by_its_place_in_the_first_finding(findings, first, 
     assert topic.score(CASE, findings) == expected
 
 
+def test_only_a_cause_that_is_underlined_counts_for_or_against_the_underlines():
+    def underlined(*lines, is_certain=True):
+        scores = topic.score(CASE, [finding(*lines) | {"is_certain": is_certain}])
+        return scores.get(topic.UNDERLINED)
+
+    assert (underlined(CAUSE, 1), underlined(1, CAUSE)) == (True, False)
+    assert (underlined(CAUSE, is_certain=False), underlined()) == (None, None)
+
+
 def test_right_repairs_are_a_share_of_those_offered():
     results = [{topic.OFFERED: True, topic.RIGHT: True}, *[{topic.OFFERED: False}] * 2]
     *_, offered, right = topic.summary("", results).splitlines()

@@ -30,6 +30,7 @@ RULES: tuple[Rule, ...] = (
     sources.misaligned,
     sources.renamed,
     sources.repeated,
+    sources.repeated_input,
     nulls.born,
     nulls.defaulted,
     nulls.blanked,
@@ -62,7 +63,13 @@ RULES: tuple[Rule, ...] = (
     omissions.overlooked,
 )
 OF_FUNCTIONS: tuple[Rule, ...] = (functions.evaluated, functions.connective)
-OF_RECORDS: tuple[Rule, ...] = (records.joined, records.odd_key, records.lost, keys.split_group)
+OF_RECORDS: tuple[Rule, ...] = (
+    records.joined,
+    records.odd_key,
+    records.lost,
+    keys.split_group,
+    keys.by_identity,
+)
 
 
 def rules_for(cell: Cell) -> tuple[Rule, ...]:

@@ -1,6 +1,7 @@
 """Keys that a person would call equal make separate groups."""
 
 from collections.abc import Hashable, Iterator
+from enum import Enum
 from typing import Any
 
 from ...display import show
@@ -22,6 +23,19 @@ def split_group(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
             text = f"{show(key, 60)} makes a group apart from {contrast(key, other)}"
             yield Occurrence("key-split", node, False, text)
             return
+
+
+def by_identity(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """Each copy of such an object is a key of its own. It bears on every value of the group."""
+    row, part = cell
+    if part is not None and isinstance(node := row.table.node, nodes.Aggregate | nodes.JoinOn):
+        key = part_of(row.cells[0], 0)
+        for each in key if isinstance(key, tuple) else [key]:
+            is_unique = each is None or each is UNKNOWN or isinstance(each, Enum | type)
+            if not (is_unique or any("__eq__" in vars(kind) for kind in type(each).__mro__[:-1])):
+                text = f"a {type(each).__name__} has no __eq__, so as a key it equals only itself"
+                yield Occurrence("key-identity", node, True, text)
+                return
 
 
 def _spellings(table: Table) -> dict[Hashable, list[Any]]:

@@ -46,15 +46,16 @@ def born(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         source = void[0].part
         assert isinstance(source, Expression)
         text = f"{code} is {as_sql(value)}, as {trial.written(source)} is"
-        yield Occurrence("null-propagated", part, True, text)
+        # A function of one column, such as `trim`, has nothing to lose, nor has a default.
+        is_loss = len(operands) > 1 and name not in _DEFAULTING
+        yield Occurrence("null-propagated", part, is_loss, text)
     elif void or any(each.value is UNKNOWN for each in operands):
         return
     elif value is not None:
         yield Occurrence("nan-born", part, True, f"{code} gave NaN")
     elif name.startswith(_CONVERSIONS) and operands:
-        yield Occurrence(
-            "cast-lost", part, True, f"{code} made null of {as_sql(operands[0].value)}"
-        )
+        text = f"{code} made null of {as_sql(operands[0].value)}"
+        yield Occurrence("cast-failed", part, True, text)
     else:
         is_meant = isinstance(part, CaseWhen | Over) or name == "nullif"
         yield Occurrence("null-born", part, not is_meant, f"{code} gave null")

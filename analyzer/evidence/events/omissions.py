@@ -1,22 +1,25 @@
 """An operation is given some text that is looked for later, and leaves it out of its result."""
 
+import functools
 import itertools
-from collections import deque
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ... import steps
 from ...display import show
 from ...logical import nodes
-from ...logical.expressions import Constant, Expression, FunctionCall
+from ...logical.expressions import Constant, Expression, FunctionCall, UdfCall
 from ..cells import Cell
 from ..evaluations import Evaluation
 from ..paths import parts_of
+from ..python.folds import is_fold
 from ..tables import UNKNOWN, Row, Table
 from .occurrence import Occurrence, Trial
 
 DEEPEST = 6  # levels of a value that are searched
 NEAREST = 60  # values behind a comparison
+ROWS = 20  # of a step, that are looked into
 _LOOKING = ("=", "<=>", "in", "array_contains")
 
 
@@ -39,24 +42,44 @@ def overlooked(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
                     return
 
 
-def omitted_word(trial: Trial, rows: Container[Row], words: Sequence[str]) -> Omission | None:
-    """Returns the last operation that left one of the words out of one of those rows."""
-    for table, word in itertools.product(reversed(trial.outputs.walk()), words):
-        for parent in (row for side in table.inputs for row in side.rows if row in rows):
-            if not holds([*parent.cells], word):
-                continue
-            children = [row for row in table.rows if parent in row.all_parents()]
-            if any(holds([*row.cells], word) for row in children):
-                continue
-            if table.step:
-                found = list(_in_function(trial, table, parent, word))
-            else:
-                is_computing = isinstance(table.node, nodes.Project | nodes.Aggregate)
-                cells = [Cell(e, at) for e in children[:is_computing] for at in range(len(e.cells))]
-                found = list(_omissions(trial, trial.dependencies.closure(cells), word))
-            if found:
+def omitted_word(trial: Trial, words: Sequence[str]) -> Omission | None:
+    """Returns the last operation that was given a row with all the words, and left one out."""
+
+    @functools.cache
+    def lacking(row: Row) -> list[str]:
+        return [word for word in words if not holds([*row.cells], word)]
+
+    for table in reversed(trial.outputs.walk()):
+        if isinstance(table.node, nodes.Filter | nodes.JoinOn):  # which the search for drops opened
+            continue
+        children = defaultdict(list)
+        for row in table.rows:
+            for parent in row.all_parents():
+                children[parent].append(row)
+        holders = (row for side in table.inputs for row in side.rows if not lacking(row))
+        for parent in itertools.islice(
+            (e for e in holders if all(map(lacking, children[e]))), ROWS
+        ):
+            nearest = min(children[parent], key=lambda each: len(lacking(each)), default=None)
+            word = lacking(nearest)[0] if nearest else words[0]
+            if found := list(_at_step(trial, table, parent, nearest, word)):
                 return min(found, key=lambda each: _narrowness(each.given, word))
     return None
+
+
+def _at_step(
+    trial: Trial, table: Table, parent: Row, child: Row | None, word: str
+) -> Iterator[Omission]:
+    if child and (isinstance(table.node, nodes.Distinct) or is_fold(table)):
+        had, kept = (each.table.record(each.cells) for each in (parent, child))
+        text = f"this step was given {show(had, 80)}, and kept {show(kept, 80)}"
+        cell = trial.dependencies.record(child) if table.step else Cell(child)
+        yield Omission(cell, Occurrence("value-lost", table.node, True, text), had)
+    elif table.step:
+        yield from _in_function(trial, table, parent, word)
+    elif child and isinstance(table.node, nodes.Project | nodes.Aggregate):
+        cells = [Cell(child, at) for at in range(len(child.cells))]
+        yield from _omissions(trial, trial.dependencies.closure(cells), word)
 
 
 def _in_function(trial: Trial, table: Table, parent: Row, word: str) -> Iterator[Omission]:
@@ -82,7 +105,7 @@ def _omissions(
 ) -> Iterator[Omission]:
     for cell in cells:
         part, value = cell.part, cell.value
-        if isinstance(part, FunctionCall) and not (
+        if isinstance(part, FunctionCall | UdfCall) and not (
             value is UNKNOWN or holds(value, word, is_exact)
         ):
             for given in (each.value for each in trial.dependencies.of(cell)):
@@ -112,4 +135,6 @@ def _nearest(trial: Trial, cell: Cell) -> Iterator[Cell]:
 def holds(value: Any, word: str, is_exact: bool = False, depth: int = DEEPEST) -> bool:
     if isinstance(value, str):
         return word == value if is_exact else word.lower() in value.lower()
+    if type(value) in (int, float):
+        return not is_exact and word == str(value)
     return depth > 0 and any(holds(each, word, is_exact, depth - 1) for _, each in parts_of(value))

@@ -1,10 +1,12 @@
-"""A reader damages a record, or a union mixes columns up or repeats a row."""
+"""A reader damages a record, a union mixes columns up, or either gives a row twice."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from ...logical import nodes
 from ..cells import Cell
 from ..tables import Table, column_of, frozen
+from .losses import SELDOM
 from .occurrence import Occurrence, Trial
 
 
@@ -43,6 +45,24 @@ def repeated(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     is_united = part is None and isinstance(node := row.table.node, nodes.Union)
     if is_united and frozen(row.cells) in trial.once(_on_both_sides, row.table):
         yield Occurrence("union-repeated", node, True, "both sides of the union have this row")
+
+
+def repeated_input(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    row, part = cell
+    if (
+        part is None
+        and row.origin
+        and (copies := trial.once(_copies, row.table)[frozen(row.cells)])
+    ):
+        text = f"the input has a row {copies:,} times, the same in every column"
+        yield Occurrence("input-repeated", row.table.node, False, text)
+
+
+def _copies(source: Table) -> Counter[Hashable]:
+    """Counts the rows that come again, unless that is usual there, as in a table of few values."""
+    counts = Counter(frozen(row.cells) for row in source.rows)
+    again = Counter({row: count for row, count in counts.items() if count > 1})
+    return again if len(again) < SELDOM * len(counts) else Counter()
 
 
 def _on_both_sides(union: Table) -> set[Hashable]:

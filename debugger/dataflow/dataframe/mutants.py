@@ -30,7 +30,7 @@ from ....rewriter.source import Splice, Unrewritable, spliced
 from ....rewriter.variants import Variant
 from ....runner.dataframe.catalyst.calls import ReplayedUdf
 from ....runner.dataframe.numbering import numbers_of
-from ....runner.dataframe.rebuild import TERM, Changes
+from ....runner.dataframe.rebuild import TERM, Changes, TermRef, arguments_of
 from ....runner.dataframe.terms import Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked
@@ -239,7 +239,26 @@ class Mutants:
                 made[place].add(used)
                 pending += terms[used].uses
         single = {place: ids.pop() for place, ids in made.items() if len(ids) == 1}
-        return {ast.dump(p.node): id for p, id in single.items() if terms[id].kind != "udf"}
+        found = _operands(term, own.node) | {p.node: id for p, id in single.items()}
+        return {ast.dump(node): id for node, id in found.items() if terms[id].kind != "udf"}
+
+
+def _operands(term: Term, node: ast.expr) -> dict[ast.expr, int]:
+    """Returns the terms that it was given. The script's own functions may have made them."""
+    given = arguments_of(term)[0]
+    match node:
+        case ast.Call(ast.Attribute(receiver), arguments) if not term.owner:
+            written = [receiver, *arguments]
+        case ast.Call(_, arguments):
+            written = arguments
+        case ast.BinOp(left, _, right) if all(isinstance(each, TermRef) for each in given):
+            written = [left, right]
+        case _:
+            return {}
+    if len(written) != len(given) or any(isinstance(each, ast.Starred) for each in written):
+        return {}
+    pairs = zip(written, given, strict=True)
+    return {e: own.term for e, own in pairs if isinstance(own, TermRef) and isinstance(e, ast.Call)}
 
 
 class _TermNames(ast.NodeTransformer):

@@ -16,7 +16,7 @@ from .moves import earlier_step
 from .needless import needless_step
 from .negations import negation
 from .null_safety import null_safe
-from .operators import other_operator
+from .operators import joined_text, other_operator
 from .order import other_order
 from .siblings import sibling_function
 from .sides import missing_key, other_side
@@ -27,6 +27,7 @@ from .wrappers import lost_function
 
 RULES: tuple[Callable[[Target], Iterator[Mutation]], ...] = (
     other_operator,
+    joined_text,
     other_order,
     regrouped,
     narrower_count,

@@ -24,6 +24,9 @@ def other_side(target: Target) -> Iterator[Mutation]:
             new = SideColumn(other.name, (other,), join=join)
             named = new if other.name == column.name else under_its_name(target, new)
             yield Mutation("side", 1.4, column, named)
+            if join.how == "full":  # where either side may lack it
+                either = apply("coalesce", column, new)
+                yield Mutation("side", 1.4, column, under_its_name(target, either))
 
 
 def missing_key(target: Target) -> Iterator[Mutation]:

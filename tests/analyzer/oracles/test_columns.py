@@ -27,6 +27,7 @@ ROW = Row(resort="alpine", year=2024, flags=["x"], total=17.5, guide=None, items
         ("lambda row: row.total < 0 and row['year'] > 0", ROW, ["total"]),
         ("record[-1] < 100", ROW, ["items"]),
         ("None not in record", ROW, []),
+        ("year < 2000 or guide is not None", ROW, ["guide"]),
         ("resort == 'total'", ROW, ["resort"]),
         ("value[1] > 0", ("a", (1, -1)), ["value"]),
         ("value > 0", Row(zone="a", fare=-1), ["fare"]),

@@ -76,8 +76,36 @@ def test_a_function_of_an_rdd_that_was_a_frame_gets_a_guard_for_none(tmp_path):
             "month == '1970-01'",
             '"yyyy-MM"',
         ),
+        (
+            'spark.conf.set("spark.sql.ansi.enabled", "false")\n'
+            'sales.select("id", (F.col("region") + F.col("product")).alias("code")).collect()',
+            "code is not None",
+            'F.concat(F.col("region"), F.col("product"))',
+        ),
+        (
+            'a, b = sales.where("id < 9").alias("a"), sales.where("id > 5").alias("b")\n'
+            'both = a.join(b, F.col("a.id") == F.col("b.id"), "full")\n'
+            'both.select(F.col("a.id"), F.col("b.qty")).collect()',
+            "id is not None",
+            'F.coalesce(F.col("a.id"), F.col("b.id")).alias("id")',
+        ),
+        (
+            'sales.withColumn("qty", F.lit(None).cast("int")).select("id", "qty").collect()',
+            "qty is not None",
+            'sales.select("id", "qty")',
+        ),
+        (
+            "def late():\n"
+            '    return sales.where("id > 99").select("product", "region")\n'
+            'sales.select("region", "product").union(late()).collect()',
+            "product.startswith('P')",
+            "unionByName(late())",
+        ),
     ],
-    ids=["count of zeros", "or", "semi join", "minutes for months"],
+    ids=[
+        *("count of zeros", "or", "semi join", "minutes for months", "text that is added"),
+        *("key of a full join", "placeholder", "union with a function's result"),
+    ],
 )
 def test_a_pitfall_gets_its_usual_fix(tmp_path, body, test, fix):
     assert fix in repaired(only(debug(tmp_path, body, tests=[test], repair=True), "wrong-output"))
@@ -127,3 +155,26 @@ def test_a_number_is_not_changed_to_any_that_switches_its_case_off(tmp_path):
     """
     report = debug(tmp_path, body, tests=["not bulk or size in '45'"], repair=True)
     assert not only(report, "wrong-output").repairs
+
+
+@pytest.mark.parametrize(
+    ("body", "test"),
+    [
+        (
+            'sales.select("id", F.try_to_timestamp("product").alias("shelf")).collect()',
+            "shelf is not None",
+        ),
+        (
+            'sales.groupBy("qty").agg(F.countDistinct("id").alias("n")).collect()',
+            "n == 1",
+        ),
+        (
+            'marked = sales.withColumn("large", F.when(F.col("qty") > 4, 1).otherwise(0))\n'
+            'marked.select("id", "large", F.lit("no").alias("checked")).collect()',
+            "large == 0 or checked == 'yes'",
+        ),
+    ],
+    ids=["another column", "a count of the group's own key", "a premise that never holds"],
+)
+def test_an_edit_that_only_suits_the_test_is_no_repair(tmp_path, body, test):
+    assert not only(debug(tmp_path, body, tests=[test], repair=True), "wrong-output").repairs

@@ -177,7 +177,6 @@ def test_a_total_is_derived_through_its_aggregate_and_join_to_the_input_lines(
         ("padded", 5, "join-unmatched", "has 'T1', which differs only by white space and in case"),
         ("outer_key", 5, "join-unmatched", "no match for r.tariff = 't1 '"),
         ("cast", 1, "cast-lost", "the cast made 2 of 2.5"),
-        ("cast", 6, "null-propagated", "is null, as km is"),
         ("parsed", 7, "reader-nulled", "made null of a field that has a value"),
         ("running", 1, "partial-frame", "read 1 of the 2 rows of its partition"),
         ("numbered", 3, "order-tied", "2 rows tie in the window's order, with at = 20"),
@@ -204,7 +203,7 @@ def test_an_anomaly_is_found_where_it_first_happens(examine, name, key, kind, wo
 
 @pytest.mark.parametrize(
     ("name", "key"),
-    [("padded", 1), ("cast", 2), ("running", 2), ("first", "T1")],
+    [("padded", 1), ("cast", 2), ("cast", 6), ("running", 2), ("first", "T1")],
 )
 def test_an_ordinary_row_has_no_anomaly_in_its_value(examine, name, key):
     events = examine(name, key).events
@@ -220,6 +219,7 @@ def test_what_follows_from_an_earlier_anomaly_is_not_first(examine):
 @pytest.mark.parametrize(
     ("name", "key", "text"),
     [
+        ("cast", 6, "cast(km, 'int') is null, as km is"),
         ("either", 7, "id > 6 alone was true"),
         ("branch", 5, "km > 5 was true"),
         ("filled", 6, "0.0 took the place of null in km"),
