@@ -18,7 +18,6 @@ FEATURES = {
     "alters": "and it does not hand on an operand as it was",
     "birth": "the wrong value first appears there",
     "admits": "it let through a wrong value that is an input's own, or a row that is unwanted",
-    "groups": "it makes the key of the rows that the wrong value merges",
     "contrast": "how much commoner an event there is behind failing outputs",
     "value_anomaly": "the share of wrong values with a first anomaly there, such as a null's birth",
     "row_anomaly": "the same, of an anomaly that bears on which rows exist",

@@ -1,23 +1,22 @@
 """The numbers of the ranking, as `python -m benchmarks.fitting` wrote them."""
 
 WEIGHTS = {
-    "spectrum": 1.64,
-    "spectrum_rank": 0.69,
-    "odd_input": 2.8,
-    "feeds": 0.73,
-    "alters": 0.49,
-    "birth": 0.49,
-    "admits": 2.0,
-    "groups": 0.7,
-    "contrast": 2.1,
-    "value_anomaly": 2.3,
-    "row_anomaly": 0.8,
-    "rare_anomaly": 1.09,
-    "hazard": 3.39,
-    "dropped": 2.46,
-    "unread": 5.0,
-    "edit_fixes": 2.14,
-    "edit_passes": 3.35,
+    "spectrum": 1.75,
+    "spectrum_rank": 0.59,
+    "odd_input": 4.07,
+    "feeds": 0.72,
+    "alters": 0.32,
+    "birth": 0.66,
+    "admits": 0.81,
+    "contrast": 2.08,
+    "value_anomaly": 2.19,
+    "row_anomaly": 0.48,
+    "rare_anomaly": 0.99,
+    "hazard": 3.53,
+    "dropped": 3.43,
+    "unread": 5.13,
+    "edit_fixes": 1.7,
+    "edit_passes": 3.91,
 }
-NONE = 0.6
-THRESHOLD = 0.796
+NONE = 0.33
+THRESHOLD = 0.595

@@ -1,4 +1,4 @@
-"""Finds the steps that could have kept a wrong output's rows out, and the keys that group them.
+"""Finds the steps that could have kept a wrong output's rows out.
 
 A fault of omission, such as a condition that is lacking, has no operation of its own. It is
 mended at one of these.
@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..logical import nodes
-from ..logical.expressions import Expression
 from .births import is_piece
 from .cells import Cell, Dependencies, is_operation, is_same, merges
 from .paths import parts_of
@@ -37,22 +36,6 @@ def gates_of_row(row: Row) -> list[nodes.LogicalPlan]:
     rows = post_order([row], lambda each: [side[0] for side in each.parents if side])
     gates = dict.fromkeys(each.table.node for each in rows if _is_gate(each))
     return sorted(gates, key=lambda each: not isinstance(each, nodes.JoinOn))
-
-
-def grouping(dependencies: Dependencies, behind: Sequence[Cell]) -> list[Cell]:
-    """Returns the operations that made the keys of the groups which those cells merge."""
-    groups = {e.row.table: e.row for e in behind if merges(e) and _is_group(e.row)}
-    keys = (e for row in groups.values() for e in dependencies.of(Cell(row)) if e.part is not None)
-    first = {each.part if _is_written(each) else each.row.table: each for each in keys}
-    return [each for each in dependencies.closure(first.values()) if is_operation(each)]
-
-
-def _is_group(row: Row) -> bool:
-    return isinstance(row.table.node, nodes.Aggregate)
-
-
-def _is_written(cell: Cell) -> bool:
-    return isinstance(cell.part, Expression) and not cell.row.table.step
 
 
 def _is_gate(row: Row) -> bool:

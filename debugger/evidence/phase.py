@@ -10,7 +10,7 @@ from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
 from ...analyzer.evidence.evaluations import Code, PythonValue
 from ...analyzer.evidence.events.occurrence import COMPUTED
-from ...analyzer.evidence.gates import gates_of_row, gates_of_value, grouping
+from ...analyzer.evidence.gates import gates_of_row, gates_of_value
 from ...analyzer.fields import quoted
 from ...analyzer.findings import Event, Finding, Operation
 from ...analyzer.logical.expressions import Expression
@@ -76,7 +76,7 @@ class _Examiner:
         behind = compared.trial.dependencies.closure(compared.failing[0].cells)
         self._suspect_operations(finding, compared, behind)
         if finding.kind == "wrong-output" and compared.failing[0].cells:
-            self._suspect_gates(finding, compared, behind)
+            self._suspect_gates(finding, compared)
         if (fate := compared.failing[0].fate) and fate.kind == "value-lost":
             self._suspect(finding, fate.at, dropped=1)
         for each in reversed(counted):  # so that the most telling at a place has the last word
@@ -129,7 +129,7 @@ class _Examiner:
                 suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
                 suspect(finding, operation, value_anomaly=code in unwanted)
 
-    def _suspect_gates(self, finding: Finding, compared: Comparison, behind: list[Cell]) -> None:
+    def _suspect_gates(self, finding: Finding, compared: Comparison) -> None:
         dependencies, (row, cells, _) = compared.trial.dependencies, compared.failing[0]
         if compared.may_be_unwanted:
             found, evidence = gates_of_row(row.row), "it let the row through"
@@ -139,9 +139,6 @@ class _Examiner:
         for turn, gate in enumerate(found, 1):
             if listed := self._suspect(finding, gate, admits=1 / turn):
                 listed.evidence = evidence
-        for each in grouping(dependencies, behind):
-            if _alters(each, dependencies.of(each)):
-                self._suspect(finding, each.part, groups=1)
 
     def _suspect(self, finding: Finding, at: object, **features: float) -> Operation | None:
         site = self._site(at) if isinstance(at, Expression | LogicalPlan) else None

@@ -12,6 +12,7 @@ from .outcome import Outcome
 
 TIDIER = -0.5  # the smell of an edit that leaves the code clearly tidier
 SLIP = 2.5  # the size of an edit of a number by one, or by one digit
+_REARRANGING = ("operator", "order", "sibling")  # which compute with the same values
 _REVERSING = ("comparison", "negation", "direction")
 
 
@@ -33,6 +34,8 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     fix.is_confined = bool(fix.keeps_records) and (edit.discards or goal.cause.is_on_path(edit))
     fix.reshapes = effects.reshapes(before, after)
     undoes = fix.is_prescribed or goal.cause.is_undone_by(edit)
+    # The other side's column stands in for a null, and so has to agree where there is none.
+    undoes &= edit.kind != "side" or _keeps_passing(goal, before, after)
     # Any change of its row passes a label, so there the ranking has to be sure.
     is_sure = goal.finding.is_certain or not goal.is_labelled
     may_remove = _may_remove(goal, fix, before, after)
@@ -66,8 +69,6 @@ def _doubts(
 ) -> Iterator[Objection]:
     """Yields the objections to an edit that undoes nothing which the diagnosis saw."""
     edit = fix.edits[0]
-    # Records whose key is put right join the outputs that passed.
-    keeps_passing = goal.is_key_wrong or effects.keeps_passing(before, after)
     is_bad_data = edit.discards and goal.has_bad_data
     # The code itself shows some faults, as by a variable that nothing reads.
     is_evident = not goal.is_labelled and (
@@ -76,16 +77,22 @@ def _doubts(
     if goal.finding.kind == "crash" and fix.keeps_records is False and not is_evident:
         yield Objection.BREAKS_RECORDS  # a crash says nothing against the records that got through
     # A total may pass with a failing record in it.
-    if not (keeps_passing or fix.keeps_records or is_evident or is_bad_data):
+    if not (_keeps_passing(goal, before, after) or fix.keeps_records or is_evident or is_bad_data):
         yield Objection.CHANGES_PASSING
     is_answer = is_bad_data or goal.cause.is_met_by(edit.kind)
-    is_reversed = effects.replaces_rows(before, after)  # so just the wrong rows were chosen
-    if not (before.passing or fix.keeps_records or is_evident or is_answer or is_reversed):
+    # Where nothing was right, an edit can pass by computing something else altogether.
+    is_alike = edit.kind in _REARRANGING or effects.replaces_rows(before, after)
+    if not (before.passing or fix.keeps_records or is_evident or is_answer or is_alike):
         yield Objection.UNCHECKED
     if edit.adds_code and not is_answer:
         yield Objection.UNCALLED_FOR
     if not (is_bad_data or is_evident or (is_sure and goal.cause.allows(edit))):
         yield Objection.ELSEWHERE
+
+
+def _keeps_passing(goal: RepairGoal, before: Outcome, after: Outcome) -> bool:
+    """Records whose key is put right join the outputs that passed."""
+    return goal.is_key_wrong or effects.keeps_passing(before, after)
 
 
 def _is_fitted(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> bool:

@@ -178,3 +178,15 @@ def test_a_number_is_not_changed_to_any_that_switches_its_case_off(tmp_path):
 )
 def test_an_edit_that_only_suits_the_test_is_no_repair(tmp_path, body, test):
     assert not only(debug(tmp_path, body, tests=[test], repair=True), "wrong-output").repairs
+
+
+def test_the_other_side_of_a_join_is_no_default_if_it_changes_the_rows_that_matched(tmp_path):
+    body = """
+        new = sales.where("id < 12").alias("new")
+        old = sales.where("id between 20 and 29").selectExpr("id - 20 as id", "price").alias("old")
+        both = new.join(old, "id", "left")
+        both.select("id", (F.col("old.price") * F.col("new.qty")).alias("cost")).collect()
+    """
+    report = debug(tmp_path, body, tests=["cost is not None"], repair=True)
+    repairs = only(report, "wrong-output").repairs
+    assert not [each for each in repairs if 'F.col("new.price")' in each.diff]

@@ -102,14 +102,6 @@ class TestFrames:
         report = debug(tmp_path, body, "999,east,,7,3.5", tests=["item is not None"])
         assert with_feature(only(report, "wrong-output"), "admits") == ['where("qty > 0")']
 
-    def test_the_key_of_a_group_that_is_too_large_is_in_doubt(self, tmp_path):
-        body = """
-            keyed = sales.withColumn("initial", F.substring("region", 3, 1))
-            keyed.groupBy("initial").agg(F.sum("qty").alias("total")).collect()
-        """
-        finding = only(debug(tmp_path, body, tests=["total < 100"]), "wrong-output")
-        assert with_feature(finding, "groups") == ['F.substring("region", 3, 1)']
-
     def test_a_row_that_the_input_has_twice_is_an_event(self, tmp_path):
         body = 'sales.groupBy("region").count().collect()'
         report = debug(tmp_path, body, "2,east,P2,3,12.5", tests=["count <= 30"])
