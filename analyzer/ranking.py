@@ -30,6 +30,7 @@ FEATURES = {
 }
 OF_EDITS = ("unread", "edit_fixes", "edit_passes")  # which the repair search adds
 ANOMALIES = ("odd_input", "value_anomaly", "row_anomaly", "rare_anomaly")
+OF_A_VALUE = {"feeds", "alters", "birth"}
 _DECISIVE = ("value_anomaly", "row_anomaly", "hazard", "edit_fixes")
 
 Features = Mapping[str, float]
@@ -56,7 +57,7 @@ def confidence(ranked: Sequence[Operation]) -> float:
 
 def _is_tied(first: Operation, others: Sequence[Operation]) -> bool:
     own = first.features
-    if own.keys() <= {"spectrum_rank"}:  # it ran, and so did the rest of the job
+    if own.keys() <= {"spectrum_rank", "unread"}:  # nothing links it to the failure
         return True
     # Of several steps that each drop rows for an output, only one has its events looked for.
     is_one_drop = own.get("dropped") and own.keys().isdisjoint(_DECISIVE)
@@ -88,4 +89,6 @@ def rank(finding: Finding) -> None:
     for operation, probability in zip(operations, found, strict=True):
         operation.probability = float(f"{probability:.4g}")
     operations.sort(key=lambda each: -(each.probability or 0))
-    finding.is_certain = confidence(operations) >= THRESHOLD
+    # That an operation made some other output does not show that it lost this one.
+    is_aside = finding.kind == "missing-output" and operations[0].features.keys() <= OF_A_VALUE
+    finding.is_certain = confidence(operations) >= THRESHOLD and not is_aside

@@ -19,4 +19,4 @@ WEIGHTS = {
     "edit_passes": 3.91,
 }
 NONE = 0.33
-THRESHOLD = 0.595
+THRESHOLD = 0.642

@@ -73,14 +73,14 @@ def outcome(example: Example, weights: dict[str, float], none: float) -> Outcome
     return Outcome(confidence(ranked), (ranked[0].file, ranked[0].line) in lines, hits)
 
 
-def threshold(outcomes: Sequence[tuple[float, bool, float]]) -> float:
-    """Returns the least confidence at which enough are right. Each outcome has a weight.
+def threshold(outcomes: Sequence[tuple[float, bool]]) -> float:
+    """Returns the least confidence at which enough are right.
 
     The chance of being right is an isotonic regression, so the many sure answers above a level do
     not make up for the wrong ones at it.
     """
-    levels, right, shares = zip(*sorted(outcomes, key=lambda e: (e[0], not e[1])), strict=True)
-    chances = isotonic_regression(np.array(right, float), weights=shares).x
+    levels, right = zip(*sorted(outcomes, key=lambda e: (e[0], not e[1])), strict=True)
+    chances = isotonic_regression(np.array(right, float)).x
     pairs = zip(levels, chances, strict=True)
     return next((level for level, chance in pairs if level and chance >= PRECISION), 1.0)
 
@@ -110,7 +110,11 @@ def main() -> None:
         fitted = fit(_both_ways([e for e in examples if (e.family, e.group) not in fold]))
         unseen += [(e.family, outcome(e, *fitted)) for e in examples if (e.family, e.group) in fold]
     sizes = Counter(each.family for each in examples)
-    least = threshold([(e.confidence, e.is_right, 1 / sizes[family]) for family, e in unseen])
+    # Injected faults are easier than real bugs, and must not make up for them.
+    least = max(
+        threshold([(e.confidence, e.is_right) for name, e in unseen if name == family])
+        for family in sizes
+    )
     weights, none = fit(_both_ways(examples))
     listed = "".join(f'    "{name}": {weight},\n' for name, weight in weights.items())
     Path(shipped.__file__).write_text(

@@ -1,25 +1,29 @@
 """Chooses what to derive for a missing output whose rows no filter or join dropped."""
 
+import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from typing import Any
 
 from ...analyzer.display import show
 from ...analyzer.evidence.cells import Cell
 from ...analyzer.evidence.contrast import Subject
 from ...analyzer.evidence.events.occurrence import Trial
 from ...analyzer.evidence.events.omissions import omitted_word
-from ...analyzer.evidence.tables import Row, Table
+from ...analyzer.evidence.tables import Row
 from ...analyzer.oracles.columns import by_column, columns_read
 from ...analyzer.oracles.wanted import Wanted
 from . import functions
 from .comparison import Comparison
 
 NOUN = "missing output"
-COMPARED = 2000  # rows
-WIDTH = 100  # characters of a value
+_WORD = re.compile(r"[^\W_]+")
 
 
-def of_omission(trial: Trial, wanted: Wanted) -> Comparison | None:
+def of_absence(trial: Trial, wanted: Wanted, names: Sequence[str]) -> Comparison | None:
+    return _of_omission(trial, wanted) or _of_nearest(trial, wanted, names)
+
+
+def _of_omission(trial: Trial, wanted: Wanted) -> Comparison | None:
     """An operation was given the output's values, and left one out."""
     if not (wanted.telling_words and (omitted := omitted_word(trial, wanted.clues_of_one))):
         return None
@@ -27,43 +31,40 @@ def of_omission(trial: Trial, wanted: Wanted) -> Comparison | None:
     return Comparison(trial, [own], [], NOUN)
 
 
-def of_nearest(trial: Trial, wanted: Wanted, names: Sequence[str]) -> Comparison | None:
-    """Some row was given other values. The column that is named first says which row."""
-    named = columns_read(wanted.predicate, names) if wanted.predicate else None
-    if not (named and wanted.words):
+def _of_nearest(trial: Trial, wanted: Wanted, names: Sequence[str]) -> Comparison | None:
+    """Some row was given other values."""
+    if not (named := wanted.predicate and columns_read(wanted.predicate, names)):
         return None
-    tables = [each for each in reversed(trial.outputs.walk()) if _has(each, named, trial)]
-    rows = [row for table in tables for row in table.rows][:COMPARED]
-    likeness = {row: _likeness(row, named, wanted.words) for row in rows}
-    unlike = (row for row in rows if min(likeness[row]) < 1)
-    if not (row := max(unlike, key=likeness.__getitem__, default=None)):
-        return None
-    differing = [name for name, alike in zip(named, likeness[row], strict=True) if alike < 1]
-    cells = [
-        functions.part_named(trial, row, each)
-        if row.table.step
-        else Cell(row, _names(row.table).index(each))
-        for each in differing
-    ]
-    caveat = f"The derivation is of the nearest row, {show(row.table.record(row.cells), 120)}."
-    return Comparison(
-        trial, *functions.affordable(trial, [Subject(Cell(row), cells)], []), NOUN, caveat
-    )
+    # The parts of an RDD's records are known by name only in its outputs.
+    tables = (e for e in reversed(trial.outputs.walk()) if e is trial.outputs or not e.step)
+    words = wanted.words
+    for row in (row for each in tables for row in each.rows):
+        if differing := _differing(_by_name(row), named, words):
+            subject = Subject(Cell(row), [_cell(trial, row, each) for each in differing])
+            shown = show(row.table.record(row.cells), 120)
+            caveat = f"The derivation is of the nearest row, {shown}."
+            return Comparison(trial, *functions.affordable(trial, [subject], []), NOUN, caveat)
+    return None
 
 
-def _has(table: Table, named: Sequence[str], trial: Trial) -> bool:
-    """The parts of an RDD's records are known by name only in its outputs."""
-    return table is trial.outputs if table.step else set(named) <= set(_names(table))
+def _differing(cells: dict[str, Any], named: Sequence[str], words: Sequence[str]) -> list[str]:
+    """The column that is named first says which row. Alone, it has to hold a part of a word."""
+    if not cells.keys() >= set(named):
+        return []
+    first, *others = named
+    if (text := str(cells[first])) in words:
+        return [name for name in others if str(cells[name]) not in words]
+    is_part = any(text.lower() in _WORD.findall(each.lower()) for each in words)
+    return [first] if is_part and not others else []
 
 
-def _names(table: Table) -> list[str]:
-    return [each.name for each in table.node.schema]
+def _by_name(row: Row) -> dict[str, Any]:
+    if row.table.step:
+        return by_column(row.cells[0])
+    return dict(zip((each.name for each in row.table.node.schema), row.cells, strict=False))
 
 
-def _likeness(row: Row, named: Sequence[str], words: Sequence[str]) -> list[float]:
-    table = row.table
-    cells = (
-        by_column(row.cells[0]) if table.step else dict(zip(_names(table), row.cells, strict=True))
-    )
-    texts = (str(cells.get(name))[:WIDTH] for name in named)
-    return [max(SequenceMatcher(None, text, each).ratio() for each in words) for text in texts]
+def _cell(trial: Trial, row: Row, name: str) -> Cell:
+    if row.table.step:
+        return functions.part_named(trial, row, name)
+    return Cell(row, [each.name for each in row.table.node.schema].index(name))

@@ -18,12 +18,7 @@ from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.functions import is_aggregate
 from ...analyzer.logical.nodes import Aggregate, JoinOn
 from ...analyzer.oracles.checks import Labelled
-from ...analyzer.oracles.columns import (
-    columns_read,
-    find_column,
-    names_key_alone,
-    wrong_columns,
-)
+from ...analyzer.oracles.columns import columns_read, find_column, names_key_alone, wrong_columns
 from ...analyzer.oracles.verdicts import key_of
 from ...analyzer.search.records import Records, Ref
 from ...rewriter.probes.tracing import CallTracer
@@ -31,7 +26,8 @@ from ..dataflow.protocol import Dataflow
 from ..diagnosis.controls import thinned
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry, Loss
-from . import absences, functions
+from . import functions
+from .absences import of_absence
 from .comparison import Comparison
 
 TRACED = 12  # further outputs of each kind, where the input is larger than that
@@ -123,10 +119,7 @@ class Subjects:
         ):
             return None
         if not lost.call:
-            names = self._inquiry.judgement.columns
-            return absences.of_omission(trial, lost.wanted) or absences.of_nearest(
-                trial, lost.wanted, names
-            )
+            return of_absence(trial, lost.wanted, self._inquiry.judgement.columns)
         within, words = _made_of(trial.outputs, lost.inputs), lost.wanted.telling_words
         tables = (each for each in trial.outputs.walk() if each.node.call.id == lost.call.id)
         found = [

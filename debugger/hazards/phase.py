@@ -13,7 +13,7 @@ from ...analyzer.detectors import (
 )
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Finding, Input, Operation
-from ...analyzer.ranking import ANOMALIES, place, suspect
+from ...analyzer.ranking import ANOMALIES, OF_A_VALUE, place, suspect
 from ...analyzer.verdict import Evidence
 from ..dataflow.addresses import Addresses
 from ..dataflow.experiments import Failing
@@ -197,10 +197,7 @@ def _explain_missing(inquiry: Inquiry, search: HazardSearch, dataflow: Dataflow)
 
 def _is_unplaced(finding: Finding) -> bool:
     """Whether all that speaks against its operations is that they made another output."""
-    features = [each.features for each in finding.operations]
-    return all(
-        each and each.keys().isdisjoint({"dropped", "hazard", *ANOMALIES}) for each in features
-    )
+    return all(each.features and each.features.keys() <= OF_A_VALUE for each in finding.operations)
 
 
 def _give_as_cause(

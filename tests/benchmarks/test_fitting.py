@@ -21,9 +21,9 @@ def test_a_fit_trusts_the_feature_that_marks_causes_and_not_the_one_that_mislead
 
 
 def test_sure_answers_do_not_make_up_for_wrong_ones_near_the_threshold():
-    outcomes = [(0.9, True, 1)] * 9 + [(0.7, False, 1), (0.6, False, 1), (0.5, True, 1)]
+    outcomes = [(0.9, True)] * 9 + [(0.7, False), (0.6, False), (0.5, True)]
     assert threshold(outcomes) == 0.9
-    assert threshold([(0.8, False, 1)]) == 1
+    assert threshold([(0.8, False)]) == 1
 
 
 def test_an_operation_that_only_an_edit_named_was_not_ranked_before_edits():

@@ -115,7 +115,7 @@ class TestFrames:
         """
         report = debug(tmp_path, body, missing=["id == 7 and size == 'P1-large'"])
         finding = only(report, "missing-output")
-        assert finding.operations[0].code.startswith("F.concat")
+        assert finding.operations[0].code.startswith("F.concat") and not finding.is_certain
         assert finding.derivation[0].value == "'P1-small'"
         assert any("nearest row, Row(id=7" in each for each in finding.notes)
 

@@ -133,7 +133,7 @@ def test_a_filter_after_an_outer_join_leads_to_the_key(tmp_path):
         ),
         (
             "orders.map(lambda o: (o[0].lower(), 1)).reduceByKey(add).collect()",
-            None,
+            "o[0].lower()",
             "went into ('c0', 6)",
         ),
     ],
