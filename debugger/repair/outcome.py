@@ -101,8 +101,10 @@ class Outcome:
         self.lacking = len(oracles.missing) - len(self.met)
         if expected := oracles.expected:
             for first, *others in expected.equal.values():
-                is_heading = first == 0 and expected.may_have_heading and not self.rows[0]
-                self.lacking += abs(1 + len(others) - self.rows[first]) - is_heading
+                is_heading = first == 0 and expected.may_have_heading
+                is_total = first == len(expected.rows) - 1 and expected.rows[first].is_total
+                is_excused = (is_heading or is_total) and not self.rows[first]
+                self.lacking += abs(1 + len(others) - self.rows[first]) - is_excused
 
 
 def summarise(

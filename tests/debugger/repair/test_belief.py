@@ -192,3 +192,12 @@ def test_a_rarer_edit_that_changes_the_type_or_sign_of_a_column_is_no_rival():
 def test_what_reshapes_a_column(before, after, is_reshaped):
     outcomes = (summarise(Oracles(()), (), [("k", each)]) for each in (before, after))
     assert reshapes(*outcomes) == is_reshaped
+
+
+@pytest.mark.parametrize(("last", "lacking"), [("Total,3", 0), ("c,3", 1)])
+def test_no_repair_has_to_give_a_spreadsheets_row_of_totals(tmp_path, last, lacking):
+    (file := tmp_path / "expected.csv").write_text(f"a,1\nb,2\n{last}\n")
+    oracles = Oracles.parse(expected=str(file))
+    found = summarise(oracles, (), [("a", 1), ("b", 2)])
+    found.count_lacking(oracles)
+    assert found.wrong == lacking
