@@ -53,10 +53,11 @@ def no_such_column(name: str, names: Sequence[str]) -> str:
     return f"The outputs have no column {cut(name, 80)!r}.{hint} They have {listed}."
 
 
-def wrong_columns(check: Check, record: Any) -> list[str]:
+def wrong_columns(check: Check, record: Any, with_premises: bool = False) -> list[str]:
     """Returns the columns of a failing output that the check says are wrong, best first.
 
-    The list is empty if the check does not say. The names are those of `by_column`.
+    The list is empty if the check does not say. The names are those of `by_column`. In a test that
+    is an `or`, the clauses before the last are taken for premises, which excuse a row from it.
     """
     cells = by_column(record)
     if isinstance(check, Expected):
@@ -68,7 +69,7 @@ def wrong_columns(check: Check, record: Any) -> list[str]:
     names, is_label = list(cells), isinstance(check, Labelled)
     clauses = deciding_clauses(check, record)
     match check.predicate.tree:
-        case ast.BoolOp(ast.Or(), [*_, last]) if not is_label:  # the others excuse a row from it
+        case ast.BoolOp(ast.Or(), [*_, last]) if not (is_label or with_premises):
             clauses = [each for each in clauses if each[0] in ast.walk(last)] or clauses
     complaints = [each for each, truth in clauses if not _picks(each, truth, names)]
     return _read(complaints if is_label else [*complaints, *(c for c, _ in clauses)], names) or []

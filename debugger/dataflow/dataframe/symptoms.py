@@ -48,7 +48,12 @@ def _suspected(
 ) -> frozenset[str]:
     named: list[list[str] | None]
     if failing:
-        named = [wrong_columns(each, row) for each in checks for row in failing if each.fails(row)]
+        named = [
+            wrong_columns(each, row, with_premises=True)
+            for each in checks
+            for row in failing
+            if each.fails(row)
+        ]
     else:
         named = [columns_read(c.predicate, names) if isinstance(c, Holds) else None for c in checks]
     return frozenset(name for each in named for name in each or ()) if all(named) else frozenset()
