@@ -119,8 +119,9 @@ class _Examiner:
         for each in births - examples.keys():  # a step or a literal
             self._suspect(finding, each, feeds=1, birth=1)
         for cell in behind:
-            is_wrong = any(is_same(cell.value, each.value) for each in cells)
-            self._suspect(finding, renamed_input(cell), feeds=1, birth=is_wrong)
+            if column := renamed_input(cell):
+                is_wrong = any(is_same(cell.value, each.value) for each in cells)
+                self._suspect(finding, column, feeds=1, birth=is_wrong)
         for code, (row, part) in reversed(examples.items()):
             assert isinstance(part, Expression)
             if site := self._site(part):
@@ -145,8 +146,6 @@ class _Examiner:
         return suspect(finding, self._program.operation(site, 0.0), **features) if site else None
 
     def _suspect_event(self, finding: Finding, counted: Counted, compared: Comparison) -> None:
-        if not (site := self._site(counted.example.at)):
-            return
         anomaly = "value_anomaly" if counted.in_value else "row_anomaly"
         features = (
             {anomaly: counted.coverage, "rare_anomaly": counted.contrast}
@@ -156,9 +155,9 @@ class _Examiner:
         if features and counted.in_value and compared.failing[0].fate:
             features["dropped"] = counted.coverage  # it made the value for which rows were dropped
         if features or counted.contrast:
-            operation = self._program.operation(site, 0.0)
-            listed = suspect(finding, operation, contrast=counted.contrast, **features)
-            if _is_telling(counted):
+            at = counted.example.at
+            listed = self._suspect(finding, at, contrast=counted.contrast, **features)
+            if listed and _is_telling(counted):
                 listed.evidence = f"{counted.example.text}; {_counts(counted, compared.noun)}"
 
     def _event(self, counted: Counted) -> Event | None:

@@ -114,10 +114,14 @@ class RepairGoal:
         return {failure.output.key} - {None} if isinstance(failure, WrongOutput) else set()
 
     @property
+    def _wrong_columns(self) -> list[str]:
+        failure = self.case.failure if self.case else None
+        return failure.output.wrong_columns if isinstance(failure, WrongOutput) else []
+
+    @property
     def is_key_wrong(self) -> bool:
         """Whether a test finds fault only with the output's key."""
-        failure = self.case.failure if self.case and not self.is_labelled else None
-        wrong = failure.output.wrong_columns if isinstance(failure, WrongOutput) else []
+        wrong = [] if self.is_labelled else self._wrong_columns
         return bool(wrong and self.examined) and wrong == self.inquiry.judgement.columns[:1]
 
     @property
@@ -132,13 +136,8 @@ class RepairGoal:
     @property
     def right_columns(self) -> list[int]:
         """The positions of the columns that the oracle finds no fault with, if it names any."""
-        failure = self.case.failure if self.case else None
-        wrong = failure.output.wrong_columns if isinstance(failure, WrongOutput) else []
-        return [
-            at
-            for at, name in enumerate(self.inquiry.judgement.columns)
-            if wrong and name not in wrong
-        ]
+        wrong, names = self._wrong_columns, self.inquiry.judgement.columns
+        return [at for at, name in enumerate(names) if wrong and name not in wrong]
 
     @property
     def raiser(self) -> Site | None:

@@ -48,8 +48,8 @@ def _of_variable(module: Module, statement: ast.Assign, target: ast.Name) -> Ite
         uses = [each for each in uses if module.span(each)[0] < module.span(overwriting)[1]]
     elif not _is_read(module, statement, name):
         uses = _later_uses(module, statement, sources - {name})
-        others = {each for each in module.scopes[target].bindings if each != name}
-        for meant in difflib.get_close_matches(name, others - sources, 1, MISSPELT):
+        others = module.scopes[target].bindings.keys() - {name, *sources}
+        for meant in difflib.get_close_matches(name, others, 1, MISSPELT):
             if _later_uses(module, statement, {meant}):
                 yield _edit(module, value, Splice(*module.span(target), meant))
     else:
@@ -116,8 +116,7 @@ def _assigns(statement: ast.stmt, name: str) -> bool:
 def _overwriting(module: Module, statement: ast.Assign, name: str) -> ast.stmt | None:
     """Returns the later statement of its block that replaces the value before anything reads it."""
     scope, holder = module.scopes[statement], module.parents[statement]
-    is_shared = any(module.scopes[e] is not scope for e in _reads(scope.owner(name).node, name))
-    if is_shared or isinstance(holder, ast.Try):
+    if isinstance(holder, ast.Try):
         return None
     block = next(e for _, e in ast.iter_fields(holder) if isinstance(e, list) and statement in e)
     for later in block[block.index(statement) + 1 :]:
@@ -126,7 +125,8 @@ def _overwriting(module: Module, statement: ast.Assign, name: str) -> ast.stmt |
             return None
         if _assigns(later, name):
             assert isinstance(later, ast.stmt)
-            return later
+            reads = _reads(scope.owner(name).node, name)
+            return later if all(module.scopes[each] is scope for each in reads) else None
     return None
 
 
