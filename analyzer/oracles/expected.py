@@ -48,6 +48,14 @@ class Expected:
         first = self.rows[0]
         return not self.headings and first.tabular and all(isinstance(c, str) for c in first.cells)
 
+    @property
+    def doubtful(self) -> dict[int, str]:
+        """The rows that no output has to equal, each with what it is then taken for."""
+        found = {0: "the names of the columns"} if self.rows and self.may_have_heading else {}
+        if self.rows and self.rows[-1].is_total:
+            found[len(self.rows) - 1] = "a spreadsheet's row of totals"
+        return found
+
     def find(self, record: Any) -> int | None:
         """Returns the first row that equals the output."""
         found = self._cells(record)

@@ -96,7 +96,8 @@ def _note_doubts(expected: Expected, judgement: Judgement) -> None:
             f"No output has the key of any row of {expected.name}: compare {output.text} with "
             f"{absent[0].text}. A spreadsheet may have reformatted them."
         )
-    elif absent and absent[0].index == 0 and expected.may_have_heading:
-        judgement.notes.append(f"{absent.pop(0).text} is taken for the names of the columns.")
-    if absent and absent[-1].row is expected.rows[-1] and absent[-1].row.is_total:
-        judgement.notes.append(f"{absent.pop().text} is taken for a spreadsheet's row of totals.")
+        return
+    doubtful = expected.doubtful
+    excused = (each for each in absent if each.index in doubtful)
+    judgement.notes += [f"{each.text} is taken for {doubtful[each.index]}." for each in excused]
+    judgement.absent = [each for each in absent if each.index not in doubtful]

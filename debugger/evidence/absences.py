@@ -25,7 +25,8 @@ def of_absence(trial: Trial, wanted: Wanted, names: Sequence[str]) -> Comparison
 
 def _of_omission(trial: Trial, wanted: Wanted) -> Comparison | None:
     """An operation was given the output's values, and left one out."""
-    if not (wanted.telling_words and (omitted := omitted_word(trial, wanted.clues_of_one))):
+    words = wanted.clues_of_one
+    if set(words).isdisjoint(wanted.telling_words) or not (omitted := omitted_word(trial, words)):
         return None
     own = Subject(Cell(omitted.cell.row), [omitted.cell], omitted.event)
     return Comparison(trial, [own], [], NOUN)

@@ -120,7 +120,7 @@ def oddity(corrected: Iterable[Outcome], passing: Iterable[Outcome]) -> float:
 def flattens(before: Outcome, after: Outcome, right_columns: Sequence[int]) -> bool:
     """Returns whether outputs that varied are alike, as a whole or in a column that was right."""
     for at in right_columns if len(after.sample) >= FEWEST else ():
-        had, has = ({seen.row[at : at + 1] for seen in each.sample} for each in (before, after))
+        had, has = ({seen.column(at) for seen in each.sample} for each in (before, after))
         if len(has) == 1 < len(had):
             return True
     is_few = before.failing < FEWEST and len(before.passing) > 1

@@ -33,6 +33,10 @@ class SampledOutput(NamedTuple):
     digest: int
     fails: bool
     columns: dict[str, str]  # each as text; empty if the output is short
+    parts: tuple[Cells, ...] = ()  # the cells of each column, if some column has several
+
+    def column(self, at: int) -> Cells:
+        return self.parts[at] if at < len(self.parts) else self.row[at : at + 1]
 
 
 @dataclass
@@ -100,10 +104,9 @@ class Outcome:
     def count_lacking(self, oracles: Oracles) -> None:
         self.lacking = len(oracles.missing) - len(self.met)
         if expected := oracles.expected:
+            doubtful = expected.doubtful
             for first, *others in expected.equal.values():
-                is_heading = first == 0 and expected.may_have_heading
-                is_total = first == len(expected.rows) - 1 and expected.rows[first].is_total
-                is_excused = (is_heading or is_total) and not self.rows[first]
+                is_excused = first in doubtful and not self.rows[first]
                 self.lacking += abs(1 + len(others) - self.rows[first]) - is_excused
 
 
@@ -141,10 +144,15 @@ def summarise(
         if len(outcome.sample) < SAMPLE * (1 + is_wanted):
             value = cells(record[1]) if is_pair(record) else found
             text = show(record, SHOWN)
-            parts = itertools.islice(by_column(record).items(), LONGEST * (2 * len(text) > SHOWN))
-            shown = {name: show(cell, SHOWN) for name, cell in parts}
-            seen = SampledOutput(key, found[:LONGEST], value[:WIDTH], text, digest, fails, shown)
-            outcome.sample.append(seen)
+            named = dict(itertools.islice(by_column(record).items(), LONGEST))
+            shown = {n: show(e, SHOWN) for n, e in named.items()} if 2 * len(text) > SHOWN else {}
+            is_flat = len(found) == len(named)
+            parts = () if is_flat else tuple(cells(each)[:WIDTH] for each in named.values())
+            outcome.sample.append(
+                SampledOutput(
+                    key, found[:LONGEST], value[:WIDTH], text, digest, fails, shown, parts
+                )
+            )
     return outcome
 
 

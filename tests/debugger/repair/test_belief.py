@@ -11,7 +11,7 @@ from bigdebug.analyzer.verdict import Evidence
 from bigdebug.debugger.repair.belief import VACUOUS, Objection, Support, believe, ranked
 from bigdebug.debugger.repair.cause import Cause
 from bigdebug.debugger.repair.differences import ABSENT, contrasted, counterpart, disagreement
-from bigdebug.debugger.repair.effects import removes_rows, reshapes
+from bigdebug.debugger.repair.effects import flattens, removes_rows, reshapes
 from bigdebug.debugger.repair.outcome import summarise
 from bigdebug.rewriter.edits.edit import Edit
 from bigdebug.rewriter.program import Program
@@ -125,6 +125,13 @@ def outcome(rows, **oracles):
     found = summarise(Oracles.parse(**oracles), (), rows)
     found.merged = len(rows)
     return found
+
+
+def test_a_column_after_an_array_is_told_from_the_items_of_the_array():
+    rows = [(key, ["x", "y", key], size) for size, key in enumerate("abc")]
+    before = outcome(rows)
+    assert flattens(before, outcome([(*row[:2], 7) for row in rows]), [2])
+    assert not flattens(before, outcome([(k, ["x", "z", k], n) for k, _, n in rows]), [2])
 
 
 def test_a_renamed_key_removes_a_labelled_row_but_may_be_what_a_test_asks_for():
