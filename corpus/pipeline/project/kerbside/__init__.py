@@ -1,0 +1,1 @@
+"""Daily reporting for a network of electric-car chargers in car parks."""

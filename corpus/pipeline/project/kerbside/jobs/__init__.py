@@ -1,0 +1,1 @@
+"""The jobs, in the order they run: bronze, silver, gold."""
