@@ -1,6 +1,7 @@
 """The plan: a DAG of every step that a job has frozen so far."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import networkx as nx
 
@@ -32,6 +33,12 @@ class Plan:
             self.graph.add_edges_from((parent, step.id) for parent in parent_ids)
             self._known[identity] = step
         return self._known[identity]
+
+    def replace(self, step: int, call: Call, parents: Sequence[int]) -> None:
+        """Gives a step another call, and other parents, whose ids are less than its own."""
+        self.graph.remove_edges_from(list(self.graph.in_edges(step)))
+        self.graph.add_edges_from((parent, step) for parent in parents)
+        self.graph.nodes[step]["step"] = replace(self[step], call=call, parents=tuple(parents))
 
     def __getitem__(self, step: int) -> Step:
         found: Step = self.graph.nodes[step]["step"]

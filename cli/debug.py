@@ -223,7 +223,7 @@ def _launch(
     """Runs the script, and shows what it printed only if it fails."""
     from ..debugger.launch import launch
 
-    note_misplaced_options(script, arguments)
+    note_misplaced_options(script, arguments, options)
     # Real effects must not follow from outputs that lack the records which crashed.
     options = dataclasses.replace(
         options, on_crash="skip" if sandboxed else "stop", linger=True, sandboxed=sandboxed

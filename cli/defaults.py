@@ -10,11 +10,11 @@ import click
 from ..analyzer.errors import Refusal
 
 # What writes files or concerns one run is asked for each time, never by a file in a checkout.
-NEVER_DEFAULTS = {"allow-effects", "apply", "html", "json", "reproducer", "run", "watch"}
+NEVER_DEFAULTS = {"allow-effects", "apply", "html", "json", "module", "reproducer", "run", "watch"}
 _LOCAL = re.compile(r"[^:~][^:]*")  # no URL, and not from the home folder
 _FUNCTION = re.compile(r"[^:~][^:]*\.py:\w+")
 # The values that are paths, which are relative to the file that names them.
-PATHS = dict.fromkeys(("store", "expected"), _LOCAL) | dict.fromkeys(
+PATHS = dict.fromkeys(("store", "expected", "py-files"), _LOCAL) | dict.fromkeys(
     ("test", "wrong", "missing"), _FUNCTION
 )
 

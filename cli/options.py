@@ -4,8 +4,8 @@ import contextlib
 import dataclasses
 import functools
 import re
+import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -43,14 +43,16 @@ def script_arguments(required: bool = True) -> Callable[[Command], Command]:
     )
 
 
-def note_misplaced_options(script: str, arguments: Sequence[str]) -> None:
+def note_misplaced_options(script: str, arguments: Sequence[str], options: Options) -> None:
     """Warns of our options after the script, where an ignored `--test` would find nothing."""
     ours = {flag for each in click.get_current_context().command.params for flag in each.opts}
     given = (argument.partition("=")[0] for argument in arguments)
     for flag in dict.fromkeys(each for each in given if each in ours and each.startswith("--")):
-        with contextlib.suppress(OSError):  # running it says what is wrong
-            if flag.encode() not in Path(script).read_bytes():
-                say(f"{flag} follows {script}, so it is the script's. Ours come before the script.")
+        from ..runner.script import Script
+
+        job = Script(script, arguments, None, options.module, options.py_files)
+        if not any(flag in text for text in job.surroundings.sources.values()):
+            say(f"{flag} follows {script}, so it is the script's. Ours come before the script.")
 
 
 store_option = click.option(
@@ -79,6 +81,16 @@ on_crash_option = click.option(  # `launch_options` gathers it with the others
 )
 
 _launch_options = together(
+    click.option(
+        "-m", "--module", is_flag=True, help="SCRIPT is the name of a module, as for `python -m`."
+    ),
+    click.option(
+        "--py-files",
+        metavar="FILES",
+        multiple=True,
+        callback=lambda _, __, given: tuple(e for each in given for e in each.split(",") if e),
+        help="Modules and .zip files for the job to import, parted by commas.",
+    ),
     click.option(
         "--engine",
         type=click.Choice(["auto", "local", "spark"]),
@@ -110,6 +122,11 @@ _launch_options = together(
     ),
     click.option("--lineage/--no-lineage", default=True, help="Record where outputs come from."),
     click.option("--reuse/--no-reuse", default=True, help="Reuse the results of earlier runs."),
+    click.option(
+        "--progress/--no-progress",
+        default=True,
+        help="Where standard error is no terminal, say in plain lines how a long job is going.",
+    ),
 )
 
 
@@ -117,10 +134,14 @@ def launch_options(command: Command) -> Command:
     """Passes `options`, an `Options`."""
 
     @functools.wraps(command)
-    def gather(*context: Any, **given: Any) -> Any:
+    def gather(*context: Any, progress: bool, **given: Any) -> Any:
+        from ..debugger.progress import plain_lines
+
         values = {field.name: given.pop(field.name, None) for field in dataclasses.fields(Options)}
         options = Options(**{name: value for name, value in values.items() if value is not None})
-        return command(*context, options=options, **given)
+        is_logged = progress and not sys.stderr.isatty() and not given.get("ui")
+        with plain_lines() if is_logged else contextlib.nullcontext():
+            return command(*context, options=options, **given)
 
     return _launch_options(gather)
 

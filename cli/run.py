@@ -72,7 +72,7 @@ def run(
     \b
       bigdebug run --on-crash skip job.py flights.csv
     """
-    note_misplaced_options(script, arguments)
+    note_misplaced_options(script, arguments, options)
     source = click.get_current_context().get_parameter_source
     if not ui:
         if source("port") is ParameterSource.COMMANDLINE:
@@ -94,14 +94,18 @@ def run_job(
     slowest: Sequence[str] = (),
 ) -> int:
     get_ready(options)
-    from ..debugger.launch import launch
+    from ..debugger.launch import NoAction, launch
 
     watcher = None
     if watch or slowest:
         from .watching import WatchPrinter
 
         watcher = WatchPrinter(watch, slowest, options.on_crash == "ask")
-    folder = launch(script, arguments, options, source, controller=watcher)
+    try:
+        folder = launch(script, arguments, options, source, controller=watcher)
+    except NoAction:  # as a scheduled job does that finds nothing new
+        say(f"{script} ran no Spark action, so no run was stored.")
+        return 0
     if watcher:
         watcher.conclude(folder)
     return _conclude(folder, outputs, explain)
@@ -168,6 +172,6 @@ def _conclude(folder: "RunFolder", outputs: Outputs, explain: bool) -> int:
             outputs.show(report, sys.stderr)
         outside(outputs.write, report, record)
     if record.crashes and record.status:
-        script = os.path.relpath(record.script)
+        script = f"-m {record.module}" if record.module else os.path.relpath(record.script)
         say(f"`bigdebug debug {script} ...` finds every crash, and looks for a repair.")
     return record.status

@@ -49,7 +49,6 @@ def runs(remove: Sequence[str], remove_all: bool, store: str) -> None:
 def _row(folder: "RunFolder") -> list[str]:
     from rich.filesize import decimal
 
-    from ..debugger.summary import command_of
     from ..reports.text import counted
 
     try:
@@ -63,5 +62,5 @@ def _row(folder: "RunFolder") -> list[str]:
     else:
         result = f"exit {record.status}" if record.status else "ok"
     started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.started))
-    command = printable(cut(shlex.join(command_of(record)), 80))
+    command = printable(cut(shlex.join(record.command), 80))
     return [folder.id, started, f"{record.seconds:.1f}", decimal(folder.size()), result, command]

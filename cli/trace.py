@@ -77,6 +77,9 @@ def trace(
     with open(run_id, store=store) as run:
         if counts:
             return show(run.counts(), page, limit, csv)
+        is_plain = (back, forward, to, where, nth) == (None,) * 5 and not (replay or omit)
+        if line is not None and is_plain and run.is_pipeline:
+            return show(run.reached(*_place(line)), page, limit, csv)
         records = choose(_start(run, start, line, crashed), where, nth)
         if (back, forward, to) == (None, None, None):
             if line is not None:
@@ -97,12 +100,16 @@ def _one_of(options: dict[str, object]) -> None:
         raise Refusal(f"{' and '.join(given)} do not go together. Give one of them.")
 
 
+def _place(line: str) -> tuple[str, int]:
+    file, _, number = line.strip().rpartition(":")
+    if not (file and number.isdecimal() and len(number) < 19):
+        raise Refusal(f"--input takes FILE:LINE, such as flights.csv:17, not {line!r}.")
+    return file, int(number)
+
+
 def _start(run: "Run", at: str | None, line: str | None, crashed: bool) -> "Trace":
     if line is not None:
-        file, _, number = line.strip().rpartition(":")
-        if not (file and number.isdecimal() and len(number) < 19):
-            raise Refusal(f"--input takes FILE:LINE, such as flights.csv:17, not {line!r}.")
-        return run.line(file, int(number))
+        return run.line(*_place(line))
     if crashed:
         return run.crashed()
     return run.outputs() if at is None else run.records(at)

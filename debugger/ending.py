@@ -5,18 +5,23 @@ from traceback import TracebackException
 
 from ..analyzer.display import cut
 from ..analyzer.findings import Finding, Frame
+from ..runner.script import Ending
 from ..runner.store.folder import RunFolder
 from ..runner.store.record import RunRecord
+from .failed_checks import keep_check
 from .summary import outline, relative
 
 _NOTE = "It failed in the driver's own code, outside every Spark function."
 
 
-def keep_error(folder: RunFolder, error: BaseException) -> None:
-    """Stores the error as a finding, so that later reports have its traceback."""
-    report = outline(folder)
-    report.findings.append(_finding(folder.record, error))
-    folder.save_findings(report)
+def keep_ending(folder: RunFolder, ending: Ending) -> None:
+    """Stores its error as a finding, so that later reports have its traceback."""
+    if cause := ending.error or ending.exit:
+        keep_check(folder, cause)
+    if ending.error:
+        report = outline(folder)
+        report.findings.append(_finding(folder.record, ending.error))
+        folder.save_findings(report)
 
 
 def driver_failure(folder: RunFolder) -> Finding:

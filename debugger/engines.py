@@ -5,6 +5,7 @@ import os
 from typing import Protocol
 
 from ..analyzer.errors import Refusal
+from ..analyzer.sources import is_sql
 from ..runner.driver import Driver
 from ..runner.engine import Engine
 from ..runner.engines.local.engine import LocalEngine
@@ -13,8 +14,9 @@ from ..runner.engines.spark.needs import first_need
 from ..runner.engines.spark.requirements import has_spark, require_spark
 from ..runner.masters import is_submitted, require_this_machine
 from ..runner.process.pool import usable_cores
-from ..runner.script import Ending, Script, Surroundings
+from ..runner.script import Ending, Script
 from ..runner.store.folder import RunFolder
+from ..runner.store.store import Store
 from ..runner.surface.rdd import rdd  # noqa: F401 - now, as siblings may shadow its imports
 from ..runner.surface.serve import serve
 from .options import Options
@@ -43,11 +45,13 @@ class EmbeddedHost:
         pass
 
 
-def choose(script: Script, options: Options, folder: RunFolder, notes: list[str]) -> Host:
+def choose(
+    script: Script, options: Options, folder: RunFolder, store: Store, notes: list[str]
+) -> Host:
     """Returns the host. Call it outside the script's surroundings, which may shadow imports."""
     if options.engine == "local" and options.master:
         raise Refusal("--master is for Spark, and --engine local uses none. Leave one of them out.")
-    if options.engine == "local" or not (why := _why_spark(script.surroundings, options)):
+    if options.engine == "local" or not (why := _why_spark(script, options)):
         return EmbeddedHost(folder, options.workers)
     is_store_local = options.lineage and options.store == Options.store
     if options.master and is_store_local:
@@ -57,16 +61,21 @@ def choose(script: Script, options: Options, folder: RunFolder, notes: list[str]
         notes.append(f"{why}, so the job ran on it.")
     from ..runner.spark_host import SparkHost
 
-    return SparkHost(folder, script.surroundings, options.master, options.linger, is_store_local)
+    writers = store if options.lineage and options.hand_offs else None
+    return SparkHost(
+        folder, script.surroundings, options.master, options.linger, is_store_local, writers
+    )
 
 
-def _why_spark(surroundings: Surroundings, options: Options) -> str | None:
+def _why_spark(script: Script, options: Options) -> str | None:
     if options.engine == "spark" or options.master:
         return f"{'--master' if options.master else '--engine spark'} needs Spark"
     if is_submitted():
         return "spark-submit started Spark"
-    need = first_need(surroundings.sources)
-    if not need and (setting := first_setting(surroundings.sources, surroundings.argv)):
+    if is_sql(script.path):
+        return "A file of SQL needs Spark"
+    need = first_need(sources := script.reachable)
+    if not need and (setting := first_setting(sources, script.surroundings.argv)):
         # Without Spark, the embedded engine runs the job, and refuses a setting that does matter.
         need = setting if has_spark() else None
     if need:

@@ -1,6 +1,7 @@
 """Runs a script on an engine and stores the run."""
 
 import contextlib
+import functools
 import os
 import sys
 import time
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..analyzer.errors import Refusal
+from ..reports.text import counted
 from ..runner.driver import Driver, JobCrashed
 from ..runner.effects.guard import Blocked, Guard
 from ..runner.effects.guarding import guarded
@@ -20,6 +22,7 @@ from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.stage import TaskSettings
 from ..runner.store.record import RunRecord
 from ..runner.store.store import RunFolder, Store
+from . import progress
 from .engines import choose
 from .options import Options
 from .progress import ProgressBar
@@ -28,6 +31,10 @@ from .timings import keep_timings
 
 if TYPE_CHECKING:
     from .controller import Controller
+
+
+class NoAction(Refusal):
+    """The script ended well, and gave Spark nothing to do."""
 
 
 def launch(
@@ -44,7 +51,7 @@ def launch(
     Nothing is stored after a Refusal or Ctrl-C.
     """
     options = options or Options()
-    job = Script(os.fspath(script), arguments, source)
+    job = Script(os.fspath(script), arguments, source, options.module, options.py_files)
     if options.on_crash == "ask" and not controller:
         from .controller import Controller
 
@@ -54,27 +61,30 @@ def launch(
     try:
         record = RunRecord(folder.id, job.path, list(arguments), os.getcwd(), time.time())
         record.lineage, record.sources = options.lineage, job.surroundings.sources
+        record.module, record.root = job.module, job.root
+        record.py_files = list(job.surroundings.py_files)
         # Watchpoints and timers must see every task run.
         watched = controller and (controller.watches or controller.timed)
-        earlier = earlier_runs(store) if options.reuse and not watched else []
-        with Reuser(folder, record, earlier, options.reuse) as reuser:
-            driver, error = _run(job, options, folder, record, reuser, controller)
+        reuses = options.reuse and not job.surroundings.packages  # whose edits it would not see
+        earlier = earlier_runs(store) if reuses and not watched else []
+        with Reuser(folder, record, earlier, reuses) as reuser:
+            driver, ending = _run(job, options, store, folder, record, reuser, controller)
             if driver.reuser:
                 reuser.finish(driver.stages)
         if record.stopped_at and not record.actions:
             raise StoppedAtEffect(why_stopped(record.stopped_at), record.stopped_at)
         if not record.actions and not record.status:
-            raise Refusal(
+            raise NoAction(
                 f"{script} ran no Spark action, so there is nothing to debug. "
                 "End the job with one, such as collect(), count() or saveAsTextFile()."
             )
         folder.save_private("plan", (driver.plan, driver.stages))
         folder.save_private("surroundings", job.surroundings)
         store.commit(folder, record)
-        if error and not record.crashes:
-            from .ending import keep_error
+        if record.status and not record.crashes:
+            from .ending import keep_ending
 
-            keep_error(folder, error)
+            keep_ending(folder, ending)
         if (channel := driver.settings.channel) and controller and controller.timed:
             keep_timings(folder, channel)
         if channel and (channel.answered or record.crashes):
@@ -91,12 +101,12 @@ def launch(
 def _run(
     job: Script,
     options: Options,
+    store: Store,
     folder: RunFolder,
     record: RunRecord,
     reuser: Reuser,
     controller: "Controller | None",
-) -> tuple[Driver, BaseException | None]:
-    """Runs the script. Returns its driver, and its error unless a crashed record raised that."""
+) -> tuple[Driver, Ending]:
     lineage = folder.lineage if options.lineage else None
     asks, far = options.on_crash == "ask", options.master and not is_this_machine(options.master)
     location = (
@@ -108,7 +118,7 @@ def _run(
         policy = options.sandboxed and policy_of(folder, options.master, is_replay=False)
         guard = stack.enter_context(guarded(policy)) if policy else None
         # The engine comes first, so that its own imports never see the script's folder.
-        host = choose(job, options, folder, record.notes)
+        host = choose(job, options, folder, store, record.notes)
         engine = stack.enter_context(contextlib.closing(host.engine))
         record.engine = engine.name
         listeners: list[Listener] = [controller] if controller else []
@@ -116,6 +126,7 @@ def _run(
             listeners = [stack.enter_context(contextlib.closing(ProgressBar()))]
         # What follows an answer is not what the code alone would give, so none of it is reused.
         driver = Driver(engine, settings, record, listeners, None if asks else reuser)
+        progress.now(functools.partial(_activity, record))
         if controller:
             stack.enter_context(controller.controlling(driver))
         with job.surroundings.entered(), host.serve(driver), _redirecting(guard, driver):
@@ -124,9 +135,19 @@ def _run(
                 _settle(guard, ending, record)
             host.ended(ending)
             record.status, record.seconds = ending.status, ending.seconds
-            if error := None if isinstance(ending.error, JobCrashed) else ending.error:
-                print_error(error)
-    return driver, error
+            if ending.error and not isinstance(ending.error, JobCrashed):
+                print_error(ending.error)
+    return driver, ending
+
+
+def _activity(record: RunRecord) -> str:
+    for action in (each for each in record.actions[-1:] if not each.finished):
+        call, stages = action.call, record.stages_upto(action.stage)
+        done = sum(len(each.seconds) for each in stages)
+        total = sum(record.steps[each.root].partitions for each in stages)
+        tasks = f", {done:,} of {total:,} tasks done" * (total > 1)
+        return f"{call.method} at {os.path.basename(call.file)}:{call.line}{tasks}"
+    return f"the script, after {counted(len(record.actions), 'action')}"
 
 
 def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractContextManager[None]:

@@ -1,10 +1,17 @@
 """How a job is to be run and diagnosed. The command line, the API and pytest all make one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Optimisation = Literal["lineage", "pushdown", "overlap", "influence", "memo"]
+
+
+class ChosenRows(NamedTuple):
+    """The rows that one of the job's own checks looked at. An edited job has the same actions."""
+
+    action: int  # its index
+    back: int = 0  # so many steps before that action's frame
 
 
 @dataclass(frozen=True)
@@ -21,9 +28,13 @@ class Options:
     store_limit: int = 10 << 30  # bytes
     linger: bool = False  # Spark outlives the script's `stop()`, for the debugging that follows
     sandboxed: bool = False  # its writes go to scratch, and it is stopped at any other effect
+    hand_offs: bool = True  # a source is traced to the write that made its files
+    module: bool = False  # the script is the name of a module, as for `python -m`
+    py_files: Sequence[str] = ()
 
     # Diagnosing the run
     at: int | None = None  # the line of the action to judge
+    rows: ChosenRows | None = None  # to judge, in place of an action's outputs
     column: str | None = None  # the wrong cell of the failing outputs
     formula: str = "tarantula"
     budget: float = 60.0  # seconds for finding inputs and operations

@@ -9,17 +9,24 @@ from ..analyzer.oracles.oracles import Oracles
 from ..analyzer.ranking import rank
 from ..analyzer.search.budget import Budget
 from ..runner.store.folder import RunFolder
-from . import safety
+from . import progress, safety
 from .diagnosis.crashes import explain_crashes
 from .diagnosis.inquiry import Inquiry
 from .diagnosis.judging import judge_all
+from .diagnosis.trail import note_trail
 from .diagnosis.unreplayed import replays_permitting
-from .ending import driver_failure
 from .options import Options
 from .reopen import reopen
 from .summary import outline
 
 CRASH_SECONDS = 20.0  # for narrowing the inputs of crashes in a run that is not diagnosed
+
+
+def _adopt_own_check(inquiry: Inquiry) -> None:
+    if inquiry.run.record.status:
+        from .diagnosis.own_checks import adopt_own_check
+
+        adopt_own_check(inquiry)
 
 
 def _localize_crashes(inquiry: Inquiry) -> None:
@@ -83,7 +90,9 @@ def _rank(inquiry: Inquiry) -> None:
 def _note_driver_failure(inquiry: Inquiry) -> None:
     record = inquiry.run.record
     if record.status and not record.crashes:
-        inquiry.report.findings.insert(0, driver_failure(inquiry.run.folder))
+        from .diagnosis.driver_errors import note_driver_failure
+
+        note_driver_failure(inquiry)
 
 
 def _repair(inquiry: Inquiry) -> None:
@@ -95,6 +104,7 @@ def _repair(inquiry: Inquiry) -> None:
 
 
 PHASES: dict[Callable[[Inquiry], None], str] = {
+    _adopt_own_check: "the reading of the job's own check",
     judge_all: "the judging of outputs",
     explain_crashes: "the search for records that crash",
     _localize_crashes: "the search for operations that crash",
@@ -106,6 +116,7 @@ PHASES: dict[Callable[[Inquiry], None], str] = {
     _rank: "the ranking of operations",
     _note_driver_failure: "the account of the script's own error",
     _repair: "the search for repairs",
+    note_trail: "the account of hand-offs",
 }
 
 
@@ -142,7 +153,8 @@ def diagnose(
     with noting_errors(report.unchecked), reopen(folder, options.workers) as run:
         inquiry = Inquiry(run, report, oracles or Oracles(), options, Budget(options.budget))
         with replays_permitting(inquiry) as attempt:
-            for phase in PHASES:
+            for phase, activity in PHASES.items():
+                progress.now(activity)
                 attempt(functools.partial(_attempt, phase))
                 if phase is _explain_outputs:  # the phases after it change the job
                     safety.forbid_effects()

@@ -1,18 +1,52 @@
-"""A progress bar on standard error, once a job has turned out to be long."""
+"""Progress on standard error, once a job has turned out to be long: a bar, or plain lines."""
 
+import contextlib
+import os
 import threading
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from os.path import basename
 from typing import TYPE_CHECKING
 
-from ..runner.stages.stage import Stage, TaskReport
+from ..analyzer.display import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
+    from ..runner.stages.stage import Stage, TaskReport
+
 LONG_JOB = 1.5  # seconds
 LONG_STAGE = 0.3
+PAUSES = 10.0, 60.0  # the shortest and the longest between two lines
+
+_activity: str | Callable[[], str] = "starting"
+
+
+def now(activity: str | Callable[[], str]) -> None:
+    """Says what is under way, for the next line."""
+    global _activity
+    _activity = activity
+
+
+@contextlib.contextmanager
+def plain_lines(pauses: tuple[float, float] = PAUSES) -> Iterator[None]:
+    """Writes a line now and then, for a log. It takes no lock, which a fork would inherit."""
+    started, ended = time.monotonic(), threading.Event()
+
+    def write() -> None:
+        elapsed = 0.0
+        while not ended.wait(min(max(elapsed / 2, pauses[0]), pauses[1])):
+            elapsed, said = time.monotonic() - started, _activity
+            line = f"bigdebug: {elapsed:.0f} s: {said if isinstance(said, str) else said()}\n"
+            with contextlib.suppress(OSError):  # nobody reads it
+                os.write(2, printable(line).encode(errors="replace"))
+
+    threading.Thread(target=write, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 @dataclass
@@ -33,7 +67,7 @@ class ProgressBar:
         self._bar: Progress | None = None
         self._lock = threading.RLock()
 
-    def stage_started(self, stage: Stage, tasks: int) -> None:
+    def stage_started(self, stage: "Stage", tasks: int) -> None:
         if not tasks:
             return
         call = stage.steps[stage.root].call
@@ -48,7 +82,7 @@ class ProgressBar:
                 self._timer.start()
             self._update()
 
-    def task_finished(self, report: TaskReport) -> None:
+    def task_finished(self, report: "TaskReport") -> None:
         with self._lock:
             if report.stage in self._stages:
                 self._stages[report.stage].done += 1

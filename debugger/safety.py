@@ -24,19 +24,21 @@ class StoppedAtEffect(Refusal):
 
 
 def policy_of(folder: RunFolder, master: str | None, is_replay: bool) -> Policy:
-    """Returns the guard's policy. On a cluster, scratch is in the store, which executors reach."""
     is_far, is_folder = master and not is_this_machine(master), isinstance(folder.place, LocalPlace)
-    scratch = (
-        (folder.place / "scratch").path if is_far and is_folder else folder.private / "scratch"
-    )
     return Policy(
         temporary.folder(),
-        os.path.realpath(scratch),
+        os.path.realpath(scratch_of(folder, master)),
         Store.holding(folder).writable_folders,
         is_replay,
         is_shared=is_folder or not is_far,
         permit=_permit(),
     )
+
+
+def scratch_of(folder: RunFolder, master: str | None) -> str:
+    """On a cluster, scratch is in the store, which executors reach."""
+    is_shared = master and not is_this_machine(master) and isinstance(folder.place, LocalPlace)
+    return (folder.place / "scratch").path if is_shared else str(folder.private / "scratch")
 
 
 def describe(blocked: Blocked) -> str:

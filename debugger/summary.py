@@ -1,16 +1,14 @@
 """What can be said of a stored run without running anything: its command, calls and counts."""
 
-import ast
-import functools
 import os
 from collections import defaultdict
 from pathlib import PurePath
 
-from ..analyzer.expressions import module_of
 from ..analyzer.findings import Report, Seconds, StepSummary
 from ..analyzer.secrets.masker import masker
 from ..runner.store.folder import RunFolder
 from ..runner.store.record import RunRecord, StepRecord
+from .names import names_of
 from .timings import timings
 
 KEYS = 5  # of a step, the largest
@@ -26,7 +24,7 @@ def outline(folder: RunFolder) -> Report:
         engine=record.engine,
         seconds=Seconds(job=record.seconds),
         run=record.id,
-        command=command_of(record),
+        command=record.command,
         steps=steps,
         sources={relative(record, path): text for path, text in record.sources.items()},
         notes=list(record.notes),
@@ -34,18 +32,11 @@ def outline(folder: RunFolder) -> Report:
     return masker.mask_fields(report)
 
 
-def command_of(record: RunRecord) -> list[str]:
-    """Returns the script, relative to its working directory if inside it, and masked arguments."""
-    script = os.path.relpath(record.script, record.directory)
-    script = record.script if script.startswith("..") else script
-    return masker.mask_arguments([script, *record.arguments])
-
-
 def relative(record: RunRecord, path: str) -> str:
-    """Returns a source file's path from the script's folder, as findings name it."""
+    """Returns a source file's path from the run's root, as findings name it."""
     if not os.path.isabs(path):
         return path
-    return PurePath(os.path.relpath(path, os.path.dirname(record.script))).as_posix()
+    return PurePath(os.path.relpath(path, record.root)).as_posix()
 
 
 def calls(record: RunRecord) -> list[StepSummary]:
@@ -62,7 +53,6 @@ def calls(record: RunRecord) -> list[StepSummary]:
     # A call such as `groupByKey` ends a stage on each side of its shuffle. The slowest is kept.
     stages = sorted(record.stages, key=lambda stage: max(stage.seconds.values(), default=0))
     seconds = {record.steps[each.root].call.id: list(each.seconds.values()) for each in stages}
-    names = {path: variables(text) for path, text in record.sources.items()}
     summaries = []
     for members in steps.values():
         last = max(members, key=lambda step: (step.id in onward, bool(step.counts), step.id))
@@ -74,7 +64,7 @@ def calls(record: RunRecord) -> list[StepSummary]:
                 relative(record, call.file),
                 call.line,
                 list(parents[call.id]),
-                names.get(call.file, {}).get((call.line, call.column, call.method), ""),
+                next(iter(names_of(call, record.sources)), ""),
                 sum(last.counts.values()) if last.counts else None,
                 seconds.get(call.id, []),
                 next((step.largest_keys[:KEYS] for step in members if step.largest_keys), []),
@@ -82,22 +72,3 @@ def calls(record: RunRecord) -> list[StepSummary]:
             )
         )
     return sorted(summaries, key=lambda summary: summary.step)
-
-
-@functools.lru_cache(maxsize=32)
-def variables(text: str) -> dict[tuple[int, int, str], str]:
-    """Returns the variables that hold a method's result, by the method's place and name."""
-    found = {}
-    for node in ast.walk(tree) if (tree := module_of(text)) else ():
-        match node:
-            case ast.Assign([target], value) | ast.AnnAssign(target, value=ast.expr() as value):
-                if isinstance(target, ast.Name | ast.Attribute) and (place := _method(value)):
-                    found[place] = ast.unparse(target)
-    return found
-
-
-def _method(node: ast.expr) -> tuple[int, int, str] | None:
-    match node:
-        case ast.Call(ast.Attribute(attr=name, end_lineno=int(line), end_col_offset=int(end))):
-            return line, end - len(name), name
-    return None

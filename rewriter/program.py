@@ -10,6 +10,7 @@ from types import CodeType
 from typing import TYPE_CHECKING
 
 from ..analyzer.findings import Frame, Operation
+from ..analyzer.sources import is_config, is_python
 from ..analyzer.steps import Call
 from .compiling import function_of
 from .constants import Constants
@@ -23,6 +24,7 @@ from .probes.probe import Listener, Probe
 from .probes.probing import ProbedCode
 from .sites import BRANCHES, Module, Site
 from .source import MAX_CHARACTERS, FunctionNode, Unrewritable, spliced
+from .texts import TextFile
 from .variants import Substitute, Variant, real_path
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ _PLUMBING = re.compile(
 
 class Program:
     def __init__(self, sources: Mapping[str, str], root: str | os.PathLike[str]) -> None:
-        """`sources` has texts by absolute path, and `root` is the script's folder."""
+        """`sources` has texts by absolute path, and `root` is where their names start."""
         self.root = os.fspath(root)
         self.notes: list[str] = []  # on code that is left as it is
         self._modules: dict[str, Module] = {}
@@ -46,7 +48,7 @@ class Program:
             try:
                 if len(text) > MAX_CHARACTERS:
                     raise ValueError(f"it has over {MAX_CHARACTERS:,} characters")
-                self._modules[path] = Module(path, text)
+                self._modules[path] = (Module if is_python(path) else TextFile)(path, text)
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 self.notes.append(f"The operations of {path} were not examined: {error}.")
         self._by_real_path = {real_path(path): each for path, each in self._modules.items()}
@@ -192,8 +194,8 @@ class Program:
         return {path: patches.encoded(text) for path, text in self.patched(edits).items()}
 
     def runnable(self, edits: Iterable[Edit]) -> dict[str, bytes]:
-        """Returns the bytes of every file, changed or not."""
-        texts = {path: each.bom + each.text for path, each in self._modules.items()}
+        """Returns the bytes of every file, changed or not. Of a configuration it has only parts."""
+        texts = {p: each.bom + each.text for p, each in self._modules.items() if not is_config(p)}
         texts |= self.patched(edits)
         return {path: patches.encoded(text) for path, text in texts.items()}
 
@@ -254,7 +256,7 @@ class Program:
         return not re.search(r"\b(sys\.argv|__name__|os\.environ)\b", module.code(node))
 
     def diff(self, edits: Iterable[Edit]) -> str:
-        """Returns a diff for `patch -p1` in the script's folder."""
+        """Returns a diff for `patch -p1` in the root folder."""
         return "".join(
             patches.unified_diff(
                 self.relative(path), (old := self._modules[path]).bom + old.text, new

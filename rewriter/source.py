@@ -55,7 +55,10 @@ class Source:
         self.text = text.removeprefix(BOM)
         self.lines: list[str] = _LINE.findall(self.text)
         self.starts = [0, *itertools.accumulate(map(len, self.lines))]
-        self.tree = parse(self.text, path)
+        self.tree = self._parse()
+
+    def _parse(self) -> ast.Module:
+        return parse(self.text, self.path)
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:

@@ -258,8 +258,7 @@ class Driver:
         self, step: Step, call: Call, kind: ActionKind, consumer: Closure | None = None
     ) -> tuple[Stage, ActionRecord]:
         """Records an action and makes its stages, without running them."""
-        for fresh in range(len(self.record.steps), len(self.plan.graph)):
-            self.record.steps.append(StepRecord.of(self.plan[fresh]))
+        self.record_steps()
         # Feeds are built from the sources on, since a long job would overflow a recursion.
         for boundary in self.plan.reach(step.id, self._feeds.__contains__):
             if isinstance(boundary.operator, Fetch | Stored):
@@ -269,6 +268,10 @@ class Driver:
         self.record.actions.append(action)
         self.before_action()
         return stage, action
+
+    def record_steps(self) -> None:
+        for fresh in range(len(self.record.steps), len(self.plan.graph)):
+            self.record.steps.append(StepRecord.of(self.plan[fresh]))
 
     def _feed(self, boundary: Step) -> Stage:
         if boundary.id not in self._feeds:

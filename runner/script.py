@@ -2,7 +2,7 @@
 
 import builtins
 import contextlib
-import importlib
+import importlib.util
 import io
 import linecache
 import os
@@ -11,16 +11,20 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
 
 from ..analyzer.errors import Refusal
 from ..analyzer.secrets.masker import masker
-from .sources import BOM, imported_sources, is_users, lines_of, read_source, syntax_refusal
+from ..analyzer.sources import is_config, is_python, is_sql
+from .effects.audit import noting_reads
+from .packages import ModuleFinder, console_script, search_path
+from .sources import BOM, is_own_file, is_users, lines_of, read_source, syntax_refusal
 
 BROKEN_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
+LARGEST_TEXT = 500_000  # bytes of a file of SQL or of configuration that is kept with the run
 
 # Held by whoever uses the process's directory, import path or `pyspark`, which a script changes.
 PROCESS = threading.RLock()
@@ -32,12 +36,14 @@ _PACKAGE = __name__.partition(".")[0]
 class Surroundings:
     """What a script's functions expect of the process that calls them."""
 
-    folder: str  # the script's
+    folder: str  # the first in the import path: the script's, or under -m the working directory
     argv: list[str]
     directory: str
     sources: dict[str, str]  # by absolute path, the script first
     path: list[str] = field(default_factory=list)  # what the script added to sys.path
     environment: dict[str, str] = field(default_factory=dict)  # the variables that it set
+    packages: tuple[str, ...] = ()  # the folders of installed packages that are the job itself
+    py_files: tuple[str, ...] = ()
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
@@ -78,7 +84,7 @@ class Surroundings:
             if _is_ours(names) or name.partition(".")[0] in ("__main__", "pyspark", "py4j"):
                 continue
             if isinstance(file := names.get("__file__"), str):
-                if is_users(file, self.folder):
+                if is_users(file, self.folder, self.packages):
                     found[name] = os.path.abspath(file)
             elif "__path__" in names and os.path.isdir(self._beside(name)):
                 found[name] = self._beside(name)
@@ -91,7 +97,7 @@ class Surroundings:
             for name, file in self.modules().items()
             if file in self.sources or file.startswith(self._beside(name))
         }
-        for file in list(self.sources)[1:]:
+        for file in filter(is_python, list(self.sources)[1:]):
             top = file.removeprefix(os.path.join(self.folder, "")).split(os.sep)[0]
             tops.add(top.removesuffix(".py"))
         tops -= {_PACKAGE, "__main__", *sys.builtin_module_names}
@@ -106,21 +112,49 @@ class Ending:
     status: int
     seconds: float
     error: BaseException | None = None  # what the script did not catch
+    exit: SystemExit | None = None
+    configs: dict[str, str] = field(default_factory=dict)  # the texts that it read, by path
 
 
 class Script:
-    def __init__(self, path: str, arguments: Sequence[str], source: str | None = None) -> None:
-        """With `source`, that text runs under the name `path`, whatever the file now holds."""
+    def __init__(
+        self,
+        name: str,
+        arguments: Sequence[str],
+        source: str | None = None,
+        is_module: bool = False,
+        py_files: Sequence[str] = (),
+    ) -> None:
+        """`name` is a file, an installed command or a module. A `source` runs in its place."""
+        directory, added = os.getcwd(), search_path(py_files)
+        command = None if is_module else console_script(name)
+        folder = directory if is_module else os.path.dirname(os.path.realpath(command or name))
+        self._finder = ModuleFinder(folder, added)
+        self.module, path = self._finder.main_of(name) if is_module else ("", command or name)
         self.path = os.path.abspath(path)
+        self.root = directory if is_module or command else os.path.dirname(self.path)
         source = read_source(path) if source is None else source
         self.surroundings = Surroundings(
-            os.path.dirname(os.path.realpath(path)),
+            folder,
             [path, *arguments],
-            os.getcwd(),
-            imported_sources(self.path, source),
+            directory,
+            self._finder.sources(self.path, source, self.module),
+            added,
+            packages=tuple(self._finder.packages),
+            py_files=tuple(map(os.path.abspath, py_files)),
         )
         masker.learn_job(self.surroundings.sources.values(), arguments)
-        self._code = _compile(source, self.path, path)
+        if is_sql(path):
+            from .sql_script import compile_sql  # which imports sqlglot
+
+            self._code = compile_sql(source, self.path, arguments)
+        else:
+            self._code = _compile(source, self.path, path)
+
+    @property
+    def reachable(self) -> dict[str, str]:
+        """Its sources, and the modules that it may import by a computed name."""
+        return self._finder.by_computed_names(self.surroundings.sources)
 
     def run(self) -> Ending:
         """Runs the script, within `surroundings.entered()`. Only a Refusal or Ctrl-C is raised."""
@@ -132,11 +166,15 @@ class Script:
             __loader__=SourceFileLoader("__main__", self.path),
         )
         modules, path, environment = set(sys.modules), list(sys.path), dict(os.environ)
-        ending, started = Ending(0, 0.0), time.perf_counter()
+        ending, started, read = Ending(0, 0.0), time.perf_counter(), dict[str, None]()
         try:
-            exec(self._code, vars(main))
+            with noting_reads(read.setdefault):
+                if self.module:  # finding it imports its packages, as under `python -m`
+                    spec = importlib.util.find_spec(self.module)
+                    vars(main).update(__spec__=spec, __package__=self.module.rpartition(".")[0])
+                exec(self._code, vars(main))
         except SystemExit as stop:
-            ending.status = _status(stop.code)
+            ending.status, ending.exit = _status(stop.code), stop
         except (Refusal, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -150,7 +188,19 @@ class Script:
         _flush_files(main)
         self._learn_secrets(main, ending.error)
         self._note_changes(modules, path, environment)
+        texts = self._texts(read)
+        self.surroundings.sources |= {file: text for file, text in texts.items() if is_sql(file)}
+        ending.configs = {file: text for file, text in texts.items() if is_config(file)}
+        masker.learn_job(self.surroundings.sources.values(), ())
         return ending
+
+    def _texts(self, files: Iterable[str]) -> dict[str, str]:
+        around, found = self.surroundings, {}
+        for file in (each for each in files if is_own_file(each, around.folder, around.packages)):
+            with contextlib.suppress(OSError, Refusal):  # its SQL is then named by its call
+                if os.path.getsize(file) <= LARGEST_TEXT:
+                    found[file] = read_source(file)
+        return found
 
     def _learn_secrets(self, main: ModuleType, error: BaseException | None) -> None:
         """Learns the secrets that the script came by as it ran, such as from a file."""
@@ -164,11 +214,11 @@ class Script:
         self, modules: set[str], path: list[str], environment: dict[str, str]
     ) -> None:
         around = self.surroundings
-        around.path = [os.path.abspath(entry) for entry in sys.path if entry not in path]
+        around.path += [os.path.abspath(entry) for entry in sys.path if entry not in path]
         around.environment = dict(os.environ.items() - environment.items())
         for file in around.modules(besides=modules).values():
             if file not in around.sources:
-                with contextlib.suppress(Refusal):  # such as a module in a zip file
+                with contextlib.suppress(Refusal):  # such as a module that the job has removed
                     around.sources[file] = read_source(file)
 
 

@@ -1,7 +1,6 @@
 """The source text of a script and of the user's own modules."""
 
 import ast
-import contextlib
 import functools
 import glob
 import io
@@ -11,14 +10,18 @@ import sys
 import sysconfig
 import tokenize
 import warnings
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
 
 from ..analyzer.errors import Refusal
 from . import stand_ins
 
 BOM = "\ufeff"
+FRAMEWORKS = (__name__.partition(".")[0], "pyspark", "py4j")  # which are never the user's code
 
 _STDLIB = sysconfig.get_path("stdlib")
+_IN_ARCHIVE = re.compile(r"(.+\.(?:zip|egg|whl))/(.+)")
 _PYTHON_2 = re.compile(
     r"""^\s*(print|exec)\s+[^\s(=]|^\s*except\s+[\w.]+\s*,\s*\w+\s*:|^\s*raise\s+\w+\s*,"""
     r"""|\blambda\s*\(|\bdef\s+\w+\s*\((.*,)?\s*\(|<>|`.+`|\b\d+L\b|\bur['"]"""
@@ -28,16 +31,27 @@ _PYTHON_2 = re.compile(
 def read_source(path: str) -> str:
     """Reads a source file. Line ends and a BOM are kept, so that a diff applies to the file."""
     try:
-        with open(stand_ins.for_module(path), "rb") as file:
-            data = file.read()
+        data = _file(stand_ins.for_module(path)).read_bytes()
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         return data.decode(encoding.removesuffix("-sig"))
     except OSError as error:
-        raise Refusal(f"Cannot read the script {path}: {error.strerror}. Check the path.") from None
+        why = error.strerror or "it is not in its archive"
+        raise Refusal(f"Cannot read the script {path}: {why}. Check the path.") from None
     except (SyntaxError, UnicodeError) as error:
         raise Refusal(
             f"Python cannot decode {path}: {error}. Save it as UTF-8, or correct its coding line."
         ) from None
+
+
+def exists(path: str) -> bool:
+    return _file(stand_ins.for_module(path)).is_file()
+
+
+def _file(path: str) -> Path | zipfile.Path:
+    """A module's path may lead into an archive, as in deps.zip/shop/clean.py."""
+    inside = _IN_ARCHIVE.fullmatch(path)
+    is_inside = inside and zipfile.is_zipfile(inside[1])
+    return zipfile.Path(inside[1], inside[2]) if inside and is_inside else Path(path)
 
 
 def lines_of(source: str) -> list[str]:
@@ -56,24 +70,6 @@ def syntax_refusal(error: SyntaxError, path: str) -> Refusal:
     return Refusal("\n".join(filter(None, shown)))
 
 
-def imported_sources(path: str, source: str) -> dict[str, str]:
-    """Returns a script, and the modules beside it that it imports, found without running anything.
-
-    This also finds those that only a worker imports, inside a function.
-    """
-    folder = os.path.dirname(os.path.realpath(path))
-    sources = {path: source}
-    pending = [path]
-    while pending:
-        importer = pending.pop()
-        for file in _imported_files(sources[importer], os.path.dirname(importer), folder):
-            if file not in sources and os.path.isfile(file):
-                with contextlib.suppress(Refusal):  # importing it will say what is wrong
-                    sources[file] = read_source(file)
-                    pending.append(file)
-    return sources
-
-
 def parsed(source: str) -> ast.Module:
     """Returns the source's tree, or an empty one, since importing it will say what is wrong."""
     try:
@@ -83,9 +79,15 @@ def parsed(source: str) -> ast.Module:
         return ast.Module([], [])
 
 
-def is_users(file: str, folder: str) -> bool:
+def is_users(file: str, folder: str, packages: Iterable[str] = ()) -> bool:
     """Whether a module's file is the user's own, given the folder of the script."""
-    return file.endswith(".py") and not _is_installed(os.path.dirname(file), folder)
+    return file.endswith(".py") and is_own_file(file, folder, packages)
+
+
+def is_own_file(file: str, folder: str, packages: Iterable[str]) -> bool:
+    """`packages` are installed, and are the user's all the same."""
+    is_within = any(file.startswith((f"{each}/", f"{each}.py")) for each in packages)
+    return is_within or not _is_installed(os.path.dirname(file), folder)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -99,20 +101,3 @@ def _is_installed(directory: str, folder: str) -> bool:
         or _is_installed(os.path.dirname(directory), folder)
         or (directory in sys.path and bool(glob.glob("*.dist-info", root_dir=directory)))
     )
-
-
-def _imported_files(source: str, package: str, folder: str) -> Iterator[str]:
-    for node in ast.walk(parsed(source)):
-        if isinstance(node, ast.Import):
-            start, names = folder, [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            above = os.path.normpath(os.path.join(package, *[".."] * (node.level - 1)))
-            start = above if node.level else folder
-            names = [".".join(filter(None, [node.module, alias.name])) for alias in node.names]
-        else:
-            continue
-        for name in names:
-            stem = start
-            for part in name.split("."):
-                stem = os.path.join(stem, part)
-                yield from (f"{stem}.py", os.path.join(stem, "__init__.py"))

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from ..analyzer.errors import Refusal
+from ..analyzer.sources import only_used, settings
 from .dataframe.hooks import recording
 from .driver import Driver, JobCrashed
 from .engines.spark.engine import SparkEngine
@@ -14,6 +15,7 @@ from .engines.spark.surface.serve import serve
 from .script import Ending, Surroundings
 from .stages.stage import TaskReport
 from .store.folder import RunFolder
+from .store.store import Store
 
 # Spark sets these for each application itself.
 _PASSING = ("spark.app.i", "spark.app.s", "spark.driver.port", "spark.executor.id")
@@ -27,7 +29,10 @@ class SparkHost:
         master: str | None,
         linger: bool,
         is_store_local: bool,
+        store: Store | None,
     ) -> None:
+        """Sources are traced to the writes of this run, and of those in the `store`, if given."""
+        self._surroundings, self._store = surroundings, store
         self.engine = SparkEngine(folder.private, Shipper(surroundings))
         self._folder, self._master, self._linger = folder, master, linger
         self._is_store_local = is_store_local
@@ -37,7 +42,7 @@ class SparkHost:
         last_engine.clear()
         with (
             serve(driver, self._master, self._linger, self._is_store_local) as self._job,
-            recording(self._job) as self._frames,
+            recording(self._job, self._store) as self._frames,
         ):
             yield self._job
         last_engine[self._folder.id] = self.engine
@@ -58,10 +63,29 @@ class SparkHost:
             self._job.note(
                 "The job stopped: a row that crashes a DataFrame cannot be skipped or corrected."
             )
+        self._frames.ended_with(ending.error)
+        self._keep_sources(ending.configs)
+        recording = self._frames.recording
+        for source in recording.hand_offs.keys() & recording.steps.keys():
+            last = recording.steps[recording.hand_offs[source].terms[-1]]
+            for step in record.steps[recording.steps[source] :][:1]:  # for reports to draw
+                step.parents = [last]
         if self._frames.recording.steps:
             self._folder.save_private("frames", self._frames.recording)
         if hasattr(self.engine, "jvm"):
             context = self.engine.jvm.context
-            settings = [each for each in context._conf.getAll() if not each[0].startswith(_PASSING)]
-            cluster = Cluster(context.master, settings, context.pythonExec, self._job.additions)
+            given = [each for each in context._conf.getAll() if not each[0].startswith(_PASSING)]
+            cluster = Cluster(context.master, given, context.pythonExec, self._job.additions)
             self._folder.save_private("spark", cluster)
+
+    def _keep_sources(self, configs: dict[str, str]) -> None:
+        """Adds the code of the earlier jobs, and the settings that the job or they compute with."""
+        sources, frames = self._surroundings.sources, self._frames
+        earlier = frames.splicer.adopter.sources if frames.splicer else {}
+        self._surroundings.path += frames.splicer.adopter.path if frames.splicer else []
+        sources |= {path: text for path, text in earlier.items() if path not in sources}
+        for path, text in configs.items():
+            theirs = {each.value for each in settings(earlier.get(path, ""))}
+            used = {e.value for e in settings(text) if e.value in frames.constants} | theirs
+            if (kept := only_used(text, used)).strip():
+                sources[path] = kept

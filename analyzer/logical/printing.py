@@ -1,5 +1,7 @@
 """Writes an expression much as SQL would, whether the job has it as SQL or as calls."""
 
+from datetime import date
+
 from ..display import cut, show
 from .expressions import (
     Alias,
@@ -16,7 +18,9 @@ from .expressions import (
 from .functions import is_direction
 
 WIDTH = 90
+LONGEST = 10_000  # of a constant in a condition
 _INFIX = {*"+ - * / % = != <=> < <= > >= || and or is like rlike".split(), "is distinct from"}
+_OPERATORS = {*_INFIX, "isNull", "isNotNull", "in", "between", "not"}
 
 
 def as_sql(value: object, width: int = 60) -> str:
@@ -29,6 +33,31 @@ def as_sql(value: object, width: int = 60) -> str:
 
 def written(expression: Expression) -> str:
     return cut(_written(expression), WIDTH)
+
+
+def as_condition(expression: Expression) -> str:
+    """Returns all of it, to be read as SQL again."""
+    parts = [as_condition(each) for each in expression.operands]
+    grouped = [
+        f"({text})" if isinstance(each, FunctionCall) and each.function in _OPERATORS else text
+        for each, text in zip(expression.operands, parts, strict=True)
+    ]
+    match expression:
+        case Reference(name):
+            return name if name.isidentifier() else f"`{name}`"
+        case Constant(value):
+            return repr(str(value)) if isinstance(value, date) else as_sql(value, LONGEST)
+        case FunctionCall("isNull" | "isNotNull" as function):
+            return f"{grouped[0]} IS {'NOT ' * (function == 'isNotNull')}NULL"
+        case FunctionCall("in"):
+            return f"{grouped[0]} IN ({', '.join(parts[1:])})"
+        case FunctionCall("between"):
+            return "{} BETWEEN {} AND {}".format(*grouped)
+        case FunctionCall(function) if function in _INFIX and len(parts) == 2:
+            return f" {function} ".join(grouped)
+        case FunctionCall(function):
+            return f"{function}({', '.join(parts)})"
+    return written(expression)
 
 
 def _written(expression: Expression) -> str:

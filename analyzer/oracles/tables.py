@@ -4,12 +4,13 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import Refusal
+from ..fields import columns
 from .cells import Cells, cells, literal
 
 LARGEST = 256 << 20  # bytes; every worker holds the table
@@ -53,6 +54,12 @@ def read_rows(name: str) -> list[ExpectedRow]:
     if not rows and not path.is_dir():
         raise Refusal(f"--expected {name} is empty. To expect no output, use --test False.")
     return rows
+
+
+def rows_of(source: str, records: Iterable[Any]) -> list[ExpectedRow]:
+    """Returns records that are at hand, such as Rows, numbered from 1."""
+    numbered = enumerate(records, 1)
+    return [ExpectedRow(source, at, cells(each), tuple(columns(each))) for at, each in numbered]
 
 
 def _parts(folder: Path) -> list[Path]:

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from queue import Empty, SimpleQueue
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -42,6 +42,8 @@ class Keywords(TypedDict, total=False):
     reuse: bool
     memory: int
     store_limit: int
+    module: bool
+    py_files: Sequence[str]
 
 
 def start(

@@ -10,6 +10,7 @@ from ...analyzer.findings import Input, StepSummary
 from ...analyzer.oracles.expected import TOLERANCE
 from ...analyzer.oracles.oracles import Guards, Oracles
 from ...analyzer.search.records import Records
+from ...analyzer.steps import Split
 from ...runner.script import PROCESS
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
@@ -17,9 +18,10 @@ from ..dataflow.addresses import At
 from ..dataflow.interactive import Interactive
 from ..dataflow.opening import count_rows
 from ..options import Options
-from ..summary import command_of, outline
+from ..summary import outline
 from .breakpoint import Breakpoint
 from .opened import Opened
+from .reach import has_several_tables, reached
 from .slowest import slowest
 from .stages import StageProgress, stages_of
 from .table import ShownAsTable, Table, table_of
@@ -66,7 +68,7 @@ class Run(ShownAsTable):
     @property
     def command(self) -> list[str]:
         """The script and its arguments."""
-        return command_of(self._opened.record)
+        return self._opened.record.command
 
     @property
     def steps(self) -> list[StepSummary]:
@@ -99,7 +101,28 @@ class Run(ShownAsTable):
 
     def line(self, file: Path, number: int) -> Trace:
         """Returns a line of an input file, counted from 1."""
-        opened, name = self._opened, os.fspath(file)
+        opened, named = self._opened, self._named_file(os.fspath(file))
+        stage, _ = opened.stage_with([step for step, _ in named])
+        with opened.asking(stage) as dataflow:
+            own = ((step, each) for (step, _), each in named.items() if step in dataflow.steps)
+            found = Records().union(*(dataflow.line(step, each, number) for step, each in own))
+        if not found:
+            raise Refusal(f"The job read no line {number} of {os.fspath(file)}.")
+        return Trace(opened, stage, found)
+
+    def reached(self, file: Path, number: int) -> Table:
+        """Returns the rows that an input line went into, in each table of the job's pipeline."""
+        self.line(file, number)  # which refuses a line that was not read
+        return reached(self._opened, next(iter(self._named_file(os.fspath(file)).values())), number)
+
+    @property
+    def is_pipeline(self) -> bool:
+        """Whether it writes several tables, or shares a table with another stored run."""
+        return has_several_tables(self._opened)
+
+    def _named_file(self, name: str) -> dict[tuple[int, str], Split]:
+        """Returns the one input file of that name, by each step that read it and its URL."""
+        opened = self._opened
         readings = (opened.dataflow(each.stage).readings for each in opened.record.actions)
         sources = {step: reading for each in readings for step, reading in each.items()}
         splits = {
@@ -116,13 +139,7 @@ class Run(ShownAsTable):
                 f"The job read {'several files' if named else 'no file'} named {name}. "
                 f"It read {', '.join(names[:10]) or 'no text file'}."
             )
-        stage, _ = opened.stage_with([step for step, _ in named])
-        with opened.asking(stage) as dataflow:
-            own = ((step, each) for (step, _), each in named.items() if step in dataflow.steps)
-            found = Records().union(*(dataflow.line(step, each, number) for step, each in own))
-        if not found:
-            raise Refusal(f"The job read no line {number} of {name}.")
-        return Trace(opened, stage, found)
+        return named
 
     def crashed(self) -> Trace:
         """Returns the records that made a function raise, as they entered it.

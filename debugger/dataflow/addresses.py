@@ -8,7 +8,8 @@ from ...analyzer.errors import Refusal
 from ...analyzer.findings import StepSummary
 from ...runner.dataframe.terms import Recording
 from ...runner.store.record import ActionRecord, RunRecord, StepRecord
-from ..summary import relative, variables
+from ..names import names_of
+from ..summary import relative
 from .recorded import is_frame
 
 At = int | str | StepSummary  # 12, "job.py:12", "12.map" among several on a line, or "totals"
@@ -28,7 +29,8 @@ class Addresses:
             self.parents |= {source: [recording.steps[term]] for source, term in handed}
         self.actions = [action for action in record.actions if action.kind != "internal"]
         self.shown = {action.step for action in self.actions}
-        self.shown |= {step.id for step in record.steps if is_frame(record, step.id)}
+        frames = [step for step in record.steps if is_frame(record, step.id)]
+        self.shown |= {*{step.call.id: step.id for step in frames}.values()}  # a call's last
         self.children: dict[int, list[int]] = defaultdict(list)
         for step in record.steps:
             for parent in self.parents[step.id]:
@@ -41,9 +43,9 @@ class Addresses:
         shown = [self.record.steps[step] for step in sorted(self.shown)]
         if isinstance(at, StepSummary):
             return [step.id for step in shown if step.call.id == at.step]
-        text = str(at).strip()
+        text, sources = str(at).strip(), self.record.sources
         if not (place := _PLACE.fullmatch(text)):
-            return [step.id for step in shown if text and self.variable(step.id) == text]
+            return [step.id for step in shown if text in names_of(step.call, sources)]
         file, line, method = place[1], int(place[2]), place[3]
         there = [step for step in shown if self._is_at(step, file, line, method)]
         acting = {action.call.id for action in self.actions}
@@ -67,9 +69,7 @@ class Addresses:
         )
 
     def variable(self, step: int) -> str:
-        call = self.record.steps[step].call
-        names = variables(self.record.sources.get(call.file, ""))
-        return names.get((call.line, call.column, call.method), "")
+        return next(iter(names_of(self.record.steps[step].call, self.record.sources)), "")
 
     def place(self, step: int) -> str:
         call = self.record.steps[step].call

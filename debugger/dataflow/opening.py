@@ -5,11 +5,12 @@ Nothing here imports PySpark unless the stage has a DataFrame.
 
 import contextlib
 import functools
+import weakref
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ...analyzer.search.budget import Budget
-from ...runner.dataframe.terms import QueryError
+from ...runner.dataframe.terms import QueryError, Unresolved
 from ...runner.engines.spark.requirements import require_spark
 from ...runner.stages.stage import TaskCrash
 from ...runner.stored import StoredRun
@@ -25,13 +26,19 @@ from .recorded import is_frame, recording_of
 if TYPE_CHECKING:
     from ...rewriter.program import Program
     from .dataframe.flow import FrameDataflow
+    from .dataframe.lost_columns import LostColumn
     from .experiments import Experiments
 
 LAST_ACTIONS = 8  # on DataFrames, whose samples are searched for hazards
 
+_followed: weakref.WeakSet[StoredRun] = weakref.WeakSet()
+
 
 def dataflow_of(run: StoredRun, stage: int, step: int | None = None) -> Interactive:
-    """Returns the job up to `step`, which by default is the stage's last. No Spark starts yet."""
+    """Returns the job up to `step`, which by default is the stage's last.
+
+    No Spark starts yet, unless the run has hand-offs to check.
+    """
     root = run.record.stages[stage].root
     if is_frame(run.record, root):
         last = _frames(run, recording_of(run).term_of(root if step is None else step), stage)
@@ -103,6 +110,23 @@ def count_rows(run: StoredRun) -> bool:
     return bool(uncounted)
 
 
+def follow_hand_offs(run: StoredRun) -> None:
+    """Puts the calls that wrote a source's files in its place, where Spark shows that they can."""
+    if run not in _followed and recording_of(run).hand_offs:
+        require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
+        from .dataframe.hand_offs import Follower
+
+        _followed.add(run)
+        Follower(run, recording_of(run)).follow_all()
+
+
+def find_lost_column(run: StoredRun, asked: Unresolved) -> "LostColumn | None":
+    require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
+    from .dataframe.lost_columns import lost_column
+
+    return lost_column(run, recording_of(run), asked)
+
+
 def close(run: StoredRun) -> None:
     """Closes the run, and stops any Spark that its dataflows started."""
     was_started = has_spark(run)
@@ -118,6 +142,7 @@ def _frames(run: StoredRun, term: int, stage: int | None = None) -> "FrameDatafl
     require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
     from .dataframe.flow import FrameDataflow
 
+    follow_hand_offs(run)
     recording = recording_of(run)
     conditions = None if stage is None else recording.actions.get(stage)
     return FrameDataflow(run, term, conditions or recording.computed[term])

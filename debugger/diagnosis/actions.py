@@ -1,8 +1,11 @@
 """Which of a script's actions the oracles judge."""
 
+import dataclasses
+
 from ...analyzer.errors import Refusal
 from ...runner.store.record import ActionRecord, RunRecord
 from ..dataflow.recorded import outputs_key
+from ..options import Options
 
 _PEEKS = ("first", "isEmpty")  # as for a header
 _PREVIEWS = ("show", "take", "head", "tail", "takeSample", "top", "takeOrdered")
@@ -19,6 +22,18 @@ _WRITES = (
     "append",
     "replace",
 )
+
+
+def chosen_action(record: RunRecord, options: Options) -> ActionRecord | None:
+    """Returns the action that the options name, at the step whose records are to be judged."""
+    if not options.rows:
+        return judged_action(record, options.at)
+    for action in (each for each in record.actions[options.rows.action :][:1] if each.finished):
+        step = action.step
+        for _ in range(options.rows.back):
+            step = record.steps[step].parents[0]
+        return dataclasses.replace(action, step=step)
+    return None
 
 
 def judged_action(record: RunRecord, line: int | None) -> ActionRecord | None:

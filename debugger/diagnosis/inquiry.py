@@ -5,7 +5,6 @@ import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...analyzer.errors import our_error
@@ -97,7 +96,7 @@ class Inquiry:
         from ...rewriter.program import Program
 
         record = self.run.record
-        return Program(record.sources, str(Path(record.script).parent))
+        return Program(record.sources, record.root)
 
     def add(self, case: Case) -> None:
         self.cases.append(case)

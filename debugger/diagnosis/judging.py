@@ -14,7 +14,7 @@ from ..dataflow.opening import dataflow_of
 from ..dataflow.protocol import Crashed, Dataflow
 from ..dataflow.scans import judgeable_shapes
 from ..summary import relative
-from .actions import is_preview, is_save, judged_action, other_actions
+from .actions import chosen_action, is_preview, is_save, judged_action, other_actions
 from .agreement import check_agreement, checked_columns
 from .crashes import explain_latent_crash
 from .inquiry import Inquiry
@@ -24,13 +24,13 @@ LISTED = 5  # actions in a sentence
 
 
 def choose_dataflow(inquiry: Inquiry) -> None:
-    if action := judged_action(inquiry.run.record, inquiry.options.at):
-        inquiry.dataflow = dataflow_of(inquiry.run, action.stage)
+    if action := chosen_action(inquiry.run.record, inquiry.options):
+        inquiry.dataflow = _dataflow(inquiry, action)
 
 
 def judge(inquiry: Inquiry) -> None:
     """Judges the one action that the options name."""
-    if not (action := judged_action(inquiry.run.record, inquiry.options.at)):
+    if not (action := chosen_action(inquiry.run.record, inquiry.options)):
         return
     with inquiry.timed("inputs"):
         try:
@@ -53,7 +53,7 @@ def judge_all(inquiry: Inquiry) -> None:
 def _judge_fitting(inquiry: Inquiry) -> None:
     """Without `--at`, every action that the oracles fit is judged if the last one passes."""
     record = inquiry.run.record
-    if inquiry.options.at is not None:
+    if inquiry.options.at is not None or inquiry.options.rows:
         judge(inquiry)
         return
     last, misfits = _judge_last_that_fits(inquiry)
@@ -194,9 +194,13 @@ class _Others:
         return ", ".join(names[:LISTED] + more)
 
 
+def _dataflow(inquiry: Inquiry, action: ActionRecord) -> Dataflow:
+    return dataflow_of(inquiry.run, action.stage, action.step if inquiry.options.rows else None)
+
+
 def _judged(inquiry: Inquiry, action: ActionRecord, oracles: Oracles) -> tuple[Dataflow, Judgement]:
-    run = inquiry.run
-    dataflow, delivered = dataflow_of(run, action.stage), run.delivered(action.stage)
+    run, dataflow = inquiry.run, _dataflow(inquiry, action)
+    delivered = run.delivered(action.stage) if action in run.record.actions else {}
     judgement = judge_outputs(dataflow, oracles, next(iter(delivered.values()), None))
     name, is_ordered = _named(inquiry, action), dataflow.is_ordered
     check_agreement(inquiry.report, name, delivered, judgement.delivered, oracles, is_ordered)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...analyzer.errors import Refusal
-from ...runner.sources import read_source
+from ...runner.sources import exists, is_own_file, read_source
 
 if TYPE_CHECKING:
     from ...runner.store.folder import RunFolder
@@ -41,6 +41,11 @@ def apply_repair(folder: "RunFolder", confirm: Callable[[str], bool] | None = No
         )
     for path in patch.files:
         name = os.path.relpath(path)
+        if exists(path) and not (os.path.isfile(path) and is_own_file(path, "", ())):
+            raise Refusal(
+                f"--apply changed nothing: {name} is an installed or packed copy. "
+                "Make the repair in its source."
+            )
         if not os.path.isfile(path) or read_source(path) != folder.record.sources[path]:
             raise Refusal(
                 f"--apply changed nothing: {name} has changed since the run. Debug it again."

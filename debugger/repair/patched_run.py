@@ -7,18 +7,20 @@ import logging
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
+from ...analyzer.sources import is_python
 from ...runner import stand_ins
+from ...runner.effects.overlay import Overlay
 from ...runner.process import confinement
 from ...runner.process.sandbox import Stopped
-from ...runner.store.record import RunRecord
-from ...runner.store.store import RunFolder, Store
+from ...runner.store.record import EarlierRun, WriteRecord
+from ...runner.store.store import RunFolder
 from ..dataflow.recorded import merged_count
 from ..diagnosis.inquiry import FixTest, Inquiry
 from ..diagnosis.judging import choose_dataflow, judge
@@ -27,6 +29,7 @@ from ..options import Options
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
 from .outcome import Outcome, summarise
+from .rerun_store import RerunStore, replace_files, undo_writes
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Rerun:
     at: int | None = None
     wanted: Collection[str | None] = ()
     tests: tuple[FixTest, ...] = ()
+    earlier: Sequence[EarlierRun] = ()  # the jobs to run first
+    undone: Sequence[WriteRecord] = ()  # what those jobs and this one have really written
 
 
 @dataclass
@@ -69,21 +74,18 @@ class Ran:
         return found
 
 
-class _Unlisted(Store):
-    """Its runs can read the store's earlier ones, and never become its latest."""
-
-    def commit(self, folder: RunFolder, record: RunRecord) -> RunFolder:
-        folder.record = record
-        return folder
-
-
 def answer(rerun: Rerun) -> Ran:
     """Call it in a sandbox only: it changes the process."""
+
+    def prepare(overlay: Overlay) -> None:
+        undo_writes(overlay, rerun.undone)
+        replace_files(overlay, {p: e for p, e in rerun.sources.items() if not is_python(p)})
+
     os.chdir(rerun.directory)
-    logging.root.handlers.clear()  # an earlier run's would make `basicConfig` do nothing
-    store = _Unlisted(rerun.options.store, rerun.options.store_limit)
+    store = RerunStore(rerun.options, prepare)
     confinement.confine(*store.writable_folders, rerun.scratch)
     with tempfile.TemporaryDirectory(dir=rerun.scratch) as scratch, contextlib.ExitStack() as stack:
+        stack.callback(store.close)
         files = {path: Path(scratch, f"{n}.py") for n, path in enumerate(rerun.sources)}
         for path, file in files.items():
             file.write_bytes(rerun.sources[path])
@@ -91,13 +93,22 @@ def answer(rerun: Rerun) -> Ran:
         # Spark keeps nothing for us to judge without it, and cannot give a frame's `rdd` again.
         lineage = bool(rerun.tests) or rerun.options.engine == "spark"
         options = dataclasses.replace(
-            rerun.options, on_crash="skip", lineage=lineage, sandboxed=True
+            rerun.options,
+            on_crash="skip",
+            lineage=lineage,
+            sandboxed=True,
+            hand_offs=bool(rerun.tests),
         )
         try:
-            folder = launch(rerun.script, rerun.arguments, options, store=store)
-            stack.callback(store.remove, folder)
+            for each in rerun.earlier:
+                own = dataclasses.replace(options, module=bool(each.module), py_files=each.py_files)
+                with contextlib.chdir(each.directory):
+                    _launch(each.module or each.script, each.arguments, own, store)
+            folder = _launch(rerun.script, rerun.arguments, options, store)
             run = stack.enter_context(reopen(folder, options.workers))
-            inquiry = Inquiry(run, Report(), rerun.oracles, Options(at=rerun.at))
+            inquiry = Inquiry(
+                run, Report(), rerun.oracles, Options(at=rerun.at, rows=rerun.options.rows)
+            )
             (judge if rerun.tests else choose_dataflow)(inquiry)
             outcome = whole_outcome(inquiry, rerun.wanted)
             fixed = [_passes(test, inquiry) for test in rerun.tests]
@@ -114,6 +125,11 @@ def answer(rerun: Rerun) -> Ran:
             len(record.actions),
             fixed,
         )
+
+
+def _launch(script: str, arguments: list[str], options: Options, store: RerunStore) -> RunFolder:
+    logging.root.handlers.clear()  # an earlier run's would make `basicConfig` do nothing
+    return launch(script, arguments, options, store=store)
 
 
 def _passes(test: FixTest, inquiry: Inquiry) -> bool | None:

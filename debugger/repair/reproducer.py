@@ -154,9 +154,11 @@ class _TestWriter:
         inputs = (f"{_literal(given(url))}: {ours(path)}" for url, path in stand_ins.items())
         masked = masker.mask_arguments(record.arguments)
         arguments = [
-            theirs(record.script),
+            repr(record.module) if record.module else theirs(record.script),
             f"[{', '.join(map(_literal, record.arguments, masked))}]",
             f"directory={theirs(record.directory)}",
+            record.module and "module=True",
+            record.py_files and f"py_files=[{', '.join(map(theirs, record.py_files))}]",
             stand_ins and f"inputs={{{', '.join(inputs)}}}",
             tests and f"tests=[{', '.join(tests)}]",
             oracles.expected and f"expected={ours(oracles.expected.name)}",

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import os
 import sys
 import tempfile
@@ -16,7 +17,9 @@ from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.edits.edit import Edit
 from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
+from ...runner.store.record import EarlierRun
 from ...runner.store.store import Store
+from ..dataflow.recorded import recording_of
 from ..diagnosis.inquiry import FixTest, Inquiry
 from ..options import Options
 from . import patched_run
@@ -34,8 +37,9 @@ MEMORY = 0.6  # of what the machine has free
 class Reruns:
     def __init__(self, inquiry: Inquiry, wanted: frozenset[str | None]) -> None:
         self._inquiry, self._record, self._wanted = inquiry, inquiry.run.record, wanted
-        folder = os.path.dirname(os.path.realpath(self._record.script))
-        path = list(sys.path)
+        script, path = self._record.script, list(sys.path)
+        is_module = self._record.module
+        folder = self._record.directory if is_module else os.path.dirname(os.path.realpath(script))
         with contextlib.suppress(ValueError):  # the user's modules must not shadow our imports
             path.remove(folder)
         self._sandbox = Sandbox.spawned(patched_run.__name__, path)
@@ -101,8 +105,9 @@ class Reruns:
     ) -> Ran:
         inquiry, record = self._inquiry, self._record
         sources = inquiry.program.runnable(edits)
+        earlier = self._earlier({each.file for each in edits})
         rerun = Rerun(
-            record.script,
+            record.module or record.script,
             record.arguments,
             record.directory,
             self._options,
@@ -113,12 +118,21 @@ class Reruns:
             self._line(edits),
             self._wanted,
             tests,
+            earlier,
+            [write for each in (*(e.writes for e in earlier), record.writes) for write in each],
         )
         cores = inquiry.options.workers or os.cpu_count() or 1
-        seconds = STARTING[record.engine] + SLOWER * cores * record.seconds
+        seconds = STARTING[record.engine] * (1 + len(earlier))
+        seconds += SLOWER * cores * (record.seconds + sum(each.seconds for each in earlier))
         limits = Limits(seconds, int(MEMORY * psutil.virtual_memory().available))
         ran: Ran = self._sandbox.ask(rerun, limits)
         return ran
+
+    def _earlier(self, files: set[str]) -> list[EarlierRun]:
+        """Returns the jobs before this one, from the first that has one of those files."""
+        followed = {run for each in recording_of(self._inquiry.run).followed for run in each.runs}
+        runs = (each for each in self._record.earlier if each.id in followed)
+        return list(itertools.dropwhile(lambda each: files.isdisjoint(each.sources), runs))
 
     @property
     def _options(self) -> Options:
@@ -129,6 +143,8 @@ class Reruns:
             master=record.master,
             store=Store.holding(folder).place.path,
             linger=True,
+            module=bool(record.module),
+            py_files=record.py_files,
         )
 
     def _line(self, edits: tuple[Edit, ...]) -> int | None:

@@ -12,7 +12,7 @@ from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.program import Program
 from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
-from ...runner.sources import imported_sources, read_source
+from ...runner.script import Script
 from ...runner.urls import absolute
 from ..options import Options
 from . import patched_run
@@ -27,19 +27,24 @@ def faults(
     arguments: Sequence[str] = (),
     *,
     directory: Location = ".",
+    module: bool = False,
+    py_files: Sequence[Location] = (),
     inputs: Mapping[str, Location] | None = None,
     tests: Sequence[str] = (),
     expected: Location | None = None,
     at: int | None = None,
     engine: Literal["auto", "local", "spark"] = "auto",
 ) -> list[str]:
-    """Runs the script from `directory`, and says what is wrong with its outputs.
+    """Runs the script, or the module, from `directory`, and says what is wrong with its outputs.
 
     `inputs` has a file or a folder to read in place of each of some text files. What the script
     writes goes to scratch, and it ends before any other effect.
     """
-    script, directory = os.path.abspath(script), os.path.abspath(directory)
-    program = Program(imported_sources(script, read_source(script)), os.path.dirname(script))
+    script = os.fspath(script) if module else os.path.abspath(script)
+    directory, added = os.path.abspath(directory), list(map(os.path.abspath, py_files))
+    with contextlib.chdir(directory):
+        job = Script(script, arguments, None, module, added)
+    program = Program(job.surroundings.sources, job.root)
     sandbox = Sandbox.spawned(patched_run.__name__, list(sys.path))
     with (
         tempfile.TemporaryDirectory(dir=temporary.folder()) as scratch,
@@ -49,7 +54,7 @@ def faults(
             script,
             list(arguments),
             directory,
-            Options(engine, store=os.path.join(scratch, "store")),
+            Options(engine, store=os.path.join(scratch, "store"), module=module, py_files=added),
             Oracles.parse(tests, expected=None if expected is None else os.fspath(expected)),
             scratch,
             program.runnable(()),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...analyzer.errors import ChildError
 from ...rewriter.edits.edit import Edit
 from ...runner.process.sandbox import Stopped
-from ..diagnosis.actions import judged_action
+from ..diagnosis.actions import chosen_action
 from ..diagnosis.inquiry import Inquiry
 from .differences import contrasted, counterpart
 from .effects import changed, is_nearly_right
@@ -76,8 +76,11 @@ class Verifier:
     def _judged_action(self) -> int:
         """Returns its index among the run's actions, or the last index if the job crashed."""
         record = self._inquiry.run.record
-        action = judged_action(record, self._inquiry.options.at)
-        return record.actions.index(action) if action else len(record.actions) - 1
+        action, stages = (
+            chosen_action(record, self._inquiry.options),
+            [e.stage for e in record.actions],
+        )
+        return stages.index(action.stage) if action else len(stages) - 1
 
 
 def _is_fixed(goals: Sequence[RepairGoal], before: Outcome, after: Outcome) -> bool:

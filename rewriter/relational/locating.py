@@ -16,6 +16,7 @@ from ..sites import Kind, Module, Site
 from ..source import Span, Splice
 from .literals import find_fragment
 from .places import Place, Places
+from .templates import Templates
 
 Values = Mapping[Expression, Any]
 
@@ -33,6 +34,7 @@ class Extent(NamedTuple):
 class Locator:
     def __init__(self, program: Program) -> None:
         self.program, self.places = program, Places(program)
+        self.templates = Templates(program)
         self.place = functools.cache(self._place)
         self.extent = functools.cache(self._extent)
 
@@ -76,12 +78,12 @@ class Locator:
     def _extent(self, expression: Expression) -> Extent | None:
         """Returns None if the call implies the expression, or the script computed its text."""
         at = expression.location
+        if at and at.fragment:
+            found = find_fragment(self.templates, self.place(at.call), at.call, at.fragment)
+            return Extent(*found) if found else None
         if not (at and (place := self.place(at.call))):
             return None
         module, node = place
-        if at.fragment:
-            found = find_fragment(place, at.call, at.fragment)
-            return Extent(module, *found) if found else None
         if at.is_plain_argument:
             literals = (each for each in place.operands if isinstance(each, ast.Constant))
             if not (own := [each for each in literals if _spells(each.value, expression)]):

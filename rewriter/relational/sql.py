@@ -13,10 +13,11 @@ from ...analyzer.logical.expressions import (
 )
 from ...analyzer.logical.functions import is_direction
 from ...analyzer.logical.nodes import Aggregate, JoinType, LogicalPlan
+from ...analyzer.sources import is_config, is_python
 from ..source import Splice, Unrewritable
-from .literals import fields
 from .locating import Extent, Locator
 from .mutations import SideColumn
+from .templates import fields
 
 _LEVELS = (
     "or",
@@ -53,6 +54,8 @@ def expression(
     if isinstance(parent, Aggregate) and old in parent.keys and isinstance(new, Alias):
         new = new.operands[0]  # GROUP BY takes no names
     writer = _SqlPrinter(locator, old)
+    if is_config(writer.own.module.path):  # of which the run has kept only parts
+        raise Unrewritable
     text, (start, end) = writer.code(new), writer.own.span
     around = writer.own.module.text
     is_bracketed = around[:start].rstrip().endswith("(") and around[end:].lstrip().startswith(")")
@@ -90,7 +93,8 @@ class _SqlPrinter:
                 return str(words)
             case Constant(str(text)):
                 literal = self.own.module.code(self.own.node)
-                quote = '"' if literal.endswith("'") and not literal.endswith("'''") else "'"
+                is_taken = literal.endswith("'") and not literal.endswith("'''")
+                quote = '"' if is_taken and is_python(self.own.module.path) else "'"
                 return f"{quote}{text}{quote}"
             case Constant(value):
                 return repr(value)

@@ -1,8 +1,9 @@
 """Pickles the arguments of a call, with references in place of Spark's own objects."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyspark
 from pyspark.sql import DataFrameNaFunctions, DataFrameReader, DataFrameStatFunctions, SparkSession
 
 from ...analyzer.closures import Adapter, Closure, Pickler
+from .terms import Term
 from .udfs import NoOpAccumulator
 
 SESSION = -1  # in place of a term
@@ -31,11 +33,43 @@ def freeze(
 
 def thaw(frozen: Closure, recall: Recall, adapt: Adapter | None = None) -> tuple[Any, ...]:
     """Unpickles the values, with what `recall` returns in place of each term."""
-    token = _recall.set(recall)
+    numbers = frozen.numbers if isinstance(frozen, _Renumbered) else {}
+    token = _recall.set(lambda term: recall(numbers.get(term, term)))
     try:
         return frozen.thaw(adapt=adapt)
     finally:
         _recall.reset(token)
+
+
+@dataclass(frozen=True)
+class _Renumbered(Closure):
+    numbers: Mapping[int, int] = field(
+        repr=False, compare=False
+    )  # by those that it was frozen with
+
+
+class Renumbering:
+    """Makes what another run froze refer to this run's copies of its terms, without thawing it."""
+
+    def __init__(self, numbers: Mapping[int, int]) -> None:
+        self._numbers = numbers
+        self._composed: dict[int, Mapping[int, int]] = {}  # one for all that shared theirs
+
+    def __call__(self, frozen: Closure | None) -> Closure | None:
+        numbers = self._numbers
+        if isinstance(frozen, _Renumbered):
+            if (key := id(frozen.numbers)) not in self._composed:
+                self._composed[key] = {old: numbers[new] for old, new in frozen.numbers.items()}
+            numbers = self._composed[key]
+        return frozen and _Renumbered(frozen.pickled, frozen.expressions, numbers)
+
+
+def call_on(model: Term, id: int, method: str, frames: Sequence[int], *texts: str) -> Term:
+    """Returns a term for a call that the script never made, at the place of one that it did."""
+    given = *(SimpleNamespace(term=each) for each in frames), *texts
+    frozen, uses = freeze((given, {}), lambda e: e.term if isinstance(e, SimpleNamespace) else None)
+    call = replace(model.call, method=method)
+    return Term(id, "frame", "", call, None, frozen, tuple(uses), state=model.state)
 
 
 def recalled(term: int) -> Any:

@@ -21,10 +21,11 @@ from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
 
 from ...analyzer.deliveries import Delivery
 from ...analyzer.logical.invocations import Kind
-from ..effects.sql import quoted, written_query
+from ..effects.sql import inserts_by_position, quoted, written_query
 from ..engines.spark.surface.job import SparkJob
 from ..patches import Patches
 from ..store.record import ActionKind
+from ..store.store import Store
 from ..surface.calls import serving, user_frame, where_named
 from . import results
 from .catalyst.errors import SparkError
@@ -87,8 +88,8 @@ _printed = threading.local()  # the `table` that this thread last showed
 
 
 @contextlib.contextmanager
-def recording(job: SparkJob) -> Iterator[FrameRecorder]:
-    recorder = FrameRecorder(job)
+def recording(job: SparkJob, store: Store | None) -> Iterator[FrameRecorder]:
+    recorder = FrameRecorder(job, store)
     with Patches() as patches:
         for holder, owner, name, member, watcher in _members():
             function = member.__func__ if isinstance(member, staticmethod) else member
@@ -206,6 +207,8 @@ def _transformation(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
         frame = arguments and getattr(arguments[0], "__dict__", {}).get("_df", arguments[0])
         if isinstance(frame, sql.DataFrame):
             recorder.failed(frame, name, error)
+            others = [each for each in arguments[1:] if isinstance(each, sql.DataFrame)]
+            recorder.lacked(frame.sparkSession, [frame, *others], error)
         raise
     kind = _kind_of(call.result)
     is_unchanged = kind != "part" and arguments and call.result is arguments[0]
@@ -260,8 +263,15 @@ def _statement(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     statement = parse(session, text, is_template) if name == "sql" else Statement("query")
     is_query = statement.kind == "query"
     query = written_query(text) if statement.kind == "other" else None
-    with _writing(recorder, query, call) if query else contextlib.nullcontext():
-        yield
+    try:
+        with _writing(recorder, query, call) if query else contextlib.nullcontext():
+            yield
+    except SparkError as error:
+        if name == "sql":
+            tables = parse(session, query, is_template).tables if query else statement.tables
+            with recorder.reading(session, tables):
+                recorder.lacked(session, tables, error)
+        raise
     if statement.kind == "variable":
         recorder.declare(text)
     if not (is_query or statement.name):
@@ -299,8 +309,10 @@ def _writing(recorder: FrameRecorder, query: str, call: _ApiCall) -> Iterator[No
         term = recorder.note("frame", "", "sql", given, frame, query)
     # With no span it is never edited, which would mean evaluating the whole statement.
     recorder.recording.terms[term.id] = dataclasses.replace(term, span=None)
+    since = time.time()
     with recorder.acting(frame, "sql", "records", functools.partial(Delivery, frame.columns)):
         yield
+    recorder.wrote(frame, None, since, by_position=inserts_by_position(str(call.first)))
 
 
 @contextlib.contextmanager
@@ -352,6 +364,7 @@ def _print(table: object = "", *rest: object, **options: Any) -> None:
 def _write(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
     frame, name = call.arguments[0]._df, call.name
     path = call.keywords.get("path") or [*call.arguments, None][1]
-    delivery = functools.partial(results.written, frame, name in _TO_PATHS and path, time.time())
-    with recorder.acting(frame, name, "records", delivery):
+    path, since = name in _TO_PATHS and path, time.time()
+    with recorder.acting(frame, name, "records", lambda: results.written(frame, path, since)):
         yield
+    recorder.wrote(frame, path, since, by_position=name == "insertInto")

@@ -19,6 +19,7 @@ from .recorder import live
 from .terms import Recording, Term
 
 TERM = "__term_"  # with a number, a variable that holds that term in an edited expression
+WITH_TEXT = "__with_text"  # there, `Rebuilder.with_text`
 # Each gives the rows that it is given.
 _KEEPING = ("checkpoint", "localCheckpoint", "observe", "cache", "persist")
 
@@ -92,7 +93,24 @@ class Rebuilder:
         keywords.pop("sqlQuery", None)
         with self.catalyst.under(call.state):
             frame = session.sql(text, *rest[1:], **keywords)
-            return pinned(self.catalyst, frame, call.seeds, self.clock)
+            return pinned(self.catalyst, frame, call.seeds, self._clock(call))
+
+    def with_text(self, term: int, old: str, new: str) -> Any:
+        """Makes that call with another string in place of one that it was given."""
+
+        def swapped(value: Any) -> Any:
+            if type(value) in (list, tuple):
+                return type(value)(map(swapped, value))
+            return new if isinstance(value, str) and value == old else value
+
+        call = self.recording.terms[term]
+        assert call.arguments
+        arguments, keywords = thaw(call.arguments, self.__getitem__, self.adapt)
+        return self._call(call, swapped(arguments), {n: swapped(e) for n, e in keywords.items()})
+
+    def _clock(self, term: Term) -> float | None:
+        earlier = self.recording.earlier.get(term.id)
+        return (earlier and earlier.clock) or self.clock
 
     def _wanted(self, term: int) -> Iterator[Term]:
         if self.recording.terms[term].kind == "frame" and term not in self.recording.origins:
@@ -115,7 +133,7 @@ class Rebuilder:
         with self.catalyst.under(term.state):
             made = self._define(term)
         is_frame = isinstance(made, DataFrame)
-        return pinned(self.catalyst, made, term.seeds, self.clock) if is_frame else made
+        return pinned(self.catalyst, made, term.seeds, self._clock(term)) if is_frame else made
 
     def _define(self, term: Term) -> Any:
         assert term.arguments
@@ -189,6 +207,8 @@ class _Variables(dict[str, Any]):
         self._held = thaw(term.names, TermRef)[0] if term.names else {}
 
     def __missing__(self, name: str) -> Any:
+        if name == WITH_TEXT:
+            return self._rebuilder.with_text
         if name.startswith(TERM):
             return self._rebuilder[int(name.removeprefix(TERM))]
         return self._value(self._held[name])

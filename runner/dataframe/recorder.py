@@ -7,6 +7,7 @@ import os
 import re
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -29,15 +30,19 @@ from ..effects.sql import quoted
 from ..engines.spark.surface.job import SparkJob
 from ..inputs.files import list_files, renamed
 from ..stages.stage import CrashedRecord, TaskCrash
-from ..store.record import ActionKind, ActionRecord
+from ..store.record import ActionKind, ActionRecord, WriteRecord
+from ..store.store import Store
 from ..surface.calls import positions_of, user_frame, where_named
 from ..urls import without_file_scheme
 from .catalyst import plans
-from .catalyst.errors import SparkError, query_error_of
+from .catalyst.errors import SparkError, query_error_of, unresolved_column
 from .catalyst.state import state_of, zones_of
+from .constants import Constants
 from .freezing import SESSION, freeze
+from .hand_offs.splicing import Splicer
+from .hand_offs.writes import files_written
 from .lines import Layout
-from .terms import Conditions, Origin, Reader, Recording, State, Term, view_key
+from .terms import Conditions, Origin, Reader, Recording, State, Term, Unresolved, view_key
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -70,10 +75,14 @@ def unrecorded() -> Iterator[None]:
 
 
 class FrameRecorder:
-    def __init__(self, job: SparkJob) -> None:
+    def __init__(self, job: SparkJob, store: Store | None) -> None:
+        """Without a store, no source is traced to what wrote it."""
         self.job = job
         self.recording = Recording()
+        self.splicer = store and Splicer(self.recording, job.driver.record, store)
+        self.constants = Constants()
         self._crashes: list[tuple[BaseException, TaskCrash]] = []
+        self._unresolved: tuple[BaseException, Unresolved] | None = None  # the last
         self._views: dict[str, int] = {}
         self._functions: dict[str, int] = {}
         self._words: dict[int, frozenset[str]] = {}  # in the SQL of a column or a view, by term
@@ -107,7 +116,6 @@ class FrameRecorder:
             words = self._sql_words(method, arguments, uses)
             needs = self._needs(text, words) if kind in ("frame", "naming") else []
             words = words.union(*(self._words.get(each, ()) for each in needs))
-            self.recording.asks_for_files |= any(map(_asks_for_files, (method, *_texts(arguments))))
             line, end_line, column, end_column = positions_of(frame)
             span = CodeSpan(line, end_line, column, end_column) if end_column is not None else None
             place = where_named(frame, method) if kind != "column" else (frame.f_lineno, 0)
@@ -121,17 +129,46 @@ class FrameRecorder:
                 term = self._with_facts(term, result, words)
             elif session:
                 term = dataclasses.replace(term, state=self._state(session))
+            if is_source := kind == "frame" and not self.recording.parents(term):
+                term = self._as_source(term, result, arguments)
             terms.append(term)
+            if any(map(_asks_for_files, (method, *_texts(arguments)))):
+                self.recording.asking_for_files.add(term.id)
             if kind != "frame" and words:
                 self._words[term.id] = words
             if result is not None:
                 vars(result)[TAG] = id(self), term.id
-            is_source = kind == "frame" and not self.recording.parents(term)
             if not frozen or (is_source and self.is_watched):
                 live[self.job.driver.record.id, term.id] = result
-            if is_source:
-                self.recording.origins[term.id] = self._origin(term, result, arguments)
+            if arguments and kind != "part" and not (is_source and method != "sql"):
+                self.constants.add(arguments, is_sql=method in _TAKING_SQL)
             return term
+
+    def _as_source(self, term: Term, frame: DataFrame, arguments: Arguments | None) -> Term:
+        """Notes its origin. It gets a later id if terms are added for what wrote its files."""
+        recording, (origin, relation) = self.recording, self._origin(term, frame, arguments)
+        hand_off, why = None, ""
+        if self.splicer and origin.files:
+            with self._surviving_our_errors("what wrote a source"):
+                hand_off, why = self.splicer.splice(term, origin)
+        term = dataclasses.replace(term, id=len(recording.terms))
+        recording.origins[term.id] = origin
+        recording.hand_offs |= {term.id: hand_off} if hand_off else {}
+        recording.trail_ends |= {term.id: why} if why else {}
+        self._relations |= {term.id: relation} if relation else {}
+        return term
+
+    def wrote(self, frame: DataFrame, path: object, since: float, by_position: bool) -> None:
+        """Notes the files of the write that has just ended. `path` is what its call was given."""
+        record = self.job.driver.record
+        with self._lock, self._surviving_our_errors("the files of a write"):
+            step = self.recording.steps[vars(frame)[TAG][1]]
+            stage = next(each.stage for each in reversed(record.actions) if each.step == step)
+            location = plans.folder_written(frame, since) or path
+            if isinstance(location, str) and (files := files_written(location, since)):
+                folder = original(os.path.abspath(without_file_scheme(location)))
+                schema = plans.schema_of(frame)
+                record.writes.append(WriteRecord(stage, folder, files, schema, by_position))
 
     def name_view(self, name: str, term: Term) -> None:
         self._views[view_key(name)] = term.id
@@ -211,6 +248,27 @@ class FrameRecorder:
         if query_error_of(error):
             self._note_failure(self._begin(frame, method, "value"), error)
 
+    def lacked(self, session: SparkSession, given: Iterable[Any], error: BaseException) -> None:
+        """Notes the frames, and the views named in SQL, if the error is of a column they lack."""
+        if not (name := unresolved_column(error)):
+            return
+        with self._lock:
+            terms = []
+            for each in given:
+                if isinstance(each, DataFrame):
+                    terms.append(self._prepared(each))
+                elif isinstance(each, str) and (view := self._views.get(view_key(each))):
+                    terms += self.recording.parents(self.recording.terms[view])
+            for term in terms:
+                self._add_steps(term, session)
+                self.recording.computed.setdefault(term, Conditions(self._state(session)))
+            self._unresolved = error, Unresolved(name, tuple(terms))
+
+    def ended_with(self, error: BaseException | None) -> None:
+        if self._unresolved and self._unresolved[0] is error and self._unresolved[1].frames:
+            self.recording.unresolved = self._unresolved[1]
+            self.job.driver.record_steps()
+
     def crash_of(self, error: BaseException) -> TaskCrash | None:
         return next((crash for raised, crash in self._crashes if raised is error), None)
 
@@ -238,22 +296,27 @@ class FrameRecorder:
 
     def _prepared(self, frame: DataFrame) -> int:
         """Adds the frame and those before it to the plan as steps, and returns its term."""
-        recording, plan = self.recording, self.job.driver.plan
         term = self._term_of(frame)
         assert term is not None
-        for each in recording.frames_upto(term):
+        self._add_steps(term, frame.sparkSession)
+        self.recording.computed[term] = self._conditions(frame, term)
+        return term
+
+    def _add_steps(self, term: int, session: SparkSession) -> None:
+        recording, plan = self.recording, self.job.driver.plan
+        sources = {own: source for source, e in recording.hand_offs.items() for own in e.terms}
+        calls: dict[int, int] = defaultdict(self.job.driver.fresh_id)  # a hand-off is one call
+        for each in recording.frames_upto(term, through=True):
             if each.id not in recording.steps:
                 origin = recording.origins.get(each.id)
                 parents: list[Step] = [plan[recording.steps[p]] for p in recording.parents(each)]
                 parents += [plan[origin.rdd]] if origin and origin.rdd is not None else []
                 call = each.call
                 if call.id == UNNUMBERED:
-                    call = dataclasses.replace(call, id=self.job.driver.fresh_id())
+                    call = dataclasses.replace(call, id=calls[sources.get(each.id, each.id)])
                 recording.steps[each.id] = plan.add(Relation(), parents, call, partitions=1).id
-        recording.computed[term] = self._conditions(frame, term)
-        recording.zones = zones_of(frame.sparkSession.sparkContext)
-        live[self.job.driver.record.id, SESSION] = frame.sparkSession
-        return term
+        recording.zones = zones_of(session.sparkContext)
+        live[self.job.driver.record.id, SESSION] = session
 
     def _conditions(self, frame: DataFrame, term: int) -> Conditions:
         upto, parsed, clock = {each.id for each in self.recording.upto(term)}, {}, None
@@ -323,7 +386,10 @@ class FrameRecorder:
             self._names = values, frozen
         return frozen
 
-    def _origin(self, term: Term, frame: DataFrame, arguments: Any) -> Origin:
+    def _origin(
+        self, term: Term, frame: DataFrame, arguments: Any
+    ) -> tuple[Origin, plans.FileRelation | None]:
+        """Also returns its relation, if its reader minds malformed records."""
         paths = _texts(arguments)
         uris = []
         with contextlib.suppress(*SparkError):  # a stream's query cannot be planned
@@ -341,8 +407,8 @@ class FrameRecorder:
                 origin.reader = _of_table(reader, files) if term.method == "table" else reader
                 assert term.state
                 if Layout(*reader[:2]).minds_malformed(frame.columns, term.state):
-                    self._relations[term.id] = relation
-        return origin
+                    return origin, relation
+        return origin, None
 
     def _file(self, uri: str, paths: list[str]) -> Split:
         directory, url = self.job.driver.record.directory, without_file_scheme(unquote(uri))

@@ -106,7 +106,8 @@ class FrameRun:
         self._lifter = Lifter(run.plan, recording, lambda term: self.whole.rebuilder[term].schema)
 
     def _source(self, term: int) -> FrameSource:
-        recording, large, state = self.recording, self.large, self.conditions.state
+        conditions = self.recording.earlier.get(term, self.conditions)
+        recording, large, state = self.recording, self.large, conditions.state
         origin, step, name = (
             recording.origins[term],
             recording.steps[term],
@@ -116,7 +117,7 @@ class FrameRun:
             return RddSource(step, name, origin, self.stored, large, state)
         rebuilder = Rebuilder(recording, self.record.id, large, clock=self.conditions.clock)
         make = functools.partial(rebuilder.__getitem__, term)
-        parsed, asks = dict(self.conditions.parsed).get(term), recording.asks_for_files
+        parsed, asks = dict(conditions.parsed).get(term), bool(recording.asking_for_files)
         return FrameSource(
             step, name, origin, make, large, state, parsed, asks, self._may_join_on_subquery
         )

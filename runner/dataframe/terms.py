@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...analyzer.closures import Closure
@@ -79,6 +79,23 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class HandOff:
+    """How a source's rows came to be in its files."""
+
+    place: str  # the folder, as the user would name it
+    terms: tuple[int, ...]  # that do to the written frames what the files do; the last has the rows
+    written: dict[int, Conditions]  # those frames
+    runs: tuple[str, ...]  # that wrote them
+
+
+class Unresolved(NamedTuple):
+    """A column that a call named, and the frames in which Spark did not find it."""
+
+    name: str
+    frames: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class QueryError:
     """What Spark said when a query failed."""
 
@@ -101,28 +118,42 @@ class Recording:
     computed: dict[int, Conditions] = field(default_factory=dict)  # the last time, by term
     actions: dict[int, Conditions] = field(default_factory=dict)  # by stage
     zones: Zones | None = None
-    asks_for_files: bool = False  # some call may name `input_file_name` or `_metadata`
+    asking_for_files: set[int] = field(default_factory=set)  # by `input_file_name` or `_metadata`
+    hand_offs: dict[int, HandOff] = field(default_factory=dict)  # by source
+    trail_ends: dict[int, str] = field(default_factory=dict)  # by source, why it is not followed
+    adopted: dict[int, tuple[str, int]] = field(default_factory=dict)  # the run and term it copies
+    earlier: dict[int, Conditions] = field(default_factory=dict)  # of frames behind a hand-off
+    unresolved: Unresolved | None = None  # if that ended the job
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.keys() != {each.name for each in fields(self)}:
-            raise TypeError("The calls were recorded by another version.")
-        vars(self).update(state)
+        if state.pop("asks_for_files", False):  # as format 1 first had it, of the whole job
+            state["asking_for_files"] = {0}
+        vars(self).update(vars(Recording(**state)))
+
+    @property
+    def followed(self) -> list[HandOff]:
+        """The hand-offs whose source has given way to the calls that wrote its files."""
+        return [each for source, each in self.hand_offs.items() if source not in self.origins]
 
     def term_of(self, step: int) -> int:
         return next(term for term, each in self.steps.items() if each == step)
 
-    def upto(self, term: int) -> list[Term]:
-        """Returns the term and all that it is made from, earliest first."""
+    def upto(self, term: int, through: bool = False) -> list[Term]:
+        """Returns the term and all that it is made from, earliest first.
+
+        `through` goes on past each hand-off, whether or not that is followed.
+        """
         found, pending = {term}, [term]
         while pending:
             each = self.terms[pending.pop()]
-            fresh = {*each.uses, *each.needs} - found
+            hand_off = self.hand_offs.get(each.id) if through else None
+            fresh = {*each.uses, *each.needs, *(hand_off.terms if hand_off else ())} - found
             found |= fresh
             pending += fresh
         return [self.terms[each] for each in sorted(found)]
 
-    def frames_upto(self, term: int) -> list[Term]:
-        return [each for each in self.upto(term) if each.kind == "frame"]
+    def frames_upto(self, term: int, through: bool = False) -> list[Term]:
+        return [each for each in self.upto(term, through) if each.kind == "frame"]
 
     def udfs(self, term: int) -> list[int]:
         """Returns the udfs that the frame's own call applies."""

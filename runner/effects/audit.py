@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from ...analyzer.sources import is_python
 from .callers import callers, is_library, is_ours, origin
 from .files import STREAMS, WRITING, located
 from .guard import (
@@ -24,6 +25,7 @@ from .guard import (
     thread,
     unguarded,
 )
+from .overlay import original
 
 _PROGRAMS = "subprocess.Popen os.system os.exec os.spawn os.posix_spawn pty.spawn webbrowser.open"
 _NETWORK = """socket.connect socket.sendto socket.sendmsg socket.getaddrinfo http.client.send
@@ -74,6 +76,7 @@ class Effect(NamedTuple):
 
 
 _listeners: list[tuple[Callable[[Effect], None], str]] = []
+_readers: list[Callable[[str], object]] = []
 
 
 @contextlib.contextmanager
@@ -87,6 +90,17 @@ def listening(listener: Callable[[Effect], None], script: str) -> Iterator[None]
         _listeners.remove(entry)
 
 
+@contextlib.contextmanager
+def noting_reads(note: Callable[[str], object]) -> Iterator[None]:
+    """Tells `note` the path of each file of SQL or of configuration that is opened to be read."""
+    install()
+    _readers.append(note)
+    try:
+        yield
+    finally:
+        _readers.remove(note)
+
+
 @functools.cache
 def install() -> None:
     sys.addaudithook(_audit)
@@ -97,6 +111,10 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         _check(guard, event, arguments)
     if _listeners and event not in _INTERNAL:
         _tell(*_listeners[-1], event, arguments)
+    if _readers and event == "open" and isinstance(arguments[0], str | os.PathLike):
+        path = os.fsdecode(arguments[0])
+        if not (is_python(path) or arguments[2] & WRITING or is_ours()):
+            _readers[-1](original(os.path.abspath(path)))
 
 
 def _tell(

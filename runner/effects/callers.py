@@ -7,10 +7,9 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from types import FrameType
 
-from ..sources import is_users
+from ..sources import FRAMEWORKS, is_users
 
 _PACKAGE = __name__.partition(".")[0]
-_FRAMEWORKS = (_PACKAGE, "pyspark", "py4j")
 # The code that does the debugger's and Spark's own input and output. It calls no user's function.
 _TRUSTED = (
     *(
@@ -61,7 +60,7 @@ def origin(folder: str) -> tuple[bool, bool]:
 
 
 def is_framework(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] in _FRAMEWORKS
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in FRAMEWORKS
 
 
 def is_library(frame: FrameType) -> bool:

@@ -161,6 +161,13 @@ def written_query(text: str) -> str | None:
     return None
 
 
+def inserts_by_position(text: str) -> bool:
+    """Whether a statement that has a `written_query` ignores the names of that query's columns."""
+    line = _Words(list(_words(text))).line
+    inserted = _INSERT.search(line)
+    return bool(inserted and inserted["name"]) and " BY NAME " not in line
+
+
 def defined_name(text: str) -> str:
     """Returns the name of the temporary view or function that is made, or "" if it is computed."""
     try:

@@ -6,9 +6,7 @@ import sys
 from collections.abc import Iterator
 from types import ModuleType
 
-from ..sources import is_users
-
-_FRAMEWORKS = (__name__.partition(".")[0], "pyspark", "py4j")
+from ..sources import FRAMEWORKS, is_users
 
 
 def users_modules(script: str) -> dict[str, str]:
@@ -27,7 +25,7 @@ def _users_modules(script: str, _imported: tuple[str, ...]) -> dict[str, str]:
     return {
         name: os.path.abspath(file)
         for name, file in _files()
-        if name.partition(".")[0] not in _FRAMEWORKS and is_users(file, folder)
+        if name.partition(".")[0] not in FRAMEWORKS and is_users(file, folder)
     }
 
 

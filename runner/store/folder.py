@@ -1,11 +1,13 @@
 """One run on disk. docs/formats.md describes its files."""
 
 import contextlib
+import datetime
 import functools
 import json
+import math
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +23,8 @@ from ..places import LocalPlace, Place
 from . import private
 from .protection import protect
 from .record import FORMAT, RunRecord
+
+TIME = "%Y%m%dT%H%M%S%f"  # in UTC, with which a folder's name starts
 
 Stored = TypeVar("Stored")
 
@@ -47,6 +51,15 @@ class RunFolder:
     @property
     def is_complete(self) -> bool:
         return (self.place / "run.json").exists()
+
+    def spans(self, times: Iterable[float]) -> bool:
+        """Whether the run may have been under way at one of those times. It reads no record."""
+        stamp = os.path.basename(self.place.path).partition("-")[0]
+        began = datetime.datetime.strptime(f"{stamp}Z", f"{TIME}%z").timestamp()
+        ended = math.inf
+        with contextlib.suppress(OSError):  # as at a URL
+            ended = os.path.getmtime((self.place / "run.json").path)
+        return any(began <= each <= ended for each in times)
 
     @functools.cached_property
     def record(self) -> RunRecord:

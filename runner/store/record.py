@@ -1,9 +1,11 @@
 """What `run.json` holds: enough to list, show and trace a run without loading any pickle."""
 
+import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Literal
 
+from ...analyzer.secrets.masker import masker
 from ...analyzer.steps import Call, Split, Step, Text
 from ..stages.stage import LARGEST_KEYS, TaskCrash, TaskReport
 
@@ -97,6 +99,46 @@ class AccumulatorUse:
     line: int
 
 
+@dataclass(frozen=True)
+class WrittenFile:
+    path: str
+    size: int
+    modified: float
+
+
+@dataclass
+class WriteRecord:
+    """The local files that an action on a DataFrame made."""
+
+    stage: int
+    folder: str
+    files: list[WrittenFile]
+    schema: str  # of the frame, as JSON
+    by_position: bool = False  # its columns were inserted in their order, whatever their names
+
+
+@dataclass
+class EarlierRun:
+    """A run whose files this one read, directly or not, and what it takes to run that again."""
+
+    id: str
+    started: float
+    seconds: float
+    script: str
+    module: str
+    arguments: list[str]
+    directory: str
+    py_files: list[str]
+    sources: list[str]
+    writes: list[WriteRecord]
+
+    @classmethod
+    def of(cls, run: "RunRecord") -> "EarlierRun":
+        own = {each.name: getattr(run, each.name) for each in fields(cls)}
+        own["sources"] = list(run.sources)
+        return cls(**own)
+
+
 @dataclass
 class RunRecord:
     id: str
@@ -110,7 +152,7 @@ class RunRecord:
     lineage: bool = True
     seconds: float = 0.0
     status: int = 0  # the script's exit status
-    sources: dict[str, str] = field(default_factory=dict)  # the user's modules, by absolute path
+    sources: dict[str, str] = field(default_factory=dict)  # the user's code, by absolute path
     steps: list[StepRecord] = field(default_factory=list)  # by id
     stages: list[StageRecord] = field(default_factory=list)  # by id; feeds come first
     actions: list[ActionRecord] = field(default_factory=list)
@@ -122,6 +164,22 @@ class RunRecord:
     notes: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)  # what no diagnosis of it can check
     stopped_at: str = ""  # the effect at which `debug` stopped the script, and its line
+    module: str = ""  # the script's name, if it ran as `python -m` runs it
+    py_files: list[str] = field(default_factory=list)
+    root: str = ""  # the folder from which findings name the code; by default the script's
+    writes: list[WriteRecord] = field(default_factory=list)
+    earlier: list[EarlierRun] = field(default_factory=list)  # the earliest first
+
+    def __post_init__(self) -> None:
+        self.root = self.root or os.path.dirname(self.script)
+
+    @property
+    def command(self) -> list[str]:
+        """The script, relative to its working directory if inside it, and masked arguments."""
+        script = os.path.relpath(self.script, self.directory)
+        entry = [self.script if script.startswith("..") else script]
+        entry = ["-m", self.module.removesuffix(".__main__")] if self.module else entry
+        return masker.mask_arguments([*entry, *self.arguments])
 
     def stages_upto(self, stage: int) -> list[StageRecord]:
         """Returns the stage and those that feed it, feeds first."""

@@ -18,7 +18,7 @@ from typing import IO
 from ...analyzer.errors import Refusal
 from ..encryption import state_folder
 from ..places import LocalPlace, place
-from .folder import RunFolder, writing
+from .folder import TIME, RunFolder, writing
 from .record import RunRecord
 
 __all__ = ["RunFolder", "Store"]
@@ -28,7 +28,6 @@ DEFAULT_LIMIT = 10 << 30
 LONGEST_REMOTE_RUN = datetime.timedelta(days=7)  # at a URL, no lock shows that a run is alive
 
 _NAME = re.compile(r"\d{8}T\d{12}-[0-9a-f]{8}")
-_TIME = "%Y%m%dT%H%M%S%f"
 
 
 class Store:
@@ -180,4 +179,4 @@ def _lock(path: str, wait: bool = False) -> IO[bytes] | None:
 
 
 def _stamp(ago: datetime.timedelta = datetime.timedelta()) -> str:
-    return (datetime.datetime.now(datetime.UTC) - ago).strftime(_TIME)
+    return (datetime.datetime.now(datetime.UTC) - ago).strftime(TIME)

@@ -66,11 +66,10 @@ def test_a_crash_is_reported_with_its_input_line(tmp_path, on_crash, status, pri
     [
         (SUM, ["in.txt does not exist"]),
         (START + "sc.textFile('bad.gz').count()", ["bad.gz", "Not a gzipped file"]),
-        (START + "sc.parallelize([1]).map(str)", ["no Spark action"]),
         (START + "sc.parallelize([1]).barrier()", ["job.py:4", "barrier"]),
         (START + "print sc", ["job.py:4", "Python 2"]),
     ],
-    ids=["missing input", "damaged input", "no action", "a method we lack", "Python 2"],
+    ids=["missing input", "damaged input", "a method we lack", "Python 2"],
 )
 def test_a_job_that_cannot_run_is_refused_and_not_stored(tmp_path, source, phrases):
     write(tmp_path, "job.py", source)

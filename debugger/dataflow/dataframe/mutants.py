@@ -21,6 +21,7 @@ from pyspark.sql import Window, functions
 
 from ....analyzer.closures import Closure
 from ....analyzer.search.records import Records
+from ....analyzer.sources import is_python
 from ....rewriter.edits.edit import Change, Edit
 from ....rewriter.program import Program
 from ....rewriter.relational.imports import FUNCTIONS, Functions
@@ -30,7 +31,7 @@ from ....rewriter.source import Splice, Unrewritable, spliced
 from ....rewriter.variants import Variant
 from ....runner.dataframe.catalyst.calls import ReplayedUdf
 from ....runner.dataframe.numbering import numbers_of
-from ....runner.dataframe.rebuild import TERM, Changes, TermRef, arguments_of
+from ....runner.dataframe.rebuild import TERM, WITH_TEXT, Changes, TermRef, arguments_of
 from ....runner.dataframe.terms import Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked
@@ -192,6 +193,26 @@ class Mutants:
         """By term, what to evaluate in place of the innermost calls that the edit changes."""
         if cell := self._operations.cells.get(edit.site):
             return {cell.term: cell.holding(edit.after, FUNCTIONS)}
+        return (is_python(edit.file) and self._in_calls(edit)) or self._in_queries(edit)
+
+    def _in_queries(self, edit: Edit) -> dict[int, CodeType]:
+        """An edit of SQL that is kept apart from its call, as the same call with other text."""
+        found = {}
+        for term, query in self._queries:
+            for match in self._operations.locator.templates.matches(query):
+                if match.module.path == edit.file and (edited := match.edited(edit.splices)):
+                    code = f"{WITH_TEXT}({term}, {query!r}, {edited!r})"
+                    found[term] = compile(code, edit.file, "eval")
+        return found
+
+    @functools.cached_property
+    def _queries(self) -> set[tuple[int, str]]:
+        """The SQL that each term was given."""
+        roots = (root for node in self._operations.plan.walk() for root in node.expressions)
+        places = (each.location for root in roots for each in root.walk())
+        return {(at.call.id, at.fragment.whole) for at in places if at and at.fragment}
+
+    def _in_calls(self, edit: Edit) -> dict[int, CodeType]:
         splices = [each for each in edit.splices if "import " not in each.text]
         # An argument that is added belongs to the call, and not to the argument beside it.
         start = min(each.start - each.text.endswith(", ") for each in splices)

@@ -42,6 +42,13 @@ def frames_of(run: StoredRun, conditions: Conditions) -> "FrameRun":
     return spark.frames[conditions]
 
 
+def forget_frames(run: StoredRun) -> None:
+    """Call it once the recording has changed."""
+    if run in _started:
+        _started[run].frames.clear()
+        _started[run].tracers.clear()
+
+
 def tracer_of(frames: "FrameRun") -> "FrameTracer":
     """Dataflows share a tracer, so that they give a step's rows the same names."""
     from ....runner.dataframe.tracer import FrameTracer

@@ -16,6 +16,10 @@ _PYTHON_FRAME = re.compile(r'^\s*File "(.+)", line (\d+), in (.+)$', re.M)
 _PYTHON_ERROR = re.compile(r"^(?:\w+\.)*(\w+)(?:: ?(.*))?$", re.M)
 _CONDITION = re.compile(r"\[([A-Z][A-Z_]+)(?:\.[A-Z_.]+)?\] (.*)")
 _JAVA_ERROR = re.compile(r"(?:\w+\.)+(\w+(?:Exception|Error)): (.*)")
+_UNRESOLVED = re.compile(
+    r"\[(?:UNRESOLVED_(?:COLUMN|USING_COLUMN)|ATTRIBUTE_NOT_SUPPORTED)[\w.]*\] "
+    r"[^`]*`((?!_)(?:`\.`|[^`])+)`"
+)
 _WRAPPERS = ("TASK_WRITE_FAILED", "FAILED_READ_FILE", "PYTHON_EXCEPTION", "FAILED_EXECUTE_UDF")
 _ADVICE = re.compile(r"(?<=\.) (?:Use|Correct|If necessary|To |You can).*| ?SQLSTATE.*")
 
@@ -38,6 +42,12 @@ def query_error_of(error: BaseException) -> QueryError | None:
         return None
     name, message = (causes or _JAVA_ERROR.findall(text)[-1:] or [(type(error).__name__, text)])[0]
     return QueryError(name, _ADVICE.sub("", message.splitlines()[0]), (), _fragment(error))
+
+
+def unresolved_column(error: BaseException) -> str:
+    """Returns the name that Spark found no column for, without its qualifier, if it says so."""
+    found = _UNRESOLVED.match(str(error))
+    return re.split(r"`\.`", found[1])[-1] if found else ""
 
 
 def _fragment(error: BaseException) -> str:

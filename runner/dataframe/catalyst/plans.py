@@ -13,6 +13,7 @@ from .session import Catalyst, Java, items, nodes_within, stands_alone
 _FORMATS = {
     f"{name}FileFormat": name.lower() for name in ("CSV", "Json", "Xml", "Text", "Parquet", "Orc")
 }
+_WRITE = "Execute InsertIntoHadoopFsRelationCommand"
 _CLOCKS = ("CurrentTimestamp", "Now", "CurrentDate", "LocalTimestamp")
 _RANDOM = ("Rand", "Randn", "Uuid", "Shuffle", "Uniform", "RandStr")
 
@@ -135,17 +136,31 @@ def _found(frame: DataFrame, name: str, kinds: Container[str]) -> list[Java]:
 
 def rows_written(frame: DataFrame, since: float) -> int | None:
     """Returns Spark's count of the rows of the one write to files since then, if there is one."""
+    counts = [
+        _metric(values, each.accumulatorId())
+        for node, values in _writes(frame, since)
+        for each in items(node.metrics())
+        if each.name().endswith("output rows")
+    ]
+    return counts[0] if len(counts) == 1 and counts[0] else None  # mode "ignore" writes none
+
+
+def folder_written(frame: DataFrame, since: float) -> str | None:
+    """Returns where that write went, whether a path, an option, a table or SQL named the place."""
+    said = [node.desc().removeprefix(_WRITE) for node, _ in _writes(frame, since)]
+    return str(said[0]).partition(", ")[0].strip() if len(said) == 1 else None
+
+
+def _writes(frame: DataFrame, since: float) -> Iterator[tuple[Java, Java]]:
+    """Yields the node of each write to files since then, with the values of its metrics."""
     session = frame.sparkSession._jsparkSession
     session.sparkContext().listenerBus().waitUntilEmpty()
-    store, counts = session.sharedState().statusStore(), []
+    store = session.sharedState().statusStore()
     for execution in items(store.executionsList(max(store.executionsCount() - 4, 0), 4)):
         if execution.submissionTime() >= int(since * 1000):
-            values = store.executionMetrics(execution.executionId())
             for node in items(store.planGraph(execution.executionId()).allNodes()):
-                if node.name() == "Execute InsertIntoHadoopFsRelationCommand":
-                    metrics = (m for m in items(node.metrics()) if m.name().endswith("output rows"))
-                    counts += [_metric(values, each.accumulatorId()) for each in metrics]
-    return counts[0] if len(counts) == 1 and counts[0] else None  # mode "ignore" writes none
+                if node.name() == _WRITE:
+                    yield node, store.executionMetrics(execution.executionId())
 
 
 def _metric(values: Java, key: int) -> int | None:

@@ -36,6 +36,9 @@ class Shipper:
         self._is_here = is_one_process(context.master)
         if not self._is_here or context.pythonExec != sys.executable:
             self._send(_our_files())
+        for archive in () if self._is_here else self._surroundings.py_files:
+            if zipfile.is_zipfile(archive):
+                self._include(archive)
         self.update()
 
     def update(self) -> None:
@@ -59,8 +62,9 @@ class Shipper:
         around = self._surroundings
         tops = {name.partition(".")[0]: Path(file) for name, file in around.modules().items()}
         for file in map(Path, list(around.sources)[1:]):  # also those that only tasks import
-            if file.is_relative_to(around.folder):
-                tops.setdefault(file.relative_to(around.folder).parts[0], file)
+            roots = (each for each in (around.folder, *sys.path) if file.is_relative_to(each))
+            if file.suffix == ".py" and (root := max(roots, key=len, default=None)):
+                tops.setdefault(file.relative_to(root).parts[0], file)
         for name, file in tops.items():
             name = name.removesuffix(".py")
             top = next((each for each in (file, *file.parents) if each.stem == name), None)
@@ -80,9 +84,12 @@ class Shipper:
                 folders.update(Path(name).parents[:-1])
             for folder in folders:  # a namespace package is found by its folder's entry
                 archive.mkdir(folder.as_posix())
-        # As `addPyFile` does, but the driver goes on importing the originals.
-        self.context._jsc.addFile(path)
-        self.context._python_includes.append(os.path.basename(path))
+        self._include(path)
+
+    def _include(self, archive: str) -> None:
+        """As `addPyFile` does, but the driver goes on importing the originals."""
+        self.context._jsc.addFile(archive)
+        self.context._python_includes.append(os.path.basename(archive))
 
 
 def _our_files() -> Iterator[tuple[str, bytes]]:

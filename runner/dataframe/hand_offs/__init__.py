@@ -1,0 +1,1 @@
+"""Goes on through files that an earlier action or an earlier job wrote, to what made them."""
