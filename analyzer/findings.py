@@ -193,6 +193,28 @@ class StepSummary:
 
 
 @dataclass
+class Change:
+    key: str
+    column: str  # empty for a row that was added or removed
+    then: str
+    now: str
+
+
+@dataclass
+class Comparison:
+    """How the outputs differ from those of a revision, a run or a table."""
+
+    against: str
+    key: list[str]  # the columns by which rows are matched; empty for an output's first value
+    rows: int  # that it has
+    changed: int
+    added: int
+    removed: int
+    columns: dict[str, int]  # the rows in which each has changed
+    changes: list[Change]  # the first hundred
+
+
+@dataclass
 class Seconds:
     job: float = 0.0
     inputs: float = 0.0
@@ -217,3 +239,4 @@ class Report:
     redacted: bool = False
     unchecked: list[str] = field(default_factory=list)  # what could not be checked, and why
     unjudged: list[str] = field(default_factory=list)  # other actions, which no check fits
+    comparison: Comparison | None = None

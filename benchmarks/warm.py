@@ -17,7 +17,7 @@ from unittest.mock import patch
 import psutil
 
 from bigdebug.analyzer.errors import ChildError
-from bigdebug.cli.debug import debug
+from bigdebug.cli.group import load
 from bigdebug.debugger.repair import patched_run
 from bigdebug.runner.process import confinement
 from bigdebug.runner.process.sandbox import GRACE, Limits, Sandbox, Stopped
@@ -42,13 +42,17 @@ class WarmDebugger:
         """The findings file. Words without a script are for the store's latest run."""
         findings = store.with_name("findings.json")
         findings.unlink(missing_ok=True)
+        self._ask(["debug", "--json", str(findings), "--store", str(store), *words])
+        return dict(json.loads(findings.read_bytes()))
+
+    def run(self, store: Path, words: Sequence[str]) -> None:
+        self._ask(["run", "--store", str(store), *words])
+
+    def _ask(self, words: list[str]) -> None:
         try:
-            self.printed = self._sandbox.ask(
-                ["--json", str(findings), "--store", str(store), *words], self._limits
-            )
+            self.printed = self._sandbox.ask([words[0], "--no-progress", *words[1:]], self._limits)
         except (Stopped, ChildError) as stopped:
             raise Failed(f"it gave no answer: {stopped}") from None
-        return dict(json.loads(findings.read_bytes()))
 
     def close(self) -> None:
         self._sandbox.close()
@@ -60,18 +64,18 @@ def answer(request: list[str] | patched_run.Rerun) -> patched_run.Ran | str:
         return (
             patched_run.answer(request)
             if isinstance(request, patched_run.Rerun)
-            else _debug(request)
+            else _command(request)
         )
 
 
-def _debug(words: list[str]) -> str:
+def _command(words: list[str]) -> str:
     os.environ.update(ENVIRONMENT)
     with (
         patch.object(Sandbox, "spawned", return_value=_verifier()),
         redirect_stdout(io.StringIO()) as printed,
         suppress(SystemExit),
     ):
-        debug.main(words, standalone_mode=False)
+        load(words[0]).main(words[1:], standalone_mode=False)
     return printed.getvalue()
 
 

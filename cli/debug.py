@@ -14,7 +14,7 @@ import click
 
 from ..analyzer.display import printable
 from ..analyzer.errors import Refusal
-from ..debugger.options import Options
+from ..debugger.options import Baseline, Options
 from .console import REFUSED, say
 from .options import (
     SCRIPT_SETTINGS,
@@ -47,9 +47,23 @@ LAST_LINES = 10  # of what a failed script printed
 @click.option("--wrong", metavar="EXPR", multiple=True, help="True for outputs known to be wrong.")
 @click.option(
     "--expected",
-    metavar="FILE",
+    metavar="PATH|TABLE",
     type=click.Path(readable=False),
-    help="The right outputs, as CSV, TSV, JSON, JSON Lines or a folder that saveAsTextFile wrote.",
+    help="The right outputs: CSV, TSV, JSON, JSON Lines, a folder that saveAsTextFile wrote, "
+    "Parquet, ORC, Delta or a table.",
+)
+@click.option(
+    "--against",
+    "revision",
+    metavar="REV|RUN",
+    help="The right outputs are what that git revision gives on today's data, or what that "
+    "stored run gave. Names the edit behind each difference.",
+)
+@click.option(
+    "--key",
+    metavar="COLUMN",
+    multiple=True,
+    help="How rows are matched under --against and --expected. Repeatable.  [default: inferred]",
 )
 @click.option(
     "--tolerance",
@@ -125,6 +139,8 @@ def debug(
     test: Sequence[str],
     wrong: Sequence[str],
     expected: str | None,
+    revision: str | None,
+    key: Sequence[str],
     tolerance: float,
     missing: Sequence[str],
     apply: bool,
@@ -145,6 +161,10 @@ def debug(
         raise Refusal("`debug` follows the lineage of records. Leave out --no-lineage.")
     if apply and not options.mutation:
         raise Refusal("--apply needs a repair, and --no-mutation looks for none. Leave one out.")
+    if revision is not None and (expected or options.reproducer):
+        raise Refusal(f"--against does not go with --{'expected' if expected else 'reproducer'}.")
+    if key and revision is None and expected is None:
+        raise Refusal("--key says how rows are matched under --against or --expected. Add one.")
     from ..analyzer.oracles.oracles import Oracles
     from ..debugger.repair.apply import apply_repair, unused_folder
     from ..debugger.safety import permit_replays
@@ -153,7 +173,9 @@ def debug(
 
     if options.reproducer:
         options = dataclasses.replace(options, reproducer=unused_folder(options.reproducer))
-    oracles = Oracles.parse(test, wrong, expected, missing, tolerance)
+    oracles = Oracles.parse(test, wrong, expected, missing, tolerance, key=key)
+    if revision is not None:
+        options = dataclasses.replace(options, against=_baseline(revision, script, run_id, options))
     environment = dict(os.environ)
     if allow_effects:
         permit_replays()
@@ -175,12 +197,23 @@ def debug(
     report = diagnose(folder, oracles, options)
     outputs.show(report, sys.stderr if "-" in outputs.files.values() else sys.stdout)
     outside(outputs.write, report, folder.record)
-    if not (report.findings or report.unchecked or oracles.given):
+    if not (report.findings or report.unchecked or oracles.given or options.against):
         say("If an output is wrong, say how with --test, --wrong, --expected or --missing.")
     if apply and report.findings:
         changed = outside(apply_repair, folder, _ask)
         say(f"changed {', '.join(map(os.path.relpath, changed))}")
     sys.exit(1 if report.findings else REFUSED if report.unchecked else 0)
+
+
+def _baseline(name: str, script: str | None, run_id: str | None, options: Options) -> Baseline:
+    """Reads the revision before the process is confined, and before a job is run in vain."""
+    from ..debugger.regression.baselines import baseline
+    from ..runner.script import Script
+    from ..runner.store.store import Store
+
+    store = Store(options.store)
+    job = script and Script(script, (), None, options.module, options.py_files)
+    return baseline(name, job.root if job else store.open(run_id).record.root, store)
 
 
 def _ask(question: str) -> bool:

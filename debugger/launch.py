@@ -80,6 +80,8 @@ def launch(
             )
         folder.save_private("plan", (driver.plan, driver.stages))
         folder.save_private("surroundings", job.surroundings)
+        if driver.outputs and options.lineage:
+            folder.save_private("outputs", driver.outputs)
         store.commit(folder, record)
         if record.status and not record.crashes:
             from .ending import keep_ending

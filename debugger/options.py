@@ -1,6 +1,6 @@
 """How a job is to be run and diagnosed. The command line, the API and pytest all make one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,14 @@ class ChosenRows(NamedTuple):
 
     action: int  # its index
     back: int = 0  # so many steps before that action's frame
+
+
+class Baseline(NamedTuple):
+    """What `--against` names: a git revision or a stored run."""
+
+    name: str
+    files: Mapping[str, str | None]  # by real path, its code that may differ; None if it had none
+    run: str = ""  # the id, if it is a run
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Options:
     # Diagnosing the run
     at: int | None = None  # the line of the action to judge
     rows: ChosenRows | None = None  # to judge, in place of an action's outputs
+    against: Baseline | None = None  # whose outputs are the truth
     column: str | None = None  # the wrong cell of the failing outputs
     formula: str = "tarantula"
     budget: float = 60.0  # seconds for finding inputs and operations

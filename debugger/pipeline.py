@@ -8,6 +8,7 @@ from ..analyzer.findings import Report
 from ..analyzer.oracles.oracles import Oracles
 from ..analyzer.ranking import rank
 from ..analyzer.search.budget import Budget
+from ..analyzer.sources import is_config
 from ..runner.store.folder import RunFolder
 from . import progress, safety
 from .diagnosis.crashes import explain_crashes
@@ -20,6 +21,13 @@ from .reopen import reopen
 from .summary import outline
 
 CRASH_SECONDS = 20.0  # for narrowing the inputs of crashes in a run that is not diagnosed
+
+
+def _compare(inquiry: Inquiry) -> None:
+    if inquiry.options.against or inquiry.oracles.table:
+        from .regression.phase import compare
+
+        compare(inquiry)
 
 
 def _adopt_own_check(inquiry: Inquiry) -> None:
@@ -82,6 +90,10 @@ def _look_for_hazards(inquiry: Inquiry) -> None:
 
 def _rank(inquiry: Inquiry) -> None:
     """The operation that raised, or that has a hazard, needs no ranking."""
+    if inquiry.report.findings and any(map(is_config, inquiry.run.record.sources)):
+        from .evidence.settings import suspect_settings
+
+        suspect_settings(inquiry)
     for finding in inquiry.report.findings:
         if finding.kind in ("wrong-output", "missing-output"):
             rank(finding)
@@ -97,13 +109,18 @@ def _note_driver_failure(inquiry: Inquiry) -> None:
 
 def _repair(inquiry: Inquiry) -> None:
     options = inquiry.options
-    if inquiry.report.findings and (options.mutation or options.reproducer):
+    if options.against and inquiry.oracles.expected:
+        from .regression.phase import narrow
+
+        narrow(inquiry)
+    elif inquiry.report.findings and (options.mutation or options.reproducer):
         from .repair.phase import repair
 
         repair(inquiry)
 
 
 PHASES: dict[Callable[[Inquiry], None], str] = {
+    _compare: "the comparison of outputs",
     _adopt_own_check: "the reading of the job's own check",
     judge_all: "the judging of outputs",
     explain_crashes: "the search for records that crash",

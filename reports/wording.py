@@ -8,6 +8,7 @@ from dataclasses import asdict
 from ..analyzer.errors import HOW_TO_REPORT, OUR_ERROR
 from ..analyzer.findings import (
     Breakdown,
+    Comparison,
     DerivedValue,
     Event,
     Finding,
@@ -107,7 +108,27 @@ def remarks(report: Report) -> list[str]:
             f"Not judged, as the checks are not meant for their outputs: {actions}. "
             "--at LINE judges one of them."
         )
-    return [*unchecked, *[REDACTED] * report.redacted, *report.notes]
+    compared = list(changes(report.comparison)) if report.comparison else []
+    return [*unchecked, *[REDACTED] * report.redacted, *compared, *report.notes]
+
+
+def changes(found: Comparison) -> Iterator[str]:
+    """Yields how many rows and columns differ, and then an example for each column."""
+    columns = ", ".join(f"{name} in {count:,}" for name, count in found.columns.items())
+    by_key = f", matched by {', '.join(found.key)}" if found.key else ""
+    yield (
+        f"Of the {counted(found.rows, 'row')} of {found.against}{by_key}, {found.changed:,} "
+        f"changed{f' ({columns})' * bool(columns)} and {found.removed:,} went. "
+        f"New rows: {found.added:,}."
+    )
+    firsts = {(each.column, bool(each.then), bool(each.now)): each for each in found.changes[::-1]}
+    said = (
+        f"{e.key}: {e.column} {e.then} is now {e.now}"
+        if e.column
+        else f"{'new' if e.now else 'gone'}: {e.now or e.then}"
+        for e in reversed(firsts.values())
+    )
+    yield from filter(None, ["; ".join(itertools.islice(said, EQUALS))])
 
 
 def verdict(repair: Repair) -> str:

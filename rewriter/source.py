@@ -43,6 +43,10 @@ def spliced(text: str, splices: Iterable[Splice], offset: int = 0) -> str:
     return "".join(pieces) + text[done:]
 
 
+def split_lines(text: str) -> list[str]:
+    return _LINE.findall(text)
+
+
 def parse(text: str, path: str = "<edit>") -> ast.Module:
     with warnings.catch_warnings(action="ignore"):  # the run has shown them already
         return ast.parse(text, path)
@@ -53,7 +57,7 @@ class Source:
         self.path = path
         self.bom = BOM if text.startswith(BOM) else ""
         self.text = text.removeprefix(BOM)
-        self.lines: list[str] = _LINE.findall(self.text)
+        self.lines = split_lines(self.text)
         self.starts = [0, *itertools.accumulate(map(len, self.lines))]
         self.tree = self._parse()
 

@@ -20,6 +20,7 @@ from .store.record import ActionKind, ActionRecord, RunRecord, StageRecord, Step
 
 Function = Callable[..., Any] | None
 TAKE_GROWTH = 4  # as in Spark
+KEPT_OUTPUTS = 10_000
 
 
 class JobCrashed(Exception):
@@ -60,6 +61,7 @@ class Driver:
         self.plan = Plan()
         self.stages: list[Stage] = []
         self.accumulators: dict[int, Callable[[Any], None]] = {}  # each takes a task's update
+        self.outputs: tuple[int, list[bytes]] | None = None  # an action's stage, and its records
         self.shared: dict[int, bytes] = {}
         self.before_action: Callable[[], None] = lambda: None
         self.peek_frame: Callable[[int, int, int], list[Any]]  # some rows of a step, on Spark
@@ -107,12 +109,14 @@ class Driver:
         """Yields the records of each partition."""
         stage, action = self.begin(step, call, kind)
         chosen = range(step.partitions) if partitions is None else partitions
-        delivered = {}
+        delivered, kept = {}, list[bytes]()
         for partition, blocks in zip(chosen, self._run(stage, chosen), strict=True):
             records = list(unpack_all(blocks))
+            kept += blocks if sum(action.sizes.values()) <= KEPT_OUTPUTS else ()
             action.sizes[partition] = len(records)
             delivered[partition] = delivery_of(records, len(chosen))
             yield records
+        self.keep_outputs(action, sum(action.sizes.values()), kept)
         self.finish(action, delivered)
 
     def take(self, step: Step, count: int, call: Call, kind: ActionKind = "records") -> list[Any]:
@@ -187,6 +191,11 @@ class Driver:
         action.sizes = {0: len(records)}
         self.finish(action, {0: delivery_of(records)})
         return records
+
+    def keep_outputs(self, action: ActionRecord, count: int, blocks: Iterable[bytes]) -> None:
+        """Holds those of the last action that collects few, for a later run to be compared with."""
+        if action.kind == "records" and count <= KEPT_OUTPUTS:
+            self.outputs = action.stage, list(blocks)
 
     def finish(self, action: ActionRecord, delivered: dict[int, Delivery]) -> None:
         action.finished, stage = True, self.stages[action.stage]

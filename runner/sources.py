@@ -31,9 +31,7 @@ _PYTHON_2 = re.compile(
 def read_source(path: str) -> str:
     """Reads a source file. Line ends and a BOM are kept, so that a diff applies to the file."""
     try:
-        data = _file(stand_ins.for_module(path)).read_bytes()
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        return data.decode(encoding.removesuffix("-sig"))
+        return decoded(_file(stand_ins.for_module(path)).read_bytes())
     except OSError as error:
         why = error.strerror or "it is not in its archive"
         raise Refusal(f"Cannot read the script {path}: {why}. Check the path.") from None
@@ -41,6 +39,11 @@ def read_source(path: str) -> str:
         raise Refusal(
             f"Python cannot decode {path}: {error}. Save it as UTF-8, or correct its coding line."
         ) from None
+
+
+def decoded(data: bytes) -> str:
+    encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+    return data.decode(encoding.removesuffix("-sig"))
 
 
 def exists(path: str) -> bool:

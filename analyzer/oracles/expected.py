@@ -6,6 +6,7 @@ import math
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..display import show
@@ -23,24 +24,39 @@ _FORMATTED = re.compile(r"\W*\d[\d\W]*([A-Z]{3})?")  # 1,234 or $5 or 12 %
 class Expected:
     general = False
 
-    def __init__(self, name: str, rows: list[ExpectedRow], tolerance: float = TOLERANCE) -> None:
+    def __init__(
+        self,
+        name: str,
+        rows: list[ExpectedRow],
+        tolerance: float = TOLERANCE,
+        key: Sequence[str] = (),
+    ) -> None:
+        """Rows are matched by the columns of the `key`, or else by their first value."""
         self.words = f"matches {name}"
         self.name = name
         self.tolerance = tolerance
         self.headings, self.rows = _without_headings(rows)
+        self.key, self._names = tuple(key), self._column_names()
+        if self._names[: len(key)] != self.key:
+            self._put_key_first()
         self.equal: dict[Cells, list[int]] = defaultdict(list)  # rows, by what they hold
         self._alike: dict[Cells, list[int]] = defaultdict(list)
-        self._keyed: dict[Cell, list[int]] = defaultdict(list)
+        self._keyed: dict[Cells, list[int]] = defaultdict(list)
         for index, row in enumerate(self.rows):
             if row.cells not in self.equal:
                 self._alike[_outline(row.cells)].append(index)
-                self._keyed[row.cells[0]].append(index)
+                self._keyed[self.key_in(row.cells)].append(index)
             self.equal[row.cells].append(index)
-        self._names = self._column_names()
 
     @classmethod
-    def read(cls, name: str, tolerance: float = TOLERANCE) -> "Expected":
-        return cls(name, read_rows(name), tolerance)
+    def read(cls, name: str, tolerance: float = TOLERANCE, key: Sequence[str] = ()) -> "Expected":
+        return cls(name, read_rows(name), tolerance, key)
+
+    def key_in(self, found: Cells) -> Cells:
+        return found[: len(self.key) or 1]
+
+    def key_of(self, record: Any) -> Cells:
+        return self.key_in(self._cells(record))
 
     @property
     def may_have_heading(self) -> bool:
@@ -69,7 +85,7 @@ class Expected:
         found = self._cells(record)
         if len(self.rows) == 1 and len(found) == 1:
             return 0
-        keyed = self._keyed.get(found[0], []) if found else []
+        keyed = self._keyed.get(self.key_in(found), [])
         agreement = {
             index: self._agreement(found, self.rows[index].cells) for index in keyed[:1000]
         }
@@ -96,6 +112,9 @@ class Expected:
                     f"--expected {row.place} has {show(theirs)} where the job gives {mine}. "
                     "Save plain numbers, without units or thousands separators."
                 )
+        if self.key and (found := self.differences(record)):
+            said = ", ".join(f"{name}={show(right)}" for name, (_, right) in found.items())
+            return f"should have {said} ({row.place if row.tabular else self.name})"
         return f"should be {describe(row)} ({row.place})"
 
     def check_layout(self, output: Cells) -> None:
@@ -134,9 +153,9 @@ class Expected:
     def differences(self, record: Any) -> dict[str, tuple[Cell, Cell]] | None:
         """Returns the output's cells that differ from its row's, by column, if both are flat."""
         index, named, mine = self.nearest(record), list(columns(record)), self._cells(record)
-        if index is None or not len(named) == len(mine) == len(self.rows[index].cells):
+        names = self._names if self._has_names(named) else named
+        if index is None or not len(names) == len(mine) == len(self.rows[index].cells):
             return None
-        names = self._names if set(named) == set(self._names) else named
         pairs = zip(names, zip(mine, self.rows[index].cells, strict=True), strict=True)
         return {name: pair for name, pair in pairs if not self._same(*pair)}
 
@@ -158,7 +177,7 @@ class Expected:
         """
         if (index := self.nearest(record)) is None or len(parts) == 1:
             return [] if index is None else list(parts)
-        if set(parts) == set(self._names):
+        if self._has_names(parts):
             parts = {name: parts[name] for name in self._names}
         theirs, found = self.rows[index].cells, []
         spare = len(theirs) - len(self._cells(record))
@@ -183,7 +202,7 @@ class Expected:
             return "is one object, which is one row. Give an array of [key, value] pairs."
         only_names = all(_is_name(cell) for row in self.rows for cell in row.cells)
         has_numbers = set(map(_kind, output)) != {"text"}
-        if first.tabular and only_names and has_numbers and output[0] not in self._keyed:
+        if first.tabular and only_names and has_numbers and self.key_in(output) not in self._keyed:
             return (
                 f"has the names of columns, {describe(self.rows[-1])}, and no rows under them. "
                 "To expect no output, use --test False."
@@ -192,9 +211,27 @@ class Expected:
 
     def _cells(self, record: Any) -> Cells:
         named = columns(record) if self._names else {}
-        if named and named.keys() == set(self._names):
+        if named and self._has_names(named):
             return cells([named[name] for name in self._names])
         return cells(record)
+
+    def _has_names(self, names: Iterable[str]) -> bool:
+        """With a key, an output may have more columns, which are not compared."""
+        return set(names) >= set(self._names) if self.key else set(names) == set(self._names)
+
+    def _put_key_first(self) -> None:
+        names = self._names
+        if lacking := [each for each in self.key if each not in names]:
+            has = f"It has {', '.join(names)}." if names else "Its columns have no names."
+            raise Refusal(f"--key {lacking[0]} is no column of {self.name}. {has}")
+        if wide := next((row for row in self.rows if len(row.cells) > len(names)), None):
+            raise Refusal(f"--key needs one value in each column, and {wide.place} has more.")
+        self._names = (*self.key, *(each for each in names if each not in self.key))
+        padded = (dict(itertools.zip_longest(names, row.cells, fillvalue="")) for row in self.rows)
+        self.rows = [
+            dataclasses.replace(row, cells=cells([named[each] for each in self._names]))
+            for row, named in zip(self.rows, padded, strict=True)
+        ]
 
     def _column_names(self) -> tuple[str, ...]:
         if self.headings:
@@ -229,8 +266,7 @@ class Absent:
 
     def __call__(self, record: Any) -> bool:
         """Whether the record is that row, or has its key."""
-        found = cells(record)
-        return found[:1] == self.row.cells[:1]
+        return self.expected.key_of(record) == self.expected.key_in(self.row.cells)
 
 
 def describe(row: ExpectedRow) -> str:

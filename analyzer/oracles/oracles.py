@@ -1,10 +1,12 @@
 """All that the user has said about the outputs."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .checks import Check, Finite, Guard, Holds, Labelled, Predicate
 from .expected import TOLERANCE, Expected
+from .tables import table_format
 
 Guards = Guard | Sequence[Guard]
 
@@ -13,6 +15,9 @@ Guards = Guard | Sequence[Guard]
 class Oracles:
     checks: tuple[Check, ...] = (Finite(),)
     missing: tuple[Predicate, ...] = ()  # each should be true of some output
+    table: str = ""  # expected rows that only Spark can read, so that they are no check yet
+    key: tuple[str, ...] = ()  # by which those, or a baseline's, are matched
+    tolerance: float = TOLERANCE
 
     @classmethod
     def parse(
@@ -23,18 +28,23 @@ class Oracles:
         missing: Guards = (),
         tolerance: float = TOLERANCE,
         prefix: str = "--",
+        key: Sequence[str] = (),
     ) -> "Oracles":
         """Makes the checks, or refuses one. A refusal puts `prefix` before an option's name."""
         checks: list[Check] = [*map(Holds, _predicates(f"{prefix}test", tests))]
         checks += map(Labelled, _predicates(f"{prefix}wrong", wrong))
-        if expected is not None:
-            checks.append(Expected.read(expected, tolerance))
+        table = ""
+        if expected is not None and (form := table_format(expected)):
+            table = expected if form == "table" else os.path.abspath(expected)
+        elif expected is not None:
+            checks.append(Expected.read(expected, tolerance, key))
         wanted = _predicates(f"{prefix}missing", missing)
-        return cls(tuple(checks), wanted) if checks or wanted else cls()
+        chosen = tuple(checks) if checks or wanted or table else cls.checks
+        return cls(chosen, wanted, table, tuple(key), tolerance)
 
     @property
     def given(self) -> bool:
-        return self != Oracles()
+        return (self.checks, self.missing) != (Oracles.checks, ())
 
     @property
     def expected(self) -> Expected | None:

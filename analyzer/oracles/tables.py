@@ -2,9 +2,11 @@
 
 import csv
 import io
+import itertools
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,12 @@ from ..fields import columns
 from .cells import Cells, cells, literal
 
 LARGEST = 256 << 20  # bytes; every worker holds the table
+MOST_ROWS = 1_000_000  # of a table or a baseline, which the driver holds
 DELIMITERS = "\t;,|"
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+,\d+([eE][-+]?\d+)?\s*")
 _FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)  # around text from Markdown
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\n')
+_TABLE = re.compile(r"(?!.*\.(?i:[ct]sv|(nd)?jsonl?|txt|xlsx?|parquet|orc)$)\w+(\.\w+){0,2}")
 _NEXT_LINE = re.compile(r"\A\s*|[ \t]*\n\s*")
 _NEXT_ITEM = re.compile(r"\s*[\[,]\s*")
 _GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
@@ -56,10 +60,36 @@ def read_rows(name: str) -> list[ExpectedRow]:
     return rows
 
 
-def rows_of(source: str, records: Iterable[Any]) -> list[ExpectedRow]:
-    """Returns records that are at hand, such as Rows, numbered from 1."""
-    numbered = enumerate(records, 1)
-    return [ExpectedRow(source, at, cells(each), tuple(columns(each))) for at, each in numbered]
+def rows_of(source: str, records: Iterable[Any], names: Sequence[str] = ()) -> list[ExpectedRow]:
+    """Returns records that are at hand, such as Rows, in the named columns or else in all."""
+    found = []
+    for number, record in enumerate(records, 1):
+        named = columns(record)
+        own = cells([named[each] for each in names] if names else record)
+        found.append(ExpectedRow(source, number, own, tuple(names or named)))
+    return found
+
+
+def table_format(name: str) -> str:
+    """Returns how Spark reads it, if it is no text: "table" for a name that is no path."""
+    path = Path(name)
+    if not os.path.lexists(name):
+        return "table" if _TABLE.fullmatch(name) else ""
+    if (path / "_delta_log").is_dir():
+        return "delta"
+    endings = (each.suffix[1:] for each in itertools.chain([path], path.rglob("[!._]*")))
+    return next((each for each in endings if each in ("parquet", "orc")), "")
+
+
+def first_rows(records: Iterable[Any]) -> list[Any]:
+    """Returns enough of one partition for `require_few`."""
+    return list(itertools.islice(records, MOST_ROWS + 1))
+
+
+def require_few(partitions: Iterable[list[Any]], owner: str) -> list[Any]:
+    if len(rows := list(itertools.chain.from_iterable(partitions))) > MOST_ROWS:
+        raise Refusal(f"{owner} has over {MOST_ROWS:,} rows to compare. Use --test instead.")
+    return rows
 
 
 def _parts(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any
 from ..display import show
 from ..errors import Refusal
 from ..fields import is_pair, last_number
-from .cells import Cell, Cells, cells
+from .cells import Cells, cells
 from .checks import Check
 from .columns import by_column, wrong_columns
 from .expected import Expected
@@ -41,7 +41,7 @@ class Verdicts:
     examples: list[list[Output]] = field(default_factory=list)  # of those
     passing: list[Output] = field(default_factory=list)  # a sample
     rows: "array[int]" = field(default_factory=lambda: array("q"))  # that each equals, or -1
-    strays: set[Cell] = field(default_factory=set)  # the keys of those that equal none
+    strays: set[Cells] = field(default_factory=set)  # the keys of those that equal none
     stray: Cells = ()  # one of them
     columns: list[str] = field(default_factory=list)  # of the sampled outputs
     refusal: str | None = None
@@ -98,7 +98,7 @@ def _tallying(expected: Expected, verdicts: Verdicts) -> Callable[[Any], bool]:
         verdicts.rows.append(-1 if row is None else row)
         if row is None:
             verdicts.stray = cells(record)
-            verdicts.strays.update(verdicts.stray[:1])
+            verdicts.strays.add(expected.key_of(record))
         return row is None
 
     return fails

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from ..errors import Refusal
 from ..fields import leaves
-from .cells import Cell, cells
 from .checks import Predicate
 from .expected import Absent, Expected
 
@@ -74,13 +73,14 @@ def described(predicate: Predicate) -> Wanted:
 
 def listed(expected: Expected, absent: Sequence[Absent]) -> Wanted:
     """A row with a unique key is found by that key, since part of the input gives another value."""
-    uses = Counter(row.cells[0] for row in expected.rows)
-    by_key: dict[Cell, int] = {e.row.cells[0]: e.index for e in absent if uses[e.row.cells[0]] == 1}
+    uses = Counter(expected.key_in(row.cells) for row in expected.rows)
+    keys = ((expected.key_in(each.row.cells), each.index) for each in absent)
+    by_key = {key: index for key, index in keys if uses[key] == 1}
     by_row = {expected.equal[each.row.cells][0]: each.index for each in absent}
 
     def number_of(record: Any) -> int | None:
-        if (own := cells(record)) and own[0] in by_key:
-            return by_key[own[0]]
+        if (own := expected.key_of(record)) in by_key:
+            return by_key[own]
         row = expected.find(record)
         row = expected.nearest(record) if row is None and _has_measure(record) else row
         return None if row is None else by_row.get(row)

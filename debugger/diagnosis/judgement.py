@@ -71,7 +71,7 @@ def _count_rows(expected: Expected, partitions: dict[Node, Verdicts], judgement:
         output = Output(ref[2], describe(expected.rows[row]), None, None, complaint)
         judgement.examples.setdefault(ref, (expected, output))
 
-    if not matched and (
+    if not (matched or expected.key) and (
         stray := max((each.stray for each in partitions.values()), key=len, default=())
     ):
         expected.check_layout(stray)
@@ -81,7 +81,7 @@ def _count_rows(expected: Expected, partitions: dict[Node, Verdicts], judgement:
     judgement.absent = [
         Absent(expected, index)
         for cells, copies in expected.equal.items()
-        if cells[0] not in strays
+        if expected.key_in(cells) not in strays
         for index in copies[matched[copies[0]] :]
     ]
     _note_doubts(expected, judgement)

@@ -13,12 +13,13 @@ from ...analyzer.evidence.events.occurrence import COMPUTED
 from ...analyzer.evidence.gates import gates_of_row, gates_of_value
 from ...analyzer.fields import quoted
 from ...analyzer.findings import Event, Finding, Operation
-from ...analyzer.logical.expressions import Expression
+from ...analyzer.logical.expressions import Constant, Expression
 from ...analyzer.logical.nodes import JoinOn, LogicalPlan
 from ...analyzer.oracles.checks import Labelled
 from ...analyzer.ranking import suspect
 from ...analyzer.search.records import Records
 from ...rewriter.relational.locating import Locator
+from ...rewriter.relational.settings import Settings
 from ...rewriter.sites import Site
 from ..dataflow.protocol import Dataflow
 from ..diagnosis.comparison import GUESSED
@@ -68,6 +69,7 @@ class _Examiner:
         labels = (each.words for each in inquiry.oracles.checks if isinstance(each, Labelled))
         self._words = [text for each in labels for text in quoted(each)]
         self._locator = Locator(inquiry.program)
+        self._settings = Settings(self._locator)
         self._site = functools.cache(self._find_site)
 
     def examine(self, finding: Finding, compared: Comparison, culprits: Records) -> _Shown:
@@ -110,7 +112,7 @@ class _Examiner:
         operations = [each for each in behind if is_operation(each)]
         examples = {_code(each.part): each for each in operations}
         altering = {_code(each.part) for each in operations if _alters(each, dependencies.of(each))}
-        _suspect_numbers(finding, behind, cells)
+        self._suspect_numbers(finding, behind, cells)
         if compared.failing[0].fate:  # what matters is the values that its condition read
             cells = [read for each in cells for read in dependencies.of(each)]
         born = {each: _code(birth(dependencies, each, self._words)) for each in cells}
@@ -129,6 +131,18 @@ class _Examiner:
                 operation = self._program.operation(site, 0.0, values)
                 suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
                 suspect(finding, operation, value_anomaly=code in unwanted)
+
+    def _suspect_numbers(self, finding: Finding, behind: list[Cell], wrong: Sequence[Cell]) -> None:
+        """A number in a table of the script's is an input of the derivation and an operation."""
+        given = (e.value for e in behind if e.row.table.node.call.method == "createDataFrame")
+        values = {repr(each): each for each in given}
+        listed = [(each, values[each.code]) for each in finding.operations if each.code in values]
+        for value in values.values() if self._settings else ():
+            if isinstance(value, int | float) and (site := self._settings.of_value(value)):
+                listed.append((self._program.operation(site, 0.0), value))
+        for operation, value in listed:
+            is_born = any(is_same(value, each.value) for each in wrong)
+            suspect(finding, operation, feeds=1, alters=1, birth=is_born)
 
     def _suspect_gates(self, finding: Finding, compared: Comparison) -> None:
         dependencies, (row, cells, _) = compared.trial.dependencies, compared.failing[0]
@@ -169,7 +183,7 @@ class _Examiner:
         return Event(kind, text, at.file, at.line, at.column, at.code, *counts)
 
     def _place(self, at: Expression | LogicalPlan) -> tuple[str, int]:
-        site = self._site(at)
+        site = (isinstance(at, Constant) and self._settings.of(at)) or self._site(at)
         return (self._program.relative(site.file), site.line) if site else ("", 0)
 
     def _find_site(self, at: Expression | LogicalPlan) -> Site | None:
@@ -185,15 +199,6 @@ class _Examiner:
         parts = (e for e in (*words, *at.deciding) if e.location and e.location.fragment)
         own = next(filter(None, map(self._locator.site, parts)), None)
         return own if own and at.call.method == "sql" else self._locator.node_site(at)
-
-
-def _suspect_numbers(finding: Finding, behind: list[Cell], wrong: Sequence[Cell]) -> None:
-    """A number in a table of the script's is an input of the derivation, and an operation too."""
-    given = (e for e in behind if e.row.table.node.call.method == "createDataFrame")
-    values = {repr(each.value): each.value for each in given}
-    for operation in (each for each in finding.operations if each.code in values):
-        is_born = any(is_same(values[operation.code], each.value) for each in wrong)
-        suspect(finding, operation, feeds=1, alters=1, birth=is_born)
 
 
 def _code(part: object) -> object:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ class Patch:
     files: dict[str, bytes]  # as they are to be
     verified: bool
     effect: str
+    originals: Mapping[str, str] | None = None  # as they are, if the run does not have them
 
 
 def keep_patch(folder: "RunFolder", patch: Patch) -> None:
@@ -39,6 +40,7 @@ def apply_repair(folder: "RunFolder", confirm: Callable[[str], bool] | None = No
             "--apply changed nothing: the repair is unverified. "
             "To take it anyway, give its diff from --json to `patch -p1`."
         )
+    originals = patch.originals or folder.record.sources
     for path in patch.files:
         name = os.path.relpath(path)
         if exists(path) and not (os.path.isfile(path) and is_own_file(path, "", ())):
@@ -46,7 +48,7 @@ def apply_repair(folder: "RunFolder", confirm: Callable[[str], bool] | None = No
                 f"--apply changed nothing: {name} is an installed or packed copy. "
                 "Make the repair in its source."
             )
-        if not os.path.isfile(path) or read_source(path) != folder.record.sources[path]:
+        if not os.path.isfile(path) or read_source(path) != originals[path]:
             raise Refusal(
                 f"--apply changed nothing: {name} has changed since the run. Debug it again."
             )

@@ -10,15 +10,18 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
+from ...analyzer.oracles.tables import first_rows
 from ...analyzer.sources import is_python
 from ...runner import stand_ins
 from ...runner.effects.overlay import Overlay
 from ...runner.process import confinement
 from ...runner.process.sandbox import Stopped
+from ...runner.sources import exists
 from ...runner.store.record import EarlierRun, WriteRecord
 from ...runner.store.store import RunFolder
 from ..dataflow.recorded import merged_count
@@ -29,7 +32,7 @@ from ..options import Options
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
 from .outcome import Outcome, summarise
-from .rerun_store import RerunStore, replace_files, undo_writes
+from .rerun_store import RerunStore, hide_files, replace_files, undo_writes
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Rerun:
     tests: tuple[FixTest, ...] = ()
     earlier: Sequence[EarlierRun] = ()  # the jobs to run first
     undone: Sequence[WriteRecord] = ()  # what those jobs and this one have really written
+    hidden: Sequence[str] = ()  # other files that they are not to find
+    gathers: bool = False  # the outputs themselves are wanted
 
 
 @dataclass
@@ -57,6 +62,7 @@ class Ran:
     stopped_at: str  # the effect that it was stopped at, if any
     actions: int  # how many it finished
     fixed: list[bool | None]  # what each of the rerun's tests said
+    gathered: list[list[Any]] = field(default_factory=list)  # by partition
 
     @property
     def faults(self) -> list[str]:
@@ -79,9 +85,13 @@ def answer(rerun: Rerun) -> Ran:
 
     def prepare(overlay: Overlay) -> None:
         undo_writes(overlay, rerun.undone)
-        replace_files(overlay, {p: e for p, e in rerun.sources.items() if not is_python(p)})
+        hide_files(overlay, rerun.hidden)
+        unimported = (each for each in rerun.sources if not (is_python(each) and each in present))
+        replace_files(overlay, {each: rerun.sources[each] for each in unimported})
 
     os.chdir(rerun.directory)
+    stand_ins.announce({})
+    present = set(filter(exists, rerun.sources))
     store = RerunStore(rerun.options, prepare)
     confinement.confine(*store.writable_folders, rerun.scratch)
     with tempfile.TemporaryDirectory(dir=rerun.scratch) as scratch, contextlib.ExitStack() as stack:
@@ -110,6 +120,8 @@ def answer(rerun: Rerun) -> Ran:
                 run, Report(), rerun.oracles, Options(at=rerun.at, rows=rerun.options.rows)
             )
             (judge if rerun.tests else choose_dataflow)(inquiry)
+            flow = inquiry.dataflow
+            gathered = list(flow.scan(first_rows).values()) if flow and rerun.gathers else []
             outcome = whole_outcome(inquiry, rerun.wanted)
             fixed = [_passes(test, inquiry) for test in rerun.tests]
         except StoppedAtEffect as stopped:
@@ -124,6 +136,7 @@ def answer(rerun: Rerun) -> Ran:
             record.stopped_at,
             len(record.actions),
             fixed,
+            gathered,
         )
 
 

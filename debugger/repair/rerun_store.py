@@ -54,14 +54,18 @@ def replace_files(overlay: Overlay, files: Mapping[str, bytes]) -> None:
             Path(overlay.writable(overlay.find(path), keep=False)).write_bytes(data)
 
 
+def hide_files(overlay: Overlay, paths: Iterable[str]) -> None:
+    for entry in map(overlay.find, paths):
+        if entry.mode:
+            overlay.remove(entry)
+
+
 def undo_writes(overlay: Overlay, writes: Iterable[WriteRecord]) -> None:
     """Hides the files that they made, so that a job which appends does not do so twice."""
     for write in writes:
         if os.path.isdir(os.path.join(write.folder, "_delta_log")):  # which names those files
             continue
-        for entry in (overlay.find(each.path) for each in write.files):
-            if entry.mode:
-                overlay.remove(entry)
+        hide_files(overlay, (each.path for each in write.files))
         if (folder := overlay.find(write.folder)).mode and not _holds_data(overlay, folder.path):
             overlay.remove(folder)
 

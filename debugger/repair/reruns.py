@@ -7,16 +7,18 @@ import itertools
 import os
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import psutil
 
 from ...analyzer.errors import ChildError
 from ...analyzer.oracles.oracles import Oracles
+from ...analyzer.sources import is_config
 from ...rewriter.edits.edit import Edit
 from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
+from ...runner.sources import exists
 from ...runner.store.record import EarlierRun
 from ...runner.store.store import Store
 from ..dataflow.recorded import recording_of
@@ -103,24 +105,49 @@ class Reruns:
         tests: tuple[FixTest, ...] = (),
         oracles: Oracles | None = None,
     ) -> Ran:
-        inquiry, record = self._inquiry, self._record
-        sources = inquiry.program.runnable(edits)
-        earlier = self._earlier({each.file for each in edits})
-        rerun = Rerun(
+        files = self._inquiry.program.encoded(edits)
+        own = self._rerun(files, self._line(edits), oracles or self._inquiry.oracles)
+        return self._ask(dataclasses.replace(own, inputs=inputs, tests=tests))
+
+    def with_files(
+        self,
+        files: Mapping[str, bytes],
+        at: int | None,
+        arguments: list[str] | None = None,
+        hidden: Sequence[str] = (),
+    ) -> Ran:
+        """Gathers the outputs of the job with other code, and without the `hidden` files."""
+        own = self._rerun(files, at, Oracles(()), is_from_start=bool(hidden))
+        given = own.arguments if arguments is None else arguments
+        return self._ask(dataclasses.replace(own, arguments=given, hidden=hidden, gathers=True))
+
+    def _rerun(
+        self,
+        files: Mapping[str, bytes],
+        at: int | None,
+        oracles: Oracles,
+        is_from_start: bool = False,
+    ) -> Rerun:
+        record = self._record
+        # No run says which configuration it read, or which modules other code would import.
+        is_unknown = is_from_start or any(is_config(e) or not exists(e) for e in files)
+        earlier = self._earlier(None if is_unknown else set(files))
+        return Rerun(
             record.module or record.script,
             record.arguments,
             record.directory,
             self._options,
-            oracles or inquiry.oracles,
+            oracles,
             self._scratch.name,
-            sources,
-            inputs,
-            self._line(edits),
-            self._wanted,
-            tests,
-            earlier,
-            [write for each in (*(e.writes for e in earlier), record.writes) for write in each],
+            self._inquiry.program.runnable(()) | dict(files),
+            at=at,
+            wanted=self._wanted,
+            earlier=earlier,
+            undone=[e for each in (*(run.writes for run in earlier), record.writes) for e in each],
         )
+
+    def _ask(self, rerun: Rerun) -> Ran:
+        inquiry, record, earlier = self._inquiry, self._record, rerun.earlier
         cores = inquiry.options.workers or os.cpu_count() or 1
         seconds = STARTING[record.engine] * (1 + len(earlier))
         seconds += SLOWER * cores * (record.seconds + sum(each.seconds for each in earlier))
@@ -128,11 +155,13 @@ class Reruns:
         ran: Ran = self._sandbox.ask(rerun, limits)
         return ran
 
-    def _earlier(self, files: set[str]) -> list[EarlierRun]:
-        """Returns the jobs before this one, from the first that has one of those files."""
+    def _earlier(self, files: set[str] | None) -> list[EarlierRun]:
+        """Returns the jobs before this one, from the first that has one of those files, or all."""
         followed = {run for each in recording_of(self._inquiry.run).followed for run in each.runs}
         runs = (each for each in self._record.earlier if each.id in followed)
-        return list(itertools.dropwhile(lambda each: files.isdisjoint(each.sources), runs))
+        return list(
+            itertools.dropwhile(lambda e: files is not None and files.isdisjoint(e.sources), runs)
+        )
 
     @property
     def _options(self) -> Options:
@@ -145,6 +174,7 @@ class Reruns:
             linger=True,
             module=bool(record.module),
             py_files=record.py_files,
+            against=None,
         )
 
     def _line(self, edits: tuple[Edit, ...]) -> int | None:

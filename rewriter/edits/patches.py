@@ -21,8 +21,9 @@ def encoded(text: str) -> bytes:
     return text.encode(encoding_of(text), "backslashreplace")
 
 
-def unified_diff(name: str, old: str, new: str) -> str:
-    for context in range(CONTEXT, -1, -1):
+def unified_diff(name: str, old: str, new: str, is_bare: bool = False) -> str:
+    """A bare diff shows no line that stays as it is."""
+    for context in range(0 if is_bare else CONTEXT, -1, -1):
         lines = _diff(name, old, new, context)
         if all(_is_shown_as_it_is(line, old) for line in lines if line.startswith(" ")):
             break

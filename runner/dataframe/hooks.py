@@ -350,8 +350,10 @@ def _action(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
         table = vars(_printed).pop("table", "")
         return results.shown(frame, table if width is True or int(width) not in (1, 2, 3) else "")
 
-    with recorder.acting(frame, name, _ACTIONS[name], delivery):
+    with recorder.acting(frame, name, _ACTIONS[name], delivery) as action:
         yield
+    if name == "collect":
+        recorder.keep_rows(action, call.result)
 
 
 def _print(table: object = "", *rest: object, **options: Any) -> None:

@@ -29,6 +29,7 @@ from ..effects.paths import preserved
 from ..effects.sql import quoted
 from ..engines.spark.surface.job import SparkJob
 from ..inputs.files import list_files, renamed
+from ..stages.blocks import pack_all
 from ..stages.stage import CrashedRecord, TaskCrash
 from ..store.record import ActionKind, ActionRecord, WriteRecord
 from ..store.store import Store
@@ -53,6 +54,7 @@ LONGEST_LIST = 200  # items of a variable that an edited expression may read
 _PLAIN = (int, float, str, bool, type(None))
 _WORD = re.compile(r"\w+")
 _TAKING_SQL = ("sql", "expr", "selectExpr", "filter", "where", "call_udf", "call_function", "agg")
+_COMPUTING_SOURCES = ("sql", "createDataFrame")  # the others are given paths and credentials
 _PROGRAMS = {"transform", "map", "reduce", "reflect", "try_reflect", "java_method"}
 _RANDOM = {"rand", "randn", "random", "uuid", "shuffle", "uniform", "randstr"}
 
@@ -140,7 +142,7 @@ class FrameRecorder:
                 vars(result)[TAG] = id(self), term.id
             if not frozen or (is_source and self.is_watched):
                 live[self.job.driver.record.id, term.id] = result
-            if arguments and kind != "part" and not (is_source and method != "sql"):
+            if arguments and kind != "part" and (not is_source or method in _COMPUTING_SOURCES):
                 self.constants.add(arguments, is_sql=method in _TAKING_SQL)
             return term
 
@@ -219,12 +221,12 @@ class FrameRecorder:
     @contextlib.contextmanager
     def acting(
         self, frame: DataFrame, method: str, kind: ActionKind, delivery: Callable[[], Delivery]
-    ) -> Iterator[None]:
+    ) -> Iterator[ActionRecord]:
         """Records the action that the block runs. Afterwards, `delivery` says what it gave."""
         started = time.perf_counter()
         action = self._begin(frame, method, kind)
         try:
-            yield
+            yield action
         except SparkError as error:
             self._note_failure(action, error)
             raise
@@ -234,6 +236,10 @@ class FrameRecorder:
         if not (method == "count" and self.recording.actions[action.stage].parsed):
             with self._surviving_our_errors(f"what {method} gave"):
                 self.job.driver.finish(action, {0: delivery()})
+
+    def keep_rows(self, action: ActionRecord, rows: list[Any]) -> None:
+        with self._surviving_our_errors("the rows that collect gave"):
+            self.job.driver.keep_outputs(action, len(rows), pack_all(rows))
 
     @contextlib.contextmanager
     def _surviving_our_errors(self, what: str) -> Iterator[None]:

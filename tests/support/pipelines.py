@@ -29,10 +29,10 @@ def ran(folder, *command, **options):
     return run
 
 
-def diagnosed(run, *tests, wrong=(), missing=(), **settings):
+def diagnosed(run, *tests, wrong=(), missing=(), expected=None, **settings):
     settings.setdefault("mutation", False)
     with contextlib.chdir(run.record.directory):
-        report = diagnose(run, Oracles.parse(tests, wrong, None, missing), Options(**settings))
+        report = diagnose(run, Oracles.parse(tests, wrong, expected, missing), Options(**settings))
     assert not report.unchecked
     return report
 
