@@ -107,7 +107,7 @@ class Answer:
 
 @dataclass
 class Question:
-    """An output on which edits that all pass the oracles disagree."""
+    """An output, and what edits that pass the oracles but are not recommended make of it."""
 
     output: str  # as the run gave it
     answers: list[Answer]

@@ -139,7 +139,7 @@ def _derived(entry: derivations.Entry) -> str:
 
 
 def _question(question: Question) -> Iterator[str]:
-    yield wording.QUESTION
+    yield wording.asking(question)
     yield f"It is now {_span(question.output)}."
     for answer in question.answers[:ITEMS]:
         yield f"It would be {_span(answer.value)} with:"

@@ -298,7 +298,7 @@ def _breakdown(finding: Finding, width: int) -> Iterator[Line]:
 def _question(finding: Finding, limits: ScreenLimits, width: int, columns: int) -> Iterator[Line]:
     if not finding.question:
         return
-    yield from _prose(wording.QUESTION, width)
+    yield from _prose(wording.asking(finding.question), width)
     yield [("now  ", "dim"), (brief(finding.question.output), "")]
     for number, answer in enumerate(finding.question.answers[: limits.answers], 1):
         yield [(f"({number})  ", "dim"), (brief(answer.value), "bold")]

@@ -15,6 +15,7 @@ from ..analyzer.findings import (
     Frame,
     Input,
     Operation,
+    Question,
     Repair,
     Report,
     StepValue,
@@ -27,7 +28,6 @@ PROSE = 1000  # the longest sentence shown, in characters
 REDACTED = "Redacted: records, values and the notes that may quote them are left out."
 UNCERTAIN = "The evidence does not single out one operation. It could be:"
 EQUALS = 3  # operations listed then
-QUESTION = "Edits that all pass the test disagree on this output. Which is right, if any?"
 _BLAME = {
     "code": "The fault is in the code.",
     "data": "The fault is in the data.",
@@ -129,6 +129,12 @@ def changes(found: Comparison) -> Iterator[str]:
         for e in reversed(firsts.values())
     )
     yield from filter(None, ["; ".join(itertools.islice(said, EQUALS))])
+
+
+def asking(question: Question) -> str:
+    if question.answers[1:]:
+        return "Edits that all pass the test disagree on this output. Which is right, if any?"
+    return "This edit passes the test, which may be luck. Is what it gives right?"
 
 
 def verdict(repair: Repair) -> str:

@@ -12,6 +12,7 @@ from .outcome import Outcome
 
 TIDIER = -0.5  # the smell of an edit that leaves the code clearly tidier
 SLIP = 2.5  # the size of an edit of a number by one, or by one digit
+RARE = 3.0  # the least rarity of a mistake that is no common slip
 _REARRANGING = ("operator", "order", "sibling")  # which compute with the same values
 _REVERSING = ("comparison", "negation", "direction")
 
@@ -62,6 +63,21 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     fix.objections.update(_doubts(goal, fix, before, after, is_sure))
     is_lost = goal.finding.kind == "missing-output"  # and any laxer condition brings it back
     fix.support = Support.NONE if is_lost and not _is_bound(edit) else Support.PLAUSIBLE
+    fix.is_guess = _is_guess(goal, fix)
+
+
+def _is_guess(goal: RepairGoal, fix: Candidate) -> bool:
+    """Few real faults are slips, so among many edits one often passes by luck.
+
+    A common slip at the ranked cause is taken for one. Another name in a name's place is not, as
+    there are many to choose from, unless the code is the tidier for it.
+    """
+    edit = fix.edits[0]
+    if goal.cause.is_met_by(edit.kind) or (edit.discards and goal.has_bad_data):
+        return False
+    is_led_to = goal.finding.kind == "crash" or goal.inquiry.program.smell(edit) <= TIDIER
+    is_led_to |= goal.cause.is_at(edit) and edit.kind != "variable"
+    return fix.rarity >= RARE or not is_led_to
 
 
 def _doubts(

@@ -13,6 +13,7 @@ from ...analyzer.search.influence import FAR
 
 RIVALRY = 1.0  # an edit whose rarity is within so much of another's is about as likely
 ODDER = 3.0  # unless its results are striking, and so many times as odd as the other's
+LAX = 3  # different results; a test that lets more pass tells no guess from another
 
 
 class Support(enum.IntEnum):
@@ -71,6 +72,10 @@ class Passing(Protocol):
     def objections(self) -> set[Objection]: ...
 
     @property
+    def is_guess(self) -> bool:
+        """Whether neither the evidence nor the code leads to it."""
+
+    @property
     def oddity(self) -> float:
         """How far what it makes of failing records is from what passing records give."""
 
@@ -122,8 +127,7 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
     if not is_credible(best):
         objection = next((each for each in Objection if each in best.objections), None)
         why = objection.value if objection else "has nothing else to support it"
-        possible = [each for each in telling if each.support and each.objections <= _ASKED]
-        return Belief((), _one_of_each(possible), f"the likeliest edit that passes {why}")
+        return Belief((), _one_of_each(_possible(telling)), f"the likeliest edit that passes {why}")
     peers = [each for each in telling if is_credible(each) and each.support == best.support]
     alike = [each for each in peers if each.rarity < best.rarity + RIVALRY]
     # Only a rarer edit loses by it, since one that dodges the failure gives very usual results.
@@ -142,11 +146,19 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
         if likelier:
             why = "a commoner mistake would also explain it, and the oracle cannot tell which it is"
             return Belief((), _one_of_each([best, *ranked(likelier)]), why)
+        is_one_of_many = len({each.results for each in fixes}) > LAX and not best.is_confined
+        if best.is_guess or is_one_of_many:
+            why = "an edit passes, but the evidence does not single it out"
+            return Belief((), _one_of_each([best, *_possible(telling)]) or [best], why)
         if not is_complete:
             return Belief(
                 reason="an edit passes, but the search ended before its rivals were tried"
             )
     return Belief([each for each in peers if each.results == best.results])
+
+
+def _possible(fixes: Sequence[Fix]) -> list[Fix]:
+    return [each for each in fixes if each.support and each.objections <= _ASKED]
 
 
 def _one_of_each(fixes: Sequence[Fix]) -> list[Fix]:

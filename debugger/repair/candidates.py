@@ -51,6 +51,7 @@ class Candidate:
     # What its trials showed.
     support: Support = Support.NONE
     objections: set[Objection] = field(default_factory=set)
+    is_guess: bool = False
     revives: bool = False  # a condition that decided nothing
     keeps_records: bool | None = None  # those that pass alone give what they gave, if any do
     is_confined: bool = False  # to the failing records, or to code that sets them apart

@@ -49,11 +49,12 @@ def disagreement(
 ) -> tuple[str, list[str]] | None:
     """Returns an output on which the outcomes disagree, as it was and as each has it.
 
-    `failing` has the keys of outputs that every sample holds if they exist. Those come first.
+    A lone outcome is compared with what was. `failing` has the keys of outputs that every sample
+    holds if they exist. Those come first.
     """
     is_complete = all(len(each.sample) == each.judged for each in (before, *afters))
     digests = [{each.digest for each in after.sample} for after in afters]
-    agreed = set.intersection(*digests)
+    agreed = set.intersection(*digests) if digests[1:] else {e.digest for e in before.sample}
     disputed = (
         (output, own)
         for own in afters
@@ -66,6 +67,6 @@ def disagreement(
         if all(versions) or is_complete or output.key in failing:
             texts = iter(contrasted(list(filter(None, versions))))
             was, *values = (next(texts) if each else ABSENT for each in versions)
-            if len(set(values)) > 1:
+            if len(set(values if values[1:] else [was, *values])) > 1:
                 return was, values
     return None

@@ -28,6 +28,7 @@ class Fix:
     keeps_records: bool | None = None
     is_confined: bool = False
     reshapes: bool = False
+    is_guess: bool = False
 
 
 def test_edits_that_compute_the_same_are_no_rivals():
@@ -68,6 +69,19 @@ def test_a_commoner_mistake_that_cannot_be_ruled_out_leaves_the_question_open():
     belief = believe([rare, common])
     assert (belief.recommended, belief.disagreeing) == ((), [rare, common])
     assert believe([rare, Fix("b", 1, objections={Objection.REMOVES_ROWS})]).recommended == [rare]
+
+
+def test_a_guess_is_asked_about_even_if_it_stands_alone():
+    guess = Fix("a", is_guess=True)
+    belief = believe([guess])
+    assert (belief.recommended, belief.disagreeing) == ((), [guess])
+
+
+def test_under_a_test_that_many_edits_pass_only_a_confined_slip_is_believed():
+    idle = [Fix(each, objections={Objection.REMOVES_ROWS}) for each in "bcd"]
+    assert believe([Fix("a"), *idle[:2]]).recommended
+    assert not believe([Fix("a"), *idle]).recommended
+    assert believe([Fix("a", is_confined=True), *idle]).recommended
 
 
 def test_passing_is_not_enough():
