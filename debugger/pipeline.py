@@ -13,6 +13,7 @@ from ..runner.store.folder import RunFolder
 from . import progress, safety
 from .diagnosis.crashes import explain_crashes
 from .diagnosis.inquiry import Inquiry
+from .diagnosis.isolate import GIVEN_THE_DRIVER
 from .diagnosis.judging import judge_all
 from .diagnosis.trail import note_trail
 from .diagnosis.unreplayed import replays_permitting
@@ -119,6 +120,13 @@ def _repair(inquiry: Inquiry) -> None:
         repair(inquiry)
 
 
+def _minimise_on_script(inquiry: Inquiry) -> None:
+    if any(GIVEN_THE_DRIVER in each.finding.notes for each in inquiry.cases):
+        from .repair.whole_script import minimise_on_script
+
+        minimise_on_script(inquiry)
+
+
 PHASES: dict[Callable[[Inquiry], None], str] = {
     _compare: "the comparison of outputs",
     _adopt_own_check: "the reading of the job's own check",
@@ -133,6 +141,7 @@ PHASES: dict[Callable[[Inquiry], None], str] = {
     _rank: "the ranking of operations",
     _note_driver_failure: "the account of the script's own error",
     _repair: "the search for repairs",
+    _minimise_on_script: "the search for inputs on which the whole script fails",
     note_trail: "the account of hand-offs",
 }
 

@@ -1,8 +1,8 @@
 """What each value of a row was computed from, and what decided that the row exists."""
 
 import itertools
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, cast
 
 from ..logical import nodes
 from ..logical.expressions import Alias, CaseWhen, Constant, Expression, Over, Reference
@@ -29,16 +29,50 @@ class Cell(NamedTuple):
         return row.cells[part] if isinstance(part, int) else value_of(row, part)
 
 
+class Collected(NamedTuple):
+    """Where the driver had a value from."""
+
+    how: str
+    cells: Sequence[Cell]  # of the outputs of earlier actions
+    remark: str = ""
+
+
 class Dependencies:
     def __init__(self) -> None:
         self.windows = Windows()
+        self.collected: dict[Cell, Collected] = {}
         self._known: dict[Cell, list[Cell]] = {}
+        self._outside: dict[Cell, list[Cell]] = {}  # its operands that come from no row
 
     def of(self, cell: Cell) -> list[Cell]:
         if cell not in self._known:
             found = self._find(cell)
             self._known[cell] = [each for each in found if not isinstance(each.part, Constant)]
+            if len(found) > len(self._known[cell]):
+                self._outside[cell] = _constants(cell, found)
         return self._known[cell]
+
+    def follow_driver(
+        self, starts: Sequence[Cell], source: Callable[[Constant | PythonValue], Collected | None]
+    ) -> None:
+        """Goes on from each value behind those cells for which `source` finds an earlier action."""
+        seen = set[Cell]()
+        while starts:
+            reached: dict[Cell, None] = {}
+            for cell in (each for each in self.closure(starts) if each not in seen):
+                seen.add(cell)
+                for each in [cell, *self._outside.get(cell, ())]:
+                    is_value = isinstance(part := each.part, Constant | PythonValue)
+                    if is_value and (found := source(cast(Constant, part))):
+                        self.collected[each] = found
+                        self._known[each] = [*found.cells, *(Cell(e.row) for e in found.cells)]
+                        self._known[cell] += [each] * (each is not cell)
+                        reached |= dict.fromkeys(self._known[each])
+            if starts := [each for each in reached if each not in seen]:
+                self._go_on_from(starts)
+
+    def _go_on_from(self, cells: Sequence[Cell]) -> None:
+        """Is told of the outputs of earlier actions before their dependencies are asked for."""
 
     def closure(self, starts: Iterable[Cell]) -> list[Cell]:
         """Returns those cells and all that they depend on, each after its own dependencies."""
@@ -64,6 +98,14 @@ class Dependencies:
             case _ if is_aggregate(expression):
                 return _merged(row, expression)
         return [Cell(row, each) for each in expression.operands]
+
+
+def _constants(cell: Cell, operands: list[Cell]) -> list[Cell]:
+    """Of a list that a value is looked for in, only a match counts."""
+    found = [each for each in operands if isinstance(each.part, Constant)]
+    if getattr(cell.part, "function", "") == "in":
+        return [each for each in found if is_same(each.value, operands[0].value)]
+    return found
 
 
 def evaluated(row: Row, case: CaseWhen) -> list[Expression]:

@@ -34,7 +34,15 @@ class _Value:
     shown: DerivedValue
     is_first: bool  # it comes of the first row of each aggregate above it
     leads_to_cause: bool
+    is_collected: bool
     parts: list["_Value"] = field(default_factory=list)
+
+    @property
+    def is_told(self) -> bool:
+        """Whether it is more than an unnamed part of an expression."""
+        shown = self.shown
+        is_special = shown.is_input or self.is_collected or merges(self.cell)
+        return bool(shown.name or shown.remark or is_special)
 
 
 @dataclass
@@ -74,7 +82,11 @@ class Deriver:
         telling = [*filter(self._is_cause, happened)]
         own = (each for one in passed for each in self.events.at(one))
         telling += [each for each in own if each.is_anomaly and not each.elsewhere]
-        if isinstance(part, PythonValue):
+        if collected := self.trial.dependencies.collected.get(cell):
+            at = part.at if isinstance(part, PythonValue) else part
+            shown.how = collected.how
+            shown.file, shown.line = self.place(at) if isinstance(at, Expression) else ("", 0)
+        elif isinstance(part, PythonValue):
             shown.is_input = bool(row.origin) and not part.of
             at = part.at if part.of else part.at or node
             shown.how, (shown.file, shown.line) = part.how, self.place(at) if at else ("", 0)
@@ -87,11 +99,13 @@ class Deriver:
         else:
             shown.how, (shown.file, shown.line) = _step(cell), self.place(node)
             telling += self.events.at(cell) if part is not None else []
-        shown.remark = self._remark(telling[0], shown) if telling else getattr(part, "remark", "")
+        shown.remark = (
+            self._remark(telling[0], shown) if telling else getattr(collected or part, "remark", "")
+        )
         if isinstance(start.part, PythonValue):
             shown.name = next(filter(None, map(_name, passed)), "")
         has_cause = any(map(self._is_cause, happened)) or self._has_cause(start)
-        return _Value(cell, shown, is_first, has_cause or self._is_culprit(row))
+        return _Value(cell, shown, is_first, has_cause or self._is_culprit(row), bool(collected))
 
     def _remark(self, event: Occurrence, shown: DerivedValue) -> str:
         """The value may only have passed through the place of the event."""
@@ -102,7 +116,7 @@ class Deriver:
     def _follow(self, cell: Cell) -> tuple[Cell, list[Cell]]:
         """Goes back to where the value is made, and returns the cells on the way too."""
         passed = [cell]
-        while _may_pass(cell):
+        while _may_pass(cell) and cell not in self.trial.dependencies.collected:
             earlier = self.trial.dependencies.of(cell)
             is_opaque = isinstance(cell.part, int) and isinstance(
                 cell.row.table.node, nodes.Unknown
@@ -116,10 +130,11 @@ class Deriver:
 
     def _expand(self, value: _Value, is_wanted: bool) -> None:
         cell, depth = value.cell, value.shown.depth + 1
-        if isinstance(cell.part, PythonValue):
+        collected = self.trial.dependencies.collected.get(cell)
+        if isinstance(cell.part, PythonValue) and not collected:
             self._expand_python(value, cell.part, is_wanted)
             return
-        earlier = self.trial.dependencies.of(cell)
+        earlier = list(collected.cells) if collected else self.trial.dependencies.of(cell)
         if cell.part is None:  # a row that was counted stands for the rows that it is made of
             earlier = [Cell(each) for each in _inputs_of(cell.row) if each is not cell.row]
         count = 0
@@ -128,12 +143,12 @@ class Deriver:
             window = self.trial.dependencies.windows.of(cell.row, over)
             count = len(window.frame) if window and earlier else 0
         rows = list(grouped(earlier, lambda each: each.row).values())
-        if merges(cell):
+        if is_merged := merges(cell) or bool(collected):
             rows = self._telling_first(cell, rows)
         listed = rows[:ROWS] * is_wanted
         value.shown.left_out = max(count, len(rows)) - len(listed)
         for at, cells in enumerate(listed):
-            is_first = value.is_first and not (at and merges(cell))
+            is_first = value.is_first and not (at and is_merged)
             distinct = {(_name(each) or each.part): each for each in cells}
             value.parts += [self._value(each, depth, is_first) for each in distinct.values()]
 
@@ -200,10 +215,9 @@ def _mark_key_values(values: list[_Value]) -> None:
 
     def order(value: _Value) -> tuple[object, ...]:
         shown = value.shown
-        is_plain = not (shown.name or shown.is_input or shown.remark or merges(value.cell))
         is_cause = value.leads_to_cause and (shown.remark or shown.is_input)
         leads = bool(shown.depth), not is_cause, value not in inputs
-        return *leads, is_plain, not value.leads_to_cause, shown.depth
+        return *leads, not value.is_told, not value.leads_to_cause, shown.depth
 
     once: dict[Cell, _Value] = {}
     for each in (each for each in values if each.is_first):
@@ -218,9 +232,7 @@ def _mark_key_values(values: list[_Value]) -> None:
 
 def _is_step_on_the_way(value: _Value) -> bool:
     """Whether it only hands on one unnamed value, whose code the line above it already shows."""
-    shown = value.shown
-    is_told = shown.name or shown.is_input or shown.remark or merges(value.cell)
-    return not is_told and [each.shown.value for each in value.parts] == [shown.value]
+    return not value.is_told and [each.shown.value for each in value.parts] == [value.shown.value]
 
 
 def _may_pass(cell: Cell) -> bool:

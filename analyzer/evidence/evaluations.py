@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ..closures import Adapter
 from ..logical.expressions import Expression
@@ -31,6 +31,13 @@ class Code(Expression):
     text: str
 
 
+class Outside(NamedTuple):
+    """Where a call read a value that it was not given and did not make."""
+
+    node: ast.AST
+    step: LogicalPlan
+
+
 @dataclass(eq=False, slots=True)
 class Evaluation:
     """One value that a call computed, read or was given."""
@@ -54,6 +61,7 @@ class Evaluation:
     given: "Mapping[ast.AST, Evaluation]" = field(default_factory=dict)  # operands, by node
     is_condition: bool = False
     is_checked: bool = False  # the code tests it, and so expects that it may be None
+    outside: Outside | None = None
     source: Any = None  # of an argument: the cell that it has its value from
 
 

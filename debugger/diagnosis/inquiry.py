@@ -53,6 +53,8 @@ class Case:
     failing: list[Records] = field(default_factory=list)  # small sets of inputs that fail alone
     passing: list[Records] = field(default_factory=list)  # and some that pass
     sites: list["Site"] = field(default_factory=list)  # all that the failure ran, best first
+    feeds: list[Dataflow] = field(default_factory=list)  # whose results came through the driver
+    fed_by: Records = field(default_factory=Records)  # the telling inputs, theirs among them
 
 
 @dataclass

@@ -23,6 +23,10 @@ PATHS = 8  # inputs whose value at each step is shown
 _RANKED = "The inputs are ranked by their influence"
 BY_INFLUENCE = f"{_RANKED}: a label or an expected value cannot judge part of the input."
 REPEATED = "A join meets a key twice among keys that are otherwise unique."
+GIVEN_THE_DRIVER = (
+    "These inputs fail given what the driver took from earlier actions or rounds. "
+    "The whole script may not fail on them alone."
+)
 
 
 def isolate(
@@ -172,10 +176,7 @@ def _caveats(inquiry: Inquiry, case: Case, sifter: Sifter) -> list[str]:
             "These inputs also feed other keys, and fail only with those left out of each shuffle."
         )
     if case.reproduced and _is_last_round(inquiry, case):
-        notes.append(
-            "These inputs fail in the loop's last round, given what the driver took from earlier "
-            "ones. The whole script may not fail on them alone."
-        )
+        notes.append(GIVEN_THE_DRIVER)
     if inquiry.budget.spent and not case.finding.minimal:
         notes.append(f"The search stopped early because {inquiry.budget.reason}.")
     elif not case.reproduced and sifter.too_large:

@@ -19,8 +19,8 @@ def note_trail(inquiry: Inquiry) -> None:
         named |= {e.file.removesuffix(", row") for e in finding.derivation if e.is_input}
         for source in sorted(terms & recording.trail_ends.keys() & recording.origins.keys()):
             files = [each.name for each in recording.origins[source].files.values()]
-            if not named or not named.isdisjoint(files):
-                place = _folder_of(files)
+            if not (named and files) or not named.isdisjoint(files):
+                place = _folder_of(files) if files else "the driver"
                 finding.notes.insert(
                     0, f"The trail ends at {place}: {recording.trail_ends[source]}"
                 )
@@ -30,6 +30,7 @@ def note_trail(inquiry: Inquiry) -> None:
     passed = dict.fromkeys(
         each.place + "".join(f" (run {run})" for run in each.runs[-1:] if run != record.id)
         for each in followed
+        if each.place
     )
     if passed:
         inquiry.report.notes.append(f"Traced through what was written to {', '.join(passed)}.")

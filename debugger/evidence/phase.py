@@ -1,5 +1,6 @@
 """Gives each wrong or missing output its derivation and its events, and their places features."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple, cast
@@ -12,21 +13,24 @@ from ...analyzer.evidence.evaluations import Code, PythonValue
 from ...analyzer.evidence.events.occurrence import COMPUTED
 from ...analyzer.evidence.gates import gates_of_row, gates_of_value
 from ...analyzer.fields import quoted
-from ...analyzer.findings import Event, Finding, Operation
+from ...analyzer.findings import Event, Finding, Input, Operation
 from ...analyzer.logical.expressions import Constant, Expression
 from ...analyzer.logical.nodes import JoinOn, LogicalPlan
 from ...analyzer.oracles.checks import Labelled
 from ...analyzer.ranking import suspect
 from ...analyzer.search.records import Records
+from ...analyzer.verdict import Evidence
 from ...rewriter.relational.locating import Locator
 from ...rewriter.relational.settings import Settings
 from ...rewriter.sites import Site
 from ..dataflow.protocol import Dataflow
 from ..diagnosis.comparison import GUESSED
+from ..diagnosis.controls import Usual
 from ..diagnosis.inquiry import Case, Inquiry
-from ..diagnosis.isolate import BY_INFLUENCE
+from ..diagnosis.isolate import BY_INFLUENCE, GIVEN_THE_DRIVER
 from ..diagnosis.listing import listed_inputs
 from .comparison import Comparison
+from .driver import DriverValues
 from .subjects import Subjects
 
 LISTED = 12  # events in a finding
@@ -42,6 +46,9 @@ def gather_evidence(inquiry: Inquiry) -> None:
         for case in inquiry.cases:
             if case.finding.kind == "wrong-output" and (compared := subjects.of_case(case)):
                 shown = examiner.examine(case.finding, compared, case.culprits)
+                if shown.feeds:
+                    _note_feeds(inquiry, case, shown)
+                shown = shown._replace(inputs=shown.inputs.at(*case.dataflow.readings))
                 if GUESSED in case.finding.notes and shown.inputs and not compared.is_sampled:
                     _check_guess(case, shown)
         for lost in inquiry.losses:
@@ -52,6 +59,27 @@ def gather_evidence(inquiry: Inquiry) -> None:
 class _Shown(NamedTuple):
     inputs: Records  # among the key values of a derivation
     may_be_swayed: bool  # it merges rows, and no event accounts for it
+    feeds: list[Dataflow]  # the earlier actions whose results it has through the driver
+
+
+def _note_feeds(inquiry: Inquiry, case: Case, shown: _Shown) -> None:
+    """A trial keeps what the driver had in the run, so it cannot blame an input behind that."""
+    finding, case.feeds, case.fed_by = case.finding, shown.feeds, shown.inputs
+    if case.reproduced and GIVEN_THE_DRIVER not in finding.notes:
+        finding.notes.append(GIVEN_THE_DRIVER)
+    odd, others = list[Input](), shown.inputs - case.inputs
+    for feed in shown.feeds:
+        own, usual = others.at(*feed.readings), Usual(feed)
+        odd += listed_inputs(feed, Records.of(*(e for e in own if usual.oddity(e).striking)))
+        others -= own
+    if odd:
+        inquiry.observe(finding, Evidence.SUSPECT_TABLE)
+        finding.inputs = [dataclasses.replace(e, role="witness") for e in (*odd, *finding.inputs)]
+        finding.minimal = False
+        finding.notes.append(
+            "The first input is unlike the rest of its file, and went into a value that came "
+            "through the driver."
+        )
 
 
 def _check_guess(case: Case, shown: _Shown) -> None:
@@ -65,14 +93,19 @@ def _check_guess(case: Case, shown: _Shown) -> None:
 
 class _Examiner:
     def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
-        self._program, self._dataflow = inquiry.program, dataflow
+        self._program = inquiry.program
         labels = (each.words for each in inquiry.oracles.checks if isinstance(each, Labelled))
         self._words = [text for each in labels for text in quoted(each)]
         self._locator = Locator(inquiry.program)
         self._settings = Settings(self._locator)
+        self._driver = DriverValues(inquiry, dataflow, self._locator)
         self._site = functools.cache(self._find_site)
 
     def examine(self, finding: Finding, compared: Comparison, culprits: Records) -> _Shown:
+        subjects = (*compared.failing, *compared.passing)
+        feeds = self._driver.follow(
+            compared.trial, [e for s in subjects for e in (*s.cells, s.row)]
+        )
         events = Events(compared.trial)
         counted = events.contrast(compared.failing, compared.passing)
         behind = compared.trial.dependencies.closure(compared.failing[0].cells)
@@ -90,7 +123,7 @@ class _Examiner:
         cause = telling[0].example if telling else None
         deriver = Deriver(compared.trial, events, self._place, cause, culprits)
         derived = deriver.derive(compared.failing[0].cells[:DERIVED])
-        inputs = self._dataflow.describe(Records.of(*(ref for _, ref in derived if ref)))
+        inputs = self._driver.describe(Records.of(*(ref for _, ref in derived if ref)))
         for value, ref in derived:
             if ref:
                 value.file, value.line = inputs[ref].source, inputs[ref].line
@@ -103,6 +136,7 @@ class _Examiner:
         return _Shown(
             Records.of(*(ref for value, ref in derived if ref and value.is_key)),
             any(map(merges, behind)) and not any(each.is_first for each in counted),
+            feeds,
         )
 
     def _suspect_operations(

@@ -14,10 +14,11 @@ from types import FrameType, GeneratorType
 from typing import Any, NamedTuple
 
 from ...analyzer.display import cut
-from ...analyzer.evidence.evaluations import Code, Evaluation
+from ...analyzer.evidence.evaluations import Code, Evaluation, Outside
 from ...analyzer.evidence.paths import CHANGING, key_in, part_of, snapshot
 from ...analyzer.evidence.tables import UNKNOWN
 from ...analyzer.fields import ATOMS
+from ...analyzer.logical.nodes import LogicalPlan
 from ..sites import Site
 from .recorder import COMPREHENSIONS, IMMUTABLE
 from .taps import Body, Pattern, Tap, Variable
@@ -77,8 +78,9 @@ class Evaluator:
         self._is_whole = True
 
     @contextlib.contextmanager
-    def recording(self, arguments: Sequence[Evaluation]) -> Iterator[None]:
+    def recording(self, arguments: Sequence[Evaluation], step: LogicalPlan) -> Iterator[None]:
         self._reset(arguments)
+        self._step = step
         self._last_step = self.steps + MOST_STEPS
         try:
             yield
@@ -140,7 +142,7 @@ class Evaluator:
         found = self._changed.get(id(value)) or self._variable(own, tap.variable, value)
         if not found:
             found = self._made(tap.definitions[-1] if tap.definitions else None, value)
-            found.name = name
+            found.name, found.outside = name, Outside(tap.node, self._step)
         if found.name == name and not tap.site:
             return found
         made = self._made(tap.site, value)
@@ -185,6 +187,8 @@ class Evaluator:
             made.origin, made.operands = (returned, ()), ()
         else:
             self._relate(tap, own, made)
+            if isinstance(node, ast.Attribute) and all(e.outside for e in given.values()):
+                made.outside = Outside(node, self._step)  # such as a broadcast's value
             if received:
                 made.received = received
                 made.operands = [each for each in made.operands if not _is_iterator(each)]

@@ -43,7 +43,7 @@ class CallTracer:
     def call(
         self, function: Callable[..., Any], arguments: Sequence[Evaluation], at: LogicalPlan
     ) -> Evaluation:
-        with self._evaluator.recording(arguments), users_code():
+        with self._evaluator.recording(arguments, at), users_code():
             value = function(*(each.held for each in arguments))
         return self._result(function, arguments, at, value)
 
@@ -51,7 +51,7 @@ class CallTracer:
         self, function: Callable[..., Any], arguments: Sequence[Evaluation], at: LogicalPlan
     ) -> Evaluation:
         evaluator, found = self._evaluator, list[tuple[Any, Any, Evaluation | None]]()
-        with evaluator.recording(arguments):
+        with evaluator.recording(arguments, at):
             with users_code():
                 value: Iterable[Any] = function(*(each.held for each in arguments))
             result = self._result(function, arguments, at, value)

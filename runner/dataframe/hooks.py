@@ -352,8 +352,8 @@ def _action(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
 
     with recorder.acting(frame, name, _ACTIONS[name], delivery) as action:
         yield
-    if name == "collect":
-        recorder.keep_rows(action, call.result)
+    if name in ("collect", "toPandas"):
+        recorder.collected(frame, action, call.result)
 
 
 def _print(table: object = "", *rest: object, **options: Any) -> None:

@@ -153,6 +153,10 @@ class FrameRecorder:
         if self.splicer and origin.files:
             with self._surviving_our_errors("what wrote a source"):
                 hand_off, why = self.splicer.splice(term, origin)
+        elif self.splicer and arguments and term.method == "createDataFrame":
+            with self._surviving_our_errors("where the driver had some rows from"):
+                rows = [*arguments[0][1:], arguments[1].get("data")][0]
+                hand_off = self.splicer.splice_rows(term, rows, frame.schema)
         term = dataclasses.replace(term, id=len(recording.terms))
         recording.origins[term.id] = origin
         recording.hand_offs |= {term.id: hand_off} if hand_off else {}
@@ -237,9 +241,14 @@ class FrameRecorder:
             with self._surviving_our_errors(f"what {method} gave"):
                 self.job.driver.finish(action, {0: delivery()})
 
-    def keep_rows(self, action: ActionRecord, rows: list[Any]) -> None:
-        with self._surviving_our_errors("the rows that collect gave"):
-            self.job.driver.keep_outputs(action, len(rows), pack_all(rows))
+    def collected(self, frame: DataFrame, action: ActionRecord, rows: Any) -> None:
+        """Notes the result of `collect` or `toPandas`."""
+        with self._surviving_our_errors("the rows that the driver got"):
+            if isinstance(rows, list):
+                self.job.driver.keep_outputs(action, len(rows), pack_all(rows))
+            if self.splicer:
+                conditions = self.recording.actions[action.stage]
+                self.splicer.collects.add(vars(frame)[TAG][1], conditions, frame.columns, rows)
 
     @contextlib.contextmanager
     def _surviving_our_errors(self, what: str) -> Iterator[None]:

@@ -82,7 +82,7 @@ class Origin:
 class HandOff:
     """How a source's rows came to be in its files."""
 
-    place: str  # the folder, as the user would name it
+    place: str  # the folder, as the user would name it; empty if they passed through the driver
     terms: tuple[int, ...]  # that do to the written frames what the files do; the last has the rows
     written: dict[int, Conditions]  # those frames
     runs: tuple[str, ...]  # that wrote them

@@ -35,7 +35,7 @@ class PythonDependencies(Dependencies):
     ) -> None:
         super().__init__()
         self.calls, self._slicer, self._favoured = Calls(tracer), Slicer(), favoured
-        self._tracer, self._most = tracer, most
+        self._tracer, self._most, self._allowance = tracer, most, most
         self._first_step = tracer.steps if tracer else 0
         self._cells: dict[tuple[Row, Evaluation | None, Path], Cell] = {}
         self._followed: dict[Row, dict[Row, None]] = {}  # the members of each group
@@ -60,6 +60,13 @@ class PythonDependencies(Dependencies):
                 self._explored.update(fresh)
                 pending += fresh
         return not self.is_cut
+
+    def _go_on_from(self, cells: Sequence[Cell]) -> None:
+        """Each earlier action gets as much work as the last."""
+        self._first_step = self._tracer.steps if self._tracer else 0
+        self._most, self.is_cut = len(self._cells) + self._allowance, False
+        with self._tracer or contextlib.nullcontext():
+            self.closure(cells)
 
     def record(self, row: Row, path: Path = ()) -> Cell:
         """Returns the cell of a part of a row's record, or of as much of it as there is."""
@@ -122,6 +129,9 @@ class PythonDependencies(Dependencies):
             return self._given(shown, made.source) if made.source else []
         found = self._slicer.sources(part)
         cell = functools.partial(self._cell, row, is_example=shown.is_example)
+        outside = [e for e in made.operands if e.outside and Part(e) not in found.every]
+        if outside and not made.outside:
+            self._outside[Cell(row, shown)] = [cell(each, ()) for each in outside]
         shown.passes = bool(found.same) and not (found.others or found.members)
         if shown.passes and not (shown.name or path) and len(made.text) <= SHORT:
             shown.name = made.text

@@ -26,6 +26,7 @@ _DIFFERS = (
     "computed again, the job that wrote it gives other rows than are read from it. That job may "
     "depend on chance or on the order of rows, or its reader and writer may disagree on the format."
 )
+_CHANGED = "the rows that it gave to createDataFrame are not those that it collected."
 _ASKS = "the job asks which file each row is from."
 
 
@@ -91,7 +92,7 @@ class Follower:
         except (*SparkError, ImportError, pickle.UnpicklingError) as error:
             said = str(error).strip().partition("\n")[0]
             return f"the job that wrote it cannot be replayed: {said}"
-        return _DIFFERS * (digests[0] != digests[1])
+        return (_DIFFERS if hand_off.place else _CHANGED) * (digests[0] != digests[1])
 
     def _is_asked_for_files(self, source: int) -> bool:
         recording, reached, asking = self._recording, {source}, {*self._recording.asking_for_files}

@@ -50,7 +50,7 @@ def rereading(write: WriteRecord, files: list[WrittenFile], origin: Origin) -> R
             code = _converted(field, wanted.dataType, "" if name in folders else form)
         else:
             value = folders.get(name, _NULL_PARTITION)
-            code = _cast("NULL" if value == _NULL_PARTITION else literal(value), wanted.dataType)
+            code = cast("NULL" if value == _NULL_PARTITION else literal(value), wanted.dataType)
         columns.append(f"{code} AS {quoted(wanted.name)}")
     names = {each.name.lower(): each for each in written} | fields
     return Rereading(_condition(write, files, names), columns)
@@ -87,10 +87,10 @@ def _converted(field: StructField, wanted: DataType, form: str) -> str:
         return f"from_json(to_json({code}), {literal(wanted.json())})"
     if isinstance(kind, TimestampType) and isinstance(wanted, StringType) and form:
         return f"date_format({code}, {literal(_TIMESTAMP_AS_TEXT)})"
-    return _cast(code, wanted)
+    return cast(code, wanted)
 
 
-def _cast(code: str, kind: DataType) -> str:
+def cast(code: str, kind: DataType) -> str:
     return f"try_cast({code} AS {kind.simpleString()})"
 
 

@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from pyspark.sql.types import StructType
+
 from ....analyzer.errors import Refusal
 from ...effects.overlay import original
 from ...store.record import RunRecord
@@ -13,6 +15,7 @@ from ...store.store import Store
 from ..freezing import call_on
 from ..terms import Conditions, HandOff, Origin, Recording, Term
 from .adopting import Adopter
+from .collects import Collects
 from .rereading import PartlyRead, rereading
 from .writes import Writer, Writers, is_of_spark
 
@@ -23,6 +26,15 @@ class Splicer:
     def __init__(self, recording: Recording, record: RunRecord, store: Store) -> None:
         self._recording, self._record = recording, record
         self._writers, self.adopter = Writers(store, record), Adopter(recording, record)
+        self.collects = Collects()
+
+    def splice_rows(self, source: Term, rows: object, schema: StructType) -> HandOff | None:
+        """Adds a term for the frame that the driver may have those rows from."""
+        if not (found := self.collects.behind(rows, schema)):
+            return None
+        collect, columns = found
+        own = self._add(source, "selectExpr", [collect.term], *columns)
+        return HandOff("", (own,), {collect.term: collect.conditions}, ())
 
     def splice(self, source: Term, origin: Origin) -> tuple[HandOff | None, str]:
         """Adds terms for what made the files. Also returns why the trail ends at any of them."""

@@ -419,8 +419,10 @@ def test_inputs_of_a_loop_are_said_to_fail_in_its_last_round(tmp_path):
         scale = max(pairs.mapValues(lambda v: v * scale).collectAsMap().values())
     """
     run = stored(tmp_path, job, data=["a,1", "b,30"])
-    [finding] = findings(run, "value < 100")
-    assert texts(finding) == ["b,30"] and any("last round" in note for note in finding.notes)
+    [finding] = findings(run, "value < 100", rerun=False)
+    assert texts(finding) == ["b,30"] and any(
+        "earlier actions or rounds" in note for note in finding.notes
+    )
 
 
 def test_a_culprit_that_nothing_marks_is_called_a_guess(tmp_path):
