@@ -19,11 +19,23 @@ KEY_CANDIDATES = 8
 SAMPLED = 20_000  # rows of the truth on which a key has to be unique before it is tried on all
 LISTED = 100  # changes
 ADDED, REMOVED = "(row added)", "(row removed)"
+SAME_COLUMNS = "Select the same columns, or judge another action with --at."
 
 
 class Difference(NamedTuple):
     key: Cells
     column: str  # or ADDED or REMOVED
+
+
+def unshared(then: Sequence[str], now: Sequence[str], name: str) -> str:
+    """Says which columns only the truth or only the outputs have."""
+    sides = (f"{name} has", then, now), ("the outputs have", now, then)
+    said = (
+        f"Only {who} {', '.join(own)}."
+        for who, names, others in sides
+        if (own := [each for each in names if each not in others])
+    )
+    return " ".join(said)
 
 
 def as_expected(

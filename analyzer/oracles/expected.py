@@ -6,7 +6,7 @@ import math
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 from ..display import show
@@ -30,13 +30,15 @@ class Expected:
         rows: list[ExpectedRow],
         tolerance: float = TOLERANCE,
         key: Sequence[str] = (),
+        names: Sequence[str] = (),
     ) -> None:
         """Rows are matched by the columns of the `key`, or else by their first value."""
         self.words = f"matches {name}"
         self.name = name
         self.tolerance = tolerance
+        self.scope: Container[Cells] | None = None  # if outputs with other keys are not judged
         self.headings, self.rows = _without_headings(rows)
-        self.key, self._names = tuple(key), self._column_names()
+        self.key, self._names = tuple(key), tuple(names) or self._column_names()
         if self._names[: len(key)] != self.key:
             self._put_key_first()
         self.equal: dict[Cells, list[int]] = defaultdict(list)  # rows, by what they hold
@@ -95,7 +97,10 @@ class Expected:
         return best[0] if best else None
 
     def fails(self, record: Any) -> bool:
-        return self.find(record) is None
+        return self.judges(record) and self.find(record) is None
+
+    def judges(self, record: Any) -> bool:
+        return self.scope is None or self.key_of(record) in self.scope
 
     def complaint(self, record: Any) -> str:
         index = self.nearest(record)

@@ -94,6 +94,9 @@ def _tallying(expected: Expected, verdicts: Verdicts) -> Callable[[Any], bool]:
     """Returns a test that also notes which row each output matches, to count them all later."""
 
     def fails(record: Any) -> bool:
+        if not expected.judges(record):
+            verdicts.rows.append(-1)
+            return False
         row = expected.find(record)
         verdicts.rows.append(-1 if row is None else row)
         if row is None:

@@ -51,17 +51,21 @@ def judge_all(inquiry: Inquiry) -> None:
 
 
 def _judge_fitting(inquiry: Inquiry) -> None:
-    """Without `--at`, every action that the oracles fit is judged if the last one passes."""
+    """Without `--at`, every action that the oracles fit is judged, until one fails."""
     record = inquiry.run.record
     if inquiry.options.at is not None or inquiry.options.rows:
         judge(inquiry)
         return
     last, misfits = _judge_last_that_fits(inquiry)
     is_wrong = inquiry.report.findings or inquiry.judgement.failing or inquiry.judgement.absent
-    if last is None or is_wrong or record.crashes or record.status:
+    if last is None or record.crashes or record.status:
         return
     with inquiry.timed("inputs"):
-        _Others(inquiry, last, misfits).judge()
+        others = _Others(inquiry, last, misfits)
+        if is_wrong:
+            others.note_failing_saves(other_actions(record, last))
+        else:
+            others.judge()
     inquiry.budget = Budget(inquiry.options.budget)
 
 
@@ -101,7 +105,8 @@ class _Others:
     def judge(self) -> None:
         inquiry, record = self.inquiry, self.inquiry.run.record
         left, late = [], []
-        for action in other_actions(record, self.first):
+        actions = other_actions(record, self.first)
+        for turn, action in enumerate(actions, 1):
             if action in self.misfits or not self._may_fit(action):
                 left.append(action)
             elif inquiry.budget.spent:
@@ -111,6 +116,7 @@ class _Others:
                     if not self._fits(action):
                         left.append(action)
                     elif self._diagnoses(action):
+                        self.note_failing_saves(actions[turn:])
                         return
                 except Refusal as refusal:
                     inquiry.report.unchecked.append(f"{_named(inquiry, action)}. {refusal}")
@@ -119,6 +125,25 @@ class _Others:
                 f"{self._listed(late)}. Judging stopped because {inquiry.budget.reason}."
             )
         inquiry.report.unjudged = list(dict.fromkeys(_named(inquiry, each) for each in left[::-1]))
+
+    def note_failing_saves(self, actions: Sequence[ActionRecord]) -> None:
+        """One action is diagnosed. Of the job's other tables, the report says which fail too."""
+        inquiry = self.inquiry
+        saves = (each for each in actions if is_save(each) and each not in self.misfits)
+        for action in filter(self._may_fit, saves) if self._oracles.given else ():
+            name = _named(inquiry, action)
+            try:
+                if inquiry.budget.spent:
+                    inquiry.report.notes.append(f"{name} was not judged: {inquiry.budget.reason}.")
+                elif self._fits(action):
+                    _, judgement = _judged(inquiry, action, self._oracles)
+                    if count := len(judgement.failing):
+                        inquiry.report.notes.append(
+                            f"{name} also has outputs that fail: {count:,} of "
+                            f"{judgement.judged:,}. Diagnose them with --at {action.call.line}."
+                        )
+            except Refusal as refusal:
+                inquiry.report.notes.append(f"{name} was not judged. {refusal}")
 
     @functools.cached_property
     def _oracles(self) -> Oracles:

@@ -1,13 +1,14 @@
 """Makes an oracle of rows that take Spark, or a run of other code, to get."""
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 from ...analyzer.errors import Refusal
 from ...analyzer.fields import columns
-from ...analyzer.oracles.comparison import as_expected, comparison
+from ...analyzer.oracles.comparison import SAME_COLUMNS, as_expected, comparison, unshared
+from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.tables import first_rows, require_few
+from ...runner.store.record import ActionRecord
 from ...runner.store.store import Store
 from ..dataflow.opening import dataflow_of
 from ..dataflow.recorded import has_frames, is_frame
@@ -23,23 +24,30 @@ def adopt_truth(inquiry: Inquiry, versions: Versions | None) -> None:
     if not (action := chosen_action(run.record, inquiry.options)):
         report.unchecked.append("The job ended before its last action, so nothing was compared.")
         return
-    outputs = require_few(dataflow_of(run, action.stage).scan(first_rows).values(), "The job")
     if versions:
-        name, truth = versions.baseline.name, _of_baseline(inquiry, versions, versions.baseline)
+        expected = _against(inquiry, action, versions)
     elif is_frame(run.record, action.step):
-        from ..dataflow.dataframe.reading import table_rows
+        from .tables import expected_table
 
-        name, truth = oracles.table.rpartition("/")[2], table_rows(run, oracles.table)
+        expected = expected_table(inquiry, action)
     else:
         raise Refusal(f"--expected {oracles.table} is no text file, and the outputs are no Rows.")
-    if unshared := _unshared(truth, outputs, name):
-        if not (versions and columns(truth[0]).keys() & columns(outputs[0]).keys()):
-            raise Refusal(f"{unshared} Select the same columns, or judge another action with --at.")
-        report.notes.append(f"{unshared} The others are compared.")
-    expected = as_expected(name, truth, outputs, oracles.key, oracles.tolerance)
-    report.comparison = comparison(expected, truth, outputs)
     checks = (*(oracles.checks if oracles.given else ()), expected)
     inquiry.oracles = dataclasses.replace(oracles, checks=checks, table="")
+
+
+def _against(inquiry: Inquiry, action: ActionRecord, versions: Versions) -> Expected:
+    flow, oracles = dataflow_of(inquiry.run, action.stage), inquiry.oracles
+    outputs = require_few(flow.scan(first_rows).values(), "The job")
+    name, truth = versions.baseline.name, _of_baseline(inquiry, versions, versions.baseline)
+    then, now = ([*columns(e[0])] if truth and outputs else [] for e in (truth, outputs))
+    if said := unshared(then, now, name):
+        if set(then).isdisjoint(now):
+            raise Refusal(f"{said} {SAME_COLUMNS}")
+        inquiry.report.notes.append(f"{said} The others are compared.")
+    expected = as_expected(name, truth, outputs, oracles.key, oracles.tolerance)
+    inquiry.report.comparison = comparison(expected, truth, outputs)
+    return expected
 
 
 def _of_baseline(inquiry: Inquiry, versions: Versions, baseline: Baseline) -> list[Any]:
@@ -63,16 +71,3 @@ def _of_baseline(inquiry: Inquiry, versions: Versions, baseline: Baseline) -> li
         "arguments and files, with today's configuration."
     )
     return versions.earlier_outputs(folder.record.arguments, [each.url for each in changes.new])
-
-
-def _unshared(truth: Sequence[Any], outputs: Sequence[Any], name: str) -> str:
-    then, now = (
-        ([*columns(each[0])] for each in (truth, outputs)) if truth and outputs else ([], [])
-    )
-    sides = (f"{name} has", then, now), ("the outputs have", now, then)
-    said = (
-        f"Only {who} {', '.join(own)}."
-        for who, names, others in sides
-        if (own := [each for each in names if each not in others])
-    )
-    return " ".join(said)

@@ -182,3 +182,26 @@ def test_a_setting_of_an_earlier_job_is_found_and_a_folder_is_the_truth(tmp_path
         diagnosed(run, expected=str(tmp_path / "lake/rides"))
     with pytest.raises(Refusal, match="a table that the job's own session can see"):
         diagnosed(run, expected="shop.takings")
+
+
+LARGE = """
+    rows = spark.range(25_000).select((F.col("id") % 4).alias("day"), "id")
+    rows = rows.withColumn("third", F.col("id") / 3).where(KEPT)
+    rows.withColumn("third", F.when(F.col("id") == ODD, 0).otherwise(F.col("third"))).ACTION
+"""
+
+
+@pytest.mark.spark
+def test_spark_compares_a_large_table(tmp_path, on_spark):
+    def run(kept, odd, action):
+        body = LARGE.replace("KEPT", repr(kept)).replace("ODD", odd).replace("ACTION", action)
+        job(tmp_path, "job.py", body)
+        return ran(tmp_path, "job.py", linger=True)
+
+    right = run("id <> 5", "-1", 'write.partitionBy("day").parquet(here + "right")')
+    assert not diagnosed(right, expected="right").findings
+    report = diagnosed(run("id <> 6", "24_000", "collect()"), expected="right")
+    found = report.comparison
+    assert (found.rows, found.changed, found.added, found.removed) == (24_999, 1, 1, 1)
+    assert found.key == ["id"] and found.columns == {"third": 1}
+    assert any("should have third=8000" in each.summary for each in report.findings)

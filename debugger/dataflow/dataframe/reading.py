@@ -11,39 +11,45 @@ from ....analyzer.errors import Refusal
 from ....analyzer.oracles.tables import MOST_ROWS, require_few, table_format
 from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.effects.overlay import escaped
-from ....runner.store.record import WriteRecord
+from ....runner.store.record import ActionRecord, WriteRecord
 from ....runner.stored import StoredRun
 from ..recorded import recording_of
 from .session import frames_of
 
 
-def table_rows(run: StoredRun, name: str) -> list[Any]:
-    """`name` is a Parquet, ORC or Delta file or folder, or a table of the job's catalog."""
-    session = _session(run)
+def table_beside(run: StoredRun, name: str, action: ActionRecord) -> tuple[DataFrame, DataFrame]:
+    """Returns the table and the action's frame, in one session.
+
+    `name` is a Parquet, ORC or Delta file or folder, or a table of the job's catalog.
+    """
+    recording = recording_of(run)
+    build = frames_of(run, recording.actions[action.stage]).whole
+    build.catalyst.activate()
+    outputs, session = build.rebuilder[recording.term_of(action.step)], build.catalyst.session
     try:
         if os.path.exists(name):
-            return _all(session.read.load(f"file:{escaped(name)}", table_format(name)), name)
-        return _all(session.table(name), name)
+            return session.read.load(f"file:{escaped(name)}", table_format(name)), outputs
+        return session.table(name), outputs
     except SparkError as error:
-        said = str(error).strip().partition("\n")[0]
-        raise Refusal(
-            f"--expected {name} cannot be read: {said[:200]} "
-            "Give a file, a folder, or a table that the job's own session can see."
-        ) from None
+        raise unreadable(name, error) from None
+
+
+def unreadable(name: str, error: BaseException) -> Refusal:
+    said = str(error).strip().partition("\n")[0]
+    return Refusal(
+        f"--expected {name} cannot be read: {said[:200]} "
+        "Give a file, a folder, or a table that the job's own session can see."
+    )
 
 
 def written_rows(run: StoredRun, write: WriteRecord) -> list[Any]:
     schema, paths = StructType.fromJson(json.loads(write.schema)), [e.path for e in write.files]
     reader = _session(run).read.schema(schema).option("basePath", f"file:{write.folder}")
     rows = reader.load([f"file:{escaped(each)}" for each in paths], paths[0].rpartition(".")[2])
-    return _all(rows, write.folder)
+    return require_few([rows.take(MOST_ROWS + 1)], write.folder)
 
 
 def _session(run: StoredRun) -> Any:
     frames = frames_of(run, next(reversed(recording_of(run).computed.values())))
     frames.large.activate()
     return frames.large.session
-
-
-def _all(frame: DataFrame, name: str) -> list[Any]:
-    return require_few([frame.take(MOST_ROWS + 1)], name)
