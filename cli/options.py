@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from ..analyzer.errors import Refusal
 from ..debugger.options import Options
 from .completion import run_ids
 from .console import say
@@ -50,9 +51,10 @@ def note_misplaced_options(script: str, arguments: Sequence[str], options: Optio
     for flag in dict.fromkeys(each for each in given if each in ours and each.startswith("--")):
         from ..runner.script import Script
 
-        job = Script(script, arguments, None, options.module, options.py_files)
-        if not any(flag in text for text in job.surroundings.sources.values()):
-            say(f"{flag} follows {script}, so it is the script's. Ours come before the script.")
+        with contextlib.suppress(Refusal):  # running it says what is wrong
+            job = Script(script, arguments, None, options.module, options.py_files)
+            if not any(flag in text for text in job.surroundings.sources.values()):
+                say(f"{flag} follows {script}, so it is the script's. Ours come before the script.")
 
 
 store_option = click.option(

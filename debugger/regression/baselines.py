@@ -3,10 +3,10 @@
 import contextlib
 import json
 import os
-import subprocess
 
 from ...analyzer.errors import Refusal
 from ...analyzer.sources import CONFIG, SQL, is_config
+from ...runner.process.spawning import output_of
 from ...runner.script import LARGEST_TEXT
 from ...runner.sources import decoded
 from ...runner.store.store import Store
@@ -58,10 +58,7 @@ def _names(listed: bytes) -> list[str]:
 
 
 def _git(folder: str, *words: str) -> bytes | None:
-    """Returns what it prints, or None if it fails."""
-    command = ["git", "-C", folder, "-c", "core.fsmonitor=false", *words]
     try:
-        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+        return output_of(["git", "-C", folder, "-c", "core.fsmonitor=false", *words])
     except FileNotFoundError:
         raise Refusal("--against needs git for a revision. Install it, or name a run.") from None
-    return None if done.returncode else done.stdout

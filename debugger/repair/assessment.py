@@ -70,13 +70,15 @@ def _is_guess(goal: RepairGoal, fix: Candidate) -> bool:
     """Few real faults are slips, so among many edits one often passes by luck.
 
     A common slip at the ranked cause is taken for one. Another name in a name's place is not, as
-    there are many to choose from, unless the code is the tidier for it.
+    there are many to choose from, unless the code is the tidier for it. Where every output
+    fails, the ranking has nothing to contrast, and all that feeds the value is as likely.
     """
-    edit = fix.edits[0]
-    if goal.cause.is_met_by(edit.kind) or (edit.discards and goal.has_bad_data):
+    edit, cause, judgement = fix.edits[0], goal.cause, goal.inquiry.judgement
+    if fix.is_confined or cause.is_met_by(edit.kind) or (edit.discards and goal.has_bad_data):
         return False
+    is_at = cause.is_at(edit) or (not judgement.passing and cause.is_fed_by(edit))
     is_led_to = goal.finding.kind == "crash" or goal.inquiry.program.smell(edit) <= TIDIER
-    is_led_to |= goal.cause.is_at(edit) and edit.kind != "variable"
+    is_led_to |= is_at and edit.kind != "variable"
     return fix.rarity >= RARE or not is_led_to
 
 

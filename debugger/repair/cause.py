@@ -65,6 +65,11 @@ class Cause:
         """Returns whether the edit is of that cause, or of one that the evidence ties with it."""
         return any(self._touches(edit, each) for each in self._operations)
 
+    def is_fed_by(self, edit: Edit) -> bool:
+        """Returns whether it is of an operation that the wrong value is computed from."""
+        feeding = (each for each in self._finding.operations if "feeds" in each.features)
+        return any(self._touches(edit, each) for each in feeding)
+
     def is_on_path(self, edit: Edit) -> bool:
         """Returns whether it is of code that few passing records run."""
         rare = (e for e in self._finding.operations if e.features.get("spectrum", 0) >= OWN_PATH)

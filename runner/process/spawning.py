@@ -1,4 +1,4 @@
-"""The two ways to start a child, a new interpreter and a fork, and how a child ends."""
+"""The ways to start a child (a new interpreter, a program and a fork), and how a child ends."""
 
 import contextlib
 import faulthandler
@@ -49,6 +49,12 @@ def spawn(
         start_new_session=True,
         **streams,
     )
+
+
+def output_of(command: Sequence[str]) -> bytes | None:
+    """Returns what a program prints, or None if it fails."""
+    done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+    return None if done.returncode else done.stdout
 
 
 def fork(work: Callable[[], object]) -> int:

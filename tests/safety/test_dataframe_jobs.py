@@ -94,7 +94,7 @@ spark.sql("DROP TABLE stage")"""
     write(job, "job.py", JOB.format(session="", ending=ending))
     (finding,) = diagnosed(job, "job.py")["findings"]
     assert "east" in finding["summary"]
-    assert finding["inputs"][0]["source"].startswith("spark-warehouse/stage/part-")
+    assert finding["inputs"][0]["source"] == "sales.csv"
     (finding,) = diagnosed(job, "--no-mutation", "--at", "11", "job.py", test="index < 1")[
         "findings"
     ]
@@ -122,5 +122,6 @@ def test_on_a_cluster_what_is_written_is_read_back_from_scratch(job):
     ending = f'{OVERWRITE}\nspark.read.csv("totals", "zone string, total double").show()'
     write(job, "job.py", JOB.format(session="", ending=ending))
     words = "--master", "local-cluster[1,1,1024]", "--no-mutation", "--at", "11", "job.py"
-    ((source, _),) = culprits(diagnosed(job, *words))
-    assert source.startswith("totals/part-")
+    report = diagnosed(job, *words)
+    assert culprits(report) == [("sales.csv", 3)]
+    assert "Traced through what was written to totals." in report["notes"]

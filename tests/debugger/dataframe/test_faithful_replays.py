@@ -2,7 +2,6 @@
 
 # ruff: noqa: E501 - each job is one line of a script
 
-import json
 import os
 import time
 
@@ -149,7 +148,9 @@ def report_on(tmp_path_factory):
 )
 def test_a_replay_gives_the_rows_of_the_run(report_on, name):
     report = report_on(name, "len(record) > 0")
-    assert (report.unchecked, report.notes, report.findings) == ([], [], [])
+    is_of_table = name in ("database", "table", "table in SQL")
+    notes = ["Traced through what was written to shop/sold."] * is_of_table
+    assert (report.unchecked, report.notes, report.findings) == ([], notes, [])
     assert report.judged
 
 
@@ -221,7 +222,7 @@ def test_a_new_spark_has_the_tables_and_the_time_zone_of_the_run(report_on):
     for name in "table", "zone of Python":
         assert not report_on(name, "len(record) > 0").unchecked
     finding = only(report_on("database", "n != 3"), "wrong-output")
-    assert json.loads(finding.inputs[0].text) == {"n": 3, "k": "c"}
+    assert finding.inputs[0].text == "c,3"
 
 
 def test_a_large_source_keeps_a_row_that_is_malformed_in_an_unread_column(tmp_path):
