@@ -16,6 +16,7 @@ class Evidence(enum.Flag):
     ALL_FAIL = enum.auto()  # every output is wrong, or nearly every record crashes
     FIRST_LINE = enum.auto()  # only the first line of a file fails, as a header would
     SPREAD = enum.auto()  # many rows that share a condition account for it, and no odd one does
+    SHARED_VALUE = enum.auto()  # the outputs depend on a value that came through the driver
     NOT_REPRODUCED = enum.auto()  # no replay failed as the run did
 
     # From finding the mechanism of the failure.
@@ -55,6 +56,7 @@ _RULES: tuple[tuple[Evidence, Blame], ...] = (
     (Evidence.ODD_RECORD | Evidence.ALL_FAIL, "undecided"),
     (Evidence.ODD_RECORD, "data"),
     (Evidence.OWN_PATH, "code"),
+    (Evidence.ALL_FAIL | Evidence.SHARED_VALUE, "undecided"),  # which one bad record can spoil
     (Evidence.ALL_FAIL, "code"),
 )
 

@@ -175,4 +175,4 @@ class DriverValues:
 
     def _named(self, action: ActionRecord) -> str:
         call = action.call
-        return f"{call.method} at {self._inquiry.program.relative(call.file)}:{call.line}"
+        return f"{call.method}() at {self._inquiry.program.relative(call.file)}:{call.line}"

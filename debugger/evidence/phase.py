@@ -65,6 +65,7 @@ class _Shown(NamedTuple):
 def _note_feeds(inquiry: Inquiry, case: Case, shown: _Shown) -> None:
     """A trial keeps what the driver had in the run, so it cannot blame an input behind that."""
     finding, case.feeds, case.fed_by = case.finding, shown.feeds, shown.inputs
+    inquiry.observe(finding, Evidence.SHARED_VALUE)
     if case.reproduced and GIVEN_THE_DRIVER not in finding.notes:
         finding.notes.append(GIVEN_THE_DRIVER)
     odd, others = list[Input](), shown.inputs - case.inputs

@@ -5,7 +5,7 @@ import ast
 import pytest
 from support.commands import write
 from support.diagnosing import findings, stored, texts
-from support.pipelines import culprits, diagnosed, first_place, job, ran
+from support.pipelines import culprits, diagnosed, job, ran
 
 from bigdebug.rewriter.driver_flow import DriverFlow
 from bigdebug.rewriter.sites import Module
@@ -103,9 +103,11 @@ def test_the_cause_of_a_wrong_total_is_found_behind_a_literal(tmp_path, on_spark
     job(tmp_path, "job.py", TOTAL.replace("USE", use))
     [finding] = diagnosed(ran(tmp_path, "job.py"), "share > 0.3").findings
     [crossing] = [each for each in finding.derivation if "the driver" in each.how]
-    assert float(crossing.value) == 3009 and "first at job.py:5" in crossing.how
-    assert first_place(finding) == ("job.py", 4) and ("sales.csv", 4) in inputs_of(finding)
-    assert crossing.is_key
+    assert float(crossing.value) == 3009 and "first() at job.py:5" in crossing.how
+    assert 4 in [each.line for each in finding.operations[:2]] and ("sales.csv", 4) in inputs_of(
+        finding
+    )
+    assert crossing.is_key and [each.kind for each in finding.events] == ["join-multiplied"]
 
 
 BACK = """
