@@ -9,6 +9,7 @@ import click
 
 import corpus
 from corpus import real_bugs
+from corpus.pipeline import INCIDENTS
 from corpus.running import stop_spark
 
 from . import topics
@@ -45,8 +46,8 @@ POSITIVE = click.IntRange(min=1)
     "cases",
     multiple=True,
     metavar="NAME",
-    type=click.Choice([case.name for case in real_bugs.cases(real_bugs.DEVELOPMENT)]),
-    help="Real bugs: a case of the development half. Repeatable.",
+    type=click.Choice([e.name for e in (*real_bugs.cases(real_bugs.DEVELOPMENT), *INCIDENTS)]),
+    help="A real bug of the development half, or an incident of the pipeline. Repeatable.",
 )
 @click.option("--skip-fixed", is_flag=True, help="Real bugs: leave out the fixed versions.")
 def main(names: tuple[str, ...], **settings: Any) -> None:

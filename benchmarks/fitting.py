@@ -26,8 +26,7 @@ PENALTY = 0.002  # on the square of each weight's distance from its prior, again
 # Each of these singles out a place, and few findings have it, so the examples say little of it.
 PRIORS = dict.fromkeys(("hazard", "dropped", "odd_input", "unread"), 5.0)
 FOLDS = 5
-# At the threshold. The events were written with these cases in view, so others fare worse.
-PRECISION = 0.9
+PRECISION = 0.8  # at the threshold: a wrong underline is taken to cost four right ones
 
 
 def fit(examples: Sequence[Example]) -> tuple[dict[str, float], float]:

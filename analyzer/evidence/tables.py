@@ -28,6 +28,7 @@ class Row:
     values: dict[Expression, Any] = field(default_factory=dict)
     origin: Ref | None = None  # of an input
     misread: "tuple[str, str] | None" = None  # the kind of a reader's event, and its words
+    misread_cells: "Mapping[int, tuple[str, str]] | None" = None  # the same, by position
 
     def all_parents(self) -> Iterator["Row"]:
         return (parent for side in self.parents for parent in side)

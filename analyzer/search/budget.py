@@ -35,6 +35,11 @@ class Budget:
     def reason(self) -> str:
         return "it was interrupted" if self.interrupted else "its time ran out (see --budget)"
 
+    def extend(self, seconds: float) -> None:
+        """Leaves at least that much."""
+        if self.left < seconds:
+            self._started, self._seconds, self._ran_out = time.monotonic(), seconds, False
+
     def check(self) -> None:
         if self.spent:
             raise Spent

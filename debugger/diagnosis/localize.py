@@ -118,10 +118,9 @@ class Localizer:
         )
 
     def _tallies(self, case: Case, failing: list[Records]) -> dict[Site, Tally]:
-        return tallies(
-            [self.spectrum(case.dataflow, test, case.hold).ran for test in failing],
-            [spectrum.samples for spectrum in self._passing(case)],
-        )
+        case.dataflow.foresee([*failing, *case.passing])
+        passing = [spectrum.samples for spectrum in self._passing(case)]
+        return tallies([self.spectrum(case.dataflow, e, case.hold).ran for e in failing], passing)
 
     def _passing(self, case: Case) -> list[Spectrum]:
         return [self.spectrum(case.dataflow, test, None) for test in case.passing]

@@ -12,6 +12,7 @@ from ...analyzer.evidence.derivation import Deriver
 from ...analyzer.evidence.evaluations import Code, PythonValue
 from ...analyzer.evidence.events.occurrence import COMPUTED
 from ...analyzer.evidence.gates import gates_of_row, gates_of_value
+from ...analyzer.evidence.readers import Declaration
 from ...analyzer.fields import quoted
 from ...analyzer.findings import Event, Finding, Input, Operation
 from ...analyzer.logical.expressions import Constant, Expression
@@ -20,6 +21,7 @@ from ...analyzer.oracles.checks import Labelled
 from ...analyzer.ranking import suspect
 from ...analyzer.search.records import Records
 from ...analyzer.verdict import Evidence
+from ...rewriter.relational.declarations import declaration_of
 from ...rewriter.relational.locating import Locator
 from ...rewriter.relational.settings import Settings
 from ...rewriter.sites import Site
@@ -41,6 +43,8 @@ TELLING = 0.4  # the contrast of an ordinary event that is worth a sentence
 def gather_evidence(inquiry: Inquiry) -> None:
     if not (dataflow := inquiry.dataflow):
         return
+    if not inquiry.budget.interrupted:  # these are the facts, so no search may use their time up
+        inquiry.budget.extend(inquiry.options.budget / 2)
     subjects, examiner = Subjects(inquiry, dataflow), _Examiner(inquiry, dataflow)
     with inquiry.timed("operations"), inquiry.budget.attempt():
         for case in inquiry.cases:
@@ -227,6 +231,8 @@ class _Examiner:
             return self._site(at.at) if at.at else None
         if isinstance(at, Code):
             return cast(Site, at.site)
+        if isinstance(at, Declaration):
+            return declaration_of(self._program, at.name) or self._site(at.reader)
         if isinstance(at, Expression):
             own = self._locator.site(at)
             return own or (self._locator.call_site(at.location.call) if at.location else None)

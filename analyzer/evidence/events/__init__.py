@@ -27,6 +27,7 @@ Rule = Callable[[Cell, Trial], Iterator[Occurrence]]
 
 RULES: tuple[Rule, ...] = (
     sources.misread,
+    sources.misdeclared,
     sources.misaligned,
     sources.renamed,
     sources.repeated,

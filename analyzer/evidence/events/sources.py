@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from ...logical import nodes
 from ..cells import Cell
+from ..readers import Declaration
 from ..tables import Table, column_of, frozen
 from .losses import SELDOM
 from .occurrence import Occurrence, Trial
@@ -14,6 +15,15 @@ def misread(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     row, part = cell
     if row.misread and (part is None or cell.value is None):
         yield Occurrence(row.misread[0], row.table.node, True, row.misread[1])
+
+
+def misdeclared(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    row, part = cell
+    if isinstance(part, int) and (found := (row.misread_cells or {}).get(part)):
+        node = row.table.node
+        yield Occurrence(
+            found[0], trial.once(Declaration, node.schema[part].name, node), True, found[1]
+        )
 
 
 def misaligned(cell: Cell, trial: Trial) -> Iterator[Occurrence]:

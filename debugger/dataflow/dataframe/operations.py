@@ -20,6 +20,7 @@ from .tables import cells
 
 SAMPLES = 4  # of a site's values
 ROWS = 2000  # of a step that are looked at
+EVALUATED = 16  # nodes of a plan; of a longer one, only those with branches
 _GROUPING = {"groupBy", "groupby", "partitionBy", "orderBy", "rowsBetween", "rangeBetween"}
 
 
@@ -69,6 +70,12 @@ class FrameOperations:
         """The names of the columns that bear on the wrong ones."""
         return {each.name for each in self.live.fields}
 
+    @functools.cached_property
+    def _is_short(self) -> bool:
+        """Each node's values take a Spark job, and only a branch's say what ran."""
+        live = self.live.expressions
+        return sum(not live.isdisjoint(each.expressions) for each in self.plan.walk()) <= EVALUATED
+
     def observe(self, trial: Batched, probed: Spectrum) -> FrameSpectrum:
         """Adds the operations that Spark evaluated to those that probes saw inside udfs."""
         found = FrameSpectrum(probed.samples, probed.raised, probed.results, probed.variables)
@@ -91,7 +98,8 @@ class FrameOperations:
     def _observe_expressions(self, trial: Batched, node: LogicalPlan, found: FrameSpectrum) -> None:
         roots = [each for each in node.expressions if each in self.live.expressions]
         known: set[Expression] = set()
-        for grain in GRAINS if roots else ():
+        has_branch = any(isinstance(each, CaseWhen) for root in roots for each in root.walk())
+        for grain in GRAINS if roots and (has_branch or self._is_short) else ():
             rows = self.evaluator.values(trial, node, grain)
             known.update(() if rows is None else self.evaluator.parts(node, grain))
             for values in (rows or [])[:ROWS]:

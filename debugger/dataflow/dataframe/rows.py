@@ -7,13 +7,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import _create_row
 
 from ....analyzer.evidence.linking import Cells, Evaluated
-from ....analyzer.evidence.tables import Table
+from ....analyzer.evidence.readers import fields_of_json, misread_cells
+from ....analyzer.evidence.tables import Row, Table
+from ....analyzer.findings import Input
 from ....analyzer.logical.expressions import Expression
 from ....analyzer.logical.functions import Grain
 from ....analyzer.logical.nodes import Aggregate, LogicalPlan
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records
 from ....runner.dataframe.catalyst.errors import SparkError
+from ....runner.dataframe.lines import Layout
 from ....runner.dataframe.run import Build, FrameRun
 from ....runner.dataframe.selecting import is_written, selectable, selected
 
@@ -41,9 +44,8 @@ class TrialRows:
             described = source.describe(own) if source.layout.format in ("csv", "json") else {}
             for row, ref in zip(table.rows, own, strict=True):
                 row.origin = ref
-                if ref in described and described[ref].parsed is not None:
-                    fields = source.layout.fields(described[ref].text)
-                    row.misread = _misread(described[ref].text, fields, len(row.cells))
+                if line := described.get(ref):
+                    _note_misreading(row, line, source.layout)
 
     def rows(self, node: LogicalPlan) -> Sequence[Cells] | None:
         made, term = self._build.rebuilder, self._run.recording.term_of(node.step)
@@ -94,6 +96,17 @@ class TrialRows:
 def _keys_in_sql(node: Aggregate) -> list[Expression]:
     """A query need not select its keys, whereas a call of `agg` does."""
     return [each for each in node.keys if node.query and is_written(each)]
+
+
+def _note_misreading(row: Row, line: Input, layout: Layout) -> None:
+    names, fields = [each.name for each in row.table.node.schema], layout.fields(line.text)
+    if line.parsed is not None:
+        row.misread = _misread(line.text, fields, len(row.cells))
+    elif layout.format == "json":
+        row.misread_cells = dict(misread_cells(names, row.cells, fields_of_json(line.text)))
+    elif fields:
+        given = dict(zip(names, fields, strict=False))
+        row.misread_cells = dict(misread_cells(names, row.cells, given))
 
 
 def _misread(text: str, fields: list[str] | None, columns: int) -> tuple[str, str]:

@@ -148,8 +148,11 @@ class FrameTrial:
     def path(self, source: Ref) -> list[StepValue]:
         recording, values = self.run.recording, list[StepValue]()
         reached = {recording.term_of(source[0])}
+        rereading = {term for each in recording.followed for term in each.terms}  # by calls of ours
         for term in recording.frames_upto(self.term):
-            if reached & set(recording.parents(term)):
+            if term.id in rereading and reached & set(recording.parents(term)):
+                reached.add(term.id)
+            elif reached & set(recording.parents(term)):
                 is_followed = len(values) < FOLLOWED or term.id == self.term
                 values += [self._step_value(term, source)] if is_followed else []
                 is_lost = is_followed and values[-1].outcome in ("dropped", "raised")
