@@ -2,12 +2,15 @@
 
 import contextlib
 import functools
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyspark.errors import AnalysisException
 from pyspark.serializers import BatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
 
 from ...engines.spark.jvm import Jvm
 from ..terms import State
@@ -54,12 +57,18 @@ def scan(jvm: Jvm, frame: DataFrame, function: Callable[..., Any], name: str) ->
 
 def _collected(frame: Any) -> "pyarrow.Table":
     import pyarrow
-    from pyspark.sql.pandas.types import to_arrow_type
 
     if batches := frame._collect_as_arrow():
         return pyarrow.Table.from_batches(batches)
-    types = {field.name: to_arrow_type(field.dataType) for field in frame.schema.fields}
-    return pyarrow.schema(types).empty_table()
+    return _empty(frame.sparkSession, frame.schema.json())
+
+
+@functools.lru_cache(maxsize=16)
+def _empty(session: SparkSession, schema: str) -> "pyarrow.Table":
+    """Spark sends no batch for no rows, so it is asked for a row of nulls."""
+    fields = StructType.fromJson(json.loads(schema))
+    nulls = (F.lit(None).cast(each.dataType).alias(each.name) for each in fields)
+    return _collected(session.sql("SELECT 1").select(*nulls)).slice(0, 0)
 
 
 class Catalyst:
