@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from ...analyzer.closures import Closure
@@ -126,9 +126,9 @@ class Recording:
     unresolved: Unresolved | None = None  # if that ended the job
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.pop("asks_for_files", False):  # as format 1 first had it, of the whole job
-            state["asking_for_files"] = {0}
-        vars(self).update(vars(Recording(**state)))
+        if state.keys() != {each.name for each in fields(self)}:
+            raise TypeError("The calls were recorded by another version.")
+        vars(self).update(state)
 
     @property
     def followed(self) -> list[HandOff]:
