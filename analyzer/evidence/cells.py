@@ -13,6 +13,7 @@ from .tables import UNKNOWN, Row, column_of, frozen, locate, post_order, value_o
 from .windows import Windows
 
 NEAREST = 200  # rows of a window's frame that are followed
+MOST_LINKS = 50_000  # to the outputs of earlier actions, after which no further round is followed
 
 
 class Cell(NamedTuple):
@@ -56,8 +57,8 @@ class Dependencies:
         self, starts: Sequence[Cell], source: Callable[[Constant | PythonValue], Collected | None]
     ) -> None:
         """Goes on from each value behind those cells for which `source` finds an earlier action."""
-        seen = set[Cell]()
-        while starts:
+        seen, links = set[Cell](), 0
+        while starts and links < MOST_LINKS:
             reached: dict[Cell, None] = {}
             for cell in (each for each in self.closure(starts) if each not in seen):
                 seen.add(cell)
@@ -65,6 +66,7 @@ class Dependencies:
                     is_value = isinstance(part := each.part, Constant | PythonValue)
                     if is_value and (found := source(cast(Constant, part))):
                         self.collected[each] = found
+                        links += len(found.cells)
                         self._known[each] = [*found.cells, *(Cell(e.row) for e in found.cells)]
                         self._known[cell] += [each] * (each is not cell)
                         reached |= dict.fromkeys(self._known[each])

@@ -65,7 +65,7 @@ class DriverValues:
 
         @functools.cache
         def source(part: Constant | PythonValue) -> Collected | None:
-            if not (use := self._use(part)):
+            if self._inquiry.budget.spent or not (use := self._use(part)):
                 return None
             found = [(e, outputs(e.stage, self._named(e))) for e in self._actions(use)]
             held = (own.holding(use.value, use.keys) for _, own in found if own)
