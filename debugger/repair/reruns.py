@@ -37,7 +37,11 @@ MEMORY = 0.6  # of what the machine has free
 
 
 class Reruns:
-    def __init__(self, inquiry: Inquiry, wanted: frozenset[str | None]) -> None:
+    def __init__(
+        self, inquiry: Inquiry, wanted: frozenset[str | None], is_embedded: bool = False
+    ) -> None:
+        """With `is_embedded`, a script that needs Spark is refused, wherever the run was."""
+        self._is_on_spark = inquiry.run.record.engine == "spark" and not is_embedded
         self._inquiry, self._record, self._wanted = inquiry, inquiry.run.record, wanted
         script, path = self._record.script, list(sys.path)
         is_module = self._record.module
@@ -168,8 +172,8 @@ class Reruns:
         record, folder = self._record, self._inquiry.run.folder
         return dataclasses.replace(
             self._inquiry.options,
-            engine="spark" if record.engine == "spark" else "local",
-            master=record.master,
+            engine="spark" if self._is_on_spark else "local",
+            master=record.master if self._is_on_spark else None,
             store=Store.holding(folder).place.path,
             linger=True,
             module=bool(record.module),

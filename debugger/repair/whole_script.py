@@ -16,6 +16,7 @@ from ...analyzer.verdict import Evidence
 from ...runner.process import temporary
 from ...runner.process.sandbox import Stopped
 from ..dataflow.protocol import Dataflow
+from ..dataflow.recorded import has_frames
 from ..diagnosis.controls import Usual
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry
@@ -31,10 +32,11 @@ FEW = 20  # inputs; more say nothing
 
 def minimise_on_script(inquiry: Inquiry) -> None:
     cases = [each for each in inquiry.cases if GIVEN_THE_DRIVER in each.finding.notes]
-    if not (cases and inquiry.options.rerun and inquiry.run.record.engine == "local"):
+    if not (cases and inquiry.options.rerun) or has_frames(inquiry.run.record):
         return
     budget = Budget(inquiry.options.budget / 2)
-    with contextlib.closing(Reruns(inquiry, frozenset())) as reruns, inquiry.timed("inputs"):
+    reruns = Reruns(inquiry, frozenset(), is_embedded=True)  # each has only a few lines
+    with contextlib.closing(reruns), inquiry.timed("inputs"):
         for case in cases[:SEARCHED]:
             with budget.attempt(), tempfile.TemporaryDirectory(dir=temporary.folder()) as folder:
                 _Minimiser(inquiry, case, reruns, Path(folder)).run(budget)
