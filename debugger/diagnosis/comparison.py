@@ -145,11 +145,11 @@ class Comparison:
         if case.reproduced:
             # Others of this trace can stand in for them, but those of passing outputs cannot.
             return case.inputs if case.passing and len(case.inputs) <= LARGEST_SET else Records()
-        odd = [ref for ref in case.inputs if self.usual.oddity(ref).striking]
+        odd = self.usual.odd_among(case.inputs)
         # If hardly an output is right, the most influential input is as much to blame as any other.
         judgement = self.inquiry.judgement
         is_rare = len(judgement.failing) <= 0.75 * judgement.judged or judgement.judged <= 2
         if odd or not is_rare:
-            return Records.of(*odd)
+            return odd
         case.finding.notes += [GUESSED] * (len(case.lineage.inputs) > 1)
         return Records.of(*list(case.ranking)[:1])

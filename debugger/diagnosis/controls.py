@@ -79,6 +79,9 @@ class Usual:
         self._norm = functools.cache(self._norm_without)
         self.oddity = functools.cache(self._oddity)
 
+    def odd_among(self, inputs: Records) -> Records:
+        return Records.of(*(ref for ref in inputs if self.oddity(ref).striking))
+
     def _oddity(self, ref: Ref) -> Oddity:
         norm = self._norm(ref[0], ref if ref in self._sample(ref[0]) else None)
         return norm.oddity(text_fields(self._dataflow.describe(Records.of(ref))[ref].text))

@@ -74,8 +74,8 @@ def _note_feeds(inquiry: Inquiry, case: Case, shown: _Shown) -> None:
         finding.notes.append(GIVEN_THE_DRIVER)
     odd, others = list[Input](), shown.inputs - case.inputs
     for feed in shown.feeds:
-        own, usual = others.at(*feed.readings), Usual(feed)
-        odd += listed_inputs(feed, Records.of(*(e for e in own if usual.oddity(e).striking)))
+        own = others.at(*feed.readings)
+        odd += listed_inputs(feed, Usual(feed).odd_among(own))
         others -= own
     if odd:
         inquiry.observe(finding, Evidence.SUSPECT_TABLE)

@@ -81,13 +81,8 @@ class _Minimiser:
         finding.minimal = True
         if inputs == case.inputs:
             return
-        odd = Records.of(
-            *(
-                ref
-                for dataflow, own in self._sources.items()
-                for ref in inputs & own
-                if Usual(dataflow).oddity(ref).striking
-            )
+        odd = Records().union(
+            *(Usual(dataflow).odd_among(inputs & own) for dataflow, own in self._sources.items())
         )
         culprits = odd or (inputs & case.culprits) or inputs
         listed = (

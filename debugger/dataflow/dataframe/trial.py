@@ -150,9 +150,11 @@ class FrameTrial:
         reached = {recording.term_of(source[0])}
         rereading = {term for each in recording.followed for term in each.terms}  # by calls of ours
         for term in recording.frames_upto(self.term):
-            if term.id in rereading and reached & set(recording.parents(term)):
+            if reached.isdisjoint(recording.parents(term)):
+                continue
+            if term.id in rereading:
                 reached.add(term.id)
-            elif reached & set(recording.parents(term)):
+            else:
                 is_followed = len(values) < FOLLOWED or term.id == self.term
                 values += [self._step_value(term, source)] if is_followed else []
                 is_lost = is_followed and values[-1].outcome in ("dropped", "raised")
