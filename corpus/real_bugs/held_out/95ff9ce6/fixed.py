@@ -1,0 +1,35 @@
+"""Fire extinguishers with their fields typed as the register declares, and their next service."""
+import re
+
+from pyspark.sql import SparkSession, functions as F
+
+FIELDS = {
+    "extinguisher": {"type": "string"},
+    "building": {"type": "string"},
+    "litres": {"type": "int"},
+    "installed": {"type": "date"},
+    "serviced": {"type": "date", "format": "dd/MM/yyyy"},
+}
+
+spark = SparkSession.builder.appName("extinguishers").getOrCreate()
+register = spark.read.csv("register.csv", header=True)
+
+
+def typed(name, field):
+    text = f"trim(`{name}`)"
+    if field["type"] == "date":
+        form = field.get("format", "yyyy-MM-dd")
+        shape = re.sub("[yMd]", "[0-9]", form)
+        text = f"CASE WHEN {text} RLIKE '^{shape}$' THEN try_to_timestamp({text}, '{form}') END"
+    return F.expr(text).cast(field["type"]).alias(name)
+
+
+records = register.select(*[typed(name, field) for name, field in FIELDS.items()])
+schedule = (
+    records.filter(F.col("litres") >= 2)
+    .withColumn("due", F.add_months(F.coalesce("serviced", "installed"), 12))
+    .select("extinguisher", "building", "serviced", "due")
+)
+
+for row in sorted(schedule.collect(), key=str):
+    print(tuple(row))
