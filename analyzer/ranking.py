@@ -63,6 +63,10 @@ def _is_tied(first: Operation, others: Sequence[Operation]) -> bool:
     is_one_drop = own.get("dropped") and own.keys().isdisjoint(_DECISIVE)
     if is_one_drop and any(e.features.get("dropped", 0) >= own["dropped"] for e in others):
         return True
+    # A condition that drops a row for a computed value may be right, and the value wrong.
+    is_by_value = own.get("dropped") and own.keys().isdisjoint(("birth", "edit_fixes"))
+    if is_by_value and any("birth" in each.features for each in others):
+        return True
     return bool(others) and others[0].probability == first.probability
 
 

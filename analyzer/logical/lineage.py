@@ -33,3 +33,10 @@ def bearing_on(plan: LogicalPlan, names: Collection[str] = ()) -> Dependencies:
     """
     chosen = [each for each in plan.schema if each.name in names] or plan.schema
     return dependencies((each for node in plan.walk() for each in node.deciding), chosen)
+
+
+def unread_inputs(node: LogicalPlan, plan: LogicalPlan) -> list[int]:
+    """Returns the positions of a node's inputs that the rest of the plan reads no column of."""
+    rest = set(plan.walk()).difference(node.walk())
+    read = dependencies((each for other in rest for each in other.deciding), plan.schema).fields
+    return [at for at, each in enumerate(node.inputs) if read.isdisjoint(each.schema)]

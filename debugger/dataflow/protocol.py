@@ -238,7 +238,7 @@ class CrashGroup:
     share: float = 0.0  # of the records that could have crashed
     notes: Sequence[str] = ()
     is_replayable: bool = True  # false for a save or a foreach, which have effects
-    is_located: bool = True  # false if the one start stands for the whole input
+    is_located: bool = True  # false if any input may be the one; a start then stands for all
     was_skipped: bool = False  # the run's outputs lack them
     unreadable: Sequence[Input] | None = None  # if a reader raised, the first lines that it refused
     unchecked: Sequence[str] = ()  # why there may be more groups

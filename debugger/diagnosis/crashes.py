@@ -97,6 +97,7 @@ def _explain(inquiry: Inquiry, group: CrashGroup) -> Finding:
         finding.traced = finding.count if lines else 0
     if not group.dataflow:
         finding.notes += group.notes
+        finding.operations = finding.operations if group.is_located or finding.frames else []
         report.findings.append(finding)
         return finding
     case = _isolate(inquiry, group, group.dataflow, finding)

@@ -7,6 +7,7 @@ from ...rewriter.edits.edit import Edit
 from . import effects
 from .belief import Objection, Support
 from .candidates import Candidate
+from .cause import OF_A_DROP
 from .goal import RepairGoal
 from .outcome import Outcome
 
@@ -37,6 +38,9 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     undoes = fix.is_prescribed or goal.cause.is_undone_by(edit)
     # The other side's column stands in for a null, and so has to agree where there is none.
     undoes &= edit.kind != "side" or _keeps_passing(goal, before, after)
+    # Where nothing came through, to let the rows through as they are only switches the step off.
+    is_lost = goal.finding.kind == "missing-output"  # and any laxer condition brings it back
+    undoes &= not (is_lost and edit.kind in OF_A_DROP and not before.judged)
     # Any change of its row passes a label, so there the ranking has to be sure.
     is_sure = goal.finding.is_certain or not goal.is_labelled
     may_remove = _may_remove(goal, fix, before, after)
@@ -61,7 +65,6 @@ def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) ->
     if is_constant and edit.kind != "index" and _is_fitted(goal, fix, before, after):
         fix.objections.add(Objection.FITS_CONSTANT)
     fix.objections.update(_doubts(goal, fix, before, after, is_sure))
-    is_lost = goal.finding.kind == "missing-output"  # and any laxer condition brings it back
     fix.support = Support.NONE if is_lost and not _is_bound(edit) else Support.PLAUSIBLE
     fix.is_guess = _is_guess(goal, fix)
 
@@ -71,14 +74,18 @@ def _is_guess(goal: RepairGoal, fix: Candidate) -> bool:
 
     A common slip at the ranked cause is taken for one. Another name in a name's place is not, as
     there are many to choose from, unless the code is the tidier for it. Where every output
-    fails, the ranking has nothing to contrast, and all that feeds the value is as likely.
+    fails, the ranking has nothing to contrast, and all that feeds the value is as likely. An edit
+    away from what raised needs records that got through, and that it leaves as they were.
     """
     edit, cause, judgement = fix.edits[0], goal.cause, goal.inquiry.judgement
     if fix.is_confined or cause.is_met_by(edit.kind) or (edit.discards and goal.has_bad_data):
         return False
-    is_at = cause.is_at(edit) or (not judgement.passing and cause.is_fed_by(edit))
-    is_led_to = goal.finding.kind == "crash" or goal.inquiry.program.smell(edit) <= TIDIER
-    is_led_to |= is_at and edit.kind != "variable"
+    if goal.finding.kind == "crash":
+        is_led_to = bool(fix.keeps_records) or cause.is_at_first(edit)
+    else:
+        is_at = cause.is_at(edit) or (not judgement.passing and cause.is_fed_by(edit))
+        is_led_to = is_at and edit.kind != "variable"
+    is_led_to |= goal.inquiry.program.smell(edit) <= TIDIER
     return fix.rarity >= RARE or not is_led_to
 
 

@@ -45,7 +45,7 @@ _BY_EVIDENCE: dict[Evidence, Collection[Kind]] = {
     Evidence.UNREADABLE_INPUT: ("reader",),
 }
 _LOCATING = ("value_anomaly", "rare_anomaly", "hazard", "dropped")  # features of the ranking
-_OF_A_DROP = ("join", "null-safe", "outer")
+OF_A_DROP = ("join", "null-safe", "outer")
 _OF_A_CRASH = ("guard", "none-guard", "conversion")
 
 
@@ -64,6 +64,9 @@ class Cause:
     def is_at(self, edit: Edit) -> bool:
         """Returns whether the edit is of that cause, or of one that the evidence ties with it."""
         return any(self._touches(edit, each) for each in self._operations)
+
+    def is_at_first(self, edit: Edit) -> bool:
+        return any(self._touches(edit, each) for each in self._operations[:1])
 
     def is_fed_by(self, edit: Edit) -> bool:
         """Returns whether it is of an operation that the wrong value is computed from."""
@@ -92,7 +95,7 @@ class Cause:
     def is_undone_by(self, edit: Edit) -> bool:
         if any(key in self._evidence and edit.kind in _BY_EVIDENCE[key] for key in _BY_EVIDENCE):
             return True
-        if self._finding.kind == "missing-output" and edit.kind in _OF_A_DROP and self.is_at(edit):
+        if self._finding.kind == "missing-output" and edit.kind in OF_A_DROP and self.is_at(edit):
             return True
         return any(self._undoes(edit, each) for each in self.events)
 
@@ -100,7 +103,7 @@ class Cause:
         """Returns whether that kind of edit undoes some event, wherever the edit may be."""
         by_events = (REMEDIES.get(each.kind, ()) for each in self._finding.events)
         by_evidence = (kinds for key, kinds in _BY_EVIDENCE.items() if key in self._evidence)
-        by_drop = _OF_A_DROP if self._finding.kind == "missing-output" else ()
+        by_drop = OF_A_DROP if self._finding.kind == "missing-output" else ()
         return self.is_met_by(kind) or any(
             kind in kinds for kinds in (*by_events, *by_evidence, by_drop)
         )

@@ -23,6 +23,7 @@ class Clues:
     computed: Collection[str] = ()  # by the job on the way, as opposed to read from its input
     factor: float | None = None  # by which every wrong number would be right
     doubt: float = 0  # added to the size of an edit that could produce almost any value
+    unread_inputs: Collection[int] = ()  # of the node: no later step reads a column of theirs
 
     def is_text(self, name: str) -> bool:
         return self.types.get(name) == DataType("string")

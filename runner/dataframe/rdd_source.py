@@ -42,13 +42,13 @@ class RddSource(FrameSource):
             self._frame(self._catalyst, rows, 1, apart=False), self._catalyst
         )
 
-    def subset(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
+    def leaf(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
         rows = [
             (number, *[trial] * apart, *self._record(number))
             for trial, numbers in enumerate(trials)
             for number in numbers.tolist()
         ]
-        return self._as_the_scripts(self._frame(catalyst, rows, 1, apart).coalesce(1), catalyst)
+        return self._frame(catalyst, rows, 1, apart)
 
     @functools.cached_property
     def _placed(self) -> DataFrame:

@@ -53,6 +53,7 @@ _FOR_ALL = {
     "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
 }
 
+_EAGER = ("crosstab", "transpose")
 _SUBQUERY = re.compile(r"\bON\b.*\(\s*(SELECT|WITH)\b", re.IGNORECASE | re.DOTALL)
 
 Make = Callable[[Rebuilder], DataFrame]
@@ -100,6 +101,7 @@ class FrameRun:
         self.large = Catalyst.in_state(base, conditions.state, _FOR_ALL)
         self.small = Catalyst.in_state(base, conditions.state, _FOR_ALL | _FOR_TRIALS)
         self.source, self.udf = functools.cache(self._source), functools.cache(self._udf)
+        self.blank = functools.cache(self._blank)
         self._pivots: dict[int, list[Any]] = {}
         self.whole = Build(self)
         self.whole.rebuilder.marks_steps = True
@@ -121,6 +123,15 @@ class FrameRun:
         return FrameSource(
             step, name, origin, make, large, state, parsed, asks, self._may_join_on_subquery
         )
+
+    def _blank(self, apart: bool) -> "Build":
+        """The frames over no rows. Trials put their own in, so that they share one analysis."""
+        return Build(self, [Records()] * (1 + apart))
+
+    @functools.cached_property
+    def has_eager_steps(self) -> bool:
+        """Whether some frame is computed as it is defined, and so cannot get its rows later."""
+        return any(each.method in _EAGER for each in self.recording.terms)
 
     @functools.cached_property
     def _may_join_on_subquery(self) -> bool:
@@ -167,9 +178,7 @@ class Build:
         trials: Sequence[Records] | None = None,
         changes: Changes | None = None,
         without: Records | None = None,
-        base: "Build | None" = None,
     ) -> None:
-        """`base` is this build without the changes. Frames that they leave alone come from it."""
         self.run, self._trials, self._without = run, trials, without or Records()
         self.catalyst = run.large if trials is None else run.small
         self.rebuilder = Rebuilder(
@@ -181,11 +190,15 @@ class Build:
             changes or Changes(),
             clock=run.conditions.clock,
         )
-        if base:
-            self.rebuilder.inherit(base.rebuilder)
-        elif trials is not None:  # most columns belong to no frame
+        if trials is not None:  # most columns belong to no frame
             self.rebuilder.inherit(run.whole.rebuilder, run.recording.origins)
         self._replays: dict[Hashable, Replay] = {}
+
+    def edited(self, changes: Changes) -> "Build":
+        """Returns it with those changes. The frames that they leave alone are not made again."""
+        other = Build(self.run, self._trials, changes, self._without)
+        other.rebuilder.inherit(self.rebuilder)
+        return other
 
     def replay(self, term: int, make: Make | None = None, opened: tuple[int, ...] = ()) -> Replay:
         """Returns the replay of that frame, or of one that `make` derives from it."""

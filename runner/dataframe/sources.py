@@ -123,6 +123,10 @@ class FrameSource:
 
     def subset(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
         """Returns the trials' rows. With `apart`, each row also has its trial's number."""
+        return self._as_the_scripts(self.leaf(catalyst, trials, apart).coalesce(1), catalyst)
+
+    def leaf(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
+        """Returns the relation that holds the rows of a `subset`."""
         import pyarrow
 
         table = self.rows(np.concatenate(trials))
@@ -131,7 +135,7 @@ class FrameSource:
             which = np.repeat(np.arange(len(trials), dtype=np.int32), [len(t) for t in trials])
             table = table.add_column(1, TRIAL, pyarrow.array(which))
             schema.fields.insert(1, StructField(TRIAL, IntegerType(), False))
-        return self._as_the_scripts(catalyst.local(table, schema.json()).coalesce(1), catalyst)
+        return catalyst.local(table, schema.json())
 
     def rows(self, numbers: Numbers) -> "pyarrow.Table":
         import pyarrow

@@ -32,6 +32,13 @@ def test_equal_evidence_on_two_lines_is_a_tie_however_strong():
     assert ranked(ANOMALY, ANOMALY) == ([1, 2], False)
 
 
+def test_a_drop_for_a_value_from_another_line_is_certain_only_with_a_repair():
+    drop, value = {"dropped": 1, "contrast": 1, "feeds": 1}, {"feeds": 1, "birth": 1}
+    assert ranked(drop, {"feeds": 1}) == ([1, 2], True)
+    assert ranked(drop, value) == ([1, 2], False)
+    assert ranked(drop | {"edit_fixes": 1}, value) == ([1, 2], True)
+
+
 def test_an_operation_that_merely_ran_is_no_certain_cause():
     ran = {"spectrum": 0.5, "feeds": 1}
     assert ranked(ran | {"birth": 1}, ran, ran)[1] is False

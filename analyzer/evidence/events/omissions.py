@@ -17,7 +17,7 @@ from ..python.folds import is_fold
 from ..tables import UNKNOWN, Row, Table
 from .occurrence import Occurrence, Trial
 
-DEEPEST = 6  # levels of a value that are searched
+DEEPEST = 12  # levels of a value that are searched
 NEAREST = 60  # values behind a comparison
 ROWS = 20  # of a step, that are looked into
 _LOOKING = ("=", "<=>", "in", "array_contains")
@@ -137,4 +137,6 @@ def holds(value: Any, word: str, is_exact: bool = False, depth: int = DEEPEST) -
         return word == value if is_exact else word.lower() in value.lower()
     if type(value) in (int, float):
         return not is_exact and word == str(value)
+    if isinstance(value, dict) and word in value:
+        return True
     return depth > 0 and any(holds(each, word, is_exact, depth - 1) for _, each in parts_of(value))

@@ -1,14 +1,19 @@
 """Trials that share their Spark jobs: each question is asked once, for all of them."""
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
+
+from pyspark.sql import DataFrame
 
 from ....analyzer.search.records import Records
 from ....runner.dataframe.catalyst.calls import ReplayedUdf
 from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.joins import JoinedRows, joined_rows
-from ....runner.dataframe.catalyst.replay import Replay, Rows
+from ....runner.dataframe.catalyst.replay import Replay, Rows, Swap
+from ....runner.dataframe.catalyst.session import Java
+from ....runner.dataframe.catalyst.tagging import leaves_within
+from ....runner.dataframe.numbering import numbers_of
 from ....runner.dataframe.rebuild import Changes
 from ....runner.dataframe.run import Build, FrameRun, Make
 
@@ -16,17 +21,31 @@ Answer = TypeVar("Answer")
 
 
 class Batch:
+    """Its rows take the place of those in plans that have been analysed and tagged before."""
+
     def __init__(
-        self,
-        run: FrameRun,
-        sets: Sequence[Records],
-        changes: Changes | None = None,
-        unedited: "Batch | None" = None,
+        self, run: FrameRun, sets: Sequence[Records], changes: Changes | None = None
     ) -> None:
         self.run, self.sets, self.changes = run, sets, changes
-        self.build: Build = Build(run, sets, changes, base=unedited.build if unedited else None)
+        self._leaf = functools.cache(self._leaf_of)
+        self._replay = functools.cache(self._replay_of)
         self._answers: dict[Hashable, Any] = {}
         self._alone: dict[int, Batch] = {}
+
+    @functools.cached_property
+    def build(self) -> Build:
+        """Its frames need not have this batch's rows. Those of `frame` do."""
+        if self.run.has_eager_steps:
+            return Build(self.run, self.sets, self.changes)
+        apart = len(self.sets) > 1
+        blank = self.run.blank(apart)
+        return blank.edited(self.changes) if self.changes else blank
+
+    def frame(self, term: int) -> DataFrame:
+        catalyst = self.build.catalyst
+        catalyst.activate()
+        plan = catalyst.analysed(self.build.rebuilder[term])
+        return catalyst.frame(self._swap(leaves_within(plan))(plan))
 
     def ask(
         self,
@@ -52,12 +71,26 @@ class Batch:
 
     def _answer(self, term: int, question: Callable[..., Any], make: Make | None) -> Any:
         try:
-            replay = self.build.replay(term, make)
+            replay = self._replay(term, make)
             if len(self.sets) > 1 and not replay.is_separable:
                 return None
             return question(self.build, replay), replay
         except SparkError as error:
             return error
+
+    def _replay_of(self, term: int, make: Make | None) -> Replay:
+        replay = self.build.replay(term, make)
+        return replay.swapping(self._swap(replay.leaves))
+
+    def _swap(self, leaves: Iterable[tuple[int, Java]]) -> Swap:
+        catalyst = self.build.catalyst
+        pairs = [(catalyst.changed(self._leaf(at), output=e.output()), e) for at, e in leaves]
+        return catalyst.replacing(pairs)
+
+    def _leaf_of(self, step: int) -> Java:
+        catalyst, source = self.build.catalyst, self.run.source(self.run.recording.term_of(step))
+        trials = [numbers_of(each.at(step)) for each in self.sets]
+        return catalyst.analysed(source.leaf(catalyst, trials, apart=len(trials) > 1))
 
 
 def outputs(_: Build, replay: Replay) -> tuple[list[Any], Rows]:

@@ -34,6 +34,10 @@ CAUSES = 20
 ROUNDS = 4  # expressions that are looked for, each without the rows that crashed before
 UNREADABLE = "FAILED_READ_FILE"
 UNREAD = "Spark could not read the file, so no one row is to blame."
+UNSEEN = (
+    "It was raised inside a frame that a library made, such as a model's output. Its steps "
+    "are not recorded, so neither the row nor the operation is known."
+)
 GUARDED = (
     "Spark calls a udf on every row, even one that a `when` or a CASE around it turns away. "
     "The check belongs inside the function."
@@ -82,6 +86,9 @@ class CrashSearch:
                 raise
             found = []
         if not found and (unreadable := next(filter(_is_unreadable, sources), None)):
+            recording = self._job.run.recording
+            if not recording.terms[recording.term_of(unreadable.step)].arguments:
+                return [CrashGroup(self._crash, notes=[UNSEEN], is_located=False)]
             return [self._unreadable(unreadable.step)]
         return list(map(self._located, found[:CAUSES])) or [self._unlocated()]
 

@@ -28,7 +28,6 @@ class FrameEditor(Editor):
         self._program, self._trials = program, trials
         self.operations = FrameOperations(program, trials.run, trials.term, symptoms)
         self._mutants = Mutants(self.operations)
-        self._unedited = functools.cache(self._build)
         self._rows = functools.cache(self._some_rows)
 
     @functools.cached_property
@@ -71,22 +70,16 @@ class FrameEditor(Editor):
                 return FrameTrial(trials, base.batch, base.number, raised=changes)
             if not changes:
                 return base
-            if changes.functions or not is_shared:  # a udf has been seen to end on these alone
-                batch = Batch(trials.run, [records], changes, self._unedited(records))
-            else:
-                batch = Batch(trials.run, base.batch.sets, changes, base.batch)
+            is_alone = changes.functions or not is_shared  # a udf has been seen to end on these
+            sets = [records] if is_alone else base.batch.sets
+            Batch(trials.run, sets).build.rebuilder[trials.term]  # for the edit to take frames from
+            batch = Batch(trials.run, sets, changes)
             known |= {each: FrameTrial(trials, batch, at) for at, each in enumerate(batch.sets)}
         return known[records]
-
-    def _build(self, records: Records) -> Batch:
-        """Builds the unedited frames once, for every edit to take those that it leaves alone."""
-        batch = Batch(self._trials.run, [records])
-        batch.build.rebuilder[self._trials.term]
-        return batch
 
     def _some_rows(self, records: Records, frame: int) -> list[Any]:
         """Returns a frame's first rows for those inputs, or for the first inputs if none."""
         records = records or self._trials.inputs().slice(0, FEW)
         with contextlib.suppress(*SparkError):
-            return list(self._unedited(records).build.rebuilder[frame].take(LOOKED_AT))
+            return list(Batch(self._trials.run, [records]).frame(frame).take(LOOKED_AT))
         return []

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ....analyzer.logical.expressions import Alias, Reference
+from ....analyzer.logical.lineage import unread_inputs
 from ....analyzer.logical.nodes import LogicalPlan
 from ....rewriter.edits.edit import Change, Edit
 from ....rewriter.relational.clues import Clues
@@ -86,7 +87,8 @@ class FrameEdits:
         )
         types = {name: kind for name, kind in paths if all(map(str.isidentifier, name.split(".")))}
         symptoms, (mentions, computed) = self._operations.symptoms, self._names
-        return Clues(types, mentions, values, computed, symptoms.factor, symptoms.doubt)
+        unread = unread_inputs(node, self._operations.plan) if node.inputs[1:] else ()
+        return Clues(types, mentions, values, computed, symptoms.factor, symptoms.doubt, unread)
 
     @functools.cached_property
     def _names(self) -> tuple[Counter[str], set[str]]:

@@ -200,8 +200,7 @@ class FrameTrial:
             return {}, self._edit_error
         try:
             if self.batch.changes and len(self.batch.sets) == 1:  # nothing asks for their origins
-                self.batch.build.catalyst.activate()
-                found = self.batch.build.rebuilder[self.term].collect()
+                found = self.batch.frame(self.term).collect()
                 return {(-1, 0, at): row for at, row in enumerate(found)}, None
             values, rows, replay = self.rows_at(self.term)
         except SparkError as error:

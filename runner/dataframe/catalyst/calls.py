@@ -81,11 +81,12 @@ class ReplayedUdf:
     @functools.cached_property
     def _arguments(self) -> tuple[Any, Any]:
         catalyst, rows = self.replay.catalyst, self._rows
+        plan = self.replay.swapped(rows.plan)
         given = [*catalyst.arguments(self._call), rows.trial or catalyst.literal(0)]
         if self.udf.kind in ROW_BY_ROW:
-            found = catalyst.rows(rows.plan, given)
+            found = catalyst.rows(plan, given)
             return [row[:-1] or (NO_ARGUMENT,) for row in found], np.array([r[-1] for r in found])
-        table = catalyst.table(rows.plan, given)
+        table = catalyst.table(plan, given)
         return table.remove_column(len(given) - 1), table.columns[-1].to_numpy()
 
     @property

@@ -4,7 +4,7 @@ import copy
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,13 +18,14 @@ from ....analyzer.search.records import Records
 from ..numbering import Numbers, numbers_of, records_of
 from ..window_frames import Frames
 from .session import Catalyst, Java
-from .tagging import Level, Owner, Tag, Tagged, Tagger, hidden, sources_within
+from .tagging import Level, Owner, Tag, Tagged, Tagger, hidden, leaves_within, sources_within
 
 if TYPE_CHECKING:
     import pyarrow
 
 ABSENT = np.iinfo(np.int64).min  # in place of a tag that is null
 Tags = dict[Owner, Numbers]
+Swap = Callable[[Java], Java]
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Replay:
             self.tagged = Tagged(self.plan)
         self.is_steady = True  # no group has been seen to change its keys between queries
         self._levels: dict[Level, _Entered] = {}
-        self._only: Tags | None = None  # the inputs, if it is restricted to some
+        self._swaps: tuple[Swap, ...] = ()  # of the sources, in each query
 
     @property
     def is_separable(self) -> bool:
@@ -175,9 +176,34 @@ class Replay:
 
     def restricted(self, tags: Tags) -> "Replay":
         """Returns this replay as if the sources had only the rows with these tags."""
+        catalyst = self.catalyst
+
+        @functools.cache
+        def pairs() -> list[tuple[Java, Java]]:
+            found = []
+            for step, node in sources_within(self.plan):
+                numbers = tags.get(step, np.empty(0, np.int64)).tolist() or [-1]
+                chosen = catalyst.where(node, catalyst.among(node.output().head(), numbers))
+                found.append((chosen, node))
+            return found
+
+        return self.swapping(lambda plan: catalyst.replaced(plan, pairs()))
+
+    def swapping(self, swap: Swap) -> "Replay":
+        """Returns this replay over other sources, which spares tagging its plan again."""
         other = copy.copy(self)
-        other._levels, other._only = {}, tags
+        other._levels, other._swaps = {}, (swap, *self._swaps)
+        for name in ("outputs", "_frame"):
+            vars(other).pop(name, None)
         return other
+
+    def swapped(self, plan: Java) -> Java:
+        """Returns a part of the tagged plan, over the sources of this replay."""
+        return functools.reduce(lambda each, swap: swap(each), self._swaps, plan)
+
+    @functools.cached_property
+    def leaves(self) -> list[tuple[int, Java]]:
+        return list(leaves_within(self.plan))
 
     def origins(self, rows: Rows) -> Records:
         """Returns the rows' inputs. Any row of the sources in `tagger.whole` may matter too."""
@@ -231,20 +257,7 @@ class Replay:
         )
 
     def _table(self, plan: Java, expressions: Sequence[Java]) -> "pyarrow.Table":
-        if self._only is not None:
-            plan = self.catalyst.replaced(plan, self._restrictions)
-        return self.catalyst.table(plan, expressions)
-
-    @functools.cached_property
-    def _restrictions(self) -> list[tuple[Java, Java]]:
-        """Each source with only its chosen rows, and as it was."""
-        catalyst, pairs = self.catalyst, []
-        for step, node in sources_within(self.plan):
-            numbers = (self._only or {}).get(step, np.empty(0, np.int64)).tolist() or [-1]
-            pairs.append(
-                (catalyst.where(node, catalyst.among(node.output().head(), numbers)), node)
-            )
-        return pairs
+        return self.catalyst.table(self.swapped(plan), expressions)
 
     def _is_read_whole(self, level: Level) -> bool:
         return self._is_small and not level.is_quadratic
@@ -282,7 +295,8 @@ class Replay:
     @functools.cached_property
     def _frame(self) -> DataFrame:
         columns = self.catalyst.extended(self.plan.output(), hidden(self.tagged))
-        return self.catalyst.frame(self.catalyst.plan("Project", columns, self.tagged.plan))
+        plan = self.catalyst.plan("Project", columns, self.swapped(self.tagged.plan))
+        return self.catalyst.frame(plan)
 
     def _split(self, rows: Iterable[Any]) -> Iterator[tuple[Any, tuple[int, ...]]]:
         names, width, limit = self._columns, len(self._columns), self.tagger.limit

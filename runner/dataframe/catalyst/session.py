@@ -151,7 +151,11 @@ class Catalyst:
 
     def replaced(self, plan: Java, pairs: Iterable[tuple[Java, Java]]) -> Java:
         """Returns the plan with the first node of each pair in place of the second."""
-        return plan.transformUpWithSubqueries(self._rule(pairs))
+        return self.replacing(pairs)(plan)
+
+    def replacing(self, pairs: Iterable[tuple[Java, Java]]) -> Callable[[Java], Java]:
+        rule = self._rule(pairs)
+        return lambda plan: plan.transformUpWithSubqueries(rule)
 
     def substituted(self, frame: DataFrame, pairs: Sequence[tuple[Java, Java]]) -> DataFrame:
         """Returns the frame with the first expression of each pair in place of the second."""

@@ -17,6 +17,8 @@ from ..terms import State, Zones
 TIME_ZONE = "spark.sql.session.timeZone"
 _PASSING = ("spark.app.", "spark.driver.", "spark.executor.")  # set anew for each application
 
+_fixed: set[str] = set()  # settings that Spark has refused to change, which is slow to find out
+
 
 def state_of(session: SparkSession, variables: Iterable[str] = ()) -> State:
     """Returns the session's state, with the values of those SQL variables that exist."""
@@ -44,12 +46,14 @@ def _namespace(session: SparkSession) -> str:
 def switch(session: SparkSession, old: State, new: State) -> None:
     """Takes a session of our own from one state to another."""
     before, after = dict(old.settings), dict(new.settings)
-    for name in before.keys() | after.keys():
-        with contextlib.suppress(AnalysisException):  # some are fixed when Spark starts
+    for name in (before.keys() | after.keys()) - _fixed:
+        try:
             if name not in after:
                 session.conf.unset(name)
             elif after[name] != before.get(name):
                 session.conf.set(name, after[name])
+        except AnalysisException:
+            _fixed.add(name)
     if new.namespace != old.namespace:
         with contextlib.suppress(AnalysisException):  # the in-memory catalog ended with its Spark
             session.sql(f"USE {new.namespace}")

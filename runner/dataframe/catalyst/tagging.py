@@ -557,6 +557,14 @@ def sources_within(plan: Java) -> Iterator[tuple[int, Java]]:
             yield _step_of(row), node
 
 
+def leaves_within(plan: Java) -> Iterator[tuple[int, Java]]:
+    """Yields the step and the relation of each trial's source that the plan or a subquery reads."""
+    for part in plan, *items(plan.subqueriesAll()):
+        for leaf in items(part.collectLeaves()):
+            if (row := _row_number(leaf)) is not None:
+                yield _step_of(row), leaf
+
+
 def _levels(rows: Tagged) -> list[Level]:
     return [tag.owner for tag in rows.tags if isinstance(tag.owner, Level)]
 

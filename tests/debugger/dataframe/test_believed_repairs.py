@@ -31,6 +31,33 @@ def test_a_join_on_a_condition_that_loses_a_row_is_made_left(tmp_path):
     assert 'how="left"' in repaired(only(report, "missing-output"))
 
 
+@pytest.mark.parametrize(
+    "kept",
+    [
+        'sales.join(products, "product")',
+        'sales.join(products, "product", "semi")',
+        'sales.join(sales.where("qty = 7").select("id"), "id", "anti")',
+        'sales.withColumn("due", F.lit(None).cast("int")).where("due > 0")',
+    ],
+    ids=["no column read", "semi", "anti", "nothing comes through"],
+)
+def test_a_step_that_only_filters_is_not_switched_off_to_bring_a_row_back(tmp_path, kept):
+    body = f'{kept}.select("id", "qty").collect()'
+    report = debug(tmp_path, body, "999,east,Q7,7,3.5", missing=["id == 999"], repair=True)
+    assert not only(report, "missing-output").repairs
+
+
+def test_a_crash_of_every_row_is_not_mended_by_computing_something_else_far_from_it(tmp_path):
+    body = """
+        limits = sales.groupBy("region").agg(F.max("product").alias("most"))
+        above = F.udf(lambda qty, most: qty > most, "boolean")
+        sales.join(limits, "region").select("id", above("qty", "most")).collect()
+    """
+    [finding, *_] = debug(tmp_path, body, repair=True).findings
+    assert finding.kind == "crash"
+    assert not any("F.count" in each.diff for each in finding.repairs)
+
+
 def test_a_left_join_is_not_made_inner(tmp_path):
     body = 'sales.join(products, "product", "left").select("id", "kind").collect()'
     report = debug(tmp_path, body, "999,east,Q7,1,10.5", tests=["kind is not None"], repair=True)

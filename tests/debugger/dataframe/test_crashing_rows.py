@@ -19,6 +19,17 @@ def test_a_null_that_the_reader_made_reaches_a_udf(tmp_path):
     assert "None" in finding.inputs[0].parsed
 
 
+def test_a_crash_inside_a_models_output_blames_no_file_and_no_line(tmp_path):
+    body = """
+        from pyspark.ml.feature import StringIndexer
+        model = StringIndexer(inputCol="product", outputCol="index").fit(sales)
+        model.transform(sales).groupBy("index").count().collect()
+    """
+    finding = only(debug(tmp_path, body, "999,east,,1,3.5"), "crash")
+    assert (finding.operations, finding.blame) == ([], "undecided")
+    assert "a model's output" in said(finding) and "read the file" not in said(finding)
+
+
 def test_a_udf_runs_despite_a_guard(tmp_path):
     body = """
         inverse = F.udf(lambda qty: 10 / qty, "double")
@@ -27,6 +38,12 @@ def test_a_udf_runs_despite_a_guard(tmp_path):
     finding = only(debug(tmp_path, body, "999,east,P2,0,3.5"), "crash")
     assert (lines(finding), blamed(finding)) == ([ADDED], "10 / qty")
     assert "`when`" in said(finding)
+
+
+def test_a_table_whose_columns_depend_on_the_rows_is_made_anew_for_each_trial(tmp_path):
+    body = 'sales.crosstab("region", "product").collect()'
+    finding = only(debug(tmp_path, body, "999,far,Q7,1,3.5", tests=["Q7 == 0"]), "wrong-output")
+    assert (lines(finding), finding.minimal) == ([ADDED], True)
 
 
 def test_one_row_spoils_the_batch_of_a_pandas_udf(tmp_path):

@@ -57,6 +57,17 @@ def test_a_result_that_nothing_reads_is_put_to_use_for_a_missing_output(tmp_path
     assert added(only(report, "missing-output").repairs[0]) == ["every.collect()"]
 
 
+def test_a_word_that_is_parsed_into_a_key_was_not_lost_there(tmp_path):
+    body = """
+    import json
+    designs = sc.textFile("data.txt").map(json.loads)
+    designs.flatMap(lambda design: [(part, 1) for part in design["parts"]]).collect()
+    """
+    data = ['{"parts": {"rail": [{"fixings": {"washer": 1}}]}}', '{"parts": {"leg": []}}']
+    report = report_on(tmp_path, body, missing=["key == 'washer'"], data=data)
+    assert "json.loads" not in str(with_feature(only(report, "missing-output"), "dropped"))
+
+
 def test_a_reducer_that_kept_another_record_is_why_an_output_is_missing(tmp_path):
     body = f"""
     {PAIRS}
