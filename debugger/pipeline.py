@@ -13,7 +13,6 @@ from ..runner.store.folder import RunFolder
 from . import progress, safety
 from .diagnosis.crashes import explain_crashes
 from .diagnosis.inquiry import Inquiry
-from .diagnosis.isolate import GIVEN_THE_DRIVER
 from .diagnosis.judging import judge_all
 from .diagnosis.trail import note_trail
 from .diagnosis.unreplayed import replays_permitting
@@ -121,7 +120,7 @@ def _repair(inquiry: Inquiry) -> None:
 
 
 def _minimise_on_script(inquiry: Inquiry) -> None:
-    if any(GIVEN_THE_DRIVER in each.finding.notes for each in inquiry.cases):
+    if any(each.is_given_the_driver for each in inquiry.cases):
         from .repair.whole_script import minimise_on_script
 
         minimise_on_script(inquiry)

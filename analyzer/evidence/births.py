@@ -8,7 +8,7 @@ from ..logical.nodes import JoinOn, LogicalPlan, Unknown
 from .cells import Cell, Dependencies, branch_taken, is_operation, is_same
 from .evaluations import PythonValue
 
-_COSMETIC = ("round", "bround", "cast", "try_cast", "float")
+_COSMETIC = ("round", "bround", "cast", "try_cast", "float", "date_format")
 
 
 def birth(

@@ -23,6 +23,7 @@ class Subject(NamedTuple):
 @dataclass
 class Counted:
     example: Occurrence  # from the first failing row that it lies behind
+    cell: Cell  # that the example happened to
     failing: int
     of_failing: int
     passing: int
@@ -41,12 +42,17 @@ class Counted:
         return max(increase, 0) * self.of_failing / (self.of_failing + 1)
 
     @property
+    def is_anomaly(self) -> bool:
+        is_usual = 2 * self.passing > self.coverage * self.of_passing
+        return self.example.is_anomaly and not (self.example.is_often_meant and is_usual)
+
+    @property
     def is_first(self) -> bool:
         """Whether it is an anomaly that no earlier one accounts for."""
         if self.passing > self.coverage * self.of_passing:  # it is commoner behind passing rows
             return False
-        return self.example.is_anomaly and not any(
-            each.example.is_anomaly
+        return self.is_anomaly and not any(
+            each.is_anomaly
             and each.example.at is not self.example.at
             and each.failing >= self.failing
             and each.contrast >= self.contrast / 2
@@ -56,7 +62,7 @@ class Counted:
     @property
     def weight(self) -> tuple[float, ...]:
         """Orders events for a reader, the most telling last."""
-        return self.contrast + self.is_first * self.coverage, self.example.is_anomaly
+        return self.contrast + self.is_first * self.coverage, self.is_anomaly
 
 
 class Events:
@@ -81,16 +87,16 @@ class Events:
         found: dict[int, Counted] = {}
         earlier: dict[int, int] = {}
         happened = [
-            (e, dependencies.of(c))
+            (e, c, dependencies.of(c))
             for c in dependencies.closure(_cells(failing))
             for e in self.at(c)
         ]
-        happened += [(each.fate, _cells([each])) for each in failing if each.fate]
-        for event, causes in happened:
+        happened += [(each.fate, each.row, _cells([each])) for each in failing if each.fate]
+        for event, cell, causes in happened:
             if (bit := self._mask([event])) not in found:
                 counts = [sum(bool(mask & bit) for mask in side) for side in (wrong, right)]
                 sizes = counts[0], len(wrong), counts[1], len(right)
-                found[bit] = Counted(event, *sizes, bool(in_value & bit))
+                found[bit] = Counted(event, cell, *sizes, bool(in_value & bit))
             own = [each for each in causes if each.part is event.at]  # such as a condition
             earlier[bit] = earlier.get(bit, 0) | self._union(own or causes)
         for bit, counted in found.items():

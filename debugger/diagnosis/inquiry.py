@@ -55,6 +55,7 @@ class Case:
     sites: list["Site"] = field(default_factory=list)  # all that the failure ran, best first
     feeds: list[Dataflow] = field(default_factory=list)  # whose results came through the driver
     fed_by: Records = field(default_factory=Records)  # the telling inputs, theirs among them
+    is_given_the_driver: bool = False  # its trials keep what earlier actions gave in the run
 
 
 @dataclass

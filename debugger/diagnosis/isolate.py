@@ -55,6 +55,7 @@ def isolate(
     sizes = [len(lineage.inputs | case.inputs), *sifter.narrowing, *sifter.search.narrowing]
     finding.narrowing = sorted({size for size in sizes if size <= sizes[0]}, reverse=True)
     finding.traced, finding.exact, finding.trials = sizes[0], lineage.exact, sifter.trials
+    case.is_given_the_driver = case.reproduced and _is_last_round(inquiry, case)
     finding.notes += _caveats(inquiry, case, sifter)
     return case
 
@@ -175,7 +176,7 @@ def _caveats(inquiry: Inquiry, case: Case, sifter: Sifter) -> list[str]:
         notes.append(
             "These inputs also feed other keys, and fail only with those left out of each shuffle."
         )
-    if case.reproduced and _is_last_round(inquiry, case):
+    if case.is_given_the_driver:
         notes.append(GIVEN_THE_DRIVER)
     if inquiry.budget.spent and not case.finding.minimal:
         notes.append(f"The search stopped early because {inquiry.budget.reason}.")

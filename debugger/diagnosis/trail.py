@@ -30,7 +30,7 @@ def note_trail(inquiry: Inquiry) -> None:
     passed = dict.fromkeys(
         each.place + "".join(f" (run {run})" for run in each.runs[-1:] if run != record.id)
         for each in followed
-        if each.place
+        if not each.is_through_driver
     )
     if passed:
         inquiry.report.notes.append(f"Traced through what was written to {', '.join(passed)}.")

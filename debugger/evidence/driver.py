@@ -3,6 +3,7 @@
 import ast
 import functools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...analyzer.evidence.cells import Cell, Collected
@@ -90,9 +91,7 @@ class DriverValues:
             is_count = action.kind == "value" and is_frame(self._inquiry.run.record, action.step)
             cells += outputs.as_a_whole(is_count) if outputs else ()
         names = " and ".join(self._named(each) for each, _ in found)
-        remark = (
-            f"its rows are too many to follow here: debug them with --at {found[0][0].call.line}"
-        )
+        remark = f"its rows are not followed here: debug them with --at {found[0][0].call.line}"
         return Collected(f"made on the driver from {names}", cells, remark * (not cells))
 
     def _table(self, stage: int, dataflow: Dataflow) -> Table | None:
@@ -165,11 +164,10 @@ class DriverValues:
     def _calls(self) -> dict[ast.AST, list[ActionRecord]]:
         """The actions that each call ran, but for a peek at an RDD, which is for its header."""
         record, found = self._inquiry.run.record, dict[ast.AST, list[ActionRecord]]()
+        written = functools.cache(functools.partial(code.of_call, self._inquiry.program))
         for action in (each for each in record.actions if each.finished):
             is_peek = action.call.method in _PEEKS and not is_frame(record, action.step)
-            if action.kind != "internal" and (
-                own := code.of_call(self._inquiry.program, action.call)
-            ):
+            if action.kind != "internal" and (own := written(replace(action.call, id=0))):
                 found.setdefault(own.node, []).extend([action] * (not is_peek))
         return found
 

@@ -11,8 +11,10 @@ from ...analyzer.evidence.contrast import Counted, Events
 from ...analyzer.evidence.derivation import Deriver
 from ...analyzer.evidence.evaluations import Code, PythonValue
 from ...analyzer.evidence.events.occurrence import COMPUTED
+from ...analyzer.evidence.events.outliers import OF_AN_INPUT
 from ...analyzer.evidence.gates import gates_of_row, gates_of_value
 from ...analyzer.evidence.readers import Declaration
+from ...analyzer.evidence.tables import frozen
 from ...analyzer.fields import quoted
 from ...analyzer.findings import Event, Finding, Input, Operation
 from ...analyzer.logical.expressions import Constant, Expression
@@ -38,6 +40,8 @@ from .subjects import Subjects
 LISTED = 12  # events in a finding
 DERIVED = 3  # cells of an output
 TELLING = 0.4  # the contrast of an ordinary event that is worth a sentence
+MOST_ODD = 4  # inputs behind one odd value
+UNLIKE = "The culprit has a value unlike those behind the other outputs. It was not tried alone."
 
 
 def gather_evidence(inquiry: Inquiry) -> None:
@@ -53,8 +57,15 @@ def gather_evidence(inquiry: Inquiry) -> None:
                 if shown.feeds:
                     _note_feeds(inquiry, case, shown)
                 shown = shown._replace(inputs=shown.inputs.at(*case.dataflow.readings))
-                if GUESSED in case.finding.notes and shown.inputs and not compared.is_sampled:
-                    _check_guess(case, shown)
+                if compared.is_sampled or not shown.inputs:
+                    continue
+                if (odd := shown.odd.at(*case.dataflow.readings)) and not case.reproduced:
+                    _list(case, shown.inputs, odd)
+                    case.finding.notes.append(UNLIKE)
+                elif GUESSED in case.finding.notes and not (
+                    shown.may_be_swayed and case.culprits & shown.inputs
+                ):
+                    _list(case, shown.inputs, Records())
         for lost in inquiry.losses:
             if compared := subjects.of_loss(lost):
                 examiner.examine(lost.finding, compared, Records())
@@ -64,13 +75,15 @@ class _Shown(NamedTuple):
     inputs: Records  # among the key values of a derivation
     may_be_swayed: bool  # it merges rows, and no event accounts for it
     feeds: list[Dataflow]  # the earlier actions whose results it has through the driver
+    odd: Records  # the inputs behind an odd value that no passing output has
 
 
 def _note_feeds(inquiry: Inquiry, case: Case, shown: _Shown) -> None:
     """A trial keeps what the driver had in the run, so it cannot blame an input behind that."""
     finding, case.feeds, case.fed_by = case.finding, shown.feeds, shown.inputs
     inquiry.observe(finding, Evidence.SHARED_VALUE)
-    if case.reproduced and GIVEN_THE_DRIVER not in finding.notes:
+    if case.reproduced and not case.is_given_the_driver:
+        case.is_given_the_driver = True
         finding.notes.append(GIVEN_THE_DRIVER)
     odd, others = list[Input](), shown.inputs - case.inputs
     for feed in shown.feeds:
@@ -87,13 +100,12 @@ def _note_feeds(inquiry: Inquiry, case: Case, shown: _Shown) -> None:
         )
 
 
-def _check_guess(case: Case, shown: _Shown) -> None:
-    """Unless the derivation bears a guessed culprit out, the inputs are those that it leads to."""
-    if not (shown.may_be_swayed and case.culprits & shown.inputs):
-        finding, among = case.finding, shown.inputs | case.lineage.inputs
-        finding.notes = [each for each in finding.notes if each not in (GUESSED, BY_INFLUENCE)]
-        finding.inputs = listed_inputs(case.dataflow, shown.inputs, among=among)
-        case.culprits = Records()
+def _list(case: Case, inputs: Records, culprits: Records) -> None:
+    """Lists the inputs that the derivation leads to, in place of those that sway the output."""
+    finding, among = case.finding, inputs | culprits | case.lineage.inputs
+    finding.notes = [each for each in finding.notes if each not in (GUESSED, BY_INFLUENCE)]
+    finding.inputs = listed_inputs(case.dataflow, inputs - culprits, culprits, among)
+    case.culprits = culprits
 
 
 class _Examiner:
@@ -142,6 +154,7 @@ class _Examiner:
             Records.of(*(ref for value, ref in derived if ref and value.is_key)),
             any(map(merges, behind)) and not any(each.is_first for each in counted),
             feeds,
+            _odd_inputs(telling[0], compared) if telling else Records(),
         )
 
     def _suspect_operations(
@@ -207,8 +220,11 @@ class _Examiner:
         )
         if features and counted.in_value and compared.failing[0].fate:
             features["dropped"] = counted.coverage  # it made the value for which rows were dropped
-        if features or counted.contrast:
-            at = counted.example.at
+        at = counted.example.at
+        if (features or counted.contrast) and counted.example.kind != "rare-value":
+            if counted.in_value and isinstance(at, Declaration | Constant):  # they are in no cell
+                wrong = [frozen(each.value) for each in compared.failing[0].cells]
+                features |= {"feeds": 1, "alters": 1, "birth": frozen(counted.cell.value) in wrong}
             listed = self._suspect(finding, at, contrast=counted.contrast, **features)
             if listed and _is_telling(counted):
                 listed.evidence = f"{counted.example.text}; {_counts(counted, compared.noun)}"
@@ -222,7 +238,7 @@ class _Examiner:
         return Event(kind, text, at.file, at.line, at.column, at.code, *counts)
 
     def _place(self, at: Expression | LogicalPlan) -> tuple[str, int]:
-        site = (isinstance(at, Constant) and self._settings.of(at)) or self._site(at)
+        site = self._site(at)
         return (self._program.relative(site.file), site.line) if site else ("", 0)
 
     def _find_site(self, at: Expression | LogicalPlan) -> Site | None:
@@ -233,6 +249,8 @@ class _Examiner:
             return cast(Site, at.site)
         if isinstance(at, Declaration):
             return declaration_of(self._program, at.name) or self._site(at.reader)
+        if isinstance(at, Constant) and (setting := self._settings.of(at)):
+            return setting
         if isinstance(at, Expression):
             own = self._locator.site(at)
             return own or (self._locator.call_site(at.location.call) if at.location else None)
@@ -250,6 +268,15 @@ def _code(part: object) -> object:
 def _alters(cell: Cell, operands: list[Cell]) -> bool:
     is_as_it_was = any(is_same(each.value, cell.value) for each in operands)
     return merges(cell) or not (is_as_it_was or is_cosmetic(cell) or is_piece(cell))
+
+
+def _odd_inputs(counted: Counted, compared: Comparison) -> Records:
+    is_odd = counted.example.kind in OF_AN_INPUT and counted.in_value
+    if not (is_odd and counted.of_passing and not counted.passing):
+        return Records()
+    behind = compared.trial.dependencies.closure([counted.cell])
+    inputs = Records.of(*(each.row.origin for each in behind if each.row.origin))
+    return inputs if len(inputs) <= MOST_ODD else Records()
 
 
 def _is_telling(counted: Counted) -> bool:

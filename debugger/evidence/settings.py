@@ -42,5 +42,7 @@ def _uses(
                     around: list[Expression] = [constant]
                     while around[-1] in parents:
                         around.append(parents[around[-1]])
-                    sites = (*map(locator.site, around), locator.node_site(node))
+                    is_in_query = constant.location and constant.location.fragment
+                    sites = [*map(locator.site, around)]
+                    sites += [] if is_in_query else [locator.node_site(node)]
                     yield setting, list(filter(None, sites))

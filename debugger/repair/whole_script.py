@@ -31,7 +31,7 @@ FEW = 20  # inputs; more say nothing
 
 
 def minimise_on_script(inquiry: Inquiry) -> None:
-    cases = [each for each in inquiry.cases if GIVEN_THE_DRIVER in each.finding.notes]
+    cases = [each for each in inquiry.cases if each.is_given_the_driver]
     if not (cases and inquiry.options.rerun) or has_frames(inquiry.run.record):
         return
     budget = Budget(inquiry.options.budget / 2)
@@ -77,7 +77,7 @@ class _Minimiser:
 
     def _list(self, inputs: Records) -> None:
         case, finding = self._case, self._case.finding
-        finding.notes.remove(GIVEN_THE_DRIVER)
+        finding.notes = [each for each in finding.notes if each != GIVEN_THE_DRIVER]
         finding.minimal = True
         if inputs == case.inputs:
             return

@@ -54,6 +54,7 @@ _FOR_ALL = {
 }
 
 _EAGER = ("crosstab", "transpose")
+_SAMPLING = ("sample", "sampleBy", "randomSplit")
 _SUBQUERY = re.compile(r"\bON\b.*\(\s*(SELECT|WITH)\b", re.IGNORECASE | re.DOTALL)
 
 Make = Callable[[Rebuilder], DataFrame]
@@ -103,8 +104,7 @@ class FrameRun:
         self.source, self.udf = functools.cache(self._source), functools.cache(self._udf)
         self.blank = functools.cache(self._blank)
         self._pivots: dict[int, list[Any]] = {}
-        self.whole = Build(self)
-        self.whole.rebuilder.marks_steps = True
+        self.whole = Build(self, is_whole=True)
         self._lifter = Lifter(run.plan, recording, lambda term: self.whole.rebuilder[term].schema)
 
     def _source(self, term: int) -> FrameSource:
@@ -127,6 +127,14 @@ class FrameRun:
     def _blank(self, apart: bool) -> "Build":
         """The frames over no rows. Trials put their own in, so that they share one analysis."""
         return Build(self, [Records()] * (1 + apart))
+
+    def quickest(self, term: int) -> "Build":
+        """Returns the whole job up to that frame. A small one runs as a trial does."""
+        sources, terms = self.sources(term).values(), self.recording.upto(term)
+        is_random = any(each.seeds or each.method in _SAMPLING for each in terms)
+        if is_random or not all(each.is_small for each in sources):
+            return self.whole
+        return Build(self, [Records().union(*(each.all for each in sources))], is_whole=True)
 
     @functools.cached_property
     def has_eager_steps(self) -> bool:
@@ -178,7 +186,10 @@ class Build:
         trials: Sequence[Records] | None = None,
         changes: Changes | None = None,
         without: Records | None = None,
+        is_whole: bool = False,
     ) -> None:
+        """With `is_whole`, it has all the input, as its one trial or none, and marks its steps."""
+        self._is_subset = trials is not None and not is_whole
         self.run, self._trials, self._without = run, trials, without or Records()
         self.catalyst = run.large if trials is None else run.small
         self.rebuilder = Rebuilder(
@@ -189,6 +200,7 @@ class Build:
             run.pivots,
             changes or Changes(),
             clock=run.conditions.clock,
+            marks_steps=is_whole,
         )
         if trials is not None:  # most columns belong to no frame
             self.rebuilder.inherit(run.whole.rebuilder, run.recording.origins)
@@ -207,7 +219,7 @@ class Build:
             self.catalyst.activate()
             with self.catalyst.under(self.run.recording.terms[term].state if make else None):
                 frame = make(self.rebuilder) if make else self.rebuilder[term]
-            sources, subset = self.run.sources(term), self._trials is not None
+            sources, subset = self.run.sources(term), self._is_subset
             is_small = subset or sum(len(each.all) for each in sources.values()) <= SMALL
             self._replays[key] = Replay(self.catalyst, frame, sources, subset, is_small, opened)
         return self._replays[key]

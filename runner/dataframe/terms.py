@@ -87,6 +87,10 @@ class HandOff:
     written: dict[int, Conditions]  # those frames
     runs: tuple[str, ...]  # that wrote them
 
+    @property
+    def is_through_driver(self) -> bool:
+        return not self.place
+
 
 class Unresolved(NamedTuple):
     """A column that a call named, and the frames in which Spark did not find it."""

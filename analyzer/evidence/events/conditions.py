@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...logical.expressions import CaseWhen, FunctionCall
+from ...logical.expressions import CaseWhen, Constant, FunctionCall
 from ...logical.printing import as_sql
 from ...mismatches import contrast, near_match
-from ..cells import Cell, branch_taken, evaluated
+from ..cells import Cell, branch_taken, evaluated, is_same
 from ..tables import UNKNOWN, frozen, value_of
 from .occurrence import COMPUTED, Occurrence, Trial
+
+_MAPS = ("create_map", "map")
+_LOOKUPS = ("item", "getItem", "element_at", "try_element_at")
 
 
 def branch(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
@@ -18,12 +21,25 @@ def branch(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     for test in (each for each in evaluated(row, case) if each in conditions):
         if (verdict := value_of(row, test)) is None:
             text = f"{trial.written(test)} was null, so its branch was not taken"
-            yield Occurrence("null-condition", test, True, text)
+            yield Occurrence("null-condition", test, True, text, is_often_meant=True)
         elif verdict is not UNKNOWN:
             kind = "branch" if verdict else "other-branch"
             yield Occurrence(kind, test, False, f"{trial.written(test)} was {as_sql(verdict)}")
     if (taken := branch_taken(row, case)) and (result := taken.operands[-1]).operands:
         yield Occurrence(COMPUTED, result, False, "")
+
+
+def entry(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    """A map that is written in the code is a table of branches."""
+    row, part = cell
+    if not (isinstance(part, FunctionCall) and part.function in _LOOKUPS):
+        return
+    table, sought = part.operands[0], part.operands[-1]
+    if getattr(table, "function", "") in _MAPS:
+        for key, value in zip(table.operands[::2], table.operands[1::2], strict=False):
+            if isinstance(key, Constant) and is_same(key.value, value_of(row, sought)):
+                text = f"the map has {trial.written(value)} for {as_sql(key.value)}"
+                yield Occurrence("entry", value, False, text)
 
 
 def connective(cell: Cell, trial: Trial) -> Iterator[Occurrence]:

@@ -25,6 +25,7 @@ class Occurrence(NamedTuple):
     text: str
     elsewhere: bool = False  # it happened to another row of the same group, which was lost
     side: int = 0  # of a join, that the row is from
+    is_often_meant: bool = False  # an anomaly only where passing rows seldom have it
 
     @property
     def event(self) -> object:

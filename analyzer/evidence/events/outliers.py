@@ -1,5 +1,6 @@
-"""An operation gives a number or a date far from those that it gives for other rows."""
+"""A number or a date is far from those of other rows, or an input has a rare category."""
 
+from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -9,11 +10,15 @@ from ...logical.functions import is_aggregate
 from ...logical.printing import as_sql
 from ...search.influence import Norm
 from ..cells import Cell, is_operation
+from ..readers import Declaration
 from ..tables import Table
 from .occurrence import Occurrence, Trial
 
 FEWEST = 20  # values, to tell what is usual
 SAMPLE = 500
+CATEGORIES = 20  # values of a column, beyond which each is rare
+RARE = 0.02  # of the rows
+OF_AN_INPUT = ("outlier-born", "rare-value")  # these say that a record is unlike the others
 
 
 def outlier(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
@@ -36,6 +41,28 @@ def far_date(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     if not any(is_far(each.value) for each in trial.dependencies.of(cell)):
         text = f"{trial.written(part)} gave {cell.value}, which is outside the years 1 to 9999"
         yield Occurrence("far-date", part, True, text)
+
+
+def rare_value(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
+    row, part = cell
+    if row.origin and isinstance(part, int) and isinstance(cell.value, str):
+        counts, size = trial.once(_categories, row.table, part), len(row.table.rows)
+        if 0 < (count := counts[_folded(cell.value)]) <= RARE * size:
+            node = row.table.node
+            name = node.schema[part].name
+            text = f"{name} is {as_sql(cell.value)} in only {count:,} of {size:,} input rows"
+            yield Occurrence("rare-value", trial.once(Declaration, name, node), False, text)
+
+
+def _categories(table: Table, position: int) -> Counter[str]:
+    values = (row.cells[position] for row in table.rows)
+    counts = Counter(_folded(each) for each in values if isinstance(each, str))
+    return counts if len(counts) <= CATEGORIES else Counter()
+
+
+def _folded(text: str) -> str:
+    """Another spelling of a common value is a near miss, which has its own events."""
+    return text.strip().lower()
 
 
 def _is_odd(cell: Cell, trial: Trial) -> bool:

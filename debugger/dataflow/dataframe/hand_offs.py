@@ -92,7 +92,7 @@ class Follower:
         except (*SparkError, ImportError, pickle.UnpicklingError) as error:
             said = str(error).strip().partition("\n")[0]
             return f"the job that wrote it cannot be replayed: {said}"
-        return (_DIFFERS if hand_off.place else _CHANGED) * (digests[0] != digests[1])
+        return (_CHANGED if hand_off.is_through_driver else _DIFFERS) * (digests[0] != digests[1])
 
     def _is_asked_for_files(self, source: int) -> bool:
         recording, reached, asking = self._recording, {source}, {*self._recording.asking_for_files}

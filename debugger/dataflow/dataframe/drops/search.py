@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 
 from .....analyzer.display import cut
 from .....analyzer.oracles.wanted import Wanted
+from .....analyzer.ranking import place
 from .....analyzer.search.budget import Budget
 from .....analyzer.search.records import Records
 from .....rewriter.program import Program
@@ -20,13 +21,14 @@ from .....runner.dataframe.catalyst.errors import SparkError
 from .....runner.dataframe.catalyst.gates import GateRows, without_last_limit
 from .....runner.dataframe.catalyst.replay import Replay, Rows
 from .....runner.dataframe.numbering import records_of
-from .....runner.dataframe.run import FrameRun, Make
+from .....runner.dataframe.run import Build, FrameRun, Make
 from ...drops import Drop, DropSearch, EmptyStep
 from ...interactive import Interactive
 from .reasons import TRACED, GateExaminer, drop_at
 
 CHUNK = 10_000  # rows
 ENOUGH = 50  # outputs, beyond one for each that is wanted
+COMPARED = 200  # outputs
 UNREAD = 3  # malformed records that are named
 LOOKUP = 5000  # rows of a source that goes whole into a trial of another's
 
@@ -38,6 +40,7 @@ class OpenGates(NamedTuple):
     replay: Replay
     rows: Rows
     outputs: dict[int, Any]  # by their numbers
+    disturbs: bool  # most of the outputs that the run has are changed too
 
 
 class FrameDropSearch(DropSearch):
@@ -62,18 +65,22 @@ class FrameDropSearch(DropSearch):
         self._drop_at = functools.partial(drop_at, run, self._locator)
 
     def confirmed(self) -> Drop | None:
-        """Takes a gate at which a value almost matched, or else the one that lost the most."""
+        """Takes a gate at which a value almost matched, or else the one that lost the most.
+
+        One that would change most other outputs comes last, as nobody complained of those.
+        """
         self.is_thorough &= not (self._replay.tagger.whole or self._replay.tagger.has_subqueries)
-        found = []
+        ranked = []
         for opened in self._openings():
             first, *later = (opened.replay.tagger.gates[each] for each in opened.gates)
             if drop := self._examiner(GateRows(opened.replay, first, opened.rows)).dropped():
                 drop.outputs = opened.outputs
                 drop.later = [self._run.record.steps[each.step].call for each in later]
-                found.append(drop)
-        found.sort(key=lambda e: (e.is_near_miss, len(e.outputs), e.count), reverse=True)
+                rank = drop.is_near_miss, len(drop.outputs), not opened.disturbs, drop.count
+                ranked.append((rank, drop))
+        found = [drop for _, drop in sorted(ranked, key=lambda each: each[0], reverse=True)]
         for best in found[:1]:
-            best.rivals = [each for each in found if each.call != best.call]
+            best.rivals = [each for each in found if _place(each) != _place(best)]
         return next(iter(found), None)
 
     def cut_off(self) -> Drop | None:
@@ -119,6 +126,16 @@ class FrameDropSearch(DropSearch):
                 found.append(self._examiner(rows).padded())
         return list(filter(None, found))
 
+    @functools.cached_property
+    def _quickest(self) -> Build:
+        return self._run.quickest(self._term)
+
+    @functools.cached_property
+    def _outputs(self) -> set[str]:
+        """The first of the run's own."""
+        (first,) = self._dataflow.scan(lambda e: list(itertools.islice(e, COMPARED))).values()
+        return set(map(repr, first))
+
     def _unread(self) -> Drop | None:
         """A record that a reader drops is no input of any trial, so only a note can name it."""
         for source in self._run.sources(self._term).values():
@@ -145,12 +162,15 @@ class FrameDropSearch(DropSearch):
     def _open(self, gates: tuple[int, ...], make: Make | None = None) -> OpenGates | None:
         self._budget.check()
         self.trials += 1
-        replay = self._run.whole.replay(self._term, make, gates)
+        replay = (self._run.whole if make else self._quickest).replay(self._term, make, gates)
         tags, outputs = list[tuple[int, ...]](), dict[int, Any]()
+        changed, seen = set(self._outputs), 0
         try:
             stream = replay.stream()
             while len(tags) < ENOUGH and (chunk := list(itertools.islice(stream, CHUNK))):
                 self._budget.check()
+                changed.difference_update(repr(row) for row, _ in chunk)
+                seen += len(chunk)
                 for at, number, output in self._wanted.among([row for row, _ in chunk]):
                     if number not in outputs or len(tags) < ENOUGH:
                         tags.append(chunk[at][1])
@@ -158,7 +178,9 @@ class FrameDropSearch(DropSearch):
         except SparkError:  # a filter may be there to keep out rows that raise
             self.is_thorough = False
             return None
-        return OpenGates(gates, replay, replay.from_hidden(tags), outputs) if tags else None
+        disturbs = seen < CHUNK and 2 * len(changed) > len(self._outputs)
+        rows = replay.from_hidden(tags)
+        return OpenGates(gates, replay, rows, outputs, disturbs) if tags else None
 
     def _rows_with_words(self) -> Records:
         """Returns rows with a wanted word as a field, from the largest source that has any."""
@@ -170,6 +192,12 @@ class FrameDropSearch(DropSearch):
             if found := rows.where(holds).select("_0").take(TRACED):
                 return records_of(source.step, np.array([row[0] for row in found], np.int64))
         return Records()
+
+
+def _place(drop: Drop) -> tuple[object, ...]:
+    """One call of `sql` has many gates."""
+    is_query = drop.call and drop.call.method == "sql"
+    return drop.call, *(map(place, drop.operations[:1]) if is_query else ())
 
 
 def _has_any(rows: Iterator[Any]) -> bool:
