@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ...analyzer.display import show
 from ...analyzer.findings import Operation
+from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.mismatches import closest, contrast, is_null, near_match
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Call
@@ -25,6 +26,7 @@ class Drop:
     site: Site | None  # of the call
     inputs: Records  # that the first few of them came from
     witnesses: Records = field(default_factory=Records)  # inputs that they met, or almost met
+    node: LogicalPlan | None = None  # which of a query's filters and joins it was
     noun: str = "record"
     count: int = 1
     is_counted: bool = True  # if not, there are `count` or more

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...analyzer.errors import our_error
 from ...analyzer.findings import Blame, Finding, Report
+from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.oracles.wanted import Wanted
 from ...analyzer.search.budget import Budget
@@ -77,6 +78,7 @@ class Loss(NamedTuple):
     inputs: Records  # of the first few
     tried: Records  # those, and the inputs that they met
     wanted: Wanted
+    node: LogicalPlan | None = None  # of the call, which may have several
 
 
 @dataclass

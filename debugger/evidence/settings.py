@@ -21,9 +21,13 @@ def suspect_settings(inquiry: Inquiry) -> None:
     uses = list(_uses(inquiry.dataflow.plan, locator, settings))
     for finding in (each for each in inquiry.report.findings if each.kind.endswith("output")):
         listed = {place(each): each for each in finding.operations}
+        named = set()  # the items of a list on one line are one suspect
         for setting, users in uses:
             around = (listed.get(place(program.operation(each, 0))) for each in users)
-            if user := next(filter(None, around), None):
+            if (user := next(filter(None, around), None)) and (
+                line := (setting.file, setting.line, place(user))
+            ) not in named:
+                named.add(line)
                 shared = {name: user.features.get(name, 0) for name in _SHARED}
                 own = suspect(finding, program.operation(setting, user.score), **shared)
                 own.values = own.values or user.values

@@ -130,7 +130,7 @@ class Subjects:
         ]
         if not found:
             return None
-        table, side, rows = found[0]
+        table, side, rows = max(found, key=lambda each: each[0].node is lost.node)
         rows = [row for row in rows if any(holds([*row.cells], e) for e in words)] or rows
         others = [each for each in table.inputs[side].rows if each not in within]
         parts = _deciding(table, side, loss(trial, table, side, rows[0]).at)

@@ -50,7 +50,7 @@ def report_account(
         for operation in (rival.operations or called)[:1]:
             suspect(finding, operation, dropped=share)
     if Evidence.UNREADABLE_INPUT not in account.evidence:  # then no operation is to blame
-        inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, wanted))
+        inquiry.losses.append(Loss(finding, drop.call, drop.inputs, tried, wanted, drop.node))
     inquiry.observe(finding, account.evidence)
     inquiry.report.findings.append(finding)
     inquiry.suggestions.append(Suggestion(finding, drop.edits, drop.sites, tried))

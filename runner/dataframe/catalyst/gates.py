@@ -21,9 +21,18 @@ class GateRows:
     """The rows that reach one gate of a replay."""
 
     def __init__(
-        self, replay: Replay, gate: Gate, outputs: Rows | None = None, inputs: Records | None = None
+        self,
+        replay: Replay,
+        gate: Gate,
+        outputs: Rows | None = None,
+        inputs: Records | None = None,
+        with_frames: bool = True,
     ) -> None:
-        """Only the rows that lead to `outputs`, and that come from one of `inputs`, count."""
+        """Only the rows that lead to `outputs`, and that come from one of `inputs`, count.
+
+        `with_frames` counts those that are only in the frame of such a row's window.
+        """
+        self._with_frames = with_frames
         self.replay, self.gate, self._catalyst = replay, gate, replay.catalyst
         self._outputs, self._inputs = outputs, inputs
 
@@ -86,7 +95,7 @@ class GateRows:
         assert self._outputs is not None
         spread(self.replay.tagged, self._outputs)
         for level in reversed(self.replay.tagger.levels):
-            if len(found[level]):
+            if len(found[level]) and (self._with_frames or not level.window):
                 spread(level.rows, self.replay.entering(level, found[level])[1])
         return found
 

@@ -72,6 +72,7 @@ class GateExaminer:
         inputs = self._rows.replay.origins(lost[list(listed)[:TRACED]])
         drop = drop_at(self._run, self._locator, self._gate.step, inputs)
         drop.count, drop.is_counted = len(lost), len(lost) < MOST_TRIED
+        drop.node = self._node
         return drop
 
     def _filtered(self) -> Drop | None:

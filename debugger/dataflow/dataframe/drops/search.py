@@ -12,7 +12,6 @@ from pyspark.sql import functions as F
 
 from .....analyzer.display import cut
 from .....analyzer.oracles.wanted import Wanted
-from .....analyzer.ranking import place
 from .....analyzer.search.budget import Budget
 from .....analyzer.search.records import Records
 from .....rewriter.program import Program
@@ -20,6 +19,7 @@ from .....rewriter.relational.locating import Locator
 from .....runner.dataframe.catalyst.errors import SparkError
 from .....runner.dataframe.catalyst.gates import GateRows, without_last_limit
 from .....runner.dataframe.catalyst.replay import Replay, Rows
+from .....runner.dataframe.catalyst.tagging import Gate
 from .....runner.dataframe.numbering import records_of
 from .....runner.dataframe.run import Build, FrameRun, Make
 from ...drops import Drop, DropSearch, EmptyStep
@@ -73,14 +73,16 @@ class FrameDropSearch(DropSearch):
         ranked = []
         for opened in self._openings():
             first, *later = (opened.replay.tagger.gates[each] for each in opened.gates)
-            if drop := self._examiner(GateRows(opened.replay, first, opened.rows)).dropped():
+            if drop := self._dropped_by(first, opened):
                 drop.outputs = opened.outputs
                 drop.later = [self._run.record.steps[each.step].call for each in later]
                 rank = drop.is_near_miss, len(drop.outputs), not opened.disturbs, drop.count
                 ranked.append((rank, drop))
         found = [drop for _, drop in sorted(ranked, key=lambda each: each[0], reverse=True)]
         for best in found[:1]:
-            best.rivals = [each for each in found if _place(each) != _place(best)]
+            best.rivals = [
+                each for each in found if (each.call, each.node) != (best.call, best.node)
+            ]
         return next(iter(found), None)
 
     def cut_off(self) -> Drop | None:
@@ -125,6 +127,15 @@ class FrameDropSearch(DropSearch):
             with contextlib.suppress(*SparkError):  # on a row that the job never computed
                 found.append(self._examiner(rows).padded())
         return list(filter(None, found))
+
+    def _dropped_by(self, gate: Gate, opened: OpenGates) -> Drop | None:
+        """The output's own rows say more than those in their windows."""
+        has_windows = any(each.window for each in opened.replay.tagger.levels)
+        for with_frames in (False, True)[: 1 + has_windows]:
+            rows = GateRows(opened.replay, gate, opened.rows, with_frames=with_frames)
+            if drop := self._examiner(rows).dropped():
+                return drop
+        return None
 
     @functools.cached_property
     def _quickest(self) -> Build:
@@ -192,12 +203,6 @@ class FrameDropSearch(DropSearch):
             if found := rows.where(holds).select("_0").take(TRACED):
                 return records_of(source.step, np.array([row[0] for row in found], np.int64))
         return Records()
-
-
-def _place(drop: Drop) -> tuple[object, ...]:
-    """One call of `sql` has many gates."""
-    is_query = drop.call and drop.call.method == "sql"
-    return drop.call, *(map(place, drop.operations[:1]) if is_query else ())
 
 
 def _has_any(rows: Iterator[Any]) -> bool:
