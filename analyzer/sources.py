@@ -1,5 +1,6 @@
 """The files besides Python that a job's logic is kept in: SQL and configuration."""
 
+import itertools
 import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
@@ -73,6 +74,12 @@ def only_used(config: str, used: Container[str]) -> str:
         if each.value in used and not may_be_secret(each.key):
             kept[each.start : each.end] = config[each.start : each.end]
     return re.sub(r" +(?=[\r\n]|\Z)", "", "".join(kept))
+
+
+def united(one: str, other: str) -> str:
+    """Returns the settings that either has of a configuration. On a line, the fuller one counts."""
+    lines = itertools.zip_longest(one.splitlines(True), other.splitlines(True), fillvalue="")
+    return "".join(max(pair, key=lambda line: len(line.replace(" ", ""))) for pair in lines)
 
 
 def spellings(value: object) -> set[str]:

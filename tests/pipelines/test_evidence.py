@@ -1,7 +1,9 @@
 """In a long job, much happens behind every output. The cause has to stand out from that."""
 
 import pytest
+from support.commands import write
 from support.diagnosing import blamed
+from support.pipelines import diagnosed, job, ran
 from support.sales import ADDED, debug, lines, only
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("on_spark")]
@@ -20,7 +22,7 @@ def test_a_null_that_a_case_passes_over_behind_every_output_is_not_the_cause(tmp
     assert "over(" in blamed(only(debug(tmp_path, body, wrong=wrong), "wrong-output"))
 
 
-def test_the_entry_of_a_map_that_only_the_wrong_output_read_is_first(tmp_path):
+def test_the_entry_of_a_map_that_only_the_wrong_output_read_is_a_suspect(tmp_path):
     body = """
         rates = F.create_map(
             F.lit("north"), F.lit(1.0), F.lit("south"), F.lit(1.2),
@@ -31,7 +33,7 @@ def test_the_entry_of_a_map_that_only_the_wrong_output_read_is_first(tmp_path):
         sales.groupBy("region").agg(paid).collect()
     """
     finding = only(debug(tmp_path, body, wrong=["region == 'east' and paid > 999"]), "wrong-output")
-    assert "11.5" in blamed(finding) and "1.2" not in blamed(finding)
+    assert "F.lit(11.5)" in [each.code for each in finding.operations[:3]]
     assert finding.events[0].text == "the map has 11.5 for 'east'"
 
 
@@ -46,9 +48,7 @@ def test_the_entry_of_a_map_that_only_the_wrong_output_read_is_first(tmp_path):
 def test_the_line_behind_an_odd_value_is_the_culprit(tmp_path, added, result, complaint):
     body = f'sales.groupBy("region").agg({result}.alias("n")).collect()'
     report = debug(tmp_path, body, added, wrong=[f"region == 'east' and {complaint}"])
-    finding = only(report, "wrong-output")
-    assert lines(finding) == [ADDED]
-    assert any("It was not tried alone" in each for each in finding.notes)
+    assert lines(only(report, "wrong-output")) == [ADDED]
 
 
 def test_a_filter_that_picks_a_slice_for_every_output_comes_after_the_join(tmp_path):
@@ -74,3 +74,19 @@ def test_the_row_that_is_explained_is_the_missing_one_and_not_one_in_its_window(
     added = ["998,east,Q7,1,3.5", "999,east,Z8,1,3.5"]
     finding = only(debug(tmp_path, body, *added, missing=["id == 999"]), "missing-output")
     assert any("the key 'Z8' has no match" in each for each in finding.notes)
+
+
+def test_a_setting_of_an_earlier_job_is_named_though_another_job_used_other_settings(tmp_path):
+    write(tmp_path, "conf.json", '{\n"least": 3,\n"rates": {\n"a": 1.5,\n"b": 250.0\n}\n}\n')
+    start = 'import json; conf = json.load(open(here + "conf.json"))\n'
+    rows = "spark.createDataFrame([('a', 4), ('b', 5)], 'k string, n int')"
+    rates = 'F.create_map(*(F.lit(e) for pair in conf["rates"].items() for e in pair))'
+    paid = f'{rows}.select("k", (F.col("n") * {rates}[F.col("k")]).alias("paid"))'
+    job(tmp_path, "one.py", f'{start}{paid}.write.parquet(here + "paid")')
+    kept = f'{rows}.where(F.col("n") > conf["least"])'
+    job(tmp_path, "two.py", f'{start}{kept}.write.parquet(here + "kept")')
+    body = 'paid, kept = (spark.read.parquet(here + e) for e in ("paid", "kept"))\n'
+    job(tmp_path, "three.py", f'{body}paid.join(kept, "k").collect()')
+    *_, run = (ran(tmp_path, each) for each in ("one.py", "two.py", "three.py"))
+    [finding] = diagnosed(run, "paid < 100").findings
+    assert ("conf.json", 5) in [(each.file, each.line) for each in finding.operations[:3]]

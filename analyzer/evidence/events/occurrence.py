@@ -1,7 +1,7 @@
 """What a rule is given, and what it reports."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ...logical.expressions import Expression
@@ -26,6 +26,7 @@ class Occurrence(NamedTuple):
     elsewhere: bool = False  # it happened to another row of the same group, which was lost
     side: int = 0  # of a join, that the row is from
     is_often_meant: bool = False  # an anomaly only where passing rows seldom have it
+    value: Hashable = None  # where each value at that place is an event of its own
 
     @property
     def event(self) -> object:

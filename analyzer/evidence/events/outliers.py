@@ -51,7 +51,8 @@ def rare_value(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
             node = row.table.node
             name = node.schema[part].name
             text = f"{name} is {as_sql(cell.value)} in only {count:,} of {size:,} input rows"
-            yield Occurrence("rare-value", trial.once(Declaration, name, node), False, text)
+            at = trial.once(Declaration, name, node)
+            yield Occurrence("rare-value", at, False, text, value=_folded(cell.value))
 
 
 def _categories(table: Table, position: int) -> Counter[str]:

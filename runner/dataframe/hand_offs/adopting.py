@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 
 from ....analyzer.errors import Refusal
-from ....analyzer.sources import is_config
+from ....analyzer.sources import is_config, united
 from ....analyzer.steps import Split
 from ...script import Surroundings
 from ...sources import exists, read_source
@@ -53,7 +53,10 @@ class Adopter:
         folder.learn_secrets()
         earlier[record.id] = EarlierRun.of(record)
         self._record.earlier = sorted(earlier.values(), key=lambda each: each.started)
-        self.sources |= record.sources
+        for path, text in record.sources.items():  # each run keeps only the settings that it used
+            self.sources[path] = (
+                united(text, self.sources.get(path, "")) if is_config(path) else text
+            )
         self.path += [around.folder, *around.path]
         return theirs, self._copy(theirs, record.id)
 
