@@ -63,9 +63,11 @@ def all_clear(report: Report) -> str:
     """Returns what was checked, for a report with no findings."""
     if not report.checks:
         return "no output was judged" if report.judged is None else "the job gave no finding"
+    test = f"the test ({'; '.join(report.checks)})"
+    if report.unchecked:  # some outputs may have failed, with no cause found
+        return f"{test} led to no finding, but not everything could be checked"
     outputs = "no output" if report.judged is None else f"0 of {counted(report.judged, 'output')}"
-    passed = f"{outputs} failed the test ({'; '.join(report.checks)})"
-    return f"{passed}, but not everything could be checked" if report.unchecked else passed
+    return f"{outputs} failed {test}"
 
 
 def search(finding: Finding) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +13,9 @@ import networkx as nx
 from ..analyzer.expressions import module_of
 from .scopes import bound_name
 from .source import BOM, split_lines
+
+ALIKE = 0.8  # the share of two lines that agrees, if one is an edit of the other
+MOST_PAIRS = 400  # of lines that are compared in one hunk
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(r"\w+|\S")
@@ -32,16 +36,30 @@ class Hunk(NamedTuple):
 
 
 def hunks(today: Texts, earlier: Texts) -> list[Hunk]:
-    """Where as many lines were written as were taken out, each is a hunk of its own."""
-    found = []
+    found: list[Hunk] = []
     for file in sorted(today.keys() & earlier.keys()):
         new, old = lines_of(today[file]), lines_of(earlier[file])
         for kind, a, b, c, d in difflib.SequenceMatcher(None, new, old, False).get_opcodes():
-            if kind == "replace" and b - a == d - c:
-                found += [Hunk(file, a + n, (new[a + n],), (old[c + n],)) for n in range(b - a)]
-            elif kind != "equal":
-                found.append(Hunk(file, a, new[a:b], old[c:d]))
+            found += _split(Hunk(file, a, new[a:b], old[c:d])) if kind != "equal" else ()
     return found
+
+
+def _split(hunk: Hunk) -> list[Hunk]:
+    """Pairs lines off if there are as many old as new, or else each with its earlier form."""
+    file, start, new, old = hunk
+    if len(new) == len(old):
+        return [Hunk(file, start + n, (new[n],), (old[n],)) for n in range(len(new))]
+    pairs = itertools.product(range(len(new)), range(len(old)))
+    likeness = {
+        (n, o): difflib.SequenceMatcher(None, new[n].strip(), old[o].strip()).ratio()
+        for n, o in (pairs if len(new) * len(old) <= MOST_PAIRS else ())
+    }
+    if max(likeness.values(), default=0) < ALIKE:
+        return [hunk]
+    n, o = max(likeness, key=likeness.__getitem__)
+    before = Hunk(file, start, new[:n], old[:o])
+    after = Hunk(file, start + n + 1, new[n + 1 :], old[o + 1 :])
+    return [*_split(before), Hunk(file, start + n, (new[n],), (old[o],)), *_split(after)]
 
 
 def reverted(today: Texts, chosen: Iterable[Hunk]) -> dict[str, str]:

@@ -24,6 +24,7 @@ from ..repair.apply import Patch, keep_patch
 from .versions import Versions
 
 MOST_CAUSES = 6
+MOST_LINES = 10  # of a hunk, that are listed
 PATIENCE = 4  # times the budget, since every trial runs the job
 _COMMENT = re.compile(r"\s*(#.*|--.*)?")
 
@@ -141,25 +142,24 @@ class _Narrowing:
         return finding
 
     def _operations(self, cause: _Cause, ranked: list[Operation]) -> list[Operation]:
-        """Returns one for each hunk: the best ranked on its lines, or else its first line."""
+        """Returns one for each line that was written, the best ranked of a hunk first."""
         report, found = self.inquiry.report, []
         for hunk in sorted(cause.hunks):
             file, text = self.inquiry.program.relative(hunk.file), self.versions.today[hunk.file]
             lines = dict(enumerate(changes.lines_of(text), 1))
             own = [each for each in hunk.lines if not _COMMENT.fullmatch(lines.get(each, ""))]
-            number = own[0] if own else max(min(hunk.lines[0], len(lines)), 1)
-            line = lines.get(number, "")
-            whole = Operation(file, number, len(line) - len(line.lstrip()), line.strip(), 1.0)
-            within = (each for each in ranked if each.file == file and each.line in own)
-            operation = next(within, whole) if own[1:] else whole
+            order = [each.line for each in ranked if each.file == file and each.line in own]
             was = " ".join(" ".join(hunk.old).split())
-            operation.probability, operation.score = None, 1.0
-            operation.evidence = (
-                f"in {self.versions.baseline.name} it was: {was}" if was else "it is new"
-            )
-            found.append(operation)
-            shown = changes.lines_of(report.sources.get(file, "")) if is_config(file) else ()
-            report.sources[file] = _with_line(shown, number, line) if is_config(file) else text
+            said = f"in {self.versions.baseline.name} it was: {was}" if was else "it is new"
+            numbers = [*dict.fromkeys(order + own)] or [max(min(hunk.lines[0], len(lines)), 1)]
+            for turn, number in enumerate(numbers[:MOST_LINES]):
+                line = lines.get(number, "")
+                found.append(
+                    Operation(file, number, len(line) - len(line.lstrip()), line.strip(), 1.0)
+                )
+                found[-1].evidence = "it is part of the same edit" if turn else said
+                shown = changes.lines_of(report.sources.get(file, "")) if is_config(file) else ()
+                report.sources[file] = _with_line(shown, number, line) if is_config(file) else text
         return found
 
     def _repair(self, cause: _Cause) -> Repair:

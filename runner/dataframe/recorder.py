@@ -81,7 +81,7 @@ class FrameRecorder:
         """Without a store, no source is traced to what wrote it."""
         self.job = job
         self.recording = Recording()
-        self.splicer = store and Splicer(self.recording, job.driver.record, store)
+        self.splicer = Splicer(self.recording, job.driver.record, store) if store else None
         self.constants = Constants()
         self._crashes: list[tuple[BaseException, TaskCrash]] = []
         self._unresolved: tuple[BaseException, Unresolved] | None = None  # the last

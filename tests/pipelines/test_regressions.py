@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 from pyspark.sql import Row
@@ -99,6 +100,27 @@ def test_each_difference_gets_its_own_edit_and_refactoring_is_passed_over(shop):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
+def test_an_edit_is_told_from_the_refactoring_on_the_next_line(shop):
+    commit(shop)
+    moved = "    rate = 1.2\n    gross = amount\n    return gross / rate"
+    edit(shop / "rates.py", ("1.05", "1.5"), ("    return amount / 1.2", moved))
+    [finding] = report_of(shop, "--against", "HEAD", "job.py")["findings"]
+    assert [each["code"] for each in finding["operations"]] == ["return amount / 1.5"]
+    assert finding["is_certain"] and "+    return amount / 1.2" not in finding["repairs"][0]["diff"]
+
+
+@pytest.mark.slow
+def test_no_line_is_underlined_in_an_edit_that_rewrote_several(shop):
+    commit(shop)
+    edit(
+        shop / "rates.py",
+        ("    return amount / 1.2", "    rate = 1.3\n    return 1 / rate * amount"),
+    )
+    [finding] = report_of(shop, "--against", "HEAD", "job.py")["findings"]
+    assert len(finding["operations"]) == 2 and not finding["is_certain"]
+
+
 def test_against_a_run_the_changed_input_is_named_and_no_edit_is_blamed(shop):
     bigdebug("run", "job.py", cwd=shop)
     run = Store(shop / ".bigdebug").latest().id
@@ -189,6 +211,23 @@ LARGE = """
     rows = rows.withColumn("third", F.col("id") / 3).where(KEPT)
     rows.withColumn("third", F.when(F.col("id") == ODD, 0).otherwise(F.col("third"))).ACTION
 """
+
+
+@pytest.mark.spark
+def test_a_delta_table_without_its_package_is_refused_by_name(tmp_path, on_spark):
+    write(tmp_path, "right/_delta_log/0.json", "{}")
+    job(tmp_path, "job.py", "spark.range(3).collect()")
+    with pytest.raises(Refusal, match=r"data source: delta.*needs Delta's package"):
+        diagnosed(ran(tmp_path, "job.py"), expected=str(tmp_path / "right"))
+
+
+@pytest.mark.spark
+def test_a_replay_without_pyarrow_says_what_to_install(tmp_path, on_spark, monkeypatch):
+    job(tmp_path, "job.py", "spark.range(3).collect()")
+    run = ran(tmp_path, "job.py")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(Refusal, match="pip install pandas pyarrow"):
+        diagnosed(run, "id < 2")
 
 
 @pytest.mark.spark

@@ -9,7 +9,7 @@ from pyspark.sql.types import StructType
 
 from ....analyzer.errors import Refusal
 from ....analyzer.oracles.tables import MOST_ROWS, require_few, table_format
-from ....runner.dataframe.catalyst.errors import SparkError
+from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
 from ....runner.effects.overlay import escaped
 from ....runner.store.record import ActionRecord, WriteRecord
 from ....runner.stored import StoredRun
@@ -35,11 +35,12 @@ def table_beside(run: StoredRun, name: str, action: ActionRecord) -> tuple[DataF
 
 
 def unreadable(name: str, error: BaseException) -> Refusal:
-    said = str(error).strip().partition("\n")[0]
-    return Refusal(
-        f"--expected {name} cannot be read: {said[:200]} "
-        "Give a file, a folder, or a table that the job's own session can see."
-    )
+    complaint = query_error_of(error)
+    said = complaint.message if complaint else str(error).strip().partition("\n")[0]
+    remedy = "Give a file, a folder, or a table that the job's own session can see."
+    if table_format(name) == "delta":
+        remedy = "It is a Delta table, so the job's own session needs Delta's package."
+    return Refusal(f"--expected {name} cannot be read: {said[:200]} {remedy}")
 
 
 def written_rows(run: StoredRun, write: WriteRecord) -> list[Any]:

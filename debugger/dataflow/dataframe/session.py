@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ....runner.dataframe.terms import Conditions
+from ....runner.engines.spark.requirements import require_arrow
 from ....runner.stored import StoredRun
 from ..recorded import recording_of
 
@@ -31,6 +32,7 @@ def frames_of(run: StoredRun, conditions: Conditions) -> "FrameRun":
     from ....runner.dataframe.dates import collecting_any_date
     from ....runner.dataframe.run import FrameRun, on_spark
 
+    require_arrow()
     recording = recording_of(run)
     if run not in _started:
         _started[run] = _SparkState(run.held.enter_context(on_spark(run, recording)))

@@ -29,6 +29,14 @@ def require_spark(why: str) -> None:
         raise Refusal(f"{why}, but pyspark {__version__} is too old. Install 3.5 or later.")
 
 
+def require_arrow() -> None:
+    if not importlib.util.find_spec("pyarrow"):
+        raise Refusal(
+            "DataFrames are replayed with pyarrow, which is not installed. The run is stored: "
+            "pip install pandas pyarrow, and repeat the command without the script."
+        )
+
+
 def _has_java() -> bool:
     home = os.environ.get("JAVA_HOME")
     return is_submitted() or bool(shutil.which("java", path=home and os.path.join(home, "bin")))
