@@ -20,6 +20,7 @@ from .outcome import Outcome, summarise
 
 SLOWER = 20  # times the CPU of the unedited code
 LEAST_SECONDS = 0.3
+LEAST_ON_SPARK = 30
 MEMORY = 512 << 20
 
 Request = tuple[tuple[Edit, ...], Records | None, Sequence[int]]
@@ -43,10 +44,11 @@ class Trials:
     def unedited(self, test: Test) -> Outcome:
         """This also loads the test's records, which the sandbox could not do."""
         if test not in self._tests:
-            started = time.process_time()
+            clock = time.process_time if self._goal.is_local else time.perf_counter
+            started = clock()
             outcome = self._outcome(test, self._trial)
             self._tests.append(test)
-            self._unedited.append((outcome, time.process_time() - started))
+            self._unedited.append((outcome, clock() - started))
             self.close()
         return self._unedited[self._tests.index(test)][0]
 
@@ -61,7 +63,9 @@ class Trials:
             if self._goal.is_local:
                 outcomes: list[Outcome] = self._sandbox.ask(request, Limits(seconds, MEMORY))
                 return outcomes
-            with guarded(for_edits()):  # the edited code runs in Spark's own processes
+            from ...runner.engines.spark.deadlines import cancelling_after
+
+            with cancelling_after(LEAST_ON_SPARK + seconds), guarded(for_edits()):
                 return self._answer(request)
         except Blocked as blocked:
             self.blocked = self.blocked or blocked

@@ -25,6 +25,7 @@ _NOT_FOR_COLUMNS = re.compile(r"//|\b(in|is|not|if|or)\b|\^")
 _TAKE_VALUES = {"lit", "when", "otherwise", "isin", "like", "rlike", "contains", "startswith"}
 _TAKE_VALUES |= {"endswith", "split", "regexp_extract", "regexp_replace", "date_format", "to_date"}
 _TAKE_VALUES |= {"to_timestamp", "unix_timestamp", "from_unixtime", "date_trunc", "concat_ws"}
+_ARRANGING = {"repartition", "repartitionByRange", "coalesce", "hint"}  # which change no row
 
 Rows = Callable[[int], Sequence[Any]]  # some of a frame's, by term
 
@@ -110,6 +111,8 @@ def _field(value: Any, name: str) -> Any:
 
 def _suits(term: Term, edit: Edit) -> bool:
     """Most strings name a column or an option, and few arguments are interchangeable."""
+    if term.kind == "frame" and term.method in _ARRANGING:
+        return False
     if edit.kind == "constant" and edit.before[:1] in "'\"":
         return term.method in _TAKE_VALUES or term.method.startswith("__")
     if edit.kind == "order":
