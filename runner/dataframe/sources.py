@@ -147,7 +147,8 @@ class FrameSource:
         if held is None or len(lacking):
             wanted = listed(self._catalyst, self._row, np.unique(lacking))
             more = to_arrow(self._placed.join(wanted, self._row, "left_semi"))
-            held = pyarrow.concat_tables([more] if held is None else [held, more]).sort_by("_0")
+            parts = [more] if held is None else [held, more]  # an empty one is nullable throughout
+            held = pyarrow.concat_tables(parts, promote_options="default").sort_by("_0")
         self._held = held
         return held.take(np.searchsorted(held[0].to_numpy(), numbers))
 

@@ -1,7 +1,7 @@
 """Trials that share their Spark jobs: each question is asked once, for all of them."""
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from pyspark.sql import DataFrame
@@ -10,9 +10,8 @@ from ....analyzer.search.records import Records
 from ....runner.dataframe.catalyst.calls import ReplayedUdf
 from ....runner.dataframe.catalyst.errors import SparkError
 from ....runner.dataframe.catalyst.joins import JoinedRows, joined_rows
-from ....runner.dataframe.catalyst.replay import Replay, Rows, Swap
-from ....runner.dataframe.catalyst.session import Java
-from ....runner.dataframe.catalyst.tagging import leaves_within
+from ....runner.dataframe.catalyst.leaves import Leaves
+from ....runner.dataframe.catalyst.replay import Replay, Rows
 from ....runner.dataframe.numbering import numbers_of
 from ....runner.dataframe.rebuild import Changes
 from ....runner.dataframe.run import Build, FrameRun, Make
@@ -27,7 +26,7 @@ class Batch:
         self, run: FrameRun, sets: Sequence[Records], changes: Changes | None = None
     ) -> None:
         self.run, self.sets, self.changes = run, sets, changes
-        self._leaf = functools.cache(self._leaf_of)
+        self._leaves = Leaves(run.small, self._rows_of)
         self._replay = functools.cache(self._replay_of)
         self._answers: dict[Hashable, Any] = {}
         self._alone: dict[int, Batch] = {}
@@ -42,10 +41,8 @@ class Batch:
         return blank.edited(self.changes) if self.changes else blank
 
     def frame(self, term: int) -> DataFrame:
-        catalyst = self.build.catalyst
-        catalyst.activate()
-        plan = catalyst.analysed(self.build.rebuilder[term])
-        return catalyst.frame(self._swap(leaves_within(plan))(plan))
+        self.build.catalyst.activate()
+        return self._leaves.in_frame(self.build.rebuilder[term])
 
     def ask(
         self,
@@ -79,18 +76,12 @@ class Batch:
             return error
 
     def _replay_of(self, term: int, make: Make | None) -> Replay:
-        replay = self.build.replay(term, make)
-        return replay.swapping(self._swap(replay.leaves))
+        return self._leaves.in_replay(self.build.replay(term, make))
 
-    def _swap(self, leaves: Iterable[tuple[int, Java]]) -> Swap:
-        catalyst = self.build.catalyst
-        pairs = [(catalyst.changed(self._leaf(at), output=e.output()), e) for at, e in leaves]
-        return catalyst.replacing(pairs)
-
-    def _leaf_of(self, step: int) -> Java:
-        catalyst, source = self.build.catalyst, self.run.source(self.run.recording.term_of(step))
+    def _rows_of(self, step: int) -> DataFrame:
+        source = self.run.source(self.run.recording.term_of(step))
         trials = [numbers_of(each.at(step)) for each in self.sets]
-        return catalyst.analysed(source.leaf(catalyst, trials, apart=len(trials) > 1))
+        return source.leaf(self.run.small, trials, apart=len(trials) > 1)
 
 
 def outputs(_: Build, replay: Replay) -> tuple[list[Any], Rows]:

@@ -66,7 +66,8 @@ class GateExaminer:
         nodes *= len(gates) // max(len(nodes), 1)  # a frame that is read twice has each twice
         if [isinstance(each, Filter) for each in nodes] != [e.kind == "filter" for e in gates]:
             return None
-        return next(node for node, gate in zip(nodes, gates, strict=True) if gate is self._gate)
+        pairs = zip(nodes, gates, strict=True)
+        return next((node for node, gate in pairs if gate is self._gate), None)
 
     def _drop(self, lost: Rows, listed: Iterable[int]) -> Drop:
         inputs = self._rows.replay.origins(lost[list(listed)[:TRACED]])
