@@ -6,6 +6,9 @@ from support.diagnosing import blamed
 from support.pipelines import diagnosed, job, ran
 from support.sales import ADDED, debug, lines, only
 
+from bigdebug.analyzer.search.budget import Spent
+from bigdebug.debugger.dataflow.dataframe.drops.search import FrameDropSearch
+
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("on_spark")]
 
 
@@ -90,3 +93,19 @@ def test_a_setting_of_an_earlier_job_is_named_though_another_job_used_other_sett
     *_, run = (ran(tmp_path, each) for each in ("one.py", "two.py", "three.py"))
     [finding] = diagnosed(run, "paid < 100").findings
     assert ("conf.json", 5) in [(each.file, each.line) for each in finding.operations]
+
+
+def test_the_drop_that_was_found_is_kept_when_time_runs_out(tmp_path, monkeypatch):
+    opening = FrameDropSearch._open
+
+    def only_once(search, gates, make=None):
+        if search.trials:
+            raise Spent
+        return opening(search, gates, make)
+
+    monkeypatch.setattr(FrameDropSearch, "_open", only_once)
+    body = 'sales.where("price > 0").join(products, "product").select("id", "kind").collect()'
+    report = debug(tmp_path, body, "999,east,Q7,1,3.5", missing=["id == 999"])
+    finding = only(report, "missing-output")
+    assert lines(finding) == [ADDED] and blamed(finding).startswith("join(")
+    assert any("Earlier filters and joins were not tried" in each for each in finding.notes)

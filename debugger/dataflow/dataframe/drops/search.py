@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from .....analyzer.display import cut
 from .....analyzer.oracles.wanted import Wanted
-from .....analyzer.search.budget import Budget
+from .....analyzer.search.budget import Budget, Spent
 from .....analyzer.search.records import Records
 from .....rewriter.program import Program
 from .....rewriter.relational.locating import Locator
@@ -44,7 +44,7 @@ class OpenGates(NamedTuple):
 
 
 class FrameDropSearch(DropSearch):
-    trials, is_thorough = 0, True
+    trials, is_thorough, _is_cut_short = 0, True, False
 
     def __init__(
         self,
@@ -80,6 +80,8 @@ class FrameDropSearch(DropSearch):
                 ranked.append((rank, drop))
         found = [drop for _, drop in sorted(ranked, key=lambda each: each[0], reverse=True)]
         for best in found[:1]:
+            untried = f"Earlier filters and joins were not tried, because {self._budget.reason}."
+            best.notes += [untried] * self._is_cut_short
             best.rivals = [
                 each for each in found if (each.call, each.node) != (best.call, best.node)
             ]
@@ -161,8 +163,15 @@ class FrameDropSearch(DropSearch):
 
     def _openings(self) -> list[OpenGates]:
         """Opens each gate alone. If no wanted output appears, finds the fewest that make one."""
-        gates = range(len(self._gates))
-        if found := list(filter(None, (self._open((gate,)) for gate in gates))):
+        gates, found = range(len(self._gates)), list[OpenGates]()
+        try:
+            for gate in reversed(gates):  # time may run out, and the last job's are the likeliest
+                found[:0] = filter(None, [self._open((gate,))])
+        except Spent:
+            if not found:
+                raise
+            self._is_cut_short = self._budget.cut_short = True
+        if found:
             return found
         best = self._open(tuple(gates)) if len(gates) > 1 else None
         for gate in gates:
