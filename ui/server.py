@@ -7,6 +7,7 @@ import re
 import secrets
 import socket
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -21,7 +22,10 @@ from .session import Session
 
 LOOPBACK = "127.0.0.1"
 _POLL = 0.1  # seconds between looks at whether to stop
+_GRACE = 0.5  # seconds for the answers that are under way by then
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, as `ssh -L` may change it
+
+_answering: set[threading.Thread] = set()
 
 
 def listen(port: int = 0) -> socket.socket:
@@ -41,13 +45,16 @@ def serving(session: Session, listener: socket.socket) -> Iterator[str]:
     gate = _Gate(application(session), token)
     with listener:
         server = make_server(
-            LOOPBACK, port, gate, threaded=True, request_handler=_Quiet, fd=listener.fileno()
+            LOOPBACK, port, gate, threaded=True, request_handler=_Handler, fd=listener.fileno()
         )
     threading.Thread(target=server.serve_forever, args=(_POLL,), daemon=True).start()
     try:
         yield f"http://{LOOPBACK}:{port}/{token}/"
     finally:
         server.shutdown()
+        deadline = time.monotonic() + _GRACE
+        for thread in list(_answering):  # the process may end next, and cut an answer short
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
 class _Gate:
@@ -74,6 +81,13 @@ class _Gate:
         return None
 
 
-class _Quiet(WSGIRequestHandler):
+class _Handler(WSGIRequestHandler):
+    def handle(self) -> None:
+        _answering.add(thread := threading.current_thread())
+        try:
+            super().handle()
+        finally:
+            _answering.discard(thread)
+
     def log(self, *_: Any) -> None:
         """Logs nothing: standard error is the job's, and every request holds the token."""
