@@ -32,9 +32,9 @@ def frames_of(run: StoredRun, conditions: Conditions) -> "FrameRun":
     from ....runner.dataframe.dates import collecting_any_date
     from ....runner.dataframe.run import FrameRun, on_spark
 
-    require_arrow()
     recording = recording_of(run)
     if run not in _started:
+        require_arrow()
         _started[run] = _SparkState(run.held.enter_context(on_spark(run, recording)))
         run.held.enter_context(collecting_any_date())
         run.held.callback(_started.pop, run)

@@ -179,15 +179,15 @@ class Replay:
         catalyst = self.catalyst
 
         @functools.cache
-        def pairs() -> list[tuple[Java, Java]]:
+        def swap() -> Swap:  # most are never queried
             found = []
             for step, node in sources_within(self.plan):
                 numbers = tags.get(step, np.empty(0, np.int64)).tolist() or [-1]
                 chosen = catalyst.where(node, catalyst.among(node.output().head(), numbers))
                 found.append((chosen, node))
-            return found
+            return catalyst.replacing(found)
 
-        return self.swapping(lambda plan: catalyst.replaced(plan, pairs()))
+        return self.swapping(lambda plan: swap()(plan))
 
     def swapping(self, swap: Swap) -> "Replay":
         """Returns this replay over other sources, which spares tagging its plan again."""

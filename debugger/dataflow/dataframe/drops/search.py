@@ -184,13 +184,12 @@ class FrameDropSearch(DropSearch):
         self.trials += 1
         replay = (self._run.whole if make else self._quickest).replay(self._term, make, gates)
         tags, outputs = list[tuple[int, ...]](), dict[int, Any]()
-        changed, seen = set(self._outputs), 0
+        first: list[tuple[Any, Any]] = []
         try:
             stream = replay.stream()
             while len(tags) < ENOUGH and (chunk := list(itertools.islice(stream, CHUNK))):
                 self._budget.check()
-                changed.difference_update(repr(row) for row, _ in chunk)
-                seen += len(chunk)
+                first = first or chunk
                 for at, number, output in self._wanted.among([row for row, _ in chunk]):
                     if number not in outputs or len(tags) < ENOUGH:
                         tags.append(chunk[at][1])
@@ -198,9 +197,13 @@ class FrameDropSearch(DropSearch):
         except SparkError:  # a filter may be there to keep out rows that raise
             self.is_thorough = False
             return None
-        disturbs = seen < CHUNK and 2 * len(changed) > len(self._outputs)
-        rows = replay.from_hidden(tags)
-        return OpenGates(gates, replay, rows, outputs, disturbs) if tags else None
+        if not tags:
+            return None
+        disturbs = len(first) < CHUNK and self._changes_most(row for row, _ in first)
+        return OpenGates(gates, replay, replay.from_hidden(tags), outputs, disturbs)
+
+    def _changes_most(self, outputs: Iterator[Any]) -> bool:
+        return 2 * len(self._outputs.difference(map(repr, outputs))) > len(self._outputs)
 
     def _rows_with_words(self) -> Records:
         """Returns rows with a wanted word as a field, from the largest source that has any."""
