@@ -1,5 +1,8 @@
 """A debugger for PySpark jobs.
 
+>>> bigdebug.record()  # in a notebook: %load_ext bigdebug
+>>> bigdebug.why(daily, "revenue < 0")
+
 >>> run = bigdebug.run("job.py", "flights.csv")
 >>> run.outputs().where("value < 0").inputs()
 >>> run.debug("value >= 0")
@@ -19,6 +22,9 @@ if TYPE_CHECKING:
     from bigdebug.debugger.api.trace import Trace
     from bigdebug.debugger.api.watchpoint import Watchpoint
     from bigdebug.debugger.asking import Crash
+    from bigdebug.debugger.session.extension import load_ipython_extension as load_ipython_extension
+    from bigdebug.debugger.session.questions import audit, why, why_not
+    from bigdebug.debugger.session.recording import record
     from bigdebug.debugger.testing.checks import assert_all
     from bigdebug.runner.encryption import decrypt_text
 
@@ -34,11 +40,15 @@ __all__ = [
     "Trace",
     "Watchpoint",
     "assert_all",
+    "audit",
     "decrypt_text",
     "open",
+    "record",
     "run",
     "runs",
     "start",
+    "why",
+    "why_not",
 ]
 
 # Workers import this package too, so nothing is loaded until it is asked for.
@@ -53,6 +63,9 @@ _HOMES = {
     "debugger.api.trace": ["Trace"],
     "debugger.api.watchpoint": ["Watchpoint"],
     "debugger.asking": ["Crash"],
+    "debugger.session.extension": ["load_ipython_extension"],
+    "debugger.session.questions": ["audit", "why", "why_not"],
+    "debugger.session.recording": ["record"],
     "debugger.testing.checks": ["assert_all"],
     "runner.encryption": ["decrypt_text"],
 }

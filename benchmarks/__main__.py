@@ -14,6 +14,7 @@ from corpus.running import stop_spark
 
 from . import topics
 from .harness import Settings
+from .topics.routes import ROUTES
 
 TOPICS = [module.name for module in pkgutil.iter_modules(topics.__path__)]
 SELECTORS = sorted({name for each in corpus.subjects() for name in (each.name, each.family)})
@@ -50,6 +51,13 @@ POSITIVE = click.IntRange(min=1)
     help="A real bug of the development half, or an incident of the pipeline. Repeatable.",
 )
 @click.option("--skip-fixed", is_flag=True, help="Real bugs: leave out the fixed versions.")
+@click.option(
+    "--route",
+    "routes",
+    multiple=True,
+    type=click.Choice(ROUTES),
+    help="Routes: only this one. Repeatable.",
+)
 def main(names: tuple[str, ...], **settings: Any) -> None:
     """Measure the named topics, or all of them, and print the results as Markdown."""
     if settings["cases"] and settings["half"] != real_bugs.DEVELOPMENT:

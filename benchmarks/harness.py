@@ -39,6 +39,7 @@ class Settings:
     half: str = DEVELOPMENT
     cases: tuple[str, ...] = ()
     skip_fixed: bool = False
+    routes: tuple[str, ...] = ()
 
     def wants(self, subject: Subject) -> bool:
         return not self.only or subject.name in self.only or subject.family in self.only

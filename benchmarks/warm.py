@@ -26,9 +26,10 @@ from corpus.running import SPARK_ENVIRONMENT
 from .harness import CORES, Failed
 
 # A few hundred rows gain nothing from 200 partitions, or from the optimising compiler.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m"
 ENVIRONMENT = SPARK_ENVIRONMENT | {
     "PYSPARK_SUBMIT_ARGS": "--conf spark.ui.enabled=false --conf spark.sql.shuffle.partitions=2 "
-    "--driver-java-options '-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m' pyspark-shell"
+    f"--driver-java-options '{QUICK_JVM}' pyspark-shell"
 }
 
 

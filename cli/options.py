@@ -104,6 +104,9 @@ _launch_options = together(
         "--master", metavar="URL", help="Where Spark runs. Without it no cluster is contacted."
     ),
     click.option(
+        "--remote", metavar="URL", help="A Spark Connect server. Without it none is contacted."
+    ),
+    click.option(
         "--workers",
         metavar="N",
         type=click.IntRange(1, 1024),

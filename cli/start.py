@@ -23,7 +23,7 @@ def confine(location: str, create: bool = False) -> None:
 
 def get_ready(options: Options) -> None:
     """Starts the workers and does the imports, which take most of a small job's time."""
-    if options.engine != "spark" and not options.master:
+    if options.engine != "spark" and not (options.master or options.remote):
         warm_up()  # the workers' imports overlap ours
     gc.disable()
     importlib.import_module("..debugger.launch", __package__)

@@ -11,7 +11,7 @@ from ..runner.engine import Engine
 from ..runner.engines.local.engine import LocalEngine
 from ..runner.engines.spark.given_settings import first_setting
 from ..runner.engines.spark.needs import first_need
-from ..runner.engines.spark.requirements import has_spark, require_spark
+from ..runner.engines.spark.requirements import has_spark, require_client, require_spark
 from ..runner.masters import is_submitted, require_this_machine
 from ..runner.process.pool import usable_cores
 from ..runner.script import Ending, Script
@@ -49,6 +49,8 @@ def choose(
     script: Script, options: Options, folder: RunFolder, store: Store, notes: list[str]
 ) -> Host:
     """Returns the host. Call it outside the script's surroundings, which may shadow imports."""
+    if options.remote:
+        return _connect_host(script, options, folder)
     if options.engine == "local" and options.master:
         raise Refusal("--master is for Spark, and --engine local uses none. Leave one of them out.")
     if options.engine == "local" or not (why := _why_spark(script, options)):
@@ -65,6 +67,17 @@ def choose(
     return SparkHost(
         folder, script.surroundings, options.master, options.linger, is_store_local, writers
     )
+
+
+def _connect_host(script: Script, options: Options, folder: RunFolder) -> Host:
+    assert options.remote
+    if options.master or options.engine == "local":
+        other = "--master" if options.master else "--engine local"
+        raise Refusal(f"--remote and {other} each say where the job runs. Leave one of them out.")
+    require_client("--remote needs Spark Connect's client")
+    from ..runner.connect_host import ConnectHost
+
+    return ConnectHost(folder, script.surroundings, options.remote)
 
 
 def _why_spark(script: Script, options: Options) -> str | None:

@@ -14,6 +14,7 @@ from ..runner.driver import Driver, JobCrashed
 from ..runner.effects.guard import Blocked, Guard
 from ..runner.effects.guarding import guarded
 from ..runner.engine import Listener
+from ..runner.engines.frames_only import FRAMES_ONLY
 from ..runner.masters import is_submitted, is_this_machine
 from ..runner.reuse.catalogue import earlier_runs
 from ..runner.reuse.reuser import Reuser
@@ -155,7 +156,7 @@ def _activity(record: RunRecord) -> str:
 def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractContextManager[None]:
     if guard:
         driver.before_action = guard.before_action
-    if guard and driver.engine.name == "spark":
+    if guard and driver.engine.name == "spark" and driver.engine is not FRAMES_ONLY:
         from ..runner.effects.spark import redirecting
 
         return redirecting()

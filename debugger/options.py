@@ -27,6 +27,7 @@ class Options:
     # Running the script
     engine: Literal["auto", "local", "spark"] = "auto"
     master: str | None = None
+    remote: str | None = None  # the URL of a Spark Connect server
     workers: int | None = None  # None: the usable cores
     store: str = ".bigdebug"  # a folder or an fsspec URL
     lineage: bool = True

@@ -151,6 +151,11 @@ def _attempt(phase: Callable[[Inquiry], None], inquiry: Inquiry) -> None:
         phase(inquiry)
     except Refusal:
         raise
+    except KeyboardInterrupt:
+        if not inquiry.report.findings:
+            raise
+        inquiry.budget.interrupted = True
+        inquiry.report.unchecked.append(f"Ctrl-C stopped {PHASES[phase]}.")
     except Exception as error:
         inquiry.note_error(error, PHASES[phase])
 
@@ -167,9 +172,15 @@ def _note_gaps(inquiry: Inquiry) -> None:
 
 
 def diagnose(
-    folder: RunFolder, oracles: Oracles | None = None, options: Options | None = None
+    folder: RunFolder,
+    oracles: Oracles | None = None,
+    options: Options | None = None,
+    then: Callable[[Inquiry], None] = lambda _: None,
 ) -> Report:
-    """Finds what is wrong with a run, and stores the findings with it."""
+    """Finds what is wrong with a run, and stores the findings with it.
+
+    `then` is called after the last phase, while the run is still open.
+    """
     options = options or Options()
     report = outline(folder)
     report.unchecked += folder.record.unchecked
@@ -184,6 +195,7 @@ def diagnose(
                 if phase is _explain_outputs:  # the phases after it change the job
                     safety.forbid_effects()
         _note_gaps(inquiry)
+        then(inquiry)
     folder.save_findings(_concluded(inquiry))
     return report
 

@@ -15,6 +15,10 @@ class Patches(contextlib.ExitStack):
                 self.callback(delattr, owner, name)
             setattr(owner, name, member)
 
+    def add(self, items: list[Any], item: Any) -> None:
+        items.append(item)
+        self.callback(items.remove, item)
+
     def wrap(self, owner: Any, name: str, around: Callable[..., Any], *first: Any) -> None:
         """Has each call of the method call `around(*first, real, *arguments)` instead."""
         real = getattr(owner, name)

@@ -304,6 +304,25 @@ class Holds:
 
 
 @dataclass(frozen=True)
+class Forbidden(Holds):
+    """A condition that is true of no good output. The predicate is its opposite."""
+
+    condition: str
+
+    @classmethod
+    def of(cls, wrong: Predicate) -> "Forbidden":
+        opposite = f"not ({wrong.text})"
+        if not wrong.sql:
+            return cls(Predicate.parse(wrong.option, opposite), wrong.text)
+        is_null = ast.Compare(wrong.sql, [ast.Is()], [ast.Constant(None)])
+        tree = ast.BoolOp(ast.Or(), [is_null, ast.UnaryOp(ast.Not(), wrong.sql)])
+        return cls(Predicate(wrong.option, opposite, sql=tree), wrong.text)
+
+    def complaint(self, record: Any) -> str:
+        return f"has {self.condition}"
+
+
+@dataclass(frozen=True)
 class Labelled:
     """`--wrong`: true of an output that is known to be wrong."""
 

@@ -94,6 +94,12 @@ def names_key_alone(check: Check, names: Sequence[str] = ()) -> bool:
     return all(_picks(clause, truth, names) for clause, truth in _clauses(tree, True))
 
 
+def picks_rows(predicate: Predicate, names: Sequence[str]) -> bool:
+    """Returns whether some clause of it may only say which rows are meant."""
+    tree = predicate.tree
+    return not tree or any(_picks(clause, truth, names) for clause, truth in _clauses(tree, True))
+
+
 def columns_read(predicate: Predicate, names: Sequence[str]) -> list[str] | None:
     """Returns those of the columns that it reads, or None if it may read the whole output."""
     return _read([predicate.tree], names) if predicate.tree else None

@@ -117,15 +117,19 @@ def attempt(diagnoser: Diagnoser, case: Case, folder: Path, settings: Settings) 
 
 
 def score(case: Case, findings: Findings) -> Scores:
+    scores = placed(case, findings)
+    if findings and scores[OFFERED]:
+        scores[RIGHT] = repair_is_right(case, findings[0]["repairs"][0]["diff"])
+    return scores
+
+
+def placed(case: Case, findings: Findings) -> Scores:
     """Only the first finding counts: it is the one that the user reads."""
     finding = findings[0] if findings else {}
     hits = hits_in(case, finding)
-    repairs = finding.get("repairs", [])
-    scores = {FIRST: any(hits[:1]), TOP_THREE: any(hits[:3]), OFFERED: bool(repairs)}
+    scores = {FIRST: any(hits[:1]), TOP_THREE: any(hits[:3]), OFFERED: bool(finding.get("repairs"))}
     if hits and finding.get("is_certain"):
         scores[UNDERLINED] = hits[0]
-    if repairs:
-        scores[RIGHT] = repair_is_right(case, repairs[0]["diff"])
     return scores
 
 

@@ -29,7 +29,7 @@ def run(script: Path) -> list[Any]:
     """Runs a script in its own folder, and returns the records of its last action."""
     with (
         warm_spark(cores=1),
-        _isolated(script.parent),
+        isolated(script.parent),
         last_action() as records,
         redirect_stdout(io.StringIO()),
     ):
@@ -62,7 +62,7 @@ def passes(case: Case, records: list[Any]) -> bool:
 
 
 @contextmanager
-def _isolated(folder: Path) -> Iterator[None]:
+def isolated(folder: Path) -> Iterator[None]:
     """Resolves relative paths in the folder, and undoes the job's settings and caches after it."""
     from pyspark.sql import SparkSession
 

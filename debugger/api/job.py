@@ -36,6 +36,7 @@ class Keywords(TypedDict, total=False):
 
     engine: Literal["auto", "local", "spark"]
     master: str | None
+    remote: str | None
     workers: int | None
     store: Path
     lineage: bool

@@ -7,11 +7,11 @@ import contextlib
 import functools
 import weakref
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...analyzer.search.budget import Budget
 from ...runner.dataframe.terms import QueryError, Unresolved
-from ...runner.engines.spark.requirements import require_spark
+from ...runner.engines.spark.requirements import require_client, require_spark
 from ...runner.stages.stage import TaskCrash
 from ...runner.stored import StoredRun
 from .dataframe.session import has_spark
@@ -113,7 +113,7 @@ def count_rows(run: StoredRun) -> bool:
 def follow_hand_offs(run: StoredRun) -> None:
     """Puts the calls that wrote a source's files in its place, where Spark shows that they can."""
     if run not in _followed and recording_of(run).hand_offs:
-        require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
+        _require_spark(run)
         from .dataframe.hand_offs import Follower
 
         _followed.add(run)
@@ -121,7 +121,7 @@ def follow_hand_offs(run: StoredRun) -> None:
 
 
 def find_lost_column(run: StoredRun, asked: Unresolved) -> "LostColumn | None":
-    require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
+    _require_spark(run)
     from .dataframe.lost_columns import lost_column
 
     return lost_column(run, recording_of(run), asked)
@@ -131,7 +131,7 @@ def close(run: StoredRun) -> None:
     """Closes the run, and stops any Spark that its dataflows started."""
     was_started = has_spark(run)
     run.close()
-    if was_started:
+    if was_started and not recording_of(run).is_remote:
         from ...runner.engines.spark import lifetime
 
         lifetime.release()
@@ -139,13 +139,22 @@ def close(run: StoredRun) -> None:
 
 def _frames(run: StoredRun, term: int, stage: int | None = None) -> "FrameDataflow":
     """The frame is as that stage's action had it, or else as it was last computed."""
-    require_spark(f"Run {run.record.id} has DataFrames, and needs Spark")
-    from .dataframe.flow import FrameDataflow
-
+    _require_spark(run)
     follow_hand_offs(run)
     recording = recording_of(run)
     conditions = None if stage is None else recording.actions.get(stage)
-    return FrameDataflow(run, term, conditions or recording.computed[term])
+    if recording.is_remote:
+        from .dataframe.linked.flow import LinkedDataflow
+
+        return LinkedDataflow(run, term, conditions or recording.computed[term])
+    from .dataframe.tagged.flow import TaggedDataflow
+
+    return TaggedDataflow(run, term, conditions or recording.computed[term])
+
+
+def _require_spark(run: StoredRun) -> None:
+    require = require_client if recording_of(run).is_remote else require_spark
+    require(f"Run {run.record.id} has DataFrames, and needs Spark")
 
 
 def _composed(run: StoredRun, last: Downstream) -> Interactive:
@@ -166,6 +175,12 @@ def _searched(
     run: StoredRun, stage: int, complaint: QueryError, budget: Budget
 ) -> list[CrashGroup]:
     job = _frames(run, recording_of(run).term_of(run.record.stages[stage].root), stage)
-    from .dataframe.crashes import CrashSearch
-
-    return CrashSearch(job, complaint, budget, functools.partial(_composed, run)).run()
+    search: Any
+    if recording_of(run).is_remote:
+        from .dataframe.linked.crashes import LinkedCrashSearch as search
+    else:
+        from .dataframe.tagged.crashes import TaggedCrashSearch as search
+    groups: list[CrashGroup] = search(
+        job, complaint, budget, functools.partial(_composed, run)
+    ).run()
+    return groups

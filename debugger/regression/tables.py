@@ -16,7 +16,7 @@ from ...analyzer.oracles.comparison import (
 )
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.tables import rows_of
-from ...runner.dataframe.catalyst.errors import SparkError
+from ...runner.dataframe.errors import SparkError
 from ...runner.effects.guarding import guarded
 from ...runner.process.confinement import for_replay
 from ...runner.store.record import ActionRecord

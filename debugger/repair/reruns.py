@@ -170,10 +170,12 @@ class Reruns:
     @property
     def _options(self) -> Options:
         record, folder = self._record, self._inquiry.run.folder
+        is_remote = self._is_on_spark and recording_of(self._inquiry.run).is_remote
         return dataclasses.replace(
             self._inquiry.options,
             engine="spark" if self._is_on_spark else "local",
             master=record.master if self._is_on_spark else None,
+            remote=folder.load_private("spark").url if is_remote else None,
             store=Store.holding(folder).place.path,
             linger=True,
             module=bool(record.module),

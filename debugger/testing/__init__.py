@@ -1,1 +1,1 @@
-"""The pytest plugin: an embedded `sc`, and a diagnosis when a test that uses it fails."""
+"""The pytest plugin: an embedded `sc`, and a diagnosis when a test of a Spark job fails."""

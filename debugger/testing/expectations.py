@@ -37,12 +37,15 @@ def expected(outputs: list[Any], wanted: list[Any]) -> Expected:
     """Makes an oracle of the wanted records. The test's own `==` decides what is right."""
     pairs = _paired(outputs, wanted)
     records = [outputs[pairs[at]] if at in pairs else each for at, each in enumerate(wanted)]
+    records, tolerance = approximated(records)
+    rows = [ExpectedRow(NAME, n, cells(each) or ("",)) for n, each in enumerate(records, 1)]
+    return Expected(NAME, rows, tolerance)
+
+
+def approximated(wanted: list[Any]) -> tuple[list[Any], float]:
+    """Returns the records without `pytest.approx`, and the tolerance that it asks for."""
     approximate: list[object] = []
-    rows = [
-        ExpectedRow(NAME, number, cells(_plain(record, approximate)) or ("",))
-        for number, record in enumerate(records, 1)
-    ]
-    return Expected(NAME, rows, APPROXIMATELY if approximate else 0.0)
+    return [_plain(each, approximate) for each in wanted], APPROXIMATELY * bool(approximate)
 
 
 def equal(output: Any, other: Any) -> bool:

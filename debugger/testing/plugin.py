@@ -16,6 +16,7 @@ import pytest
 if TYPE_CHECKING:
     from pluggy import Result
 
+    from .frames import FrameTest
     from .harness import Harness
 
 HEADING = "bigdebug"
@@ -28,7 +29,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="N",
         type=int,
         default=DIAGNOSES,
-        help=f"diagnose the first N failing tests that use `sc` (default: {DIAGNOSES})",
+        help=f"diagnose the first N failing tests of Spark jobs (default: {DIAGNOSES})",
     )
 
 
@@ -51,6 +52,7 @@ class _ShortName:
 class _Diagnoses:
     def __init__(self) -> None:
         self.harness: Harness | None = None  # of the test under way
+        self.frames: FrameTest | None = None  # the same, if real PySpark has been imported
         self.count = 0
 
     @pytest.fixture
@@ -67,27 +69,56 @@ class _Diagnoses:
             finally:
                 self.harness = None
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self.frames = None
+        self._record(item)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        self._record(item)  # a fixture may have been the first to import PySpark
+
+    def pytest_runtest_teardown(self) -> None:
+        if self.frames:
+            self.frames.close()
+        self.frames = None
+
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
-        if self.harness:
-            self.harness.compared = (left, right) if op == "==" else None
+        for test in filter(None, [self.harness, self.frames]):
+            test.compared = (left, right) if op == "==" else None
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Result[pytest.TestReport], None]:
-        harness, failure = self.harness, call.excinfo
-        if not harness or not failure:
+        harness, frames, failure = self.harness, self.frames, call.excinfo
+        if not (harness or frames) or not failure:
             yield
             return
         from .failures import explain, hide_our_frames, is_about_a_job
 
         hide_our_frames(failure.value, failure.tb)
         report = (yield).get_result()
-        is_wanted = report.failed and self.count < item.config.getoption("bigdebug_diagnoses")
         add_section = getattr(report.longrepr, "addsection", None)
-        if is_wanted and add_section and is_about_a_job(harness, failure.value):
+        if not (report.failed and self._has_turns(item) and add_section):
+            return
+        if harness and is_about_a_job(harness, failure.value):
             self.count += 1
             add_section(HEADING, explain(harness, failure.value))
+        elif frames and not harness and (said := frames.explain(failure.value)):
+            self.count += 1
+            add_section(HEADING, said)
+
+    def _has_turns(self, item: pytest.Item) -> bool:
+        return bool(self.count < item.config.getoption("bigdebug_diagnoses"))
+
+    def _record(self, item: pytest.Item) -> None:
+        is_real = type(sys.modules.get("pyspark.sql")) is ModuleType and not self.harness
+        if is_real and self._has_turns(item) and "pyspark.sql.functions" in sys.modules:
+            from .frames import FrameTest
+
+            self.frames = self.frames or FrameTest()
+            self.frames.listen()
 
 
 class _MissingPySpark:

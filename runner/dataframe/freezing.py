@@ -7,10 +7,8 @@ from dataclasses import dataclass, field, replace
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-import pyspark
-from pyspark.sql import DataFrameNaFunctions, DataFrameReader, DataFrameStatFunctions, SparkSession
-
 from ...analyzer.closures import Adapter, Closure, Pickler
+from .classes import is_a
 from .terms import Term
 from .udfs import NoOpAccumulator
 
@@ -93,19 +91,18 @@ class _Freezer(Pickler):
         if (term := self.term_of(value)) is not None:
             self.used.append(term)
             return recalled, (term,)
-        match value:
-            case SparkSession():
-                return recalled, (SESSION,)
-            case DataFrameReader():
-                return member, (value._spark, "read")
-            case DataFrameNaFunctions():
-                return member, (value.df, "na")
-            case DataFrameStatFunctions():
-                return member, (value.df, "stat")
-            case FunctionType() if hasattr(value, "_unwrapped"):
-                return wrapped, (vars(value)["_unwrapped"],)
-            case pyspark.Broadcast():
-                return SimpleNamespace, (), {"value": value.value}
-            case pyspark.Accumulator():
-                return NoOpAccumulator, ()
+        if isinstance(value, FunctionType) and hasattr(value, "_unwrapped"):
+            return wrapped, (vars(value)["_unwrapped"],)
+        if is_a(value, "SparkSession"):
+            return recalled, (SESSION,)
+        if is_a(value, "DataFrameReader"):
+            return member, (vars(value).get("_spark") or value._client, "read")
+        if is_a(value, "DataFrameNaFunctions"):
+            return member, (value.df, "na")
+        if is_a(value, "DataFrameStatFunctions"):
+            return member, (value.df, "stat")
+        if is_a(value, "Broadcast"):
+            return SimpleNamespace, (), {"value": value.value}
+        if is_a(value, "Accumulator"):
+            return NoOpAccumulator, ()
         return super().reducer_override(value)

@@ -16,22 +16,20 @@ from typing import Any
 
 import pyspark
 from pyspark import sql
-from pyspark.sql.pandas.group_ops import PandasCogroupedOps
-from pyspark.sql.udf import UDFRegistration, UserDefinedFunction
 
 from ...analyzer.deliveries import Delivery
+from ...analyzer.errors import Refusal
 from ...analyzer.logical.invocations import Kind
 from ..effects.sql import inserts_by_position, quoted, written_query
-from ..engines.spark.surface.job import SparkJob
 from ..patches import Patches
 from ..store.record import ActionKind
-from ..store.store import Store
 from ..surface.calls import serving, user_frame, where_named
 from . import results
-from .catalyst.errors import SparkError
-from .catalyst.statements import Statement, parse
-from .recorder import Arguments, FrameRecorder, is_recording, unrecorded
-from .watching import FrameWatcher
+from .classes import class_named, is_a
+from .errors import SparkError
+from .facts import facts_of
+from .recorder import Arguments, CallRecorder, is_recording, unrecorded
+from .terms import Statement
 
 Function = Callable[..., Any]
 
@@ -45,6 +43,18 @@ class _ApiCall:
     arguments: list[Any]
     keywords: dict[str, Any]
     result: Any = None
+    error: BaseException | None = None
+    is_made: bool = False
+
+    def make(self, function: Function) -> Any:
+        __tracebackhide__ = True
+        self.is_made = True
+        try:
+            self.result = function(*self.arguments, **self.keywords)
+        except BaseException as error:
+            self.error = error
+            raise
+        return self.result
 
     @property
     def given(self) -> Arguments:
@@ -57,7 +67,7 @@ class _ApiCall:
 
 
 # Returns the context in which a call is made.
-Watcher = Callable[[FrameRecorder, _ApiCall], contextlib.AbstractContextManager[None]]
+Watcher = Callable[[CallRecorder, _ApiCall], contextlib.AbstractContextManager[None]]
 
 _SHOWS = "collect show toPandas toArrow take head first tail toLocalIterator"
 _ACTIONS: dict[str, ActionKind] = {
@@ -81,76 +91,70 @@ eq ne lt le gt ge and rand or ror invert getitem getattr"""
 _WATCHED = {f"__{name}__" for name in _OPERATORS.split()}
 _UNWATCHED = {"transform"}  # the calls that its function makes are the script's
 _SEEDS = {"rand": 0, "randn": 0, "randomSplit": 2, "sample": 3, "sampleBy": 3}  # their positions
-_PARTS = (sql.DataFrameReader, sql.GroupedData, sql.WindowSpec, PandasCogroupedOps)
+_PARTS = ("DataFrameReader", "GroupedData", "WindowSpec", "PandasCogroupedOps")
+_WRITTEN = "_bigdebug_frame"  # of a writer, which over Spark Connect has only a plan
 
+
+# Spark's messages name the nearest caller outside its own folder, which must be the script.
+_INSIDE_SPARK = os.path.join(os.path.dirname(pyspark.__file__), "<recorded>")
+_ApiCall.make.__code__ = _ApiCall.make.__code__.replace(co_filename=_INSIDE_SPARK)
 
 _printed = threading.local()  # the `table` that this thread last showed
 
 
-@contextlib.contextmanager
-def recording(job: SparkJob, store: Store | None) -> Iterator[FrameRecorder]:
-    recorder = FrameRecorder(job, store)
-    with Patches() as patches:
-        for holder, owner, name, member, watcher in _members():
-            function = member.__func__ if isinstance(member, staticmethod) else member
-            watched = _watched(function, owner, name, functools.partial(watcher, recorder))
-            for each in holder:
-                kept = staticmethod(watched) if isinstance(member, staticmethod) else watched
-                patches.replace(each, **{name: kept})
-        frame = _classic(sql.DataFrame)
-        patches.replace(frame, rdd=_watched_rdd(recorder, vars(frame)["rdd"]))
-        patches.replace(sys.modules[frame.__module__], print=_print)
-        if recorder.is_watched:
-            frames, publish = FrameWatcher(recorder), job.driver.before_action
-
-            def before_action() -> None:
-                publish()
-                frames.watch()
-
-            patches.replace(job.driver, before_action=before_action, peek_frame=frames.peek)
-        yield recorder
-
-
-def _classic(kind: type) -> type:
-    """Returns the class that has the methods, which in PySpark 4 is a subclass."""
-    module = kind.__module__.replace("pyspark.sql.", "pyspark.sql.classic.")
-    with contextlib.suppress(ImportError):
-        __import__(module)
-    found: type = getattr(sys.modules.get(module), kind.__name__, kind)
-    return found
-
-
-def _members() -> Iterator[tuple[list[Any], str, str, Any, Watcher]]:
-    """Yields for each function its holders, its owner's name, its name, itself and its watcher."""
-    home = sys.modules[sql.functions.col.__module__]
+def hook_functions(recorder: CallRecorder, patches: Patches) -> dict[int, Function]:
+    """Hooks what serves both kinds of session. Returns the hooks, by the ids of the functions."""
+    home, hooks = sys.modules[sql.functions.col.__module__], {}
     for name, member in list(vars(sql.functions).items()):
-        if isinstance(member, FunctionType) and member.__module__ == home.__name__:
-            holders = [each for each in {sql.functions, home} if vars(each).get(name) is member]
-            if not name.startswith("_") and "udf" not in name.replace("call_udf", ""):
-                yield holders, sql.functions.__name__, name, member, _transformation
+        is_own = isinstance(member, FunctionType) and member.__module__ == home.__name__
+        if is_own and not name.startswith("_") and "udf" not in name.replace("call_udf", ""):
+            hook = _watched(member, sql.functions.__name__, name, recorder, _transformation)
+            for holder in (e for e in {sql.functions, home} if vars(e).get(name) is member):
+                patches.replace(holder, **{name: hook})
+            hooks[id(member)] = hook
     for name, member in _methods(sql.Window):
-        yield [sql.Window], "pyspark.sql:Window", name, member, _transformation
-    frames = sql.DataFrame, sql.DataFrameNaFunctions, sql.DataFrameStatFunctions
-    for kind in map(_classic, (*frames, sql.Column, *_PARTS)):
-        for name, member in _methods(kind):
-            watcher: Watcher = _transformation
-            if kind is _classic(sql.DataFrame):
-                watcher = _action if name in _ACTIONS else _view if _VIEWS.match(name) else watcher
-            yield [kind], "", name, member, watcher
-    special: list[tuple[type, tuple[str, ...], Watcher]] = [
-        (sql.SparkSession, ("range",), _transformation),
-        (sql.SparkSession, ("sql", "table"), _statement),
-        (sql.DataFrameReader, ("table",), _statement),
-        (sql.SparkSession, ("createDataFrame",), _creation),
-        (UserDefinedFunction, ("__call__",), _transformation),
-        (UDFRegistration, ("register",), _registration),
-        (UDFRegistration, ("registerJavaFunction", "registerJavaUDAF"), _java_registration),
-        (sql.DataFrameWriter, _TO_PATHS + _TO_TABLES, _write),
-        (sql.DataFrameWriterV2, _TO_TABLES_V2, _write),
+        hook = _watched(member.__func__, "pyspark.sql:Window", name, recorder, _transformation)
+        patches.replace(sql.Window, **{name: staticmethod(hook)})
+    return hooks
+
+
+def hook_methods(recorder: CallRecorder, patches: Patches, of_connect: bool) -> None:
+    """Hooks the classes of classic Spark, or those of Spark Connect."""
+    for kind, name, member, watcher in list(_members(of_connect)):
+        is_static = isinstance(member, staticmethod)
+        hook = _watched(member.__func__ if is_static else member, "", name, recorder, watcher)
+        patches.replace(kind, **{name: staticmethod(hook) if is_static else hook})
+    frames = class_named("DataFrame", of_connect)
+    patches.replace(frames, write=_knowing_its_frame(vars(frames)["write"]))
+    patches.replace(sys.modules[frames.__module__], print=_print)
+
+
+def _members(of_connect: bool) -> Iterator[tuple[type, str, Any, Watcher]]:
+    """Yields for each method its class, its name, itself and its watcher."""
+    for name, member in _methods(frames := class_named("DataFrame", of_connect)):
+        watcher: Watcher = _writer if name == "writeTo" else _transformation
+        watcher = _action if name in _ACTIONS else _view if _VIEWS.match(name) else watcher
+        yield frames, name, member, watcher
+    for owner in ("DataFrameNaFunctions", "DataFrameStatFunctions", "Column", *_PARTS):
+        for name, member in _methods(kind := class_named(owner, of_connect)):
+            is_table = (owner, name) == ("DataFrameReader", "table")
+            yield kind, name, member, _statement if is_table else _transformation
+    special: list[tuple[str, tuple[str, ...], Watcher]] = [
+        ("SparkSession", ("range",), _transformation),
+        ("SparkSession", ("sql", "table"), _statement),
+        ("SparkSession", ("createDataFrame",), _creation),
+        ("SparkSession", ("stop",), _dropping),
+        ("Catalog", ("dropTempView", "dropGlobalTempView"), _dropping),
+        ("UserDefinedFunction", ("__call__",), _transformation),
+        ("UDFRegistration", ("register",), _registration),
+        ("UDFRegistration", ("registerJavaFunction", "registerJavaUDAF"), _java_registration),
+        ("DataFrameWriter", _TO_PATHS + _TO_TABLES, _write),
+        ("DataFrameWriterV2", _TO_TABLES_V2, _write),
     ]
-    for kind, names, watcher in special:
+    for owner, names, watcher in special:
+        kind = class_named(owner, of_connect)
         for name in filter(vars(kind).__contains__, names):
-            yield [kind], "", name, vars(kind)[name], watcher
+            yield kind, name, vars(kind)[name], watcher
 
 
 def _methods(kind: type) -> Iterator[tuple[str, Any]]:
@@ -162,31 +166,44 @@ def _methods(kind: type) -> Iterator[tuple[str, Any]]:
 
 
 def _watched(
-    function: Function, owner: str, name: str, watcher: Callable[[_ApiCall], Any]
+    function: Function, owner: str, name: str, recorder: CallRecorder, watcher: Watcher
 ) -> Function:
     def watched(*arguments: Any, **keywords: Any) -> Any:
+        __tracebackhide__ = True
         if not is_recording():
             return function(*arguments, **keywords)
         call = _ApiCall(owner, name, list(arguments), keywords)
-        with unrecorded(), watcher(call):
-            call.result = function(*call.arguments, **call.keywords)
-        return call.result
+        with unrecorded():
+            try:
+                with watcher(recorder, call):
+                    return call.make(function)
+            except Exception as error:
+                if error is call.error or isinstance(error, Refusal):
+                    raise
+                # Spark Connect first looks at a source here, and the call will fail on it too.
+                if call.is_made or not isinstance(error, SparkError):
+                    recorder.note_error(error, f"a call of {name}")
+            if call.error:
+                raise call.error
+            return call.result if call.is_made else call.make(function)
 
-    # Spark's messages name the nearest caller outside its own folder, which must be the script.
-    inside_spark = os.path.join(os.path.dirname(pyspark.__file__), "<recorded>")
-    watched.__code__ = watched.__code__.replace(co_filename=inside_spark)
+    watched.__code__ = watched.__code__.replace(co_filename=_INSIDE_SPARK, co_name=name)
     return functools.wraps(function)(watched)
 
 
-def _watched_rdd(recorder: FrameRecorder, real: Any) -> property:
-    def rdd(frame: Any) -> Any:
-        is_new = not vars(frame).get("rdd") and not vars(frame).get("_lazy_rdd")
-        made = real.__get__(frame, type(frame))
-        if is_new and is_recording():
-            recorder.to_rdd(frame, made)
+def _knowing_its_frame(write: Any) -> property:
+    def writer(frame: sql.DataFrame) -> Any:
+        made = write.__get__(frame, type(frame))
+        vars(made)[_WRITTEN] = frame
         return made
 
-    return property(rdd, doc=real.__doc__)
+    return property(writer, doc=write.__doc__)
+
+
+@contextlib.contextmanager
+def _writer(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
+    yield
+    vars(call.result)[_WRITTEN] = call.arguments[0]
 
 
 def _kind_of(result: Any) -> Kind | None:
@@ -194,11 +211,11 @@ def _kind_of(result: Any) -> Kind | None:
         return "frame"
     if isinstance(result, sql.Column):
         return "column"
-    return "part" if isinstance(result, _PARTS) else None
+    return "part" if is_a(result, *_PARTS) else None
 
 
 @contextlib.contextmanager
-def _transformation(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
+def _transformation(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     name, arguments = call.name, call.arguments
     _fix_seed(name, arguments, call.keywords)
     try:
@@ -235,12 +252,12 @@ def _fix_seed(name: str, arguments: list[Any], keywords: dict[str, Any]) -> None
 
 
 @contextlib.contextmanager
-def _creation(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
+def _creation(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     arguments = call.arguments
     if len(arguments) > 1 and isinstance(arguments[1], Iterator):
         arguments[1] = list(arguments[1])  # as PySpark is about to
     data = arguments[1] if len(arguments) > 1 else call.keywords.get("data")
-    if isinstance(data, pyspark.RDD):
+    if is_a(data, "RDD"):
         with serving(_called_as()):  # so that the maps which PySpark adds are no calls of their own
             yield
             recorder.from_rdd(data, call.result)
@@ -256,9 +273,10 @@ def _called_as() -> str:
 
 
 @contextlib.contextmanager
-def _statement(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
+def _statement(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     """Records a query, or the making of a temporary view or function. No other is repeated."""
     session, name, text = call.arguments[0], call.name, str(call.first)
+    parse = facts_of(session).parse
     is_template = bool(call.keywords.keys() - {"sqlQuery", "args"})
     statement = parse(session, text, is_template) if name == "sql" else Statement("query")
     is_query = statement.kind == "query"
@@ -291,18 +309,16 @@ def _statement(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _writing(recorder: FrameRecorder, query: str, call: _ApiCall) -> Iterator[None]:
+def _writing(recorder: CallRecorder, query: str, call: _ApiCall) -> Iterator[None]:
     """Records a statement that writes the rows of a query as an action on that query."""
     session, arguments = call.arguments[0], call.arguments[2:]
     rest = {name: value for name, value in call.keywords.items() if name != "sqlQuery"}
-    statement, frame = parse(session, query, bool(rest.keys() - {"args"})), None
+    statement, frame = facts_of(session).parse(session, query, bool(rest.keys() - {"args"})), None
     with contextlib.suppress(*SparkError):  # the statement itself may be about to raise it
         frame = session.sql(query, *arguments, **rest) if statement.kind == "query" else None
     if frame is None:
         yield
-        caller = user_frame()
-        place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
-        recorder.job.driver.record.unchecked.append(f"The rows that the SQL at {place} writes.")
+        recorder.wrote_unseen()
         return
     with recorder.reading(session, statement.tables):
         given = (session, query, *arguments), rest
@@ -316,7 +332,7 @@ def _writing(recorder: FrameRecorder, query: str, call: _ApiCall) -> Iterator[No
 
 
 @contextlib.contextmanager
-def _view(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
+def _view(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     yield
     method = "createOrReplaceGlobalTempView" if "Global" in call.name else "createOrReplaceTempView"
     term = recorder.note("naming", "", method, ((call.arguments[0], call.first), {}))
@@ -324,15 +340,24 @@ def _view(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _registration(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
+def _dropping(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
+    yield
+    recorder.forget_views(*[call.first] * (call.name != "stop"))
+
+
+@contextlib.contextmanager
+def _registration(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     yield
     udf = getattr(call.result, "_unwrapped", call.result)
+    if udf._name != (name := call.keywords.get("name") or call.first):
+        # Spark Connect gives back the udf that it was given
+        udf = type(udf)(udf.func, udf._returnType, name, udf.evalType, udf.deterministic)
     given: Arguments = (call.arguments[0].sparkSession, udf), {}
     recorder.name_function(udf._name, recorder.note("naming", "", call.name, given))
 
 
 @contextlib.contextmanager
-def _java_registration(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
+def _java_registration(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     yield
     given = (call.arguments[0].sparkSession, *call.arguments[1:]), call.keywords
     function = call.keywords.get("name") or call.arguments[1]
@@ -340,7 +365,7 @@ def _java_registration(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None
 
 
 @contextlib.contextmanager
-def _action(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
+def _action(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     frame, name = call.arguments[0], call.name
 
     def delivery() -> Delivery:
@@ -350,10 +375,10 @@ def _action(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
         table = vars(_printed).pop("table", "")
         return results.shown(frame, table if width is True or int(width) not in (1, 2, 3) else "")
 
-    with recorder.acting(frame, name, _ACTIONS[name], delivery) as action:
+    with recorder.acting(frame, name, _ACTIONS[name], delivery):
         yield
     if name in ("collect", "toPandas"):
-        recorder.collected(frame, action, call.result)
+        recorder.collected(frame, call.result)
 
 
 def _print(table: object = "", *rest: object, **options: Any) -> None:
@@ -363,8 +388,8 @@ def _print(table: object = "", *rest: object, **options: Any) -> None:
 
 
 @contextlib.contextmanager
-def _write(recorder: FrameRecorder, call: _ApiCall) -> Iterator[None]:
-    frame, name = call.arguments[0]._df, call.name
+def _write(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
+    frame, name = vars(call.arguments[0]).get(_WRITTEN, call.arguments[0]._df), call.name
     path = call.keywords.get("path") or [*call.arguments, None][1]
     path, since = name in _TO_PATHS and path, time.time()
     with recorder.acting(frame, name, "records", lambda: results.written(frame, path, since)):

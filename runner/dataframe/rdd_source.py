@@ -10,8 +10,8 @@ from pyspark.sql.types import IntegerType, LongType, StructField, StructType
 from ...analyzer.search.records import Records
 from ..stored import StoredRun
 from .catalyst.session import Catalyst
-from .catalyst.tagging import TRIAL
 from .numbering import SHIFT, Numbers, numbers_of
+from .replaying import TRIAL, ReplaySession
 from .sources import FrameSource
 from .terms import Origin, State
 
@@ -22,9 +22,15 @@ class RddSource(FrameSource):
     """A row has the partition and position of the record that it was made from."""
 
     def __init__(
-        self, step: int, name: str, origin: Origin, run: StoredRun, catalyst: Catalyst, state: State
+        self,
+        step: int,
+        name: str,
+        origin: Origin,
+        run: StoredRun,
+        spark: ReplaySession,
+        state: State,
     ) -> None:
-        super().__init__(step, name, origin, lambda: self._placed, catalyst, state)
+        super().__init__(step, name, origin, lambda: self._placed, spark, state)
         assert origin.export is not None
         self._run, self.action = run, run.record.actions[origin.export]
         self._made: list[Any] = []
@@ -38,23 +44,21 @@ class RddSource(FrameSource):
     def of(self, records: Sequence[Any]) -> DataFrame:
         """Returns the frame that the script would have had if the RDD held these records."""
         rows = [(number, *record) for number, record in enumerate(records)]
-        return self._as_the_scripts(
-            self._frame(self._catalyst, rows, 1, apart=False), self._catalyst
-        )
+        return self._as_the_scripts(self._frame(self._spark, rows, 1, apart=False), self._spark)
 
-    def leaf(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
+    def leaf(self, spark: ReplaySession, trials: list[Numbers], apart: bool) -> DataFrame:
         rows = [
             (number, *[trial] * apart, *self._record(number))
             for trial, numbers in enumerate(trials)
             for number in numbers.tolist()
         ]
-        return self._frame(catalyst, rows, 1, apart)
+        return self._frame(spark, rows, 1, apart)
 
     @functools.cached_property
     def _placed(self) -> DataFrame:
         rows = [(number, *self._record(number)) for number in numbers_of(self.all).tolist()]
         slices = len(rows) // 50_000 + 1
-        return self._frame(self._catalyst, rows, slices, apart=False).localCheckpoint(eager=False)
+        return self._spark.keep(self._frame(self._spark, rows, slices, apart=False))
 
     @functools.cached_property
     def all(self) -> Records:
@@ -71,6 +75,7 @@ class RddSource(FrameSource):
         partition, position = divmod(number, 1 << SHIFT)
         return (self._made if partition == _MADE else self._records[partition])[position]
 
-    def _frame(self, catalyst: Catalyst, rows: list[Any], slices: int, apart: bool) -> DataFrame:
+    def _frame(self, spark: ReplaySession, rows: list[Any], slices: int, apart: bool) -> DataFrame:
+        assert isinstance(spark, Catalyst)
         fields = [StructField(self._row, LongType()), *[StructField(TRIAL, IntegerType())] * apart]
-        return catalyst.parallelized(rows, slices, StructType(fields + self.schema.fields).json())
+        return spark.parallelized(rows, slices, StructType(fields + self.schema.fields).json())

@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from types import CodeType
@@ -12,14 +13,14 @@ from pyspark.sql import DataFrame
 from ...analyzer.closures import Adapter, Closure
 from ...analyzer.errors import Refusal
 from ..effects.sql import quoted
-from .catalyst.plans import pinned
-from .catalyst.session import Catalyst
 from .freezing import SESSION, thaw
-from .recorder import live
+from .kept import live
+from .replaying import ReplaySession
 from .terms import Recording, Term
 
 TERM = "__term_"  # with a number, a variable that holds that term in an edited expression
 WITH_TEXT = "__with_text"  # there, `Rebuilder.with_text`
+_GLOBAL = re.compile(r"\bGLOBAL\s+TEMP", re.IGNORECASE)
 # Each gives the rows that it is given.
 _KEEPING = ("checkpoint", "localCheckpoint", "observe", "cache", "persist")
 
@@ -50,7 +51,7 @@ def arguments_of(term: Term) -> tuple[tuple[Any, ...], dict[str, Any]]:
 class Rebuilder:
     recording: Recording
     run: str
-    catalyst: Catalyst
+    spark: ReplaySession
     source: Callable[[int], DataFrame] | None = None  # None: each is read as the script read it
     pivots: Callable[[Term], list[Any]] | None = None  # the values that the whole input has
     changes: Changes = field(default_factory=Changes)
@@ -61,7 +62,7 @@ class Rebuilder:
 
     def __getitem__(self, term: int) -> Any:
         if term == SESSION:
-            return self.catalyst.session
+            return self.spark.session
         if term not in self.made:
             # From the start on, since a long chain of calls would overflow a recursion.
             for each in self._wanted(term):
@@ -71,7 +72,7 @@ class Rebuilder:
             if self.recording.terms[term].kind in ("part", "naming"):  # readers change in place
                 return made
             if self.marks_steps and term in self.recording.steps:
-                self.catalyst.mark(made, self.recording.steps[term])
+                self.spark.mark(made, self.recording.steps[term])
             self.made[term] = made
         return self.made[term]
 
@@ -91,9 +92,9 @@ class Rebuilder:
             self[need]
         (session, *rest), keywords = thaw(call.arguments, self.__getitem__)
         keywords.pop("sqlQuery", None)
-        with self.catalyst.under(call.state):
+        with self.spark.under(call.state):
             frame = session.sql(text, *rest[1:], **keywords)
-            return pinned(self.catalyst, frame, call.seeds, self._clock(call))
+            return self.spark.pinned(frame, call, self._clock(call))
 
     def with_text(self, term: int, old: str, new: str) -> Any:
         """Makes that call with another string in place of one that it was given."""
@@ -130,10 +131,10 @@ class Rebuilder:
             return self._kept(term)
         for need in self._needs(term):
             self[need]
-        with self.catalyst.under(term.state):
+        with self.spark.under(term.state):
             made = self._define(term)
         is_frame = isinstance(made, DataFrame)
-        return pinned(self.catalyst, made, term.seeds, self._clock(term)) if is_frame else made
+        return self.spark.pinned(made, term, self._clock(term)) if is_frame else made
 
     def _define(self, term: Term) -> Any:
         assert term.arguments
@@ -153,14 +154,15 @@ class Rebuilder:
         return sorted(term.needs)
 
     def _call(self, term: Term, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        session = self.catalyst.session
+        session = self.spark.session
         if term.kind == "naming" and term.owner:  # SQL that makes the view or function of that name
             kind, _, name = term.owner.partition(" ")
             if kind == "function":
                 session.sql(f"DROP TEMPORARY FUNCTION IF EXISTS {quoted(name)}")
+            elif _GLOBAL.search(str([*arguments[1:], *keywords.values()][0])):
+                session.catalog.dropGlobalTempView(name)
             else:
                 session.catalog.dropTempView(name)
-                session.catalog.dropGlobalTempView(name)
         elif term.owner:
             return getattr(pkgutil.resolve_name(term.owner), term.method)(*arguments, **keywords)
         receiver, *rest = arguments
@@ -172,7 +174,7 @@ class Rebuilder:
             case "registerJavaFunction" | "registerJavaUDAF":
                 receiver = session.udf
             case "register":
-                return self.catalyst.register(rest[0])
+                return self.spark.register(rest[0])
             case "randomSplit":
                 index = keywords.pop("index")
                 return receiver.randomSplit(*rest, **keywords)[index]
@@ -190,7 +192,7 @@ class Rebuilder:
                 "Run `bigdebug debug` with the script."
             )
         if isinstance(kept, DataFrame):  # whose own context looks stopped
-            return self.catalyst.adopted(kept)
+            return self.spark.adopted(kept)
         return kept
 
 

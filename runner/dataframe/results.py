@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame, Row
 
 from ...analyzer.deliveries import Delivery
 from ..urls import without_file_scheme
-from .catalyst.plans import rows_written
+from .facts import facts_of
 
 DIGESTED = 100_000  # rows; of more, only the count and a sample are kept
 SAMPLED = 1000
@@ -75,7 +75,7 @@ def _is_intact(cell: str) -> bool:
 
 def written(frame: DataFrame, path: object, since: float) -> Delivery:
     """Returns Spark's count of the written rows, and a sample from a new local file."""
-    delivery = Delivery(frame.columns, rows_written(frame, since))
+    delivery = Delivery(frame.columns, facts_of(frame).rows_written(frame, since))
     if delivery.count and isinstance(path, str):
         folder = without_file_scheme(path)
         new = itertools.islice(_new_files(folder, since), FOLDERS)

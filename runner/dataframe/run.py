@@ -1,32 +1,25 @@
 """A stored DataFrame run, opened on Spark to be replayed."""
 
-import contextlib
 import functools
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-import pyspark
 from pyspark.sql import DataFrame, SparkSession
 
-from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input
 from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.search.records import Records, Ref
-from ..engines.spark.resuming import spark_of
-from ..patches import Patches
 from ..stored import StoredRun
 from .catalyst.calls import UdfFinder
-from .catalyst.lookups import remember_lookups
 from .catalyst.replay import Replay
 from .catalyst.session import Catalyst
-from .catalyst.state import in_zones, quietly_in, session_on
-from .freezing import SESSION
+from .classes import is_connect
 from .lifting import Lifter
 from .numbering import numbers_of
 from .rdd_source import RddSource
 from .rebuild import Changes, Rebuilder, arguments_of
-from .recorder import live
+from .replaying import ReplaySession
 from .sources import FrameSource
 from .terms import Conditions, Recording, Term
 from .udfs import Udf
@@ -59,32 +52,6 @@ _SUBQUERY = re.compile(r"\bON\b.*\(\s*(SELECT|WITH)\b", re.IGNORECASE | re.DOTAL
 
 Make = Callable[[Rebuilder], DataFrame]
 
-_open: list[StoredRun] = []
-
-
-@contextlib.contextmanager
-def on_spark(run: StoredRun, recording: Recording) -> Iterator[pyspark.SparkContext]:
-    """Yields the run's Spark in its time zones, set not to log the failures that replays seek."""
-    for other in _open.copy():  # a process has one Spark at a time
-        other.held.close()
-    if pyspark.SparkContext._active_spark_context:
-        raise Refusal(
-            "DataFrames are replayed on a Spark of their own, and this process has one running. "
-            "Stop it first, or use the `bigdebug` command."
-        )
-    errors: Any = pyspark.errors
-    with spark_of(run.folder) as context, Patches() as patches:
-        assert recording.zones
-        patches.enter_context(in_zones(context, recording.zones))
-        patches.replace(SparkSession, _instantiatedSession=None, _activeSession=None)
-        patches.replace(errors.utils, _enable_debugging_cache=False)
-        patches.replace(errors.PySparkException, _log_exception=lambda _: None)
-        remember_lookups(patches)
-        _open.append(run)
-        patches.callback(_open.remove, run)
-        patches.enter_context(quietly_in(context, run.record.directory))
-        yield context
-
 
 class FrameRun:
     """The frames of a run under the conditions that one of them was computed with."""
@@ -93,19 +60,24 @@ class FrameRun:
         self,
         run: StoredRun,
         recording: Recording,
-        context: pyspark.SparkContext,
+        base: SparkSession,
         conditions: Conditions,
     ) -> None:
         self.stored, self.record, self.recording = run, run.record, recording
         self.conditions = conditions
-        base = session_on(context, live.get((run.record.id, SESSION)))
-        self.large = Catalyst.in_state(base, conditions.state, _FOR_ALL)
-        self.small = Catalyst.in_state(base, conditions.state, _FOR_ALL | _FOR_TRIALS)
+        kind = _kind_of(base)
+        self.large = kind.in_state(base, conditions.state, _FOR_ALL)
+        self.small = kind.in_state(base, conditions.state, _FOR_ALL | _FOR_TRIALS)
         self.source, self.udf = functools.cache(self._source), functools.cache(self._udf)
         self.blank = functools.cache(self._blank)
+        self.alone = functools.lru_cache(maxsize=256)(lambda inputs: Build(self, [inputs]))
         self._pivots: dict[int, list[Any]] = {}
         self.whole = Build(self, is_whole=True)
         self._lifter = Lifter(run.plan, recording, lambda term: self.whole.rebuilder[term].schema)
+
+    def close(self) -> None:
+        self.large.close()
+        self.small.close()
 
     def _source(self, term: int) -> FrameSource:
         conditions = self.recording.earlier.get(term, self.conditions)
@@ -191,11 +163,11 @@ class Build:
         """With `is_whole`, it has all the input, as its one trial or none, and marks its steps."""
         self._is_subset = trials is not None and not is_whole
         self.run, self._trials, self._without = run, trials, without or Records()
-        self.catalyst = run.large if trials is None else run.small
+        self.spark = run.large if trials is None else run.small
         self.rebuilder = Rebuilder(
             run.recording,
             run.record.id,
-            self.catalyst,
+            self.spark,
             self._source,
             run.pivots,
             changes or Changes(),
@@ -205,6 +177,17 @@ class Build:
         if trials is not None:  # most columns belong to no frame
             self.rebuilder.inherit(run.whole.rebuilder, run.recording.origins)
         self._replays: dict[Hashable, Replay] = {}
+
+    @property
+    def inputs(self) -> Records | None:
+        """Those of its trials, or None if it reads the sources themselves."""
+        return None if self._trials is None else Records().union(*self._trials)
+
+    @property
+    def catalyst(self) -> Catalyst:
+        """Its session, for what only classic Spark can do."""
+        assert isinstance(self.spark, Catalyst)
+        return self.spark
 
     def edited(self, changes: Changes) -> "Build":
         """Returns it with those changes. The frames that they leave alone are not made again."""
@@ -236,4 +219,12 @@ class Build:
         if self._trials is None:
             return source.whole(numbers_of(self._without.at(source.step)))
         trials = [numbers_of(each.at(source.step)) for each in self._trials]
-        return source.subset(self.catalyst, trials, apart=len(trials) > 1)
+        return source.subset(self.spark, trials, apart=len(trials) > 1)
+
+
+def _kind_of(base: SparkSession) -> type[ReplaySession]:
+    if is_connect(base):
+        from .connect.session import ConnectSession
+
+        return ConnectSession
+    return Catalyst

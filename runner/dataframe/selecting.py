@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -63,7 +64,20 @@ def selected(
             if grain == "row"
             else made[source.id].agg(*columns)
         )
-    return made.catalyst.attempting(frame)
+    return made.spark.attempting(frame)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Makes a `selected` frame. A batch knows a question that it has answered by this."""
+
+    node: LogicalPlan
+    grain: Grain
+    expressions: tuple[Expression, ...]
+    beside: bool = False
+
+    def __call__(self, made: Rebuilder) -> DataFrame:
+        return selected(made, self.node, self.grain, self.expressions, self.beside)
 
 
 def is_written(expression: Expression) -> bool:

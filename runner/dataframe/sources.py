@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -22,10 +23,9 @@ from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Split
 from ..effects.sql import quoted
 from ..inputs import check_unchanged
-from .catalyst.session import Catalyst, to_arrow
-from .catalyst.tagging import ROW, TRIAL
 from .lines import DROPPING, FORMATS, Layout
 from .numbering import SHIFT, Numbers, numbers_of, records_of
+from .replaying import ROW, TRIAL, ReplaySession
 from .terms import Origin, State
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 SMALL = 4 << 20  # bytes of a source that the driver simply holds
 KEPT = 1 << 30  # bytes of one that the executors keep, so that it is parsed once
+RUNS = 100  # of consecutive rows, that a condition can leave out
 METADATA = "_metadata"
 FILE, PLACE = "bigdebug_file", "bigdebug_place"  # a row's `input_file_name` and its `_metadata`
 ABSENT = "bigdebug_absent"  # a field that no record has
@@ -59,7 +60,7 @@ class FrameSource:
         name: str,
         origin: Origin,
         make: Callable[[], DataFrame],
-        catalyst: Catalyst,
+        spark: ReplaySession,
         state: State,
         parsed: frozenset[str] | None = None,
         asks_for_files: bool = False,
@@ -69,7 +70,7 @@ class FrameSource:
         self.step, self.name, self.origin = step, name, origin
         self.layout = Layout(*origin.reader[:2]) if origin.reader else Layout("", {})
         self.schema = StructType.fromJson(json.loads(origin.schema))
-        self._make, self._catalyst, self._parsed = make, catalyst, parsed
+        self._make, self._spark, self._parsed = make, spark, parsed
         self._asks_for_files = asks_for_files and METADATA not in self.schema.names
         self._joins_on_subquery = joins_on_subquery
         self._held: pyarrow.Table | None = None  # in the order of their numbers
@@ -98,7 +99,7 @@ class FrameSource:
         # Spark refuses a subquery in a join's condition if it can see that the rows are numbered.
         is_worth_keeping = self._size > SMALL or self._joins_on_subquery
         is_kept = (is_worth_keeping and self._size <= KEPT) or not self.origin.files
-        return rows.localCheckpoint(eager=False) if is_kept else rows
+        return self._spark.keep(rows) if is_kept else rows
 
     def _as_the_run_parsed(self, rows: DataFrame) -> DataFrame:
         """Treats as malformed the records that the run did, which parsed other columns."""
@@ -106,7 +107,7 @@ class FrameSource:
             each for each in rows.columns if each != self._corrupt or each in self.schema.names
         ]
         fields = [StructField(self._row, LongType()), StructField(self._corrupt, StringType())]
-        texts = self._catalyst.local(self._malformed_texts, StructType(fields).json())
+        texts = self._spark.local(self._malformed_texts, StructType(fields).json())
         rows = rows.drop(self._corrupt)
         if self.layout.mode in DROPPING:
             rows = rows.join(F.broadcast(texts), self._row, "left_anti")
@@ -118,14 +119,20 @@ class FrameSource:
     def whole(self, without: Numbers) -> DataFrame:
         rows = self._placed
         if len(without):
-            rows = rows.join(listed(self._catalyst, self._row, without), self._row, "left_anti")
-        return self._as_the_scripts(rows, self._catalyst)
+            firsts = without[np.insert(np.diff(without) != 1, 0, True)].tolist()
+            lasts = without[np.append(np.diff(without) != 1, True)].tolist()
+            if len(without) > RUNS >= len(firsts):  # which spares sending them all
+                within = map(F.col(self._row).between, firsts, lasts)
+                rows = rows.where(~functools.reduce(operator.or_, within))
+            else:
+                rows = rows.join(listed(self._spark, self._row, without), self._row, "left_anti")
+        return self._as_the_scripts(rows, self._spark)
 
-    def subset(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
+    def subset(self, spark: ReplaySession, trials: list[Numbers], apart: bool) -> DataFrame:
         """Returns the trials' rows. With `apart`, each row also has its trial's number."""
-        return self._as_the_scripts(self.leaf(catalyst, trials, apart).coalesce(1), catalyst)
+        return self._as_the_scripts(self.leaf(spark, trials, apart).coalesce(1), spark)
 
-    def leaf(self, catalyst: Catalyst, trials: list[Numbers], apart: bool) -> DataFrame:
+    def leaf(self, spark: ReplaySession, trials: list[Numbers], apart: bool) -> DataFrame:
         """Returns the relation that holds the rows of a `subset`."""
         import pyarrow
 
@@ -135,18 +142,18 @@ class FrameSource:
             which = np.repeat(np.arange(len(trials), dtype=np.int32), [len(t) for t in trials])
             table = table.add_column(1, TRIAL, pyarrow.array(which))
             schema.fields.insert(1, StructField(TRIAL, IntegerType(), False))
-        return catalyst.local(table, schema.json())
+        return spark.local(table, schema.json())
 
     def rows(self, numbers: Numbers) -> "pyarrow.Table":
         import pyarrow
 
         held = self._held
         if held is None and self.is_small:
-            held = to_arrow(self._placed).sort_by("_0")
+            held = self._spark.arrow(self._placed).sort_by("_0")
         lacking = numbers if held is None else np.setdiff1d(numbers, held[0].to_numpy())
         if held is None or len(lacking):
-            wanted = listed(self._catalyst, self._row, np.unique(lacking))
-            more = to_arrow(self._placed.join(wanted, self._row, "left_semi"))
+            wanted = listed(self._spark, self._row, np.unique(lacking))
+            more = self._spark.arrow(self._placed.join(wanted, self._row, "left_semi"))
             parts = [more] if held is None else [held, more]  # an empty one is nullable throughout
             held = pyarrow.concat_tables(parts, promote_options="default").sort_by("_0")
         self._held = held
@@ -174,7 +181,7 @@ class FrameSource:
         """Returns what can be read of each of those records, with null for the rest."""
         if not malformed:
             return {}
-        wanted = listed(self._catalyst, self._row, numbers_of(malformed))
+        wanted = listed(self._spark, self._row, numbers_of(malformed))
         rows = self._read.select(self._number, *map(quoted, self.schema.names))
         found = sorted(rows.join(wanted, self._row, "left_semi").collect(), key=lambda row: row[0])
         return {ref: row[1:] for ref, row in zip(malformed, found, strict=True)}
@@ -195,11 +202,13 @@ class FrameSource:
         names = [each for each in self.schema.names if each in parsed and each != self._corrupt]
         if not names and self.layout.format == "csv":  # Spark then parses nothing
             nothing = self._read.select(self._number, F.lit("")).limit(0)
-            return to_arrow(nothing)
+            return self._spark.arrow(nothing)
         read = self._read if names else self._reading(StructField(ABSENT, StringType()))
         texts = (F.col(quoted(name)).cast("string") for name in names or [ABSENT])
         rows = read.select(self._number, quoted(self._corrupt), F.length(F.concat(*texts)))
-        return to_arrow(rows.where(F.col(quoted(self._corrupt)).isNotNull())).select([0, 1])
+        return self._spark.arrow(rows.where(F.col(quoted(self._corrupt)).isNotNull())).select(
+            [0, 1]
+        )
 
     def describe(self, records: Records, parsed: bool = True) -> dict[Ref, Input]:
         numbers = numbers_of(records).tolist()
@@ -350,8 +359,10 @@ class FrameSource:
         """Reads the files as the script did, but for those options and perhaps the schema."""
         assert self.origin.reader
         options = {**self.layout.options, **{name.lower(): e for name, e in options.items()}}
-        reader = self._catalyst.session.read.schema(schema or self.schema).options(**options)
-        paths = [re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", each) for each in self.origin.reader.paths]
+        reader = self._spark.session.read.schema(schema or self.schema).options(**options)
+        paths = self.origin.reader.paths
+        if not self.origin.reader.has_patterns:
+            paths = [re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", each) for each in paths]
         return reader.load(paths, self.layout.format)
 
     @property
@@ -362,23 +373,23 @@ class FrameSource:
     def _number(self) -> Any:
         return F.monotonically_increasing_id().alias(self._row)
 
-    def _as_the_scripts(self, rows: DataFrame, catalyst: Catalyst) -> DataFrame:
+    def _as_the_scripts(self, rows: DataFrame, spark: ReplaySession) -> DataFrame:
         rows = rows.alias(self.origin.alias) if self.origin.alias else rows
         if not self._keeps_places:
             return rows.drop(self._row, TRIAL)
         own = rows.columns[:-2]
         metadata = _renamed(PLACE, METADATA, __metadata_col=METADATA)
         rows = rows.where(F.expr(_ANNOUNCE_FILE).isNotNull()).select(*map(quoted, own), metadata)
-        return catalyst.hiding(rows, range(len(own) - len(self.schema), len(own)), len(own))
+        return spark.hiding(rows, range(len(own) - len(self.schema), len(own)), len(own))
 
 
-def listed(catalyst: Catalyst, name: str, numbers: Numbers) -> DataFrame:
+def listed(spark: ReplaySession, name: str, numbers: Numbers) -> DataFrame:
     """Returns a broadcast frame of these numbers, to join rows with."""
     import pyarrow
 
     table = pyarrow.table([pyarrow.array(numbers, pyarrow.int64())], [name])
     schema = StructType([StructField(name, LongType())])
-    return F.broadcast(catalyst.local(table, schema.json()))
+    return F.broadcast(spark.local(table, schema.json()))
 
 
 def _renamed(old: str, new: str, **metadata: object) -> Column:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...analyzer.closures import Closure
 from ...analyzer.findings import Frame
 from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call, Split
+
+_TAKES_A_FUNCTION = re.compile(r"In(Pandas|Arrow)|^apply$")
 
 
 class State(NamedTuple):
@@ -42,6 +44,18 @@ class Reader(NamedTuple):
     format: str
     options: dict[str, str]
     paths: list[str]
+    has_patterns: bool = False  # the paths are as the job gave them, and not as Spark resolved them
+
+
+StatementKind = Literal["query", "view", "source", "function", "variable", "other"]
+
+
+class Statement(NamedTuple):
+    """What some SQL is. A replay repeats only a query, and the making of what is temporary."""
+
+    kind: StatementKind
+    name: str = ""  # of what it makes
+    tables: tuple[str, ...] = ()  # that it reads by a name of one part
 
 
 @dataclass(frozen=True)
@@ -64,6 +78,10 @@ class Term:
     @property
     def method(self) -> str:
         return self.call.method
+
+    @property
+    def takes_a_function(self) -> bool:
+        return self.kind == "udf" or bool(_TAKES_A_FUNCTION.search(self.method))
 
 
 @dataclass
@@ -128,6 +146,7 @@ class Recording:
     adopted: dict[int, tuple[str, int]] = field(default_factory=dict)  # the run and term it copies
     earlier: dict[int, Conditions] = field(default_factory=dict)  # of frames behind a hand-off
     unresolved: Unresolved | None = None  # if that ended the job
+    is_remote: bool = False  # the calls went to a Spark Connect server
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state.keys() != {each.name for each in fields(self)}:
@@ -138,6 +157,11 @@ class Recording:
     def followed(self) -> list[HandOff]:
         """The hand-offs whose source has given way to the calls that wrote its files."""
         return [each for source, each in self.hand_offs.items() if source not in self.origins]
+
+    @property
+    def has_functions(self) -> bool:
+        """Whether Spark calls Python functions of the user's for some frame."""
+        return any(each.takes_a_function for each in self.terms)
 
     def term_of(self, step: int) -> int:
         return next(term for term, each in self.steps.items() if each == step)

@@ -26,7 +26,7 @@ class FrameTracer:
     """A source's records are named by their numbers, as everywhere else."""
 
     def __init__(self, run: FrameRun) -> None:
-        self.run, self._catalyst, self._recording = run, run.large, run.recording
+        self.run, self._catalyst, self._recording = run, run.whole.catalyst, run.recording
         self._terms = {step: term for term, step in run.recording.steps.items()}
         self._frames: dict[int, Any] = {}  # and their columns and udfs, by term
         self._replay = functools.cache(self._tracked)

@@ -16,22 +16,34 @@ from pyspark.sql import DataFrame
 from ...analyzer.errors import Refusal
 from ..effects.guard import Blocked, Policy
 from ..effects.guarding import guarded
+from ..patches import Patches
 from ..process import temporary
 from ..stages.live.channel import ControlChannel
 from ..stages.live.watching import ORDERS, Watching
-from .catalyst.errors import SparkError
 from .catalyst.session import Catalyst, scan
+from .errors import SparkError
+from .kept import live
+from .mixed import MixedRecorder
 from .rebuild import Rebuilder
-from .recorder import FrameRecorder, live, unrecorded
+from .recorder import unrecorded
 
 BATCH = 1000  # rows between looks at the guards
 
 
 class FrameWatcher:
-    def __init__(self, recorder: FrameRecorder) -> None:
+    def __init__(self, recorder: MixedRecorder) -> None:
         self._job, self._recording = recorder.job, recorder.recording
         self._driver = recorder.job.driver
         self._seen: set[tuple[int, str]] = set()  # steps, each with a guard
+
+    def hook(self, patches: Patches) -> None:
+        publish = self._driver.before_action
+
+        def before_action() -> None:
+            publish()
+            self.watch()
+
+        patches.replace(self._driver, before_action=before_action, peek_frame=self.peek)
 
     def watch(self) -> None:
         channel, engine = self._driver.settings.channel, self._job.engine

@@ -3,20 +3,15 @@
 import contextlib
 import dataclasses
 import functools
-import operator
 import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from typing import Any
 
-from . import audit, files, jvm, libraries, patching
+from . import audit, connect, files, jvm, libraries, patching, workers
 from .guard import Guard, Policy, current, thread
 from .imports import ScratchFinder
 from .landlock import restrict_writes
-
-_MARK = "BIGDEBUG_SANDBOX"  # in the environment of the workers that run guarded functions
-_SENDING = [f"pyspark.{each}:_prepare_for_python_RDD" for each in ("core.rdd", "rdd")]  # 4 and 3
 
 _is_confined = False
 
@@ -49,29 +44,8 @@ def restrict(policy: Policy, *more: str) -> None:
         restrict_writes([*policy.writable, *more])
 
 
-def _send_along(guard: Guard, real: patching.Function, /, context: Any, command: Any) -> Any:
-    """Attaches the guard's policy to each function that is sent to Spark's workers."""
-    pair = _Call(_enter_on_executor, guard.policy), command
-    pickled, broadcasts, environment, includes = real(context, _Call(operator.getitem, pair, 1))
-    # Spark keeps workers apart by their environment, and these are confined for good.
-    marked = {**environment, _MARK: os.pathsep.join(guard.policy.writable)}
-    return pickled, broadcasts, marked, includes
-
-
-class _Call:
-    """A call that is made when it is unpickled, and stands for its result."""
-
-    def __init__(self, function: patching.Function, *arguments: Any) -> None:
-        self._call = function, arguments
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._call
-
-
-def _enter_on_executor(policy: Policy) -> None:
-    """Guards a Spark worker until its next task. On the driver it does nothing."""
-    if _MARK not in os.environ:
-        return
+def enter_on_worker(policy: Policy) -> None:
+    """Guards a Spark worker until its next task, and confines it for good."""
     if earlier := current():
         earlier.close()
     thread.guard = None
@@ -92,8 +66,6 @@ def _install() -> None:
         for feature in ("fd", "dir_fd", "follow_symlinks", "effective_ids"):
             if real in (functions := getattr(os, f"supports_{feature}")):
                 functions.add(wrapper)
-    patching.wrap_on_import(
-        libraries.HANDLERS | jvm.HANDLERS | dict.fromkeys(_SENDING, _send_along)
-    )
+    patching.wrap_on_import(libraries.HANDLERS | jvm.HANDLERS | connect.HANDLERS | workers.HANDLERS)
     sys.meta_path.insert(0, ScratchFinder)
     audit.install()

@@ -1,10 +1,11 @@
 """Puts wrappers around functions for good. They do nothing in a thread that has no guard."""
 
+import contextlib
 import functools
 import importlib.util
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from types import MethodType, ModuleType
 from typing import Any
@@ -71,12 +72,12 @@ def wrap(handlers: Mapping[str, Handler]) -> dict[Function, FunctionWrapper]:
             setattr(owner, member, wrapper)
             wrappers |= {real: wrapper} if kind is FunctionWrapper else {}
     if wrappers:
-        _rebind(wrappers)
+        rebind({id(real): wrapper for real, wrapper in wrappers.items()})
     return wrappers
 
 
-def _rebind(wrappers: dict[Function, FunctionWrapper]) -> None:
-    by_identity = {id(real): wrapper for real, wrapper in wrappers.items()}
+def rebind(by_identity: Mapping[int, Function]) -> None:
+    """Puts each function in place of the one with that id, wherever a module has imported it."""
     modules = {k: v for k, v in list(sys.modules.items()) if type(v) is ModuleType}
     for name in modules.keys() - _UNTOUCHED:
         for key, value in list(vars(modules[name]).items()):
@@ -101,18 +102,30 @@ def wrap_on_import(handlers: Mapping[str, Handler]) -> None:
     for name, handler in handlers.items():
         by_module.setdefault(name.partition(":")[0], {})[name] = handler
     wrap({k: v for m, some in by_module.items() if m in sys.modules for k, v in some.items()})
-    sys.meta_path.insert(0, _WrappingFinder(by_module))
+    sys.meta_path.insert(0, _Finder(by_module, lambda module: wrap(by_module[module.__name__])))
 
 
-class _WrappingFinder:
-    def __init__(self, handlers: dict[str, dict[str, Handler]]) -> None:
-        self._handlers = handlers
+@contextlib.contextmanager
+def after_import(name: str, then: Callable[[ModuleType], object]) -> Iterator[None]:
+    """Calls the function with that module, now or when the block imports it."""
+    if name in sys.modules:
+        then(sys.modules[name])
+    sys.meta_path.insert(0, finder := _Finder([name], then))
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _Finder:
+    def __init__(self, names: Container[str], then: Callable[[ModuleType], object]) -> None:
+        self._names, self._then = names, then
         self._finding: set[str] = set()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in self._handlers or name in self._finding:
+        if name not in self._names or name in self._finding:
             return None
         self._finding.add(name)
         try:
@@ -120,17 +133,17 @@ class _WrappingFinder:
         finally:
             self._finding.remove(name)
         if spec and spec.loader:
-            spec.loader = _WrappingLoader(spec.loader, self._handlers[name])  # type: ignore[assignment]
+            spec.loader = _Loader(spec.loader, self._then)  # type: ignore[assignment]
         return spec
 
 
-class _WrappingLoader:
-    def __init__(self, loader: Any, handlers: dict[str, Handler]) -> None:
-        self._loader, self._handlers = loader, handlers
+class _Loader:
+    def __init__(self, loader: Any, then: Callable[[ModuleType], object]) -> None:
+        self._loader, self._then = loader, then
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
 
     def exec_module(self, module: ModuleType) -> None:
         self._loader.exec_module(module)
-        wrap(self._handlers)
+        self._then(module)

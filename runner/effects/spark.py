@@ -18,13 +18,12 @@ from . import paths, settings
 from .catalog import Catalog, literal
 from .guard import Blocked, Guard, current, despite, thread, vetted
 from .hadoop import Hadoop
-from .sql import FILE_FORMATS, CatalogChange, Path, analyse, quoted
+from .sql import FILE_FORMATS, STATEMENTS_IN_OPTIONS, CatalogChange, Path, analyse, quoted
 
 Call = inspect.BoundArguments
 Handler = Callable[[Guard, Callable[[], Any], str, Call], Any]
 
 _BY_FORMAT = ("csv", "json", "parquet", "orc", "text", "xml")
-_STATEMENTS_IN_OPTIONS = ("sessioninitstatement", "preparequery", "preactions", "postactions")
 _TO_TABLES = {
     "saveAsTable": "CREATE",
     "insertInto": "INSERT",
@@ -127,7 +126,7 @@ def _set(call: Call, option: str, value: str) -> None:
 
 def _read(guard: Guard, proceed: Callable[[], Any], name: str, call: Call) -> Any:
     given = _given(call)
-    if option := next(filter(given.__contains__, _STATEMENTS_IN_OPTIONS), None):
+    if option := next(filter(given.__contains__, STATEMENTS_IN_OPTIONS), None):
         guard.block(f"sends statements to a database with the option {option}")
     parameter = next(
         (each for each in ("path", "paths") if call.arguments.get(each) is not None), None

@@ -4,6 +4,7 @@ Tokens serve better than a parse here, as no parser but Spark's knows all of Spa
 """
 
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -15,6 +16,7 @@ from sqlglot.errors import TokenError
 FILE_FORMATS = frozenset(
     "parquet orc csv json text xml avro libsvm binaryfile image delta hive noop".split()
 )
+STATEMENTS_IN_OPTIONS = ("sessioninitstatement", "preparequery", "preactions", "postactions")
 REFLECTION = ("java_method", "reflect", "try_reflect")
 # The classes whose static methods SQL may call by reflection.
 PURE_CLASSES = re.compile(
@@ -176,6 +178,23 @@ def defined_name(text: str) -> str:
         return ""
     defined = _DEFINED.search(words.line)
     return words.name(defined)[0] if defined and defined["name"] != "IDENTIFIER" else ""
+
+
+def shape_of(text: str) -> str:
+    """Returns its words in capitals, with a mark for each string and quoted name, or else ""."""
+    try:
+        return _Words(list(_words(text))).line
+    except TokenError:
+        return ""
+
+
+def without_fields(template: str) -> str:
+    """Returns a template with a name for each `{field}`, or "" if PySpark will reject it."""
+    try:
+        parts = list(string.Formatter().parse(template))
+    except ValueError:
+        return ""
+    return "".join(words + "field" * (name is not None) for words, name, _, _ in parts)
 
 
 def quoted(name: str) -> str:

@@ -17,9 +17,13 @@ from ...analyzer.steps import Call
 Class = TypeVar("Class", bound=type)
 _RUNNER = __name__.rsplit(".", 2)[0]
 _LIBRARIES = (
-    *(f"{_RUNNER}.{package}." for package in ("surface", "engines.spark", "dataframe", "effects")),
+    *(
+        f"{_RUNNER}.{package}."
+        for package in ("surface", "engines.spark", "dataframe", "effects", "session")
+    ),
     *(
         f"{_RUNNER}.patches",
+        f"{_RUNNER.rpartition('.')[0]}.debugger.session.",
         "pyspark.",
         "importlib.",
         "_frozen_importlib",

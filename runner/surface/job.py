@@ -23,9 +23,9 @@ class ServedJob:
     java_error: type[Exception] = Py4JJavaError
     path_errors: tuple[type[Exception], ...] = Py4JJavaError, AnalysisException
 
-    def __init__(self, driver: Driver, make_rdd: Callable[[Any, Any], Any]) -> None:
+    def __init__(self, driver: Driver, make_rdd: Any = None) -> None:
         self.driver = driver
-        self.make_rdd = make_rdd  # from a recipe and a context
+        self.make_rdd: Callable[[Any, Any], Any] = make_rdd  # from a recipe and a context
         # A crash, and a missing input or an existing output, as the script would catch them.
         self.task_failure = type("TaskFailure", (JobCrashed, self.java_error), {})
         self.bad_path = type("BadPath", (Refusal, *self.path_errors), {})

@@ -62,12 +62,12 @@ def test_the_field_of_a_schema_is_ranked_first(tmp_path, on_spark):
 @pytest.mark.spark
 def test_no_rows_come_back_with_the_types_that_rows_would_have(tmp_path, on_spark):
     body = """
-        from bigdebug.runner.dataframe.catalyst.session import to_arrow
+        from bigdebug.runner.dataframe.catalyst.session import Catalyst
         from bigdebug.runner.dataframe.recorder import unrecorded
         rows = spark.sql("SELECT now(), array(now()), named_struct('a', 1), 1.5")
         rows.collect()
         with unrecorded():
-            some, none = to_arrow(rows), to_arrow(rows.limit(0))
+            some, none = map(Catalyst(spark).arrow, [rows, rows.limit(0)])
         assert not len(none) and none.schema.types[::3] == some.schema.types[::3]
     """
     job(tmp_path, "job.py", body)

@@ -1,29 +1,24 @@
 """Finds the rows that crash a DataFrame job. Spark stops at the first, and does not say which."""
 
-import contextlib
+import abc
 import dataclasses
 import functools
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from pyspark.sql import DataFrame
 
 from ....analyzer.findings import Operation
 from ....analyzer.search.budget import Budget
-from ....analyzer.search.records import Records
-from ....runner.dataframe.catalyst.calls import has_udf_in_branch
-from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
-from ....runner.dataframe.catalyst.raising import RaiseTest, raise_tests
-from ....runner.dataframe.catalyst.replay import Replay
-from ....runner.dataframe.run import Build
+from ....analyzer.search.records import Records, Ref
+from ....runner.dataframe.errors import SparkError
 from ....runner.dataframe.sources import FrameSource
 from ....runner.dataframe.terms import QueryError
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import vetted
 from ....runner.stages.stage import TaskCrash
 from ..protocol import TRACED_CRASHES, CrashGroup, Dataflow
-from .flow import Found, FrameDataflow
+from .flow import FrameDataflow
 from .trial import as_crash
 
 if TYPE_CHECKING:
@@ -31,7 +26,6 @@ if TYPE_CHECKING:
 
 COUNTED = 100_000  # failing rows of one expression
 CAUSES = 20
-ROUNDS = 4  # expressions that are looked for, each without the rows that crashed before
 UNREADABLE = "FAILED_READ_FILE"
 UNREAD = "Spark could not read the file, so no one row is to blame."
 UNSEEN = (
@@ -43,21 +37,23 @@ GUARDED = (
     "The check belongs inside the function."
 )
 
+Flow = TypeVar("Flow", bound=FrameDataflow)
 
-class _Failing(NamedTuple):
-    """Rows that raise for one cause, as a test of an expression found them."""
 
-    last: FrameDataflow  # ends at the step that raises
+class Failing(NamedTuple, Generic[Flow]):
+    """Rows that raise for one cause."""
+
+    last: Flow  # ends at the step that raises
     rows: Records
     crash: TaskCrash
     complaint: QueryError
-    test: RaiseTest
+    passes: Callable[[Ref], bool]  # whether some row of that input gets through
 
 
-class CrashSearch:
+class CrashSearch(abc.ABC, Generic[Flow]):
     def __init__(
         self,
-        job: FrameDataflow,
+        job: Flow,
         complaint: QueryError,
         budget: Budget,
         compose: Callable[[FrameDataflow], Dataflow],
@@ -67,6 +63,7 @@ class CrashSearch:
         frames = complaint.user_frames(job.run.record.sources)
         self._crash = as_crash(Raised(complaint.error, frames, complaint.message), job.step)
         self._set_aside = Records()  # inputs without which nothing that was found crashes
+        self._notes: list[str] = []
 
     def run(self) -> list[CrashGroup]:
         """Returns the rows by cause, the commonest first."""
@@ -92,81 +89,27 @@ class CrashSearch:
             return [self._unreadable(unreadable.step)]
         return list(map(self._located, found[:CAUSES])) or [self._unlocated()]
 
-    def _search(self) -> list[_Failing]:
-        groups: list[_Failing] = []
-        with self._budget.attempt():
-            for found in self._rounds():
-                groups += found
-        return sorted(groups, key=lambda each: -len(each.rows))
+    @abc.abstractmethod
+    def _search(self) -> list[Failing[Flow]]: ...
 
-    def _rounds(self) -> Iterator[list[_Failing]]:
-        build, complaint = self._job.run.whole, self._complaint
-        for _ in range(ROUNDS):
-            yield (groups := self._first_groups(build, complaint))
-            for group in groups:
-                inputs, sources = group.last.trace(group.rows).inputs, group.last.inputs()
-                largest = max(inputs.steps, key=lambda s: len(sources.at(s)), default=0)
-                self._set_aside |= inputs.at(largest)
-            if not groups or sum(len(each.rows) for each in groups) >= COUNTED:
-                return
-            self._budget.check()
-            build = Build(self._job.run, without=self._set_aside)
-            if not (later := self._complaint_of(build)):
-                return
-            complaint = later
+    @abc.abstractmethod
+    def _has_udf_in_branch(self, last: Flow) -> bool:
+        """Whether the last step calls a udf in a branch of a `when`, a CASE or an IF."""
 
-    def _complaint_of(self, build: Build) -> QueryError | None:
-        """Only if another expression could raise is the job worth another run."""
-        if len(list(raise_tests(build.replay(self._job.term), build.udfs))) < 2:
-            return None
-        try:
-            _compute(build.rebuilder[self._job.term])
-        except SparkError as error:
-            return query_error_of(error)
-        return None
+    def _advice(self, last: Flow, crash: TaskCrash) -> list[str]:
+        return [GUARDED] if crash.frames and self._has_udf_in_branch(last) else []
 
-    def _first_groups(self, build: Build, complaint: QueryError) -> list[_Failing]:
-        replay = build.replay(self._job.term)
-        for test in raise_tests(replay, build.udfs):
-            if test.is_udf == bool(complaint.frames):
-                self._budget.check()
-                with contextlib.suppress(*SparkError):  # a row that the job filters out raised
-                    if groups := list(self._confirmed(replay, test, complaint)):
-                        return groups
-        return []
-
-    def _confirmed(
-        self, replay: Replay, test: RaiseTest, complaint: QueryError
-    ) -> Iterator[_Failing]:
-        """Spark may never compute an expression for a row that it can filter out first."""
-        rows = test.failing(COUNTED)
-        rows = rows[rows.tags[:, 0].argsort(kind="stable")] if rows.owners else rows
-        causes: dict[str, list[int]] = defaultdict(list)
-        for position, (error,) in enumerate(rows.listed()):
-            causes[error.partition("\t")[0]].append(position)
-        for positions in list(causes.values())[:CAUSES]:
-            found = Found(replay, rows[positions])
-            inputs = self._job.trace(self._job.name(found).slice(0, 1)).inputs
-            if not (last := self._until_crash(inputs)):
-                continue
-            trial = last.trial(inputs)
-            is_known = trial.crashes[0].error == complaint.error
-            if is_known or self._crashes_the_job(inputs):
-                own = trial.complaint or (complaint if is_known else self._complaint)
-                yield _Failing(last, last.name(found), trial.crashes[0], own, test)
-
-    def _until_crash(self, inputs: Records) -> FrameDataflow | None:
+    def _until_crash(self, inputs: Records) -> Flow | None:
         """Returns the job up to the first step that raises on these inputs."""
+        return next((each for each in self._beginnings() if each.trial(inputs).crashes), None)
+
+    def _beginnings(self) -> Iterator[Flow]:
+        """Yields the job up to each of its steps, the earliest first."""
         recording = self._job.run.recording
         terms = (each.id for each in recording.frames_upto(self._job.term))
-        jobs = (self._job.until_crash(term) for term in terms if term not in recording.origins)
-        return next((each for each in jobs if each.trial(inputs).crashes), None)
+        return (self._job.until_crash(term) for term in terms if term not in recording.origins)
 
-    def _crashes_the_job(self, inputs: Records) -> bool:
-        others = self._job.inputs() - self._job.inputs().at(*inputs.steps)
-        return bool(self._job.trial(inputs | others.slice(0, COUNTED)).crashes)
-
-    def _located(self, failing: _Failing) -> CrashGroup:
+    def _located(self, failing: Failing[Flow]) -> CrashGroup:
         last, count, budget = failing.last, len(failing.rows), self._budget
         last.trials.crashing = self._set_aside
         capped = [f"No more than {COUNTED:,} crashing rows are counted."] * (count >= COUNTED)
@@ -176,9 +119,9 @@ class CrashSearch:
             self._compose(last),
             starts=[Records.of(ref) for ref in failing.rows.slice(0, TRACED_CRASHES)],
             share=count / max(min(len(last.inputs()), COUNTED), 1),
-            notes=capped + _advice(last, failing.crash),
+            notes=capped + self._notes + self._advice(last, failing.crash),
             unchecked=[stopped] * budget.cut_short,
-            passes=failing.test.passes,
+            passes=failing.passes,
             raiser=functools.partial(_raiser, last, failing.complaint),
         )
 
@@ -189,7 +132,7 @@ class CrashSearch:
             self._crash,
             self._compose(job),
             starts=[job.everything()],
-            notes=_advice(job, self._crash),
+            notes=self._advice(job, self._crash),
             is_located=False,
             raiser=functools.partial(_raiser, job, self._complaint),
             set_aside=functools.partial(setattr, job.trials, "crashing"),
@@ -216,19 +159,15 @@ def _raiser(
     return raiser(last.editor(program).operations, last.trial(inputs), complaint)
 
 
-def _advice(last: FrameDataflow, crash: TaskCrash) -> list[str]:
-    return [GUARDED] if crash.frames and has_udf_in_branch(last.replay) else []
-
-
 def _is_unreadable(source: FrameSource) -> bool:
     try:
-        _compute(source.numbered)
+        compute(source.numbered)
     except SparkError:
         return True
     return False
 
 
-def _compute(frame: DataFrame) -> None:
+def compute(frame: DataFrame) -> None:
     """Evaluates every column of every row, and keeps nothing."""
     with vetted():
         frame.write.format("noop").mode("append").save()

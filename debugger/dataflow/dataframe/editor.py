@@ -10,11 +10,10 @@ from ....rewriter.edits.edit import Edit
 from ....rewriter.probes.spectrum import Spectrum
 from ....rewriter.program import Program
 from ....rewriter.sites import Site
-from ....runner.dataframe.catalyst.errors import SparkError
+from ....runner.dataframe.errors import SparkError
 from ....runner.dataframe.udfs import Raised
 from ..driver import DriverCode
 from ..protocol import Editor, Lineage, Trial
-from .batch import Batch
 from .mutants import Mutant, Mutants
 from .operations import FrameOperations
 from .symptoms import Symptoms
@@ -67,19 +66,17 @@ class FrameEditor(Editor):
                 base = trials.examined(records)
             changes = mutant.changes(base)
             if isinstance(changes, Raised):
-                return FrameTrial(trials, base.batch, base.number, raised=changes)
+                return base.failing(changes)
             if not changes:
                 return base
             is_alone = changes.functions or not is_shared  # a udf has been seen to end on these
             sets = [records] if is_alone else base.batch.sets
-            Batch(trials.run, sets).build.rebuilder[trials.term]  # for the edit to take frames from
-            batch = Batch(trials.run, sets, changes)
-            known |= {each: FrameTrial(trials, batch, at) for at, each in enumerate(batch.sets)}
+            known |= dict(zip(sets, trials.batched(sets, changes), strict=True))
         return known[records]
 
     def _some_rows(self, records: Records, frame: int) -> list[Any]:
         """Returns a frame's first rows for those inputs, or for the first inputs if none."""
         records = records or self._trials.inputs().slice(0, FEW)
         with contextlib.suppress(*SparkError):
-            return list(Batch(self._trials.run, [records]).frame(frame).take(LOOKED_AT))
+            return list(self._trials.frame(records, frame).take(LOOKED_AT))
         return []

@@ -1,83 +1,52 @@
 """The dataflow of a job that is written with DataFrames. Spark replays it to trace it."""
 
+import abc
 import contextlib
-import copy
 import functools
-import itertools
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from ....analyzer.closures import Closure
 from ....analyzer.errors import Refusal
 from ....analyzer.evidence.linking import link
 from ....analyzer.evidence.tables import Table
 from ....analyzer.findings import Input
 from ....analyzer.logical.nodes import LogicalPlan
 from ....analyzer.oracles.checks import Check
-from ....analyzer.oracles.wanted import Wanted
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records, Ref
-from ....analyzer.steps import Node, Split
-from ....runner.branch import Branch
-from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
-from ....runner.dataframe.catalyst.replay import Replay, Rows, inputs_among
-from ....runner.dataframe.catalyst.sufficiency import Traced, sufficient
-from ....runner.dataframe.catalyst.tagging import Level, Tagger, hidden
-from ....runner.dataframe.numbering import numbers_of
+from ....analyzer.steps import Split
+from ....runner.dataframe.errors import SparkError, query_error_of
 from ....runner.dataframe.rdd_source import RddSource
 from ....runner.dataframe.run import FrameRun
 from ....runner.dataframe.sources import FrameSource
 from ....runner.dataframe.terms import Conditions
-from ....runner.dataframe.tracer import FrameTracer
-from ....runner.stages.live.functions import replaced
 from ....runner.stored import StoredRun
-from ..interactive import Function, Interactive, Intervention
+from ..interactive import Function, Interactive
 from ..protocol import (
-    Cost,
     Crashed,
     Lineage,
     Probed,
     Reading,
-    Result,
 )
 from ..recorded import recording_of
 from .rows import TrialRows
-from .session import frames_of, tracer_of
+from .session import frames_of
 from .symptoms import Symptoms, symptoms
 from .trial import FrameTrial, FrameTrials
 from .udfs import with_udfs
 
 if TYPE_CHECKING:
     from ....rewriter.program import Program
-    from ..drops import DropSearch
     from ..experiments import Experiments, Failing
     from .editor import FrameEditor
 
 CONTROLS = 16
-KEPT_OUTPUTS = 100_000  # more are computed again for each look at them
 MOST_COMPARED = 20_000  # failing rows
-EXTREMES = 3  # rows at each end of a merged value, which a search tries first
 _EARLIER = "\nAn earlier step can be looked at, and `bigdebug debug` finds rows that crash."
 
 
-@dataclass(frozen=True)
-class Found:
-    """Rows of the whole job that a query gave, each with the tags that say where it came from."""
-
-    replay: Replay
-    rows: Rows
-    company: Records | None = None  # inputs that go with any of them; None: all that may matter
-
-
 class FrameDataflow(Interactive):
-    """`records` names a step's rows by their rank, which takes a Spark job to find.
-
-    Rows that `scan` and `parts` have at hand are named without one, under negative steps.
-    """
+    """What does not depend on how rows are traced."""
 
     def __init__(
         self, run: StoredRun, term: int, conditions: Conditions, expects_crash: bool = False
@@ -85,9 +54,6 @@ class FrameDataflow(Interactive):
         self._stored, self._recording = run, recording_of(run)
         self.term, self._conditions, self._expects_crash = term, conditions, expects_crash
         self._symptoms, self._failing = Symptoms(), Records()
-        self._found: list[Found] = []
-        self._node: Node = 0, 0  # of the outputs, once they have names
-        self._outputs: tuple[list[Any] | None, Records] | None = None
         self._editor: FrameEditor | None = None
 
     @functools.cached_property
@@ -95,13 +61,16 @@ class FrameDataflow(Interactive):
         """The run's frames on Spark, which starts here if it has not yet."""
         return frames_of(self._stored, self._conditions)
 
-    @functools.cached_property
-    def trials(self) -> FrameTrials:
-        return FrameTrials(self.run, self.term, self._expects_crash)
-
     @property
-    def replay(self) -> Replay:
-        return self.run.whole.replay(self.term)
+    @abc.abstractmethod
+    def trials(self) -> FrameTrials: ...
+
+    @abc.abstractmethod
+    def count(self, step: int) -> int: ...
+
+    @abc.abstractmethod
+    def everything(self) -> Records:
+        """Names a record that descends from every input."""
 
     @property
     def sources(self) -> dict[int, FrameSource]:
@@ -124,9 +93,9 @@ class FrameDataflow(Interactive):
             if term.id in origins
         }
 
-    def until_crash(self, term: int) -> "FrameDataflow":
+    def until_crash(self, term: int) -> Self:
         """Returns the job up to an earlier frame, on which trials are expected to crash."""
-        return FrameDataflow(self._stored, term, self._conditions, expects_crash=True)
+        return type(self)(self._stored, term, self._conditions, expects_crash=True)
 
     @property
     def plan(self) -> LogicalPlan:
@@ -139,18 +108,6 @@ class FrameDataflow(Interactive):
     def inputs(self) -> Records:
         return self.trials.inputs()
 
-    def count(self, step: int) -> int:
-        with self._replaying() as tracer:
-            return tracer.count(step)
-
-    def records(self, step: int) -> Records:
-        with self._replaying() as tracer:
-            return tracer.all_at(step)
-
-    def values(self, records: Records) -> dict[Ref, Any]:
-        with self._replaying() as tracer:
-            return tracer.values(records)
-
     def describe(self, inputs: Records) -> dict[Ref, Input]:
         with self._replaying():
             return self.run.describe(inputs)
@@ -162,115 +119,6 @@ class FrameDataflow(Interactive):
     def functions(self, step: int) -> list[Function]:
         with self._replaying():
             return [self.run.udf(udf).function() for udf in self._udfs(step)]
-
-    def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[Node, Result]:
-        """The outputs pass through the driver, which keeps the tags of each."""
-        if self._outputs and self._outputs[0] is not None:
-            return {self._node: function(iter(self._outputs[0]))}
-        kept: list[Any] = []
-        tags, counter = array("q"), itertools.count(1)
-
-        def outputs() -> Iterator[Any]:
-            for row, own in self.replay.stream():
-                tags.extend(own)
-                if next(counter) <= KEPT_OUTPUTS:
-                    kept.append(row)
-                yield row
-
-        try:
-            result = function(stream := outputs())
-            for _ in stream:
-                pass
-        except SparkError as error:
-            call = self._recording.terms[self.term].call
-            opening = f"The DataFrame of {call.file}:{call.line} cannot be computed."
-            raise _refusal(error, opening, opening) from None
-        count = next(counter) - 1
-        rows = self.replay.from_hidden(
-            np.array(tags).reshape(count, len(hidden(self.replay.tagged)))
-        )
-        if self._outputs:
-            self._found[~self._node[0]] = Found(self.replay, rows)
-        else:
-            self._outputs = (
-                kept if count <= KEPT_OUTPUTS else None,
-                self.name(Found(self.replay, rows)),
-            )
-            self._node = -len(self._found), 0
-        return {self._node: result}
-
-    @property
-    def outputs(self) -> Records:
-        if not self._outputs:
-            self.scan(lambda _: None)
-        assert self._outputs
-        return self._outputs[1]
-
-    def where(self, records: Records, holds: Callable[[Any], bool]) -> Records:
-        with self._replaying() as tracer:
-            return tracer.matching(records, holds)
-
-    def name(self, found: Found) -> Records:
-        self._found.append(found)
-        return Records({(-len(self._found), 0): range(len(found.rows))})
-
-    def everything(self) -> Records:
-        """Names a record that descends from every input."""
-        replay = copy.copy(self.replay)
-        replay.tagger = Tagger(replay.catalyst, whole=set(self.sources), exact=False)
-        return self.name(Found(replay, Rows((), np.empty((1, 0), np.int64), np.zeros(1, np.int64))))
-
-    def follow(self, records: Records, steps: Set[int], forward: bool) -> tuple[Records, bool]:
-        found = [(records.at(*steps), True)]
-        with self._replaying() as tracer:
-            for step in steps if forward else records.steps:
-                earlier = self._steps_upto(step) - {step}
-                if forward and (start := records.at(*earlier)):
-                    found.append(tracer.forward(start, step))
-                elif not forward and (ends := earlier.intersection(steps)):
-                    found.append(tracer.backward(records.at(step), ends))
-        return Records().union(*(each for each, _ in found)), all(exact for _, exact in found)
-
-    def trace(self, records: Records) -> Lineage:
-        """Only the trace of a failing output is worth the Spark jobs that check it."""
-        inputs, exact = records.at(*self.sources), True
-        for found in self._chosen(records):
-            replay = found.replay
-            if records - self._failing:
-                tags = replay.reached(found.rows.by_owner())
-                traced = Traced(tags, not replay.has_ties(tags))
-            else:
-                traced = sufficient(replay, found.rows)
-            own = self.inputs() if traced.tags is None else inputs_among(traced.tags)
-            inputs |= own | self._company(found)
-            exact &= traced.is_exact and replay.tagger.exact
-        if records and not inputs and not self._is_of_nothing(records):
-            inputs, exact = self.inputs(), False  # its keys differ from one query to the next
-        return Lineage(inputs, exact)
-
-    def affected(self, inputs: Records) -> Records:
-        outputs = self.outputs
-        if not outputs or self.replay.tagger.whole & set(inputs.steps):
-            return outputs
-        reached = self._found[~self._node[0]].rows.holding(self.replay.descent(inputs))
-        return Records({self._node: np.flatnonzero(reached).tolist()})
-
-    def parts(self, records: Records, lineage: Lineage) -> Records:
-        """The most extreme come first, so that the first trial is likely to have the culprit."""
-        for found in self._chosen(records):
-            if found.replay.tagger.whole and found.company is None:
-                largest = max(map(lineage.inputs.at, lineage.inputs.steps), key=len)
-                tags = numbers_of(largest)[:, None]
-                rows = Rows((*largest.steps,), tags, np.zeros(len(tags), np.int64))
-                return self.name(Found(found.replay, rows, lineage.inputs - largest))
-            if (behind := _behind(found.replay, found.rows)) is not None:
-                return self.name(replace(found, rows=_extremes_first(behind)))
-        return lineage.inputs
-
-    @property
-    def cost(self) -> Cost:
-        """Fewer trials are affordable where a coarse step keeps them from sharing a Spark job."""
-        return Cost(CONTROLS // 2 if self.replay.tagger.whole else CONTROLS, is_local=False)
 
     def admit(self, step: int, records: Sequence[Any]) -> Records:
         source = self.sources[step]
@@ -290,35 +138,10 @@ class FrameDataflow(Interactive):
     def table(self, inputs: Records, budget: Budget) -> Table:
         return with_udfs(link(self.plan, TrialRows(self.run, self.term, inputs, budget)), self.run)
 
-    def rerun(self, change: Intervention) -> Branch:
-        with self._replaying() as tracer:
-            functions = {
-                step: {
-                    udf: Closure.freeze(*replaced([self.run.udf(udf).function()], fix))
-                    for udf in self._udfs(step)
-                }
-                for step, fix in change.functions.items()
-            }
-            made = tracer.rerun(self.step, change.records, change.keep, functions, change.given)
-        return Branch(made, [])
-
-    def call(self, record: Records, step: int, run: Callable[..., Any]) -> Any:
-        udf = self._udfs(step)[0]
-        with self._replaying() as tracer:
-            function, arguments = self.run.udf(udf).function(), tracer.arguments(record, step, udf)
-        return run(function, *arguments)
-
     def experiments(self, program: "Program", failing: "Failing | None" = None) -> "Experiments":
         from .experiments import FrameExperiments
 
         return FrameExperiments(self.trials, program, failing, columns=self._symptoms.columns)
-
-    def drop_search(self, wanted: Wanted, program: "Program", budget: Budget) -> "DropSearch":
-        from .drops.search import FrameDropSearch
-
-        return FrameDropSearch(
-            self, self.run, lambda e: next(self._chosen(e)).rows, wanted, program, budget
-        )
 
     def editor(self, program: "Program") -> "FrameEditor":
         from .editor import FrameEditor
@@ -339,7 +162,7 @@ class FrameDataflow(Interactive):
         """Returns some of the outputs that `scan` named."""
         wanted = {position for _, _, position in outputs}
         found = self.scan(lambda rows: [row for at, row in enumerate(rows) if at in wanted])
-        return found[self._node]
+        return [row for rows in found.values() for row in rows]
 
     def _steps_upto(self, step: int) -> set[int]:
         recording = self._recording
@@ -349,33 +172,19 @@ class FrameDataflow(Interactive):
         return self._recording.udfs(self._recording.term_of(step))
 
     @contextlib.contextmanager
-    def _replaying(self) -> Iterator[FrameTracer]:
+    def _replaying(self) -> Iterator[None]:
         with self._stored.calling():
-            tracer = tracer_of(self.run)
             try:
-                yield tracer
+                yield
             except SparkError as error:
-                failed, crashed = (
-                    "Spark could not replay the job.",
-                    "The job crashes at or before that step:",
-                )
+                failed = "Spark could not replay the job."
+                crashed = "The job crashes at or before that step:"
                 raise _refusal(error, failed, crashed, _EARLIER) from None
 
-    def _chosen(self, records: Records) -> Iterator[Found]:
-        for (step, _), positions in records.positions.items():
-            if step < 0:
-                found = self._found[~step]
-                yield replace(found, rows=found.rows[np.frombuffer(positions.to_array(), np.int64)])
-
-    def _company(self, found: Found) -> Records:
-        if found.company is not None:
-            return found.company
-        return Records().union(*(self.sources[step].all for step in found.replay.tagger.whole))
-
-    def _is_of_nothing(self, records: Records) -> bool:
-        """An aggregate without keys gives a row even for no rows."""
-        levels = (owner for found in self._chosen(records) for owner in found.rows.owners)
-        return not any(isinstance(each, Level) and each.has_rows for each in levels)
+    def _uncomputable(self, error: BaseException) -> Refusal:
+        call = self._recording.terms[self.term].call
+        opening = f"The DataFrame of {call.file}:{call.line} cannot be computed."
+        return _refusal(error, opening, opening)
 
 
 def _refusal(error: BaseException, failed: str, crashed: str, advice: str = "") -> Refusal:
@@ -384,38 +193,3 @@ def _refusal(error: BaseException, failed: str, crashed: str, advice: str = "") 
         return Crashed(f"{crashed} {complaint.error}: {complaint.message}{advice}", complaint)
     said = str(error).strip().partition("\n")[0]
     return Refusal(f"{failed} {said}")
-
-
-def _behind(replay: Replay, rows: Rows) -> Rows | None:
-    """Returns the rows that entered the largest merge behind these, with their other tags."""
-    best: Rows | None = None
-    for column, level in enumerate(rows.owners):
-        if isinstance(level, Level):
-            digests, first = np.unique(rows.tags[:, column], return_index=True)
-            keys, entered = replay.entering(level, digests)
-            others = np.delete(rows.tags[first[np.searchsorted(digests, keys)]], column, axis=1)
-            owners = (*entered.owners, *rows.owners[:column], *rows.owners[column + 1 :])
-            found = replace(entered, owners=owners, tags=np.hstack([entered.tags, others]))
-            best = found if len(found) > len(best or ()) else best
-    return best
-
-
-def _extremes_first(rows: Rows) -> Rows:
-    """Returns the extreme rows, and then all in the order of the input, as a window needs."""
-    import pyarrow
-
-    chosen = []
-    for column in rows.values.columns if rows.values is not None else ():
-        kind = column.type
-        if pyarrow.types.is_primitive(kind) or pyarrow.types.is_decimal(kind):
-            if pyarrow.types.is_temporal(kind):
-                continue
-            numbers = column.cast("double", safe=False).to_numpy()
-            order, known = np.argsort(numbers), np.count_nonzero(~np.isnan(numbers))
-            chosen += [
-                order[:EXTREMES],
-                order[max(known - EXTREMES, 0) : known + EXTREMES],
-                order[-1:],
-            ]
-    in_order = np.argsort(rows.tags[:, 0]) if rows.owners else np.arange(len(rows))
-    return replace(rows, values=None)[np.concatenate([*chosen, in_order])]

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import DoubleType, TimestampNTZType, TimestampType
 
 from ....analyzer.errors import Refusal
-from ....runner.dataframe.catalyst.errors import SparkError
+from ....runner.dataframe.errors import SparkError
 from ....runner.dataframe.freezing import call_on
 from ....runner.dataframe.terms import Conditions, Origin, Recording, Term
 from ....runner.effects.guard import Blocked
@@ -81,7 +81,7 @@ class Follower:
         try:
             with self._run.calling(), guarded(for_replay()):
                 frames = frames_of(self._run, conditions).whole
-                frames.catalyst.activate()
+                frames.spark.activate()
                 sides = (frames.rebuilder[each] for each in (term, hand_off.terms[-1]))
                 read, made = (_digest(each, has_clock) for each in sides)
                 digests = read.union(made).collect()

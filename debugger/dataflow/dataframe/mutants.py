@@ -29,9 +29,9 @@ from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import Site
 from ....rewriter.source import Splice, Unrewritable, spliced
 from ....rewriter.variants import Variant
-from ....runner.dataframe.catalyst.calls import ReplayedUdf
 from ....runner.dataframe.numbering import numbers_of
 from ....runner.dataframe.rebuild import TERM, WITH_TEXT, Changes, TermRef, arguments_of
+from ....runner.dataframe.replayed import ReplayedUdf
 from ....runner.dataframe.terms import Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.effects.guard import Blocked

@@ -14,9 +14,10 @@ from ....rewriter.relational.locating import Locator, Values, shown
 from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import BRANCHES, Site
 from ....runner.dataframe.run import FrameRun
-from .evaluation import GRAINS, Batched, Evaluator
+from .evaluation import GRAINS, Evaluator
 from .symptoms import Symptoms
 from .tables import cells
+from .trial import FrameTrial
 
 SAMPLES = 4  # of a site's values
 ROWS = 2000  # of a step that are looked at
@@ -76,7 +77,7 @@ class FrameOperations:
         live = self.live.expressions
         return sum(not live.isdisjoint(each.expressions) for each in self.plan.walk()) <= EVALUATED
 
-    def observe(self, trial: Batched, probed: Spectrum) -> FrameSpectrum:
+    def observe(self, trial: FrameTrial, probed: Spectrum) -> FrameSpectrum:
         """Adds the operations that Spark evaluated to those that probes saw inside udfs."""
         found = FrameSpectrum(probed.samples, probed.raised, probed.results, probed.variables)
         if isinstance(probed, FrameSpectrum):  # of another part of a mixed job
@@ -95,7 +96,9 @@ class FrameOperations:
                     found.note(site)
         return found
 
-    def _observe_expressions(self, trial: Batched, node: LogicalPlan, found: FrameSpectrum) -> None:
+    def _observe_expressions(
+        self, trial: FrameTrial, node: LogicalPlan, found: FrameSpectrum
+    ) -> None:
         roots = [each for each in node.expressions if each in self.live.expressions]
         known: set[Expression] = set()
         has_branch = any(isinstance(each, CaseWhen) for root in roots for each in root.walk())

@@ -6,8 +6,9 @@ from ....analyzer.findings import Operation
 from ....analyzer.logical.expressions import Expression, FunctionCall, When
 from ....rewriter.relational.locating import Values
 from ....runner.dataframe.terms import QueryError
-from .evaluation import GRAINS, Batched
+from .evaluation import GRAINS
 from .operations import FrameOperations
+from .trial import FrameTrial
 
 _BY_ERROR = {  # the functions that can raise it
     "DIVIDE_BY_ZERO": ("/", "intdiv"),
@@ -16,7 +17,9 @@ _BY_ERROR = {  # the functions that can raise it
 }
 
 
-def raiser(operations: FrameOperations, trial: Batched, complaint: QueryError) -> Operation | None:
+def raiser(
+    operations: FrameOperations, trial: FrameTrial, complaint: QueryError
+) -> Operation | None:
     """The last step of the plan is the one that raises. For SQL, Spark's message has the text."""
     locator, plan = operations.locator, operations.plan
     suspects = [*_nulls(operations, trial, complaint)]
@@ -35,7 +38,7 @@ def raiser(operations: FrameOperations, trial: Batched, complaint: QueryError) -
 
 
 def _nulls(
-    operations: FrameOperations, trial: Batched, complaint: QueryError
+    operations: FrameOperations, trial: FrameTrial, complaint: QueryError
 ) -> Iterator[tuple[Expression, Values]]:
     """What raised is null in a replay that goes on, and its operands are not."""
     functions = _BY_ERROR.get(complaint.error)

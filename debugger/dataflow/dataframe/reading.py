@@ -9,7 +9,7 @@ from pyspark.sql.types import StructType
 
 from ....analyzer.errors import Refusal
 from ....analyzer.oracles.tables import MOST_ROWS, require_few, table_format
-from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
+from ....runner.dataframe.errors import SparkError, query_error_of
 from ....runner.effects.overlay import escaped
 from ....runner.store.record import ActionRecord, WriteRecord
 from ....runner.stored import StoredRun
@@ -24,8 +24,8 @@ def table_beside(run: StoredRun, name: str, action: ActionRecord) -> tuple[DataF
     """
     recording = recording_of(run)
     build = frames_of(run, recording.actions[action.stage]).whole
-    build.catalyst.activate()
-    outputs, session = build.rebuilder[recording.term_of(action.step)], build.catalyst.session
+    build.spark.activate()
+    outputs, session = build.rebuilder[recording.term_of(action.step)], build.spark.session
     try:
         if os.path.exists(name):
             return session.read.load(f"file:{escaped(name)}", table_format(name)), outputs

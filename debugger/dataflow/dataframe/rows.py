@@ -1,6 +1,8 @@
 """Asks Spark for the rows of a trial at each node, with the values of the node's expressions."""
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -12,13 +14,14 @@ from ....analyzer.evidence.tables import Row, Table
 from ....analyzer.findings import Input
 from ....analyzer.logical.expressions import Expression
 from ....analyzer.logical.functions import Grain
-from ....analyzer.logical.nodes import Aggregate, LogicalPlan
+from ....analyzer.logical.nodes import Aggregate, LogicalPlan, Query
 from ....analyzer.search.budget import Budget
 from ....analyzer.search.records import Records
-from ....runner.dataframe.catalyst.errors import SparkError
+from ....runner.dataframe.errors import SparkError
 from ....runner.dataframe.lines import Layout
-from ....runner.dataframe.run import Build, FrameRun
-from ....runner.dataframe.selecting import is_written, selectable, selected
+from ....runner.dataframe.rebuild import Rebuilder
+from ....runner.dataframe.run import Build, FrameRun, Make
+from ....runner.dataframe.selecting import Selection, is_written, selectable
 
 MOST_ROWS = 50_000  # at one node
 UNREAD = 1000  # malformed records of a source
@@ -27,7 +30,7 @@ UNREAD = 1000  # malformed records of a source
 class TrialRows:
     def __init__(self, run: FrameRun, term: int, inputs: Records, budget: Budget) -> None:
         self._run, self._inputs, self._budget = run, inputs, budget
-        self._build, self._names = Build(run, [inputs]), [e.name for e in run.plan(term).schema]
+        self._names = [each.name for each in run.plan(term).schema]
 
     def read(self, table: Table) -> None:
         node, rows = table.node, self.rows(table.node)
@@ -48,13 +51,11 @@ class TrialRows:
                     _note_misreading(row, line, source.layout)
 
     def rows(self, node: LogicalPlan) -> Sequence[Cells] | None:
-        made, term = self._build.rebuilder, self._run.recording.term_of(node.step)
-        if node is self._run.plan(term):
-            return self._collected(node, lambda: made[term])
-        if not (query := node.query):
+        if node is self._run.plan(self._run.recording.term_of(node.step)):
+            return self._collected(node, None)
+        if not node.query:
             return None
-        text = f"{query.before}1{query.after}"
-        rows = self._collected(node, lambda: made.query(query.call.id, text))
+        rows = self._collected(node, _WithOne(node.query))
         if rows is None or any(len(row) != len(node.schema) + 1 for row in rows[:1]):
             return None
         return [row[:-1] for row in rows]
@@ -67,8 +68,7 @@ class TrialRows:
             return None
         if not parts:
             return None
-        made = self._build.rebuilder
-        rows = self._collected(node, lambda: selected(made, node, grain, parts, beside=True))
+        rows = self._collected(node, Selection(node, grain, tuple(parts), beside=True))
         if rows is None:
             return None
         count = len(parts)
@@ -77,20 +77,35 @@ class TrialRows:
     def record(self, cells: Cells) -> Any:
         return _create_row(self._names, tuple(cells))
 
-    def _collected(self, node: LogicalPlan, make: Callable[[], DataFrame]) -> list[Any] | None:
+    def _collected(self, node: LogicalPlan, make: Make | None) -> list[Any] | None:
         self._budget.check()
-        catalyst, recording = self._build.catalyst, self._run.recording
-        catalyst.activate()
+        # It may name a lambda's variable, or raise in a column that the job never computes.
         try:
-            with catalyst.under(recording.terms[recording.term_of(node.step)].state):
-                frame = make()
-        except SparkError:  # it names a lambda's variable, or a column of the query around it
-            return None
-        try:
-            rows = frame.limit(MOST_ROWS + 1).collect()
-        except SparkError:  # in a column that the job never computes
+            rows = self._rows(self._run.recording.term_of(node.step), make)
+        except SparkError:
             return None
         return rows if len(rows) <= MOST_ROWS else None
+
+    def _rows(self, term: int, make: Make | None) -> list[Any]:
+        spark, made = self._build.spark, self._build.rebuilder
+        spark.activate()
+        with spark.under(self._run.recording.terms[term].state):
+            frame: DataFrame = make(made) if make else made[term]
+        return frame.limit(MOST_ROWS + 1).collect()
+
+    @functools.cached_property
+    def _build(self) -> Build:
+        return Build(self._run, [self._inputs])
+
+
+@dataclass(frozen=True)
+class _WithOne:
+    """Makes a frame of a query's rows, and a 1 after each."""
+
+    query: Query
+
+    def __call__(self, made: Rebuilder) -> DataFrame:
+        return made.query(self.query.call.id, f"{self.query.before}1{self.query.after}")
 
 
 def _keys_in_sql(node: Aggregate) -> list[Expression]:

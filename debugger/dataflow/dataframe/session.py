@@ -2,7 +2,7 @@
 
 import weakref
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ....runner.dataframe.terms import Conditions
 from ....runner.engines.spark.requirements import require_arrow
@@ -10,13 +10,15 @@ from ....runner.stored import StoredRun
 from ..recorded import recording_of
 
 if TYPE_CHECKING:  # these import PySpark
+    from pyspark.sql import SparkSession
+
     from ....runner.dataframe.run import FrameRun
     from ....runner.dataframe.tracer import FrameTracer
 
 
 @dataclass
 class _SparkState:
-    context: Any
+    session: "SparkSession"
     frames: dict[Conditions, "FrameRun"] = field(default_factory=dict)
     tracers: dict[Conditions, "FrameTracer"] = field(default_factory=dict)
 
@@ -30,7 +32,8 @@ def has_spark(run: StoredRun) -> bool:
 
 def frames_of(run: StoredRun, conditions: Conditions) -> "FrameRun":
     from ....runner.dataframe.dates import collecting_any_date
-    from ....runner.dataframe.run import FrameRun, on_spark
+    from ....runner.dataframe.reaching import on_spark
+    from ....runner.dataframe.run import FrameRun
 
     recording = recording_of(run)
     if run not in _started:
@@ -40,7 +43,8 @@ def frames_of(run: StoredRun, conditions: Conditions) -> "FrameRun":
         run.held.callback(_started.pop, run)
     spark = _started[run]
     if conditions not in spark.frames:
-        spark.frames[conditions] = FrameRun(run, recording, spark.context, conditions)
+        spark.frames[conditions] = FrameRun(run, recording, spark.session, conditions)
+        run.held.callback(spark.frames[conditions].close)
     return spark.frames[conditions]
 
 

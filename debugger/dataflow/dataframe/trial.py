@@ -1,31 +1,29 @@
 """What a DataFrame job made of some of its input."""
 
+import abc
 import contextlib
 import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol, Self
 
-import numpy as np
+from pyspark.sql import DataFrame
 
 from ....analyzer.display import show
 from ....analyzer.findings import StepValue
 from ....analyzer.search.records import Records, Ref
-from ....runner.dataframe.catalyst.calls import ReplayedUdf
-from ....runner.dataframe.catalyst.errors import SparkError, query_error_of
-from ....runner.dataframe.catalyst.joins import has_outer_join
-from ....runner.dataframe.catalyst.replay import Replay, Rows
+from ....runner.dataframe.errors import SparkError, query_error_of
 from ....runner.dataframe.rebuild import Changes
-from ....runner.dataframe.run import FrameRun, Make
+from ....runner.dataframe.replayed import ReplayedUdf
+from ....runner.dataframe.run import Build, FrameRun, Make
+from ....runner.dataframe.selecting import Selection
 from ....runner.dataframe.terms import QueryError, Term
 from ....runner.dataframe.udfs import Raised
 from ....runner.stages.stage import CrashedRecord, TaskCrash
 from ..paths import SHOWN, several, step_value
 from ..protocol import JoinKeys
-from . import batch
-from .batch import Batch
 
 TOGETHER = 64  # trials in a batch
 BATCH_ROWS = 20_000
@@ -36,7 +34,17 @@ _KEEPING |= {"cache", "persist", "repartition", "coalesce", "alias", "hint", "dr
 _DIED = re.compile("worker exited unexpectedly|Fatal Python error")
 
 
-class FrameTrials:
+Question = Callable[[Build], DataFrame]
+
+
+class Batch(Protocol):
+    """Trials that share their Spark jobs."""
+
+    sets: Sequence[Records]
+    changes: Changes | None
+
+
+class FrameTrials(abc.ABC):
     """Makes and remembers the trials of one frame, in batches that share their Spark jobs."""
 
     def __init__(self, run: FrameRun, term: int, expects_crash: bool) -> None:
@@ -54,9 +62,30 @@ class FrameTrials:
         is_deadly = any(_DIED.search(each.message) for each in recording.errors.values())
         return not is_deadly and any(each.kind == "udf" for each in recording.upto(self.term))
 
-    @functools.cached_property
-    def has_outer_join(self) -> bool:
-        return has_outer_join(self.run.whole.replay(self.term))
+    @property
+    @abc.abstractmethod
+    def has_outer_join(self) -> bool: ...
+
+    @abc.abstractmethod
+    def step_of_join(self, number: int) -> int: ...
+
+    @abc.abstractmethod
+    def batched(self, sets: Sequence[Records], changes: Changes) -> list["FrameTrial"]:
+        """Returns a new trial of each set, all in one batch."""
+
+    @abc.abstractmethod
+    def frame(self, inputs: Records, term: int) -> DataFrame:
+        """Returns that frame of the job, over those inputs."""
+
+    @abc.abstractmethod
+    def computes(self, frame: DataFrame, udf: int) -> bool:
+        """Whether that udf remains once Spark has pruned the columns that nothing reads."""
+
+    @abc.abstractmethod
+    def examples(
+        self, build: Build, term: int, question: Question, most: int, traced: int
+    ) -> tuple[list[Any], Records]:
+        """Returns the first rows of a frame made from that term's, and inputs behind a few."""
 
     def inputs(self) -> Records:
         return Records().union(*(source.all for source in self.sources.values()))
@@ -85,21 +114,21 @@ class FrameTrials:
             has_room = len(sets) < TOGETHER and size + len(each) <= BATCH_ROWS
             if each and each not in known and has_room:
                 sets[each], size = None, size + len(each)
-        made = Batch(self.run, list(sets), Changes())
-        return {each: FrameTrial(self, made, number) for number, each in enumerate(sets)}
+        return dict(zip(sets, self.batched(list(sets), Changes()), strict=True))
 
 
-class FrameTrial:
-    """Its own records are named by negative steps, one for each set of rows that it gives."""
-
-    def __init__(
-        self, trials: FrameTrials, batch: Batch, number: int, raised: Raised | None = None
-    ) -> None:
-        """`raised` is how an edited udf failed before Spark was asked."""
-        self._trials, self.batch, self.number, self._raised = trials, batch, number, raised
+class FrameTrial(abc.ABC):
+    def __init__(self, trials: FrameTrials, batch: Batch, number: int) -> None:
+        self._trials, self.batch, self.number = trials, batch, number
         self.run, self.term, self.inputs = trials.run, trials.term, batch.sets[number]
         self._step = self.run.recording.steps[self.term]
-        self._named: list[tuple[Replay, Rows]] = []
+        self._raised: Raised | None = None
+
+    def failing(self, raised: Raised) -> Self:
+        """Returns it with an edited udf that failed so before Spark was asked."""
+        other = type(self)(self._trials, self.batch, self.number)
+        other._raised = raised
+        return other
 
     @property
     def outputs(self) -> dict[Ref, Any]:
@@ -138,12 +167,8 @@ class FrameTrial:
             return []
         return [each for each in self._joins if any(each.outer) or not outer]
 
-    def origins(self, records: Records) -> Records:
-        found = Records()
-        for (step, _), positions in records.positions.items():
-            replay, rows = self._named[~step]
-            found |= replay.origins(rows[list(positions)]) | self.inputs.at(*replay.tagger.whole)
-        return found
+    @abc.abstractmethod
+    def origins(self, records: Records) -> Records: ...
 
     def path(self, source: Ref) -> list[StepValue]:
         recording, values = self.run.recording, list[StepValue]()
@@ -166,15 +191,36 @@ class FrameTrial:
         if not self._trials.has_udfs or self._edit_error:
             return
         with contextlib.suppress(*SparkError):
-            count = len(self.batch.ask(self.number, self.term, batch.calls)[0])
-            for index in range(count):
-                found, _, number = self.batch.ask(self.number, self.term, batch.fetched(index))
-                yield found, number
+            yield from self.every_udf_call()
 
-    def rows_at(self, term: int, make: Make | None = None) -> tuple[list[Any], Rows, Replay]:
-        (values, rows), replay, number = self.batch.ask(self.number, term, batch.outputs, make)
-        own = np.flatnonzero(rows.trials == number)
-        return [values[at] for at in own], rows[own], replay
+    @abc.abstractmethod
+    def every_udf_call(self) -> Iterator[tuple[ReplayedUdf, int]]:
+        """Does what `udf_calls` does, but lets Spark raise."""
+
+    @abc.abstractmethod
+    def rows(self, term: int, make: Make | None = None) -> list[Any]:
+        """Returns its rows of that frame, or of one that `make` derives from it."""
+
+    @abc.abstractmethod
+    def behind(self, selection: Selection, positions: list[int]) -> Records:
+        """Returns the inputs of some of its `rows` of that selection."""
+
+    @abc.abstractmethod
+    def _define(self) -> None:
+        """Makes the calls up to the last frame, and has Spark analyse them."""
+
+    @abc.abstractmethod
+    def _outputs(self) -> dict[Ref, Any]: ...
+
+    @abc.abstractmethod
+    def _merged(self) -> list[dict[Ref, Any]]: ...
+
+    @abc.abstractmethod
+    def _joined(self) -> list[JoinKeys]: ...
+
+    @abc.abstractmethod
+    def _made_of(self, term: int, source: Ref) -> list[Any]:
+        """Returns the rows of that frame which come from that input."""
 
     @property
     def _has_raised(self) -> bool:
@@ -187,9 +233,8 @@ class FrameTrial:
         """What an edited expression raised on being evaluated, as when it gives no Column."""
         if not self.batch.changes:
             return None
-        self.batch.build.catalyst.activate()
         try:
-            self.batch.build.rebuilder[self.term]
+            self._define()
         except Exception as error:  # this runs the user's edited code
             return error
         return None
@@ -199,40 +244,20 @@ class FrameTrial:
         if self._edit_error:
             return {}, self._edit_error
         try:
-            if self.batch.changes and len(self.batch.sets) == 1:  # nothing asks for their origins
-                found = self.batch.frame(self.term).collect()
-                return {(-1, 0, at): row for at, row in enumerate(found)}, None
-            values, rows, replay = self.rows_at(self.term)
+            return self._outputs(), None
         except SparkError as error:
             return {}, error
-        return self._name(replay, rows, values), None
 
     @functools.cached_property
     def _contributions(self) -> list[dict[Ref, Any]]:
-        if self._has_raised:
-            return [{}]
-        levels, replay, number = self.batch.ask(self.number, self.term, batch.merged)
-        own = (rows[rows.trials == number] for rows in levels)
-        named = [self._name(replay, rows, rows.listed()) for rows in own if rows]
-        merges = any(each.is_merge and not each.is_in_subquery for each in replay.tagger.levels)
-        return named if named and merges else [*named, self.outputs]
+        return [{}] if self._has_raised else self._merged()
 
     @functools.cached_property
     def _joins(self) -> list[JoinKeys]:
         try:
-            joins, replay, number = self.batch.ask(self.number, self.term, batch.joined)
+            return self._joined()
         except SparkError:
             return []
-
-        def own(side: Rows) -> dict[Ref, Any]:
-            rows = side[side.trials == number]
-            return self._name(replay, rows, rows.listed())
-
-        return [JoinKeys(gate, list(map(own, sides)), outer) for gate, sides, outer in joins]
-
-    def _name(self, replay: Replay, rows: Rows, values: list[Any]) -> dict[Ref, Any]:
-        self._named.append((replay, rows))
-        return {(-len(self._named), 0, at): value for at, value in enumerate(values)}
 
     @functools.cached_property
     def _udf_crashes(self) -> list[TaskCrash]:
@@ -267,15 +292,6 @@ class FrameTrial:
             return value("kept")
         shown = [_new_in(row, earlier) for row in made[:SHOWN]]
         return value("value", several(shown, len(made), "; "))
-
-    def _made_of(self, term: int, source: Ref) -> list[Any]:
-        values, rows, replay = self.rows_at(term)
-        if source[0] in replay.tagger.whole:
-            return values
-        known = replay.descent(Records.of(source))
-        # Its own rows say more than those that have it in a frame or a subquery.
-        own = rows.holding({source[0]: known[source[0]]})
-        return [values[at] for at in np.flatnonzero(own if own.any() else rows.holding(known))]
 
     def _earlier(self, term: Term, source: Ref) -> dict[str, Any]:
         """Returns the row that a step added columns to."""

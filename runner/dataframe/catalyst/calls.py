@@ -1,12 +1,6 @@
 """The calls of udfs in a plan, with the arguments that Spark gives them."""
 
-import contextlib
-import datetime
-import decimal
 import functools
-import io
-import numbers
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,20 +9,13 @@ import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql.udf import UserDefinedFunction
 
-from ..udfs import NO_ARGUMENT, ROW_BY_ROW, SERIES, Raised, Udf
+from ....analyzer.search.records import Records
+from ..replayed import ReplayedUdf
+from ..udfs import NO_ARGUMENT, ROW_BY_ROW, SERIES, Udf
 from .replay import Replay, Rows
-from .session import Catalyst, Java, items
+from .session import Catalyst
 from .tagging import Tagged
-
-_TAKES: dict[str, Any] = {
-    "(tiny|small|big)?int": numbers.Integral,
-    "float|double": float,
-    "string": str,
-    "boolean": bool,
-    "date|timestamp.*": datetime.date,
-    "decimal.*": decimal.Decimal,
-    "array<.*": list | tuple,
-}
+from .trees import Java, items
 
 
 @dataclass(frozen=True)
@@ -40,10 +27,10 @@ class UdfFinder:
     udf_of: Callable[[int], Udf]
     files: list[str]  # the user's
 
-    def calls(self, replay: Replay) -> list["ReplayedUdf"]:
+    def calls(self, replay: Replay) -> list["TaggedUdf"]:
         """Returns the calls in the order in which they run. Arguments are fetched when needed."""
         return [
-            ReplayedUdf(term, self.udf_of(term), replay, spot.rows, call)
+            TaggedUdf(term, self.udf_of(term), replay, spot.rows, call)
             for spot in replay.tagger.spots
             if spot.merged is None
             for term, call in self.within(spot.expressions)
@@ -72,9 +59,7 @@ class UdfFinder:
         return trap._judf.builder(self.catalyst.seq(self.catalyst.arguments(call)))
 
 
-class ReplayedUdf:
-    """The arguments that one call of a udf was given, to call it with again in this process."""
-
+class TaggedUdf(ReplayedUdf):
     def __init__(self, term: int, udf: Udf, replay: Replay, rows: Tagged, call: Java) -> None:
         self.term, self.udf, self.replay, self._rows, self._call = term, udf, replay, rows, call
 
@@ -89,27 +74,24 @@ class ReplayedUdf:
         table = catalyst.table(plan, given)
         return table.remove_column(len(given) - 1), table.columns[-1].to_numpy()
 
-    @property
-    def name(self) -> str:
-        return str(self._call.name())
-
     @functools.cached_property
     def declared(self) -> str:
-        """The udf's return type, as SQL writes it."""
         return str(self._call.dataType().simpleString())
 
-    def is_mistyped(self, result: object) -> bool:
-        """Returns whether Spark would have to convert the result."""
-        kinds = (kind for name, kind in _TAKES.items() if re.fullmatch(name, self.declared))
-        return not isinstance(result, next(kinds, object) | Raised | None)
+    def in_spark(self, trial: int) -> list[Any]:
+        return [each for (each,) in self._called_for(trial).listed()]
 
-    def in_spark(self, trial: int) -> Rows:
-        """Returns the rows that it is called for, each with what Spark makes of its result."""
-        found = self.replay.query(self._rows, [self._call])
-        return found[found.trials == trial]
+    def origins(self, trial: int, positions: Sequence[int]) -> Records:
+        return self.replay.origins(self._called_for(trial)[list(positions)])
+
+    def _called_for(self, trial: int) -> Rows:
+        return self._called[self._called.trials == trial]
+
+    @functools.cached_property
+    def _called(self) -> Rows:
+        return self.replay.query(self._rows, [self._call])
 
     def fetch(self) -> None:
-        """Fetches all that `results` needs from Spark, which a fork cannot reach."""
         self._arguments, self.declared  # noqa: B018
 
     def columns(self, trial: int) -> list[Any]:
@@ -118,12 +100,6 @@ class ReplayedUdf:
         if self.udf.kind in ROW_BY_ROW:
             return [list(each) for each in zip(*(values[at] for at in chosen), strict=True)]
         return [_for_pandas(each) for each in values.take(chosen).columns] if len(chosen) else []
-
-    def results(self, trial: int, adapt: Any = None) -> list[Any]:
-        """Calls the function in this process, and drops what it prints."""
-        columns, sink = self.columns(trial), io.StringIO()
-        with contextlib.redirect_stdout(sink), contextlib.redirect_stderr(sink):
-            return self.udf.results(columns, adapt) if columns else []
 
 
 def has_udf_in_branch(replay: Replay) -> bool:

@@ -11,8 +11,9 @@ from pyspark.sql import DataFrame
 from ....analyzer.search.records import Records
 from ..numbering import Numbers, numbers_of
 from .replay import ABSENT, Replay, Rows
-from .session import Catalyst, Java, items
+from .session import Catalyst
 from .tagging import Gate, Tagged, join_keys
+from .trees import Java, items
 
 MOST_BESIDE = 100_000  # rows whose values are fetched
 

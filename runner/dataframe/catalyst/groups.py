@@ -8,7 +8,8 @@ from typing import Any
 from pyspark.sql.types import LongType, StructField, StructType
 from pyspark.sql.udf import UserDefinedFunction
 
-from .session import Catalyst, Java
+from .session import Catalyst
+from .trees import Java
 
 GROUPED_MAP: Any = 201  # PySpark's evaluation type
 GROUP = "bigdebug_group"

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable
 from pyspark.sql import DataFrame
 
 from .replay import Replay, Swap
-from .session import Catalyst, Java
+from .session import Catalyst
 from .tagging import leaves_within
+from .trees import Java
 
 
 class Leaves:

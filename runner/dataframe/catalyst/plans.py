@@ -1,48 +1,39 @@
 """Facts about a frame that only its plan has."""
 
 import contextlib
-from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 from pyspark.sql import DataFrame
 
 from ..terms import Reader
-from .session import Catalyst, Java, items, nodes_within, stands_alone
+from .trees import Java, clocks, expressions_of, items, nodes_within, random_expressions
 
 # By class, as Delta's format calls itself parquet too.
 _FORMATS = {
     f"{name}FileFormat": name.lower() for name in ("CSV", "Json", "Xml", "Text", "Parquet", "Orc")
 }
 _WRITE = "Execute InsertIntoHadoopFsRelationCommand"
-_CLOCKS = ("CurrentTimestamp", "Now", "CurrentDate", "LocalTimestamp")
-_RANDOM = ("Rand", "Randn", "Uuid", "Shuffle", "Uniform", "RandStr")
 
 
-@dataclass(frozen=True)
-class FileRelation:
-    """The files of a source whose format Spark itself reads."""
+def reader_of(frame: DataFrame) -> Reader | None:
+    """Returns None if the frame is anything more than files that Spark itself reads."""
+    if (relation := _files_of(frame)) is None:
+        return None
+    pairs = items(relation.options().toList())
+    options = {pair._1().lower(): pair._2() for pair in pairs if pair._2() is not None}
+    options = {name: value for name, value in options.items() if name not in ("path", "paths")}
+    roots = relation.location().rootPaths().mkString("\0").split("\0")
+    return Reader(_FORMATS[_kind(relation.fileFormat())], options, list(filter(None, roots)))
 
-    _relation: Java
 
-    @classmethod
-    def of(cls, frame: DataFrame) -> "FileRelation | None":
-        """Returns None if the frame is anything more than such files."""
-        plan = frame._jdf.queryExecution().analyzed()
-        while plan.nodeName() in ("SubqueryAlias", "View"):
-            plan = plan.child()
-        relation = plan.relation() if plan.nodeName() == "LogicalRelation" else None
-        if relation is None or _kind(relation) != "HadoopFsRelation":
-            return None
-        return cls(relation) if _kind(relation.fileFormat()) in _FORMATS else None
-
-    @property
-    def reader(self) -> Reader:
-        relation = self._relation
-        pairs = items(relation.options().toList())
-        options = {pair._1().lower(): pair._2() for pair in pairs if pair._2() is not None}
-        options = {name: value for name, value in options.items() if name not in ("path", "paths")}
-        roots = relation.location().rootPaths().mkString("\0").split("\0")
-        return Reader(_FORMATS[_kind(relation.fileFormat())], options, list(filter(None, roots)))
+def _files_of(frame: DataFrame) -> Java | None:
+    plan = frame._jdf.queryExecution().analyzed()
+    while plan.nodeName() in ("SubqueryAlias", "View"):
+        plan = plan.child()
+    relation = plan.relation() if plan.nodeName() == "LogicalRelation" else None
+    if relation is None or _kind(relation) != "HadoopFsRelation":
+        return None
+    return relation if _kind(relation.fileFormat()) in _FORMATS else None
 
 
 def schema_of(frame: DataFrame) -> str:
@@ -56,16 +47,15 @@ def alias_of(frame: DataFrame) -> str:
     return str(plan.alias()) if plan.nodeName() == "SubqueryAlias" else ""
 
 
-def parsed_columns(
-    frame: DataFrame, relations: Mapping[int, FileRelation]
-) -> dict[int, frozenset[str]]:
-    """Returns the columns of each relation that Spark parses for the frame, through any cache."""
+def parsed_columns(frame: DataFrame, sources: Mapping[int, DataFrame]) -> dict[int, frozenset[str]]:
+    """Returns the columns of each source that Spark parses for the frame, through any cache."""
+    relations = {key: _files_of(each) for key, each in sources.items()}
     found: dict[int, frozenset[str]] = {}
     # A frame keeps its first plan, so ours is made of a copy.
     for node in nodes_within(frame.alias("copy")._jdf.queryExecution().executedPlan()):
         if node.nodeName().startswith("Scan ") and _kind(node) == "FileSourceScanExec":
             read = node.relation()
-            for key in (key for key, each in relations.items() if each._relation.equals(read)):
+            for key in (key for key, each in relations.items() if read.equals(each)):
                 names = frozenset(node.requiredSchema().fieldNames())
                 found[key] = found.get(key, frozenset()) | names
     return found
@@ -74,64 +64,19 @@ def parsed_columns(
 def starts_a_program(frame: DataFrame) -> bool:
     """Whether its plan has TRANSFORM ... USING, or calls a Java method by name."""
     for node in nodes_within(frame._jdf.queryExecution().analyzed()):
-        kinds = (each.nodeName() for each in (node, *_expressions_of(node)))
+        kinds = (each.nodeName() for each in (node, *expressions_of(node)))
         if any(kind in ("ScriptTransformation", "CallMethodViaReflection") for kind in kinds):
             return True
     return False
 
 
-def _expressions_of(node: Java, pattern: Java = None) -> Iterator[Java]:
-    """Yields a node's expressions and all their parts, or only those that hold the pattern."""
-    pending = items(node.expressions())
-    while pending:
-        if pattern is None or pending[-1].containsPattern(pattern):
-            yield (expression := pending.pop())
-            pending += items(expression.children())
-        else:
-            pending.pop()
-
-
 def reads_the_clock(frame: DataFrame) -> bool:
-    return bool(_clocks(frame))
+    return bool(clocks(frame))
 
 
 def seeds_of(frame: DataFrame) -> tuple[int, ...]:
     """Returns the seeds of its random expressions, in an order that is the same in each replay."""
-    return tuple(int(each.seedExpression().eval(None) or 0) for each in _random(frame))
-
-
-def pinned(
-    catalyst: Catalyst, frame: DataFrame, seeds: Sequence[int], clock: float | None
-) -> DataFrame:
-    """Returns the frame with the run's seeds and time, which Spark takes anew for each query."""
-    if (seeds or clock) and not stands_alone(frame):
-        return frame
-    pairs: list[tuple[Java, Java]] = []
-    random = _random(frame) if seeds else []
-    if len(random) == len(seeds):  # unless an edit took one out
-        pairs += [(each.withNewSeed(seed), each) for each, seed in zip(random, seeds, strict=True)]
-    for each in _clocks(frame) if clock else ():
-        assert clock
-        now = catalyst.make("MicrosToTimestamp", catalyst.long(int(clock * 1e6)))
-        zone = each.timeZoneId() if each.productArity() else catalyst.some("UTC")
-        pairs.append((catalyst.make("Cast", now, each.dataType(), zone), each))
-    return catalyst.substituted(frame, pairs) if pairs else frame
-
-
-def _clocks(frame: DataFrame) -> list[Java]:
-    return _found(frame, "CURRENT_LIKE", _CLOCKS)
-
-
-def _random(frame: DataFrame) -> list[Java]:
-    return _found(frame, "EXPRESSION_WITH_RANDOM_SEED", _RANDOM)
-
-
-def _found(frame: DataFrame, name: str, kinds: Container[str]) -> list[Java]:
-    java: Java = frame.sparkSession._jvm
-    pattern = java.org.apache.spark.sql.catalyst.trees.TreePattern.withName(name)
-    plan = frame._jdf.queryExecution().analyzed()
-    nodes = nodes_within(plan) if plan.containsPattern(pattern) else ()
-    return [e for node in nodes for e in _expressions_of(node, pattern) if e.nodeName() in kinds]
+    return tuple(int(each.seedExpression().eval(None) or 0) for each in random_expressions(frame))
 
 
 def rows_written(frame: DataFrame, since: float) -> int | None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....analyzer.search.records import Records, Ref
+from ..errors import SparkError
 from ..numbering import numbers_of
 from .calls import UdfFinder
-from .errors import SparkError
 from .replay import Replay, Rows
-from .session import Java
 from .tagging import Tagged
+from .trees import Java
 
 
 @dataclass(frozen=True)

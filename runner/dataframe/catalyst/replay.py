@@ -17,8 +17,9 @@ from ....analyzer.errors import our_error
 from ....analyzer.search.records import Records
 from ..numbering import Numbers, numbers_of, records_of
 from ..window_frames import Frames
-from .session import Catalyst, Java
+from .session import Catalyst
 from .tagging import Level, Owner, Tag, Tagged, Tagger, hidden, leaves_within, sources_within
+from .trees import Java
 
 if TYPE_CHECKING:
     import pyarrow

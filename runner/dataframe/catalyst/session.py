@@ -2,38 +2,26 @@
 
 import contextlib
 import functools
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
+from py4j.protocol import Py4JError
 from pyspark.errors import AnalysisException
 from pyspark.serializers import BatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
 
-from ...engines.spark.jvm import Jvm
-from ..terms import State
-from .state import TIME_ZONE, state_of, switch
+from ..replaying import TIME_ZONE, ReplaySession
+from ..terms import Term
+from .state import state_of
+from .trees import Java, clocks, items, random_expressions
 
 if TYPE_CHECKING:
     import pyarrow
 
-Java = Any
+    from ...engines.spark.jvm import Jvm
+
 _PACKAGE = "org.apache.spark.sql.catalyst"
-
-
-def items(sequence: Java) -> list[Java]:
-    return list(map(sequence.apply, range(sequence.size())))
-
-
-def nodes_within(plan: Java) -> Iterator[Java]:
-    """Yields the nodes of any kind of plan, with those of its subqueries, views and caches."""
-    pending = [plan]
-    while pending:
-        yield (node := pending.pop())
-        pending += items(node.children()) + items(node.innerChildren())
-        pending += [node.initialPlan()] if node.nodeName() == "AdaptiveSparkPlan" else []
 
 
 def stands_alone(frame: DataFrame) -> bool:
@@ -45,70 +33,32 @@ def stands_alone(frame: DataFrame) -> bool:
     return True
 
 
-def to_arrow(frame: DataFrame) -> "pyarrow.Table":
-    return _collected(frame.toDF(*(f"_{index}" for index in range(len(frame.columns)))))
-
-
-def scan(jvm: Jvm, frame: DataFrame, function: Callable[..., Any], name: str) -> None:
+def scan(jvm: "Jvm", frame: DataFrame, function: Callable[..., Any], name: str) -> None:
     """Calls `function(partition, rows)` on the executors, in a job of that name."""
     rows, reader = frame._jdf.javaToPython(), BatchedSerializer(CPickleSerializer())  # type: ignore[no-untyped-call]
     jvm.collect(jvm.mapped(rows, function, reader), range(rows.getNumPartitions()), name)
 
 
-def _collected(frame: Any) -> "pyarrow.Table":
-    import pyarrow
-
-    if batches := frame._collect_as_arrow():
-        return pyarrow.Table.from_batches(batches)
-    return _empty(frame.sparkSession, frame.schema.json())
-
-
-@functools.lru_cache(maxsize=16)
-def _empty(session: SparkSession, schema: str) -> "pyarrow.Table":
-    """Spark sends no batch for no rows, so it is asked for a row of nulls."""
-    fields = StructType.fromJson(json.loads(schema))
-    nulls = (F.lit(None).cast(each.dataType).alias(each.name) for each in fields)
-    return _collected(session.sql("SELECT 1").select(*nulls)).slice(0, 0)
-
-
-class Catalyst:
+class Catalyst(ReplaySession):
     def __init__(self, session: SparkSession) -> None:
-        self.session = session
+        super().__init__(session, state_of(session))
         self._jvm: Java = session._jvm
         self._class = functools.cache(lambda name: getattr(self._jvm, name))
         self._fields: dict[str, list[str]] = {}
         self._types = self._class("org.apache.spark.sql.types.DataTypes")
         self.nothing = self._class("scala.Option").empty()
-        self._state = state_of(session)
-        self._overrides: Mapping[str, str] = {}
+        self._empty_tables: dict[str, pyarrow.Table] = {}  # by schema
 
     @classmethod
-    def in_state(cls, base: SparkSession, state: State, overrides: Mapping[str, str]) -> "Catalyst":
-        """Starts a new session in that state, with the overrides in place of those settings."""
-        catalyst = cls(base.newSession())
-        catalyst._overrides = overrides
-        catalyst._switch(state)
-        return catalyst
+    def beside(cls, base: SparkSession) -> Self:
+        return cls(SparkSession(base.sparkContext, base._jsparkSession.cloneSession()))
 
-    @contextlib.contextmanager
-    def under(self, state: State | None) -> Iterator[None]:
-        """Switches to that state for the block, since it decides what a new frame means."""
-        earlier = self._state
-        self._switch(state or earlier)
-        try:
-            yield
-        finally:
-            self._switch(earlier)
-
-    def _switch(self, state: State) -> None:
-        settings = dict(state.settings) | dict(self._overrides)
-        state = state._replace(settings=tuple(sorted(settings.items())))
-        if state != self._state:
-            switch(self.session, self._state, state)
-            self._state = state
+    def close(self) -> None:
+        with contextlib.suppress(Py4JError, OSError):  # Spark may have gone first
+            while self._kept:
+                self._kept.pop()._jdf.queryExecution().logical().rdd().unpersist(False)
 
     def activate(self) -> None:
-        """Expressions read their settings from the session that is active on their thread."""
         session = self.session._jsparkSession
         self._class(session.getClass().getName()).setActiveSession(session)
 
@@ -122,20 +72,34 @@ class Catalyst:
         return inliner(True, *[False] * (count - 1)).apply(plan)
 
     def adopted(self, frame: DataFrame) -> DataFrame:
-        """Returns another session's frame as a frame of this one."""
         return self.frame(self.analysed(frame))
 
     def register(self, udf: Any) -> None:
-        """Makes a Python udf callable from SQL, under its own name."""
         self.session._jsparkSession.udf().registerPython(udf._name, udf._judf)
 
     def mark(self, frame: DataFrame, step: int) -> None:
-        """Marks the frame's plan with its step. Spark's later copies of it keep the mark."""
+        """Spark's later copies of the plan keep the mark."""
         if not stands_alone(frame):
             return
         for plan in frame._jdf.queryExecution().analyzed(), frame._jdf.logicalPlan():
             plan = plan.plan() if plan.nodeName() == "WithCTE" else plan  # which is inlined
             plan.setTagValue(self._mark, " ".join(map(str, sorted({*self.marks(plan), step}))))
+
+    def pinned(self, frame: DataFrame, term: Term, clock: float | None) -> DataFrame:
+        """Spark takes seeds and the time anew for each query, so the run's are put in."""
+        seeds = term.seeds
+        if (seeds or clock) and not stands_alone(frame):
+            return frame
+        pairs: list[tuple[Java, Java]] = []
+        random = random_expressions(frame) if seeds else []
+        if len(random) == len(seeds):  # unless an edit took one out
+            pairs += [(e.withNewSeed(seed), e) for e, seed in zip(random, seeds, strict=True)]
+        for each in clocks(frame) if clock else ():
+            assert clock
+            now = self.make("MicrosToTimestamp", self.long(int(clock * 1e6)))
+            zone = each.timeZoneId() if each.productArity() else self.some("UTC")
+            pairs.append((self.make("Cast", now, each.dataType(), zone), each))
+        return self.substituted(frame, pairs) if pairs else frame
 
     def marks(self, plan: Java) -> list[int]:
         """Returns the steps whose frames end at this node, the earliest first."""
@@ -173,7 +137,6 @@ class Catalyst:
         return self._class("org.apache.spark.api.python.PythonUtils").toScalaMap(rule)
 
     def attempting(self, frame: DataFrame) -> DataFrame:
-        """Returns the selection or aggregate with a null wherever computing a result raises."""
         plan = self.analysed(frame)
         field = {"Project": "projectList", "Aggregate": "aggregateExpressions"}.get(plan.nodeName())
         if not field:
@@ -185,7 +148,6 @@ class Catalyst:
         return self.frame(self.changed(plan, **{field: self.seq(results)}))
 
     def hiding(self, frame: DataFrame, shown: range, hidden: int) -> DataFrame:
-        """Returns the shown columns. The hidden one can be selected by name, as `_metadata` can."""
         plan = frame._jdf.queryExecution().analyzed()
         projected = self.plan("Project", plan.output().slice(shown.start, shown.stop), plan)
         label = self._class(f"{_PACKAGE}.plans.logical.Project").hiddenOutputTag()
@@ -199,7 +161,6 @@ class Catalyst:
         return DataFrame(self._class(f"{package}.Dataset").ofRows(session, plan), self.session)
 
     def local(self, table: "pyarrow.Table", schema: str) -> DataFrame:
-        """Returns a frame of the driver's rows, which Spark filters and projects with no job."""
         batches = [each.serialize().to_pybytes() for each in table.combine_chunks().to_batches()]
         utilities = self._class("org.apache.spark.sql.api.python.PythonSQLUtils")
         session = self.session._jsparkSession
@@ -326,11 +287,23 @@ class Catalyst:
         return self.plan("Project", self.extended(plan.output(), more), plan)
 
     def table(self, plan: Java, expressions: Sequence[Java]) -> "pyarrow.Table":
-        return _collected(self._selected(plan, expressions))
+        return self._collected(self._selected(plan, expressions))
 
     def rows(self, plan: Java, expressions: Sequence[Java]) -> list[Any]:
         """Returns what `table` does, as the values that a Python function would be given."""
         return self._selected(plan, expressions).collect()
+
+    def _collected(self, frame: Any) -> "pyarrow.Table":
+        """Spark sends no batch for no rows, so it is then asked for a row of nulls."""
+        import pyarrow
+
+        if batches := frame._collect_as_arrow():
+            return pyarrow.Table.from_batches(batches)
+        if (schema := frame.schema.json()) not in self._empty_tables:
+            nulls = (F.lit(None).cast(each.dataType).alias(each.name) for each in frame.schema)
+            row = self.session.sql("SELECT 1").select(*nulls)
+            self._empty_tables[schema] = self._collected(row).slice(0, 0)
+        return self._empty_tables[schema]
 
     def _selected(self, plan: Java, expressions: Sequence[Java]) -> DataFrame:
         columns = (self.named(each, f"_{index}") for index, each in enumerate(expressions))

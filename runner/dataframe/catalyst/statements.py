@@ -4,20 +4,16 @@ The effects guard judges statements by their tokens. A replay must pass both che
 whose tokens mislead the guard is still not repeated.
 """
 
-import string
-from typing import Literal, NamedTuple
-
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from ...effects.sql import defined_name
+from ...effects.sql import defined_name, without_fields
 from ...patches import Patches
-from .session import Java, items, nodes_within
-
-Kind = Literal["query", "view", "source", "function", "variable", "other"]
+from ..terms import Statement, StatementKind
+from .trees import Java, items, nodes_within
 
 # The parser makes these of temporary views and functions only.
-_TEMPORARY: dict[str, Kind] = {
+_TEMPORARY: dict[str, StatementKind] = {
     "CreateViewCommand": "view",
     "CacheTableAsSelect": "view",
     "CreateTempViewUsing": "source",
@@ -26,21 +22,10 @@ _TEMPORARY: dict[str, Kind] = {
 }
 
 
-class Statement(NamedTuple):
-    kind: Kind
-    name: str = ""  # of what it makes
-    tables: tuple[str, ...] = ()  # that it reads by a name of one part
-
-
 def parse(session: SparkSession, text: str, is_template: bool) -> Statement:
     """Classifies a statement. A template has `{field}`s, which PySpark fills in."""
     parser = session._jsparkSession.sessionState().sqlParser()
-    try:
-        if is_template:
-            parts = string.Formatter().parse(text)
-            text = "".join(words + "field" * (name is not None) for words, name, _, _ in parts)
-    except ValueError:
-        return Statement("other")
+    text = without_fields(text) if is_template else text
     if (plan := _parsed(parser.parsePlan, text)) is None:
         return Statement("other")
     root = plan.nodeName()

@@ -8,7 +8,8 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from .session import Catalyst, Java, items
+from .session import Catalyst
+from .trees import Java, items
 from .windows import ranked
 
 _PASSING = {"Filter", "Sort", "Generate", "Distinct", "SubqueryAlias", "ResolvedHint"}

@@ -17,12 +17,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from ....analyzer.logical.nodes import JoinType
+from ..replaying import ROW, TRIAL
 from .groups import GROUP, passing_on
-from .session import Catalyst, Java, items
+from .session import Catalyst
 from .subqueries import Subquery, Unsupported, before_subqueries, conjuncts, subqueries_of
+from .trees import Java, items
 from .windows import Windowing, placed
-
-ROW, TRIAL = "bigdebug_row_", "bigdebug_trial"  # the hidden columns of a source
 
 _JOIN_TYPES: dict[str, JoinType] = {
     "LeftOuter": "left",

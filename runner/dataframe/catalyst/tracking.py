@@ -17,8 +17,9 @@ from ..numbering import Numbers
 from ..udfs import ROW_BY_ROW
 from .calls import UdfFinder
 from .replay import Replay, Rows, Tags, as_numbers
-from .session import Catalyst, Java, items, to_arrow
+from .session import Catalyst
 from .tagging import Tagged, Tagger, hidden
+from .trees import Java, items
 
 _NUMBER = "bigdebug_number"
 
@@ -113,8 +114,8 @@ class TrackedReplay(Replay):
         names = [f"_{index}" for index in range(len(rows.columns))]
         own, ours = names[: -len(tags)], names[-len(tags) :]
         kept = rows.toDF(*names).withColumn(_NUMBER, F.monotonically_increasing_id())
-        kept = kept.localCheckpoint(eager=False)
-        table = to_arrow(kept.select(_NUMBER, *ours)).sort_by("_0")
+        kept = catalyst.keep(kept)
+        table = catalyst.arrow(kept.select(_NUMBER, *ours)).sort_by("_0")
         numbers, identities, *rest = map(as_numbers, table.columns)
         lines = np.stack(rest, 1) if rest else np.empty((len(numbers), 0), np.int64)
         return NumberedRows(

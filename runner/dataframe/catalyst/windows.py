@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..window_frames import Frame
-from .session import Catalyst, Java, items
+from .session import Catalyst
+from .trees import Java, items
 
 _WHOLE = Frame("peers")
 _OF_THE_SIZE = ("NTile", "PercentRank", "CumeDist")  # these count the whole partition

@@ -81,7 +81,7 @@ class Splicer:
     def _rest(self, source: Term, origin: Origin, why: str) -> int:
         """Adds a source of only those files."""
         assert origin.reader
-        recording, (form, options, roots) = self._recording, origin.reader
+        recording, (form, options, roots, _) = self._recording, origin.reader
         base = {"basepath": roots[0]} if len(roots) == 1 else {}
         reader = type(origin.reader)(form, base | options, list(map(unquote, origin.files)))
         term = self._add(source, "read", [])

@@ -2,23 +2,28 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
-
-import pyspark
+from collections.abc import Callable, Iterator
 
 AGAIN = 0.5  # seconds, since the block may go on to start another job
+
+# Each cancels the Spark jobs of a run that is being replayed, and no others.
+cancellers: list[Callable[[], object]] = []
+
+
+def cancel_replays() -> None:
+    for cancel in cancellers.copy():
+        cancel()
 
 
 @contextlib.contextmanager
 def cancelling_after(seconds: float) -> Iterator[None]:
-    """From then on, the block's Spark jobs raise. It must be all that uses this Spark."""
+    """From then on, the block's Spark jobs raise."""
     ended = threading.Event()
 
     def cancel() -> None:
         wait = seconds
         while not ended.wait(wait):
-            if context := pyspark.SparkContext._active_spark_context:
-                context.cancelAllJobs()
+            cancel_replays()
             wait = AGAIN
 
     watch = threading.Thread(target=cancel, daemon=True)

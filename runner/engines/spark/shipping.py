@@ -1,23 +1,19 @@
 """Gets our code and the user's modules to Spark's workers, where neither is installed."""
 
-import importlib.util
 import os
 import sys
-import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...archives import our_files, zipped
 from ...masters import is_one_process
 from ...script import Surroundings
 from ...sources import BOM, read_source
 from ...stand_ins import announced
 
-_ROOT = Path(__file__).parents[3]
-_PACKAGE = __name__.partition(".")[0]
-_FOLDERS = ("analyzer", "runner", "debugger", "rewriter")
-_LIBRARIES = ("cloudpickle", "fsspec")  # pure Python
+_SHIPPED = "_bigdebug_is_shipped"
 
 # Tracebacks and `__file__` name the user's own file, and not its copy on an executor.
 _STAND_IN = "__file__ = {0!r}\nexec(compile({1!r}, __file__, 'exec', dont_inherit=True))\n"
@@ -34,11 +30,10 @@ class Shipper:
         self._modules = 0
         self._own_path = context.environment.get("PYTHONPATH")
         self._is_here = is_one_process(context.master)
-        if not self._is_here or context.pythonExec != sys.executable:
-            self._send(_our_files())
+        ship_ourselves(context)
         for archive in () if self._is_here else self._surroundings.py_files:
             if zipfile.is_zipfile(archive):
-                self._include(archive)
+                _include(context, archive)
         self.update()
 
     def update(self) -> None:
@@ -55,7 +50,7 @@ class Shipper:
         if (not self._is_here or announced()) and self._modules != len(sys.modules):
             self._modules = len(sys.modules)
             if files := dict(self._users_files()):
-                self._send(files.items())
+                send(self.context, files.items())
 
     def _users_files(self) -> Iterator[tuple[str, str]]:
         """Yields the user's files by whole packages, since a package cannot span archives."""
@@ -75,30 +70,20 @@ class Shipper:
                     stand_in = _STAND_IN.format(str(each), source.removeprefix(BOM))
                     yield each.relative_to(top.parent).as_posix(), stand_in
 
-    def _send(self, files: Iterable[tuple[str, str | bytes]]) -> None:
-        path = os.path.join(self.context._temp_dir, f"bigdebug-{uuid.uuid4().hex[:8]}.zip")
-        with zipfile.ZipFile(path, "w") as archive:
-            folders: set[Path] = set()
-            for name, text in files:
-                archive.writestr(name, text)
-                folders.update(Path(name).parents[:-1])
-            for folder in folders:  # a namespace package is found by its folder's entry
-                archive.mkdir(folder.as_posix())
-        self._include(path)
 
-    def _include(self, archive: str) -> None:
-        """As `addPyFile` does, but the driver goes on importing the originals."""
-        self.context._jsc.addFile(archive)
-        self.context._python_includes.append(os.path.basename(archive))
+def ship_ourselves(context: Any) -> None:
+    """Sends our code once, unless the workers run in the same Python as this process."""
+    is_same = is_one_process(context.master) and context.pythonExec == sys.executable
+    if not is_same and not vars(context).get(_SHIPPED):
+        send(context, our_files())
+        vars(context)[_SHIPPED] = True
 
 
-def _our_files() -> Iterator[tuple[str, bytes]]:
-    ours = [_ROOT / "__init__.py", *(f for each in _FOLDERS for f in (_ROOT / each).rglob("*.py"))]
-    for file in ours:
-        yield f"{_PACKAGE}/{file.relative_to(_ROOT).as_posix()}", file.read_bytes()
-    for library in _LIBRARIES:
-        spec = importlib.util.find_spec(library)
-        assert spec and spec.origin
-        folder = Path(spec.origin).parent
-        for file in folder.rglob("*.py"):
-            yield file.relative_to(folder.parent).as_posix(), file.read_bytes()
+def send(context: Any, files: Iterable[tuple[str, str | bytes]]) -> None:
+    _include(context, zipped(context._temp_dir, files))
+
+
+def _include(context: Any, archive: str) -> None:
+    """As `addPyFile` does, but the driver goes on importing the originals."""
+    context._jsc.addFile(archive)
+    context._python_includes.append(os.path.basename(archive))

@@ -9,7 +9,7 @@ from support.frames import frame_run, places
 from support.versions import IS_SPARK_4
 
 from bigdebug.analyzer.search.records import Records
-from bigdebug.debugger.dataflow.dataframe.trial import FrameTrials
+from bigdebug.debugger.dataflow.dataframe.tagged.trial import TaggedTrials
 from bigdebug.runner.dataframe import tracer
 
 pytestmark = pytest.mark.spark
@@ -117,10 +117,10 @@ def test_trials_share_a_query_and_each_gives_what_it_would_alone(run, name):
     flow = run.records(name)._dataflow
     every, rng = list(flow.inputs()), np.random.default_rng(1)
     sets = [Records.of(*(e for e in every if rng.random() < share)) for share in (1, 0.7, 0.4)]
-    shared = FrameTrials(flow.run, flow.term, False)
+    shared = TaggedTrials(flow.run, flow.term, False)
     shared.foresee(sets)
     for inputs in sets:
-        one, other = shared.trial(inputs), FrameTrials(flow.run, flow.term, False).trial(inputs)
+        one, other = shared.trial(inputs), TaggedTrials(flow.run, flow.term, False).trial(inputs)
         assert len(one.batch.sets) == 3 and one.rows_at(flow.term)[2].is_separable
         assert traced(one) == traced(other)
 

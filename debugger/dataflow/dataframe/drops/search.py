@@ -1,11 +1,13 @@
 """The search for dropped rows in a job that is written with DataFrames."""
 
+import abc
 import contextlib
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from pyspark.sql import functions as F
@@ -16,15 +18,12 @@ from .....analyzer.search.budget import Budget, Spent
 from .....analyzer.search.records import Records
 from .....rewriter.program import Program
 from .....rewriter.relational.locating import Locator
-from .....runner.dataframe.catalyst.errors import SparkError
-from .....runner.dataframe.catalyst.gates import GateRows, without_last_limit
-from .....runner.dataframe.catalyst.replay import Replay, Rows
-from .....runner.dataframe.catalyst.tagging import Gate
+from .....runner.dataframe.errors import SparkError
 from .....runner.dataframe.numbering import records_of
-from .....runner.dataframe.run import Build, FrameRun, Make
+from .....runner.dataframe.run import FrameRun
 from ...drops import Drop, DropSearch, EmptyStep
 from ...interactive import Interactive
-from .reasons import TRACED, GateExaminer, drop_at
+from .reasons import TRACED, GatedRows, GateExaminer, drop_at
 
 CHUNK = 10_000  # rows
 ENOUGH = 50  # outputs, beyond one for each that is wanted
@@ -33,35 +32,33 @@ UNREAD = 3  # malformed records that are named
 LOOKUP = 5000  # rows of a source that goes whole into a trial of another's
 
 
-class OpenGates(NamedTuple):
+@dataclass
+class OpenGates:
     """The wanted outputs that appear when some gates let every row through."""
 
     gates: tuple[int, ...]
-    replay: Replay
-    rows: Rows
     outputs: dict[int, Any]  # by their numbers
     disturbs: bool  # most of the outputs that the run has are changed too
 
 
-class FrameDropSearch(DropSearch):
+Opened = TypeVar("Opened", bound=OpenGates)
+
+
+class FrameDropSearch(DropSearch, Generic[Opened]):
+    """A gate is a filter, a join or an explode. They are numbered, the earliest first."""
+
     trials, is_thorough, _is_cut_short = 0, True, False
 
     def __init__(
         self,
         dataflow: Interactive,
         run: FrameRun,
-        rows_of: Callable[[Records], Rows],
         wanted: Wanted,
         program: Program,
         budget: Budget,
     ) -> None:
-        """`rows_of` gives the tags of some outputs."""
-        self._rows_of = rows_of
         self._dataflow, self._run, self._wanted, self._budget = dataflow, run, wanted, budget
         self._term, self._locator = run.recording.term_of(dataflow.step), Locator(program)
-        self._replay = run.whole.replay(self._term)
-        self._gates = self._replay.tagger.gates
-        self._examiner = functools.partial(GateExaminer, run, self._locator)
         self._drop_at = functools.partial(drop_at, run, self._locator)
 
     def confirmed(self) -> Drop | None:
@@ -69,13 +66,13 @@ class FrameDropSearch(DropSearch):
 
         One that would change most other outputs comes last, as nobody complained of those.
         """
-        self.is_thorough &= not (self._replay.tagger.whole or self._replay.tagger.has_subqueries)
+        self.is_thorough &= self._sees_every_gate
         ranked = []
         for opened in self._openings():
-            first, *later = (opened.replay.tagger.gates[each] for each in opened.gates)
-            if drop := self._dropped_by(first, opened):
+            if drop := self._dropped_by(opened):
                 drop.outputs = opened.outputs
-                drop.later = [self._run.record.steps[each.step].call for each in later]
+                later = (self._gate_steps[each] for each in opened.gates[1:])
+                drop.later = [self._run.record.steps[each].call for each in later]
                 rank = drop.is_near_miss, len(drop.outputs), not opened.disturbs, drop.count
                 ranked.append((rank, drop))
         found = [drop for _, drop in sorted(ranked, key=lambda each: each[0], reverse=True)]
@@ -86,14 +83,6 @@ class FrameDropSearch(DropSearch):
                 each for each in found if (each.call, each.node) != (best.call, best.node)
             ]
         return next(iter(found), None)
-
-    def cut_off(self) -> Drop | None:
-        unlimited = without_last_limit(self._replay)
-        if not (unlimited and (opened := self._open((), lambda _: unlimited[0]))):
-            return None
-        drop = self._drop_at(unlimited[1], opened.replay.origins(opened.rows[:1]).slice(0, TRACED))
-        drop.outputs = opened.outputs
-        return drop
 
     def mentioning(self) -> Drop | None:
         dataflow = self._dataflow
@@ -117,31 +106,43 @@ class FrameDropSearch(DropSearch):
         while empty := [e for e in recording.parents(recording.terms[term]) if made[e].isEmpty()]:
             term = empty[0]
         step = recording.steps[term]
-        gates = (GateRows(self._replay, gate) for gate in self._gates if gate.step == step)
-        drops = filter(None, (self._examiner(each).dropped() for each in gates))
+        gates = (at for at, each in enumerate(self._gate_steps) if each == step)
+        drops = filter(None, (self._examiner(self._rows_at(each)).dropped() for each in gates))
         drop = max(drops, key=lambda each: each.is_near_miss, default=None)
         return EmptyStep(step, drop or self._drop_at(step, Records()), term in recording.origins)
 
     def null_padded(self, inputs: Records, outputs: Records) -> list[Drop]:
         found = []
-        for gate in self._gates if outputs and inputs.at(*self._dataflow.readings) else ():
-            rows = GateRows(self._replay, gate, self._rows_of(outputs), inputs)
+        is_traced = outputs and inputs.at(*self._dataflow.readings)
+        for gate in range(len(self._gate_steps)) if is_traced else ():
             with contextlib.suppress(*SparkError):  # on a row that the job never computed
-                found.append(self._examiner(rows).padded())
+                found.append(self._examiner(self._rows_at(gate, outputs, inputs)).padded())
         return list(filter(None, found))
 
-    def _dropped_by(self, gate: Gate, opened: OpenGates) -> Drop | None:
-        """The output's own rows say more than those in their windows."""
-        has_windows = any(each.window for each in opened.replay.tagger.levels)
-        for with_frames in (False, True)[: 1 + has_windows]:
-            rows = GateRows(opened.replay, gate, opened.rows, with_frames=with_frames)
-            if drop := self._examiner(rows).dropped():
-                return drop
-        return None
+    @property
+    @abc.abstractmethod
+    def _gate_steps(self) -> list[int]: ...
 
-    @functools.cached_property
-    def _quickest(self) -> Build:
-        return self._run.quickest(self._term)
+    @property
+    @abc.abstractmethod
+    def _sees_every_gate(self) -> bool: ...
+
+    @abc.abstractmethod
+    def _rows_at(
+        self, gate: int, outputs: Records | None = None, inputs: Records | None = None
+    ) -> GatedRows[Any]:
+        """Only the rows that lead to `outputs`, and that come from one of `inputs`, count."""
+
+    @abc.abstractmethod
+    def _open(self, gates: tuple[int, ...]) -> Opened | None:
+        """Returns None unless a wanted output appears."""
+
+    @abc.abstractmethod
+    def _dropped_by(self, opened: Opened) -> Drop | None:
+        """Returns the rows of those outputs that the first of the gates dropped."""
+
+    def _examiner(self, rows: GatedRows[Any]) -> GateExaminer[Any]:
+        return GateExaminer(self._run, self._locator, rows)
 
     @functools.cached_property
     def _outputs(self) -> set[str]:
@@ -161,9 +162,9 @@ class FrameDropSearch(DropSearch):
                 return drop
         return None
 
-    def _openings(self) -> list[OpenGates]:
+    def _openings(self) -> list[Opened]:
         """Opens each gate alone. If no wanted output appears, finds the fewest that make one."""
-        gates, found = range(len(self._gates)), list[OpenGates]()
+        gates, found = range(len(self._gate_steps)), list[Opened]()
         try:
             for gate in reversed(gates):  # time may run out, and the last job's are the likeliest
                 found[:0] = filter(None, [self._open((gate,))])
@@ -179,28 +180,30 @@ class FrameDropSearch(DropSearch):
                 best = self._open(tuple(each for each in best.gates if each != gate)) or best
         return [best] if best else []
 
-    def _open(self, gates: tuple[int, ...], make: Make | None = None) -> OpenGates | None:
+    def _wanted_among(
+        self, stream: Iterator[tuple[Any, Any]]
+    ) -> tuple[list[Any], dict[int, Any], bool] | None:
+        """Takes outputs, each with a mark. Returns the marks of wanted ones, the wanted
+        outputs by their numbers, and whether the run's own outputs are disturbed.
+        """
         self._budget.check()
         self.trials += 1
-        replay = (self._run.whole if make else self._quickest).replay(self._term, make, gates)
-        tags, outputs = list[tuple[int, ...]](), dict[int, Any]()
+        marks, outputs = list[Any](), dict[int, Any]()
         first: list[tuple[Any, Any]] = []
         try:
-            stream = replay.stream()
-            while len(tags) < ENOUGH and (chunk := list(itertools.islice(stream, CHUNK))):
+            while len(marks) < ENOUGH and (chunk := list(itertools.islice(stream, CHUNK))):
                 self._budget.check()
                 first = first or chunk
                 for at, number, output in self._wanted.among([row for row, _ in chunk]):
-                    if number not in outputs or len(tags) < ENOUGH:
-                        tags.append(chunk[at][1])
+                    if number not in outputs or len(marks) < ENOUGH:
+                        marks.append(chunk[at][1])
                         outputs.setdefault(number, output)
         except SparkError:  # a filter may be there to keep out rows that raise
             self.is_thorough = False
             return None
-        if not tags:
+        if not marks:
             return None
-        disturbs = len(first) < CHUNK and self._changes_most(row for row, _ in first)
-        return OpenGates(gates, replay, replay.from_hidden(tags), outputs, disturbs)
+        return marks, outputs, len(first) < CHUNK and self._changes_most(row for row, _ in first)
 
     def _changes_most(self, outputs: Iterator[Any]) -> bool:
         return 2 * len(self._outputs.difference(map(repr, outputs))) > len(self._outputs)

@@ -76,5 +76,5 @@ def _kept(sampler: FrameSampler, node: Filter, tests: list[Expression], _: bool)
         counts = marked(whole).agg(F.count("*"), F.count(F.when(F.col("is_unwanted"), 1)))
         rows, unwanted = counts.collect()[0]
     return Kept(
-        rows, unwanted, shown.examples(node.step, lambda: marked(shown).where("is_unwanted"))[1]
+        rows, unwanted, shown.examples(node.step, lambda e: marked(e).where("is_unwanted"))[1]
     )

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from .....analyzer.logical.expressions import Expression, Reference
 from .....analyzer.logical.nodes import Aggregate, Distinct, LogicalPlan, OrderBy, Project, Query
 from .....analyzer.search.records import Records
-from .....runner.dataframe.catalyst.errors import SparkError
+from .....runner.dataframe.errors import SparkError
 from .....runner.dataframe.rebuild import Rebuilder
 from .....runner.dataframe.run import Build
 from .....runner.dataframe.selecting import column_of, is_written
@@ -84,14 +84,14 @@ class Frames:
         return found
 
     def examples(
-        self, step: int, question: Question, most: int = EXAMPLES
+        self, step: int, question: Callable[["Frames"], DataFrame], most: int = EXAMPLES
     ) -> tuple[list[Any], Records]:
         """Returns some rows of a frame, and a few of the inputs of the first."""
-        term = self._run.recording.term_of(step)
+        sampler, term = self._sampler, self._run.recording.term_of(step)
         with on_spark():
-            replay = self.build.replay(term, lambda _: question().limit(most))
-            rows, tags = replay.outputs
-            inputs = replay.origins(tags[:EXAMPLES])
+            rows, inputs = sampler.trials.examples(
+                self.build, term, lambda build: question(Frames(sampler, build)), most, EXAMPLES
+            )
         return rows, inputs if self._sampler.failing else inputs.slice(0, EXAMPLES)
 
     @contextlib.contextmanager
@@ -102,9 +102,9 @@ class Frames:
 
     @contextlib.contextmanager
     def at(self, step: int) -> Iterator[None]:
-        recording, catalyst = self._run.recording, self.build.catalyst
-        catalyst.activate()
-        with on_spark(), catalyst.under(recording.terms[recording.term_of(step)].state):
+        recording, spark = self._run.recording, self.build.spark
+        spark.activate()
+        with on_spark(), spark.under(recording.terms[recording.term_of(step)].state):
             yield
 
     def _selected(self, rows: Query | DataFrame, values: Sequence[Expression]) -> DataFrame:

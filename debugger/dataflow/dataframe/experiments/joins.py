@@ -24,8 +24,7 @@ def join_sides(sampler: FrameSampler) -> Iterator[JoinSide]:
         left, right = ({r: k[0] if len(k) == 1 else k for r, k in e.items()} for e in join.sides)
         for side, facing in (left, right), (right, left):
             if side and origins(next(iter(side))).steps == table.steps:
-                gates = sampler.run.whole.replay(trial.term).tagger.gates
-                about = sampler.about(gates[join.number].step, origins)
+                about = sampler.about(sampler.trials.step_of_join(join.number), origins)
                 yield JoinSide(*about, side, set(facing.values()), functools.partial(_size, side))
 
 

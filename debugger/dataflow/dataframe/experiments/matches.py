@@ -125,7 +125,7 @@ class _Join:
             return failing.sample
         frames = Frames(self._sampler, self._sampler.whole)
 
-        def having(side: int) -> DataFrame:
+        def having(side: int, frames: Frames) -> DataFrame:
             rows = frames.after(self.node.inputs[side], self._keys[side])
             assert rows is not None
             texts = [text for key, text in self._texts if key == keys[side]]

@@ -43,7 +43,7 @@ def null_columns(sampler: FrameSampler) -> Iterator[NullColumn]:
 
     def attempted(node: LogicalPlan) -> DataFrame:
         values = sample.within(node, [*roots[node]])
-        return _counts(sample.build.catalyst.attempting(values).toDF(*values.columns))
+        return _counts(sample.build.spark.attempting(values).toDF(*values.columns))
 
     screened = sample.answers({e: (e.step, functools.partial(attempted, e)) for e in roots})
     for node, counts in screened.items():
@@ -98,7 +98,7 @@ def _confirmed(
         operands = [each for each in birth.operands if not isinstance(each, Constant)]
         if not operands:
             return [], Records()
-        return frames.examples(node.step, lambda: _known(frames.within(node, operands)), TRIED)
+        return frames.examples(node.step, lambda e: _known(e.within(node, operands)), TRIED)
 
     if not counts[0]:
         found = dict(zip(parts, counts, strict=True))

@@ -1,6 +1,5 @@
 """Finds where the plan may put strings in order, and has Spark give those strings."""
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, get_args
@@ -19,7 +18,7 @@ from .....analyzer.logical.functions import Grain, is_direction
 from .....analyzer.logical.nodes import LogicalPlan, OrderBy
 from .....analyzer.logical.uses import outer_nodes
 from .....analyzer.search.records import Records, Ref
-from .....runner.dataframe.selecting import selectable, selected
+from .....runner.dataframe.selecting import Selection, selectable
 from .sampling import FrameSampler, on_spark
 
 
@@ -62,7 +61,11 @@ def _experiment(
 ) -> tuple[Callable[[], list[tuple[Compared, Compared]]], Callable[..., Records]]:
     """Returns the functions that give the compared strings, and the inputs behind some of them."""
     wanted = [each for each in operands if not isinstance(each, Constant)]
-    fetch = functools.cache(functools.partial(_values, sampler, node, wanted))
+    selection, term = _selection(node, wanted), sampler.run.recording.term_of(node.step)
+
+    def fetch() -> list[Any]:
+        with on_spark():
+            return sampler.trial.rows(term, selection) if selection else []
 
     def strings(at: int, row: Sequence[Any]) -> Iterator[Compared]:
         values = dict(zip(reversed(wanted), reversed(row), strict=False))
@@ -73,28 +76,25 @@ def _experiment(
                 yield Compared(values[each], (node.step, 0, at))
 
     def pairs() -> list[tuple[Compared, Compared]]:
-        rows = [list(strings(*each)) for each in enumerate(fetch()[0])]
+        rows = [list(strings(*each)) for each in enumerate(fetch())]
         if len(operands) > 1:
             return [(row[0], other) for row in rows for other in row[1:]]
         distinct = {each.text: each for row in reversed(rows) for each in row}
         return list(itertools.pairwise(sorted(distinct.values(), reverse=True)))
 
     def origins(*refs: Ref) -> Records:
-        _, rows, replay = fetch()
-        found: Records = replay.origins(rows[[at for *_, at in refs]])
-        return found
+        assert selection
+        return sampler.trial.behind(selection, [at for *_, at in refs])
 
     return pairs, origins
 
 
-def _values(sampler: FrameSampler, user: LogicalPlan, wanted: list[Expression]) -> tuple[Any, ...]:
-    """Returns `FrameTrial.rows_at` of rows that end with those expressions, or else no rows."""
+def _selection(user: LogicalPlan, wanted: list[Expression]) -> Selection | None:
+    """Returns one whose rows end with those expressions."""
     for node, grain in itertools.product(user.walk(), get_args(Grain)):
         if wanted and node.step == user.step and set(wanted) <= set(selectable(node, grain)):
-            make = functools.partial(selected, node=node, grain=grain, expressions=wanted)
-            with on_spark():
-                return sampler.trial.rows_at(sampler.run.recording.term_of(node.step), make)
-    return [], None, None
+            return Selection(node, grain, tuple(wanted))
+    return None
 
 
 def _written(operand: Expression) -> Expression:

@@ -14,7 +14,7 @@ from .....analyzer.steps import Call
 from .....analyzer.values import Inconclusive
 from .....rewriter import code
 from .....rewriter.program import Program
-from .....runner.dataframe.catalyst.errors import SparkError
+from .....runner.dataframe.errors import SparkError
 from .....runner.dataframe.run import Build
 from .....runner.dataframe.sources import FrameSource
 from .....runner.store.record import ActionRecord

@@ -39,8 +39,8 @@ def quoted_separators(sampler: FrameSampler) -> Iterator[QuotedSeparators]:
         cut = F.count(F.when(F.col("is_cut"), 1)).alias("cut")
         return texts(whole, node, split, separator).agg(F.count("_0").alias("all"), cut)
 
-    def cut(node: LogicalPlan, split: FunctionCall, separator: str) -> DataFrame:
-        return texts(shown, node, split, separator).where("is_cut")
+    def cut(node: LogicalPlan, split: FunctionCall, separator: str, frames: Frames) -> DataFrame:
+        return texts(frames, node, split, separator).where("is_cut")
 
     answers = whole.answers({e: (e[0].step, functools.partial(counts, *e)) for e in splits})
     for (node, split, separator), own in answers.items():

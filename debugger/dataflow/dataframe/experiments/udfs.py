@@ -8,11 +8,9 @@ from .....analyzer.detectors.observations import Evaluation, Randomness, UdfResu
 from .....analyzer.display import show
 from .....analyzer.search.records import Records, Ref
 from .....rewriter import code
-from .....runner.dataframe.catalyst.calls import ReplayedUdf
-from .....runner.dataframe.catalyst.replay import Rows
+from .....runner.dataframe.replayed import ReplayedUdf
 from .....runner.store.record import ActionRecord
 from ...experiments import random_calls
-from .. import batch
 from .sampling import FrameSampler, on_spark
 
 TRIES = 4
@@ -25,13 +23,13 @@ def udf_results(sampler: FrameSampler) -> Iterator[UdfResults]:
         results = call.results(number)
         odd = [at for at, each in enumerate(results) if call.is_mistyped(each)]
         if odd and (function := code.of_function(sampler.program, call.udf.function())):
-            kept = (rows := call.in_spark(number)).listed()
+            kept = call.in_spark(number)
             yield UdfResults(
-                *sampler.about(step, functools.partial(_origins, call, rows)),
+                *sampler.about(step, functools.partial(_origins, call, number)),
                 function.node,
                 [each.node for each in code.results(function)],
                 call.declared,
-                [((step, 0, at), results[at], kept[at][0]) for at in odd],
+                [((step, 0, at), results[at], kept[at]) for at in odd],
             )
 
 
@@ -45,14 +43,13 @@ def _calls(sampler: FrameSampler) -> Iterator[tuple[int, ReplayedUdf, int]]:
     if not sampler.trials.has_udfs:
         return
     trial, recording = sampler.trial, sampler.run.recording
-    for index in range(len(trial.batch.ask(trial.number, trial.term, batch.calls)[0])):
-        call, _, number = trial.batch.ask(trial.number, trial.term, batch.fetched(index))
+    for call, number in trial.every_udf_call():
         frames = (e.id for e in recording.frames_upto(trial.term) if _uses(sampler, e.id, call))
         yield recording.steps[next(frames)], call, number
 
 
-def _origins(call: ReplayedUdf, rows: Rows, *refs: Ref) -> Records:
-    return call.replay.origins(rows[[at for *_, at in refs]])
+def _origins(call: ReplayedUdf, trial: int, *refs: Ref) -> Records:
+    return call.origins(trial, [at for *_, at in refs])
 
 
 def _randomness(sampler: FrameSampler, step: int, call: ReplayedUdf, number: int) -> Randomness:
@@ -75,7 +72,7 @@ def _randomness(sampler: FrameSampler, step: int, call: ReplayedUdf, number: int
         with on_spark():
             frame = run.whole.rebuilder[term]
             frame = frame.groupBy().count() if action.call.method == "count" else frame
-            return call.term in run.whole.udfs.computed(frame)
+            return sampler.trials.computes(frame, call.term)
 
     evaluations = [
         Evaluation(

@@ -3,7 +3,6 @@
 import contextlib
 import inspect
 import logging
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -11,7 +10,6 @@ from typing import Any
 
 import pyspark
 from py4j.java_gateway import JavaMember
-from pyspark.sql import SparkSession
 
 from .....analyzer.errors import Refusal
 from .....analyzer.secrets.code import SETTERS
@@ -19,8 +17,8 @@ from .....analyzer.secrets.masker import masker
 from ....driver import Driver
 from ....masters import DEFAULT, ignoring, is_one_process, is_submitted, require_this_machine
 from ....patches import Patches
+from ....remotes import staying_classic
 from ....surface.active import jobs
-from ....surface.calls import at_user_line
 from ....surface.modules import ignoring_findspark
 from ....surface.shipped.variables import forget_broadcasts
 from .. import lifetime
@@ -69,7 +67,7 @@ def serve(
         stack.wrap(pyspark.SparkContext, "__init__", _start, job, master, is_store_local)
         stack.wrap(pyspark.SparkContext, "stop", _stop, job, linger)
         patch_readers(stack)
-        stack.wrap(SparkSession.Builder, "getOrCreate", _classic)
+        stack.enter_context(staying_classic(job.note))
         stack.wrap(JavaMember, "_build_args", _learn_secrets)
         stack.wrap(Real, "__init__", _adopt_new, job)
         for name in ("mapPartitions", "mapPartitionsWithIndex"):
@@ -143,18 +141,6 @@ def _leave(job: SparkJob, linger: bool) -> None:
         job.engine.hand_to(lifetime.hold(context))
         if not linger:
             lifetime.release()
-
-
-def _classic(real: Method, builder: Any) -> Any:
-    if "spark.remote" in builder._options or "SPARK_REMOTE" in os.environ:
-        raise Refusal(
-            at_user_line(
-                "Spark Connect runs no code of ours. Take out `remote` and unset SPARK_REMOTE, "
-                "then name the cluster with --master."
-            )
-        )
-    builder._options["spark.api.mode"] = "classic"
-    return real(builder)
 
 
 def _adopt_new(

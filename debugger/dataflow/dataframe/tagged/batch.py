@@ -2,19 +2,20 @@
 
 import functools
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pyspark.sql import DataFrame
 
-from ....analyzer.search.records import Records
-from ....runner.dataframe.catalyst.calls import ReplayedUdf
-from ....runner.dataframe.catalyst.errors import SparkError
-from ....runner.dataframe.catalyst.joins import JoinedRows, joined_rows
-from ....runner.dataframe.catalyst.leaves import Leaves
-from ....runner.dataframe.catalyst.replay import Replay, Rows
-from ....runner.dataframe.numbering import numbers_of
-from ....runner.dataframe.rebuild import Changes
-from ....runner.dataframe.run import Build, FrameRun, Make
+from .....analyzer.search.records import Records
+from .....runner.dataframe.catalyst.calls import TaggedUdf
+from .....runner.dataframe.catalyst.joins import JoinedRows, joined_rows
+from .....runner.dataframe.catalyst.leaves import Leaves
+from .....runner.dataframe.catalyst.replay import Replay, Rows
+from .....runner.dataframe.catalyst.session import Catalyst
+from .....runner.dataframe.errors import SparkError
+from .....runner.dataframe.numbering import numbers_of
+from .....runner.dataframe.rebuild import Changes
+from .....runner.dataframe.run import Build, FrameRun, Make
 
 Answer = TypeVar("Answer")
 
@@ -26,7 +27,7 @@ class Batch:
         self, run: FrameRun, sets: Sequence[Records], changes: Changes | None = None
     ) -> None:
         self.run, self.sets, self.changes = run, sets, changes
-        self._leaves = Leaves(run.small, self._rows_of)
+        self._leaves = Leaves(cast(Catalyst, run.small), self._rows_of)
         self._replay = functools.cache(self._replay_of)
         self._answers: dict[Hashable, Any] = {}
         self._alone: dict[int, Batch] = {}
@@ -41,7 +42,7 @@ class Batch:
         return blank.edited(self.changes) if self.changes else blank
 
     def frame(self, term: int) -> DataFrame:
-        self.build.catalyst.activate()
+        self.build.spark.activate()
         return self._leaves.in_frame(self.build.rebuilder[term])
 
     def ask(
@@ -97,15 +98,15 @@ def joined(_: Build, replay: Replay) -> list[JoinedRows]:
     return joined_rows(replay)
 
 
-def calls(build: Build, replay: Replay) -> list[ReplayedUdf]:
+def calls(build: Build, replay: Replay) -> list[TaggedUdf]:
     return build.udfs.calls(replay)
 
 
 @functools.cache
-def fetched(index: int) -> Callable[[Build, Replay], ReplayedUdf]:
+def fetched(index: int) -> Callable[[Build, Replay], TaggedUdf]:
     """Returns the question that fetches the arguments of one of the `calls`."""
 
-    def question(build: Build, replay: Replay) -> ReplayedUdf:
+    def question(build: Build, replay: Replay) -> TaggedUdf:
         found = calls(build, replay)[index]
         found.fetch()
         return found

@@ -1,13 +1,12 @@
 """Extracts the cause from the long message that Spark raises when a task fails."""
 
-import contextlib
 import re
 
-from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.errors.exceptions.captured import CapturedException
 
-from ..terms import QueryError
+from ..engines.spark.java_errors import Py4JJavaError, is_from_java, sql_fragment
+from .classes import is_a
+from .terms import QueryError
 
 # What Spark raises. Any other Py4JError, such as for a method that it lacks, is an error of ours.
 SparkError = (PySparkException, Py4JJavaError)
@@ -26,10 +25,8 @@ _ADVICE = re.compile(r"(?<=\.) (?:Use|Correct|If necessary|To |You can).*| ?SQLS
 
 def query_error_of(error: BaseException) -> QueryError | None:
     """Returns why a query failed, or None if no row is to blame, as for an unknown column."""
-    from_java = isinstance(error, Py4JJavaError) or getattr(error, "_origin", None) is not None
-    if isinstance(error, AnalysisException) or not (
-        from_java or isinstance(error, CapturedException)
-    ):
+    is_sparks = is_from_java(error) or is_a(error, "SparkConnectGrpcException")
+    if isinstance(error, AnalysisException) or not is_sparks:
         return None
     text = str(error)
     if frames := list(_PYTHON_FRAME.finditer(text.partition("\n\tat ")[0])):
@@ -51,11 +48,7 @@ def unresolved_column(error: BaseException) -> str:
 
 
 def _fragment(error: BaseException) -> str:
-    cause = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
-    while cause is not None:
-        with contextlib.suppress(Py4JError):  # not every exception has one
-            for context in cause.getQueryContext():
-                if context.getClass().getSimpleName() == "SQLQueryContext":
-                    return str(context.fragment())
-        cause = cause.getCause()
-    return ""
+    if is_from_java(error):
+        return sql_fragment(error)
+    contexts = getattr(error, "_contexts", None) or ()
+    return next((each.fragment() for each in contexts if is_a(each, "SQLQueryContext")), "")

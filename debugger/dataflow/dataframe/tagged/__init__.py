@@ -1,0 +1,1 @@
+"""A DataFrame job on classic Spark, whose plans are rewritten to tag each row with its origins."""

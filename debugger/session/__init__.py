@@ -1,0 +1,1 @@
+"""Answers questions about the frames and RDDs of an open session."""

@@ -1,0 +1,70 @@
+"""The answer to a question in an open session, with its code named by cell."""
+
+import dataclasses
+import functools
+import os
+import re
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from ...analyzer.findings import Report
+from ...reports import presentable
+from ...reports.terminal import MORE
+from ...runner.session.texts import Text
+from ..api.diagnosis import Findings
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_MORE = '`render("html")` shows more'
+# What the command's options are called here.
+_WORDING = {
+    "(see --budget)": "(give a greater `budget`)",
+    "--wrong only names": "the condition only names",
+    "Say what is wrong with its value, or use --expected.": "Say what is wrong with its value.",
+    "pass --wrong. --test or --expected can tell edits apart.": "change those rows.",
+    "--missing True": 'why_not(frame, "true")',
+    "and the repaired script was not run": "and your code was not run again",
+    " With --allow-effects, `debug` lets replays of the unedited code do so.": "",
+}
+
+
+class SessionFindings(Findings):
+    """`Findings` that also have their inputs at hand."""
+
+    def __init__(self, report: Report, inputs: Callable[[], "DataFrame"]) -> None:
+        super().__init__(**vars(report))
+        self._make_inputs = inputs
+
+    @functools.cached_property
+    def inputs(self) -> "DataFrame":
+        """The traced input rows, after the columns `_source`, `_line` and `_role`."""
+        return self._make_inputs()
+
+    def render(self, format: str = "table", redact: bool = False) -> str:
+        fields = {each.name: getattr(self, each.name) for each in dataclasses.fields(Report)}
+        return Findings(**fields).render(format, redact).replace(MORE, _MORE)
+
+
+def in_users_words(report: Report, texts: Iterable[Text]) -> Report:
+    """Returns the report without secrets, with cells in place of the names of their files."""
+    names = dict(_WORDING)
+    for each in (each for each in texts if each.cell):
+        spellings = each.file, os.path.relpath(each.file), os.path.basename(each.file)
+        names |= dict.fromkeys(spellings, each.cell)
+    pattern = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+    report = dataclasses.replace(presentable(report), run="", command=[])
+    renamed: Report = _mapped(report, functools.partial(pattern.sub, lambda e: names[e[0]]))
+    return renamed
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if type(value) in (list, tuple):
+        return type(value)(_mapped(each, change) for each in value)
+    if isinstance(value, dict):
+        return {_mapped(key, change): _mapped(each, change) for key, each in value.items()}
+    if hasattr(value, "__dataclass_fields__"):
+        return type(value)(**{name: _mapped(each, change) for name, each in vars(value).items()})
+    return value

@@ -1,0 +1,1 @@
+"""Spark Connect, which is reached through its client alone."""
