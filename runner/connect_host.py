@@ -25,6 +25,7 @@ from .patches import Patches
 from .remotes import CONNECT_MODE, Remote, named
 from .script import Ending, Surroundings
 from .store.folder import RunFolder
+from .surface.active import jobs
 from .surface.job import ServedJob
 
 Method = Callable[..., Any]
@@ -51,6 +52,7 @@ class ConnectHost:
         self._job.note(f"The job ran over Spark Connect, on {named(url)}.")
         with patch.dict(os.environ, {CONNECT_MODE: "1"}), Patches() as patches:
             os.environ.pop("SPARK_REMOTE", None)
+            patches.add(jobs, self._job)
             patches.replace(SparkSession.Builder, _validate_startup_urls=lambda _: None)
             for name in ("getOrCreate", "create"):
                 patches.wrap(SparkSession.Builder, name, self._build)

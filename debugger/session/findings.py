@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
+from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...reports import presentable
 from ...reports.terminal import MORE
@@ -44,6 +45,16 @@ class SessionFindings(Findings):
     def render(self, format: str = "table", redact: bool = False) -> str:
         fields = {each.name: getattr(self, each.name) for each in dataclasses.fields(Report)}
         return Findings(**fields).render(format, redact).replace(MORE, _MORE)
+
+
+def unanswered() -> SessionFindings:
+    """Is for a notebook that asks a question while the command runs it as a script."""
+    said = "This question, since bigdebug itself is running the job. Give the command an oracle."
+
+    def no_inputs() -> "DataFrame":
+        raise Refusal(f"There are no inputs. Not answered: {said}")
+
+    return SessionFindings(Report(unchecked=[said]), no_inputs)
 
 
 def in_users_words(report: Report, texts: Iterable[Text]) -> Report:

@@ -9,8 +9,9 @@ from ...analyzer.oracles.checks import Forbidden, Labelled, Predicate
 from ...analyzer.oracles.columns import picks_rows
 from ...analyzer.oracles.oracles import Oracles
 from ...runner.dataframe.classes import is_a
+from ...runner.surface.active import jobs
 from ..options import Options
-from .findings import SessionFindings
+from .findings import SessionFindings, unanswered
 from .recording import record
 
 OPTIONS = Options(rerun=False)
@@ -24,6 +25,8 @@ def why(
     The condition is SQL, a Column, Python as for `--wrong`, or a function of a row.
     `column` is the cell that is wrong. After `budget` seconds, you get the best so far.
     """
+    if jobs:
+        return unanswered()
     wrong = _predicate("why", frame, condition)
     # One that names no row by its key is a rule, and can judge what part of the input gives.
     is_label = picks_rows(wrong, getattr(frame, "columns", ())) or wrong.text.startswith("lambda")
@@ -33,12 +36,16 @@ def why(
 
 def why_not(frame: Any, condition: Any, *, budget: float = OPTIONS.budget) -> SessionFindings:
     """Explains why there is no row of which the condition is true."""
+    if jobs:
+        return unanswered()
     oracles = Oracles((), (_predicate("why_not", frame, condition),))
     return _ask(frame, oracles, dataclasses.replace(OPTIONS, budget=budget))
 
 
 def audit(frame: Any, *, budget: float = OPTIONS.budget) -> SessionFindings:
     """Looks for what is seldom meant, such as a join that multiplies rows, with no oracle."""
+    if jobs:
+        return unanswered()
     _require_data("audit", frame)
     return _ask(frame, Oracles(), dataclasses.replace(OPTIONS, budget=budget))
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...analyzer.errors import Refusal
 from ...runner.patches import Patches
+from ...runner.surface.active import jobs
 
 if TYPE_CHECKING:
     from ...runner.session.frames import SessionRecorder
@@ -19,6 +20,8 @@ _patches = Patches()  # never undone
 
 def record() -> None:
     """From here on, DataFrame and RDD calls are recorded with their source lines."""
+    if jobs:  # the command is running the script, and records it itself
+        return
     if not importlib.util.find_spec("pyspark"):
         raise Refusal(
             "There is nothing to record: neither pyspark nor pyspark-client is installed."

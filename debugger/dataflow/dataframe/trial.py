@@ -123,6 +123,7 @@ class FrameTrial(abc.ABC):
         self.run, self.term, self.inputs = trials.run, trials.term, batch.sets[number]
         self._step = self.run.recording.steps[self.term]
         self._raised: Raised | None = None
+        self._joins: dict[bool, list[JoinKeys]] = {}
 
     def failing(self, raised: Raised) -> Self:
         """Returns it with an edited udf that failed so before Spark was asked."""
@@ -165,7 +166,12 @@ class FrameTrial(abc.ABC):
     def joins(self, outer: bool = False) -> list[JoinKeys]:
         if outer and not self._trials.has_outer_join:
             return []
-        return [each for each in self._joins if any(each.outer) or not outer]
+        if outer not in self._joins:
+            try:
+                self._joins[outer] = [e for e in self._joined(outer) if any(e.outer) or not outer]
+            except SparkError:
+                self._joins[outer] = []
+        return self._joins[outer]
 
     @abc.abstractmethod
     def origins(self, records: Records) -> Records: ...
@@ -216,7 +222,8 @@ class FrameTrial(abc.ABC):
     def _merged(self) -> list[dict[Ref, Any]]: ...
 
     @abc.abstractmethod
-    def _joined(self) -> list[JoinKeys]: ...
+    def _joined(self, outer: bool) -> list[JoinKeys]:
+        """With `outer`, it may leave out the other joins."""
 
     @abc.abstractmethod
     def _made_of(self, term: int, source: Ref) -> list[Any]:
@@ -251,13 +258,6 @@ class FrameTrial(abc.ABC):
     @functools.cached_property
     def _contributions(self) -> list[dict[Ref, Any]]:
         return [{}] if self._has_raised else self._merged()
-
-    @functools.cached_property
-    def _joins(self) -> list[JoinKeys]:
-        try:
-            return self._joined()
-        except SparkError:
-            return []
 
     @functools.cached_property
     def _udf_crashes(self) -> list[TaskCrash]:

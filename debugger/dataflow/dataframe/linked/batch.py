@@ -31,12 +31,12 @@ class Batch:
     def rows(self, trial: int, term: int, make: Make | None = None) -> list[Any]:
         """Returns the trial's rows of that frame, or of one that `make` derives from it.
 
-        The trials that follow it are asked along, unless one of them raises.
+        Ever more of the trials that follow it are asked along, until one of them raises.
         """
         known = self._answers[term, make]
         if trial not in known:
             others = (each for each in range(trial, len(self.sets)) if each not in known)
-            trials = list(others)[: 1 if _has_raised(known) else TOGETHER]
+            trials = list(others)[: 1 if _has_raised(known) else min(1 + len(known), TOGETHER)]
             try:
                 known |= self._ask(trials, term, make)
             except SparkError as error:

@@ -10,7 +10,7 @@ from pyspark.sql.types import _create_row
 
 from .....analyzer.evidence import joins
 from .....analyzer.evidence.linking import link
-from .....analyzer.evidence.tables import UNKNOWN, Row, Table
+from .....analyzer.evidence.tables import UNKNOWN, Row, Table, column_of
 from .....analyzer.logical.expressions import Expression, Over
 from .....analyzer.logical.functions import is_aggregate
 from .....analyzer.logical.nodes import JoinOn, LogicalPlan
@@ -167,14 +167,28 @@ class LinkedTrial(FrameTrial):
             found += [self._name(node.inputs[0], cells, values)] if rows else []
         return found or [self.outputs]
 
-    def _joined(self) -> list[JoinKeys]:
+    def _joined(self, outer: bool) -> list[JoinKeys]:
         found = []
         for number, node in enumerate(self._trials.joins):
-            table = self.links(node).tables[node]
+            if outer and node.how not in _OUTER:
+                continue
+            table = self._sides(node) or self.links(node).tables[node]
             if pairs := joins.key_pairs(table):
                 sides = [self._keys(table, at, [each[at] for each in pairs]) for at in (0, 1)]
                 found.append(JoinKeys(number, sides, _OUTER.get(node.how, (False, False))))
         return found
+
+    def _sides(self, join: JoinOn) -> Table | None:
+        """Returns the join with the rows of its sides alone, if those hold its keys."""
+        table, queries = Table(join, list(map(Table, join.inputs))), _BatchedRows(self, Budget())
+        if not all(column_of(key) for pair in joins.key_pairs(table) for key in pair):
+            return None
+        for side in table.inputs:
+            if (rows := queries.rows(side.node)) is None:
+                return None
+            for cells in rows:
+                side.add(cells)
+        return table
 
     def _keys(self, join: Table, side: int, keys: list[Expression]) -> dict[Ref, Any]:
         rows = join.inputs[side].rows

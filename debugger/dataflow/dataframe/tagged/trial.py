@@ -99,7 +99,7 @@ class TaggedTrial(FrameTrial):
         merges = any(each.is_merge and not each.is_in_subquery for each in replay.tagger.levels)
         return named if named and merges else [*named, self.outputs]
 
-    def _joined(self) -> list[JoinKeys]:
+    def _joined(self, outer: bool) -> list[JoinKeys]:
         joins, replay, number = self.batch.ask(self.number, self.term, batch.joined)
 
         def own(side: Rows) -> dict[Ref, Any]:

@@ -95,10 +95,6 @@ def test_a_crash_under_sparks_own_operator_names_the_line_of_read_text(tmp_path)
     assert [(each.line, each.text) for each in finding.inputs] == [(2, "two")]
 
 
-def test_a_missing_input_and_spark_connect_are_refused(tmp_path):
+def test_a_missing_input_is_refused(tmp_path):
     with pytest.raises(Refusal, match=r"job\.py:3: The input absent\.txt does not exist"):
         run_body(tmp_path, "sc.textFile('absent.txt').count()")
-    script = "from pyspark.sql import SparkSession as S\nS.builder.remote('local').getOrCreate()"
-    write(tmp_path, "job.py", script)
-    with pytest.raises(Refusal, match="Spark Connect"):
-        launched(tmp_path, ["job.py"], engine="spark")
