@@ -14,6 +14,8 @@ import warnings
 from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType
 
+from .magics import python_of
+
 _REDUCERS = {operator.add: "a + b", operator.mul: "a * b", min: "min(a, b)", max: "max(a, b)"}
 _PARAMETERS = ("a", "b")
 _PURE_BUILTINS = {
@@ -134,7 +136,7 @@ def module_of(source: str) -> ast.Module | None:
     """Returns the tree of a file, or None if it does not parse. It repeats no warning."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source.removeprefix("\ufeff"))
+            return ast.parse(python_of(source))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
@@ -176,7 +178,7 @@ def _definitions(
     found: dict[tuple[int, str], list[Definition]] = {}
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+            tree = ast.parse(python_of(source))
             module = compile(tree, filename, "exec", dont_inherit=True)
     except (SyntaxError, RecursionError):
         return set(), found

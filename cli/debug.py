@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..analyzer.cells import Line
 from ..analyzer.display import printable
 from ..analyzer.errors import Refusal
 from ..debugger.options import Baseline, Options
@@ -32,6 +34,12 @@ if TYPE_CHECKING:
     from ..runner.store.folder import RunFolder
 
 LAST_LINES = 10  # of what a failed script printed
+
+
+def _line(text: str) -> Line:
+    if not re.fullmatch(r"(.+:)?0*[1-9][0-9]*", text):
+        raise ValueError(f"{text!r} is no line, such as 12, or 3:2 for line 2 of cell 3.")
+    return text if ":" in text else int(text)
 
 
 @click.command(
@@ -83,8 +91,9 @@ LAST_LINES = 10  # of what a failed script printed
 @click.option(
     "--at",
     metavar="LINE",
-    type=click.IntRange(1),
-    help="The action to judge.  [default: the last that returns, shows or saves records]",
+    type=_line,
+    help="The action to judge. In an .ipynb file, CELL or CELL:LINE.  [default: the last that "
+    "returns, shows or saves records]",
 )
 @click.option(
     "--formula",

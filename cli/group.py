@@ -39,7 +39,7 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0].endswith((".py", ".sql")) and not ctx.resilient_parsing:
+        if args[0].endswith((".py", ".sql", ".ipynb")) and not ctx.resilient_parsing:
             ctx.fail(f"A command comes before the script, as in `bigdebug run {args[0]}`.")
         return super().resolve_command(ctx, args)
 

@@ -47,6 +47,8 @@ def _instrumented(script: str, output: str | None) -> bytes:
     from ..runner.script import Script
 
     job = Script(script, ())  # refuses what Python cannot read or compile
+    if job.notebook:
+        raise Refusal(f"{script} is a notebook, which Python does not run. Use `bigdebug run`.")
     sources, places = job.surroundings.sources, [job.path]
     text = sources[job.path]
     if output:

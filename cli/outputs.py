@@ -29,7 +29,8 @@ class Outputs:
         needed = set(filter(os.path.isfile, protected)) if paths else set()
         for path in paths:
             if os.path.isfile(path) and (
-                path.endswith(".py") or any(os.path.samefile(path, each) for each in needed)
+                path.endswith((".py", ".ipynb"))
+                or any(os.path.samefile(path, each) for each in needed)
             ):
                 raise Refusal(
                     f"The report would overwrite {path}, which is the job's code or input. "

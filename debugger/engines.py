@@ -72,7 +72,9 @@ def _why_spark(script: Script, options: Options) -> str | None:
         return f"{'--master' if options.master else '--engine spark'} needs Spark"
     if is_submitted():
         return "spark-submit started Spark"
-    if is_sql(script.path):
+    if script.notebook and script.notebook.first_sql:
+        return f"The SQL at {script.notebook.first_sql} needs Spark"
+    if is_sql(script.path) and not script.notebook:
         return "A file of SQL needs Spark"
     need = first_need(sources := script.reachable)
     if not need and (setting := first_setting(sources, script.surroundings.argv)):

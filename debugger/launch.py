@@ -133,6 +133,7 @@ def _run(
             stack.enter_context(controller.controlling(driver))
         with job.surroundings.entered(), host.serve(driver), _redirecting(guard, driver):
             ending = job.run()
+            record.notes += dict.fromkeys(job.notebook.notes if job.notebook else ())
             if guard:
                 _settle(guard, ending, record)
             host.ended(ending)

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ..analyzer.cells import Line
+
 Optimisation = Literal["lineage", "pushdown", "overlap", "influence", "memo"]
 
 
@@ -41,7 +43,7 @@ class Options:
     py_files: Sequence[str] = ()
 
     # Diagnosing the run
-    at: int | None = None  # the line of the action to judge
+    at: Line | None = None  # the line of the action to judge
     rows: ChosenRows | None = None  # to judge, in place of an action's outputs
     against: Baseline | None = None  # whose outputs are the truth
     column: str | None = None  # the wrong cell of the failing outputs

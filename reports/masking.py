@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 
 from ..analyzer.expressions import module_of
 from ..analyzer.findings import Operation
+from ..analyzer.magics import python_of
 from . import vocabulary
 from .snippets import located
 from .text import lines_of
@@ -199,7 +200,7 @@ def _sql_part(part: str) -> str:
 
 def _parsable(lines: list[str]) -> str:
     """Joins the lines, with zeros for each masked secret, which may have been a number."""
-    return _MASKED_SECRET.sub(lambda stars: "0" * len(stars[0]), "\n".join(lines)) + "\n"
+    return python_of(_MASKED_SECRET.sub(lambda stars: "0" * len(stars[0]), "\n".join(lines)) + "\n")
 
 
 def _defined(tree: ast.AST) -> Iterator[str]:

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 
 from ..analyzer.display import cut
 from ..analyzer.findings import Finding, Frame, Operation
+from ..analyzer.magics import unprefixed
 from .text import lines_of, visible
 
 COLUMNS = 240
@@ -99,7 +100,7 @@ def underlined(marked: list[Marked]) -> Iterator[tuple[str, Marked | None]]:
 
 
 def one_line(code: str) -> str:
-    return " ".join(line.strip() for line in lines_of(code))
+    return " ".join(line.strip() for line in lines_of(unprefixed(code)))
 
 
 def _indent(text: str) -> int:

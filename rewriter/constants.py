@@ -105,6 +105,12 @@ class Constants:
         return None
 
     def _named(self, module: Module, scope: Scope, name: str, hops: int = 5) -> Definition | None:
+        if scope.node is module.tree and module.other_cells:
+            cells = (module, *module.other_cells)
+            binding = [each for each in cells if name in each.scopes[each.tree].bindings]
+            if len(binding) != 1:
+                return None
+            module, scope = binding[0], binding[0].scopes[binding[0].tree]
         match scope.bindings.get(name):
             case [ast.alias() as alias] if hops:
                 origin = getattr(module.parents[alias], "module", None)

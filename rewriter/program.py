@@ -9,6 +9,7 @@ from pathlib import PurePath
 from types import CodeType
 from typing import TYPE_CHECKING
 
+from ..analyzer.cells import Line, is_ipynb, is_named, is_of_notebook
 from ..analyzer.findings import Frame, Operation
 from ..analyzer.sources import is_config, is_python
 from ..analyzer.steps import Call
@@ -20,6 +21,7 @@ from .edits.mutants import EditedCode
 from .edits.none_guards import none_guards
 from .edits.smells import Smells
 from .edits.unused import Unused, unused_results
+from .notebooks import NotebookModule
 from .probes.probe import Listener, Probe
 from .probes.probing import ProbedCode
 from .sites import BRANCHES, Module, Site
@@ -48,9 +50,12 @@ class Program:
             try:
                 if len(text) > MAX_CHARACTERS:
                     raise ValueError(f"it has over {MAX_CHARACTERS:,} characters")
-                self._modules[path] = (Module if is_python(path) else TextFile)(path, text)
+                self._modules[path] = _kind_of(path, text)(path, text)
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 self.notes.append(f"The operations of {path} were not examined: {error}.")
+        cells: list[Module] = [each for each in self.modules if isinstance(each, NotebookModule)]
+        for cell in cells:
+            cell.other_cells = [each for each in cells if each is not cell]
         self._by_real_path = {real_path(path): each for path, each in self._modules.items()}
         self._located: dict[tuple[object, ...], tuple[Module, FunctionNode] | None] = {}
 
@@ -199,8 +204,15 @@ class Program:
         texts |= self.patched(edits)
         return {path: patches.encoded(text) for path, text in texts.items()}
 
-    def moved(self, path: str, line: int, edits: Iterable[Edit]) -> int:
-        """Returns the number that a line has once the edits are made."""
+    def moved(self, script: str, at: Line, edits: Iterable[Edit]) -> Line:
+        """Returns what names a line of the script, or of a cell, once the edits are made."""
+        if isinstance(at, int):
+            return at if is_ipynb(script) else self._moved(script, at, edits)
+        name, _, line = at.rpartition(":")
+        path = next((each for each in self._modules if is_named(script, each, name)), None)
+        return f"{name}:{self._moved(path, int(line), edits)}" if path else at
+
+    def _moved(self, path: str, line: int, edits: Iterable[Edit]) -> int:
         module = self._modules[path]
         end = module.starts[min(line, len(module.lines))]
         earlier = (s for edit in edits if edit.file == path for s in edit.splices if s.end < end)
@@ -286,3 +298,9 @@ class Program:
             function = module and function_of(code, module.functions)
             self._located[key] = (module, function) if module and function else None
         return self._located[key]
+
+
+def _kind_of(path: str, text: str) -> type[Module]:
+    if is_of_notebook(path, text):
+        return NotebookModule
+    return Module if is_python(path) else TextFile

@@ -70,6 +70,7 @@ class Module(Source):
 
     def __init__(self, path: str, text: str) -> None:
         super().__init__(path, text)
+        self.other_cells: list[Module] = []  # of a notebook, which share its globals
         self._syntax: dict[int, Syntax | str] = {}  # by a chunk's first line, or why it has none
 
     @cached_property

@@ -59,10 +59,27 @@ class Source:
         self.text = text.removeprefix(BOM)
         self.lines = split_lines(self.text)
         self.starts = [0, *itertools.accumulate(map(len, self.lines))]
+        self.plain = self.text  # without the `# MAGIC` before lines of a notebook
+        self.strings: list[ast.expr] = []  # stand for what is no Python, as a statement of SQL
         self.tree = self._parse()
 
     def _parse(self) -> ast.Module:
         return parse(self.text, self.path)
+
+    def add_strings(self, spans: Iterable[Span]) -> list[ast.stmt]:
+        """Makes a string without quotes of each span, and returns a statement for each."""
+        added: list[ast.stmt] = []
+        for start, end in spans:
+            (line, column), (end_line, end_column) = map(self._position, (start, end))
+            where = {"lineno": line, "col_offset": column, "end_lineno": end_line}
+            string = ast.Constant(self.plain[start:end], None, **where, end_col_offset=end_column)
+            self.strings.append(string)
+            added.append(ast.copy_location(ast.Expr(string), string))
+        return added
+
+    def _position(self, offset: int) -> tuple[int, int]:
+        line, column = self.place(offset)
+        return line, len(self.lines[line - 1][:column].encode())
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:

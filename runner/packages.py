@@ -76,6 +76,9 @@ class ModuleFinder:
             found = self._closure(found, self._files(module))
         return found
 
+    def with_imports(self, sources: Mapping[str, str]) -> dict[str, str]:
+        return self._closure(sources, ())
+
     def by_computed_names(self, sources: Mapping[str, str]) -> dict[str, str]:
         """Returns those and the modules that they may import by a name which they compute."""
         folders: list[str] = []

@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import functools
 import importlib.util
 import io
 import linecache
@@ -11,17 +12,22 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
+from typing import Any
 
+from ..analyzer.cells import is_ipynb
 from ..analyzer.errors import Refusal
+from ..analyzer.magics import is_databricks
 from ..analyzer.secrets.masker import masker
 from ..analyzer.sources import is_config, is_python, is_sql
 from .effects.audit import noting_reads
+from .notebooks.notebook import Notebook
 from .packages import ModuleFinder, console_script, search_path
-from .sources import BOM, is_own_file, is_users, lines_of, read_source, syntax_refusal
+from .sources import BOM, compiling, is_own_file, is_users, lines_of, read_source, syntax_refusal
+from .sql_script import compile_sql
 
 BROKEN_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 LARGEST_TEXT = 500_000  # bytes of a file of SQL or of configuration that is kept with the run
@@ -133,23 +139,30 @@ class Script:
         self.module, path = self._finder.main_of(name) if is_module else ("", command or name)
         self.path = os.path.abspath(path)
         self.root = directory if is_module or command else os.path.dirname(self.path)
-        source = read_source(path) if source is None else source
+        if source is None and not is_ipynb(path):
+            source = read_source(path)
+        self.notebook: Notebook | None = None
+        if source is None or is_ipynb(path) or is_databricks(source):
+            self.notebook = Notebook(self.path, source)
+            sources = self._finder.with_imports(self.notebook.sources)
+        else:
+            sources = self._finder.sources(self.path, source, self.module)
         self.surroundings = Surroundings(
             folder,
             [path, *arguments],
             directory,
-            self._finder.sources(self.path, source, self.module),
+            sources,
             added,
             packages=tuple(self._finder.packages),
             py_files=tuple(map(os.path.abspath, py_files)),
         )
         masker.learn_job(self.surroundings.sources.values(), arguments)
-        if is_sql(path):
-            from .sql_script import compile_sql  # which imports sqlglot
-
-            self._code = compile_sql(source, self.path, arguments)
+        self._run: Callable[[dict[str, Any]], None]
+        if self.notebook:
+            self._run = functools.partial(self.notebook.run, arguments)
         else:
-            self._code = _compile(source, self.path, path)
+            code = _compile(sources[self.path], self.path, path, arguments)
+            self._run = functools.partial(exec, code)
 
     @property
     def reachable(self) -> dict[str, str]:
@@ -172,7 +185,7 @@ class Script:
                 if self.module:  # finding it imports its packages, as under `python -m`
                     spec = importlib.util.find_spec(self.module)
                     vars(main).update(__spec__=spec, __package__=self.module.rpartition(".")[0])
-                exec(self._code, vars(main))
+                self._run(vars(main))
         except SystemExit as stop:
             ending.status, ending.exit = _status(stop.code), stop
         except (Refusal, KeyboardInterrupt):
@@ -249,14 +262,11 @@ def _is_ours(namespace: Mapping[str, object]) -> bool:
     return str(namespace.get("__name__")).partition(".")[0] == _PACKAGE
 
 
-def _compile(source: str, path: str, name: str) -> CodeType:
-    try:
+def _compile(source: str, path: str, name: str, arguments: Sequence[str]) -> CodeType:
+    if is_sql(path):
+        return compile_sql(source, path, arguments)
+    with compiling(name):
         return compile(source.removeprefix(BOM), path, "exec", dont_inherit=True)
-    except SyntaxError as error:
-        raise syntax_refusal(error, name) from None
-    except (ValueError, RecursionError, MemoryError) as error:
-        reason = str(error) or "it nests too deeply"
-        raise Refusal(f"Python cannot compile {name}: {reason}.") from None
 
 
 def _status(code: object) -> int:

@@ -1,6 +1,7 @@
 """The source text of a script and of the user's own modules."""
 
 import ast
+import contextlib
 import functools
 import glob
 import io
@@ -9,13 +10,15 @@ import re
 import sys
 import sysconfig
 import tokenize
-import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ..analyzer.cells import cell_of, cell_path
 from ..analyzer.errors import Refusal
+from ..analyzer.expressions import module_of
 from . import stand_ins
+from .ipynb import code_cells
 
 BOM = "\ufeff"
 FRAMEWORKS = (__name__.partition(".")[0], "pyspark", "py4j")  # which are never the user's code
@@ -29,16 +32,35 @@ _PYTHON_2 = re.compile(
 
 
 def read_source(path: str) -> str:
-    """Reads a source file. Line ends and a BOM are kept, so that a diff applies to the file."""
+    """Reads a source file or a cell. Line ends and a BOM are kept, so that a diff applies to it."""
+    if cell := cell_of(stand_ins.for_module(path)):
+        if (code := read_cells(cell[0]).get(path)) is None:
+            raise Refusal(f"Cannot read {path}: it holds no code any more. Run the job again.")
+        return code
     try:
-        return decoded(_file(stand_ins.for_module(path)).read_bytes())
-    except OSError as error:
-        why = error.strerror or "it is not in its archive"
-        raise Refusal(f"Cannot read the script {path}: {why}. Check the path.") from None
+        return decoded(_read(path))
     except (SyntaxError, UnicodeError) as error:
         raise Refusal(
             f"Python cannot decode {path}: {error}. Save it as UTF-8, or correct its coding line."
         ) from None
+
+
+def read_cells(notebook: str, text: str | None = None) -> dict[str, str]:
+    """Returns the code by the path of each cell. Stand-ins for cells make up the whole notebook."""
+    others = sorted(filter(None, map(cell_of, stand_ins.announced())))
+    if paths := [cell_path(*each) for each in others if each[0] == notebook]:
+        return {path: read_source(path) for path in paths}
+    name = os.path.relpath(notebook)
+    cells = code_cells(_read(name) if text is None else text.encode(), name)
+    return {cell_path(notebook, number): code for number, code in cells.items()}
+
+
+def _read(path: str) -> bytes:
+    try:
+        return _file(stand_ins.for_module(path)).read_bytes()
+    except OSError as error:
+        why = error.strerror or "it is not in its archive"
+        raise Refusal(f"Cannot read the script {path}: {why}. Check the path.") from None
 
 
 def decoded(data: bytes) -> str:
@@ -47,7 +69,9 @@ def decoded(data: bytes) -> str:
 
 
 def exists(path: str) -> bool:
-    return _file(stand_ins.for_module(path)).is_file()
+    if cell := cell_of(path := stand_ins.for_module(path)):
+        return os.path.isfile(cell[0]) and path in read_cells(cell[0])
+    return _file(path).is_file()
 
 
 def _file(path: str) -> Path | zipfile.Path:
@@ -60,6 +84,20 @@ def _file(path: str) -> Path | zipfile.Path:
 def lines_of(source: str) -> list[str]:
     """Returns the lines as Python numbers them."""
     return io.StringIO(source.removeprefix(BOM), newline=None).readlines()
+
+
+@contextlib.contextmanager
+def compiling(name: str, source: str = "") -> Iterator[None]:
+    """Refuses code that Python cannot compile. A `source` has the lines as the user wrote them."""
+    try:
+        yield
+    except SyntaxError as error:
+        if source and error.lineno:
+            error.text = "".join(lines_of(source)[error.lineno - 1 : error.lineno])
+        raise syntax_refusal(error, name) from None
+    except (ValueError, RecursionError, MemoryError) as error:
+        reason = str(error) or "it nests too deeply"
+        raise Refusal(f"Python cannot compile {name}: {reason}.") from None
 
 
 def syntax_refusal(error: SyntaxError, path: str) -> Refusal:
@@ -75,11 +113,7 @@ def syntax_refusal(error: SyntaxError, path: str) -> Refusal:
 
 def parsed(source: str) -> ast.Module:
     """Returns the source's tree, or an empty one, since importing it will say what is wrong."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source.removeprefix(BOM))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
+    return module_of(source) or ast.Module([], [])
 
 
 def is_users(file: str, folder: str, packages: Iterable[str] = ()) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
+from ..analyzer.cells import cell_of
 from ..analyzer.sources import SQL
 from .urls import absolute
 
@@ -41,7 +42,7 @@ def for_input(pattern: str, directory: str) -> list[str]:
         places = (path, os.path.dirname(path))
         if whole.startswith(f"{path}/"):
             found.append(stand_in + whole.removeprefix(path))
-        elif not path.endswith((".py", *SQL)) and (
+        elif not (path.endswith((".py", *SQL)) or cell_of(path)) and (
             whole in places or fnmatch.filter(places, whole)
         ):
             found.append(stand_in)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from types import FunctionType, ModuleType
 
 from ..expressions import module_of
+from ..magics import parts_of
 from .names import NamedValue, is_certain, is_random, may_be_secret
 from .texts import in_text
 
@@ -45,7 +46,8 @@ class _Source:
                     self._assigned[name].append(value)
 
     def named(self) -> Iterator[NamedValue]:
-        for text in _COMMENT.findall(self._text) if self._nodes else [self._text]:
+        magics = [each.arguments for each in parts_of(self._text).magics]
+        for text in [*_COMMENT.findall(self._text), *magics] if self._nodes else [self._text]:
             yield from in_text(text)
         for node in self._nodes:
             if isinstance(node, ast.Constant) and isinstance(node.value, str):

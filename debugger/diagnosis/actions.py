@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from ...analyzer.cells import Line, is_at, is_ipynb, line_of
 from ...analyzer.errors import Refusal
 from ...runner.store.record import ActionRecord, RunRecord
 from ..dataflow.recorded import outputs_key
@@ -36,7 +37,7 @@ def chosen_action(record: RunRecord, options: Options) -> ActionRecord | None:
     return None
 
 
-def judged_action(record: RunRecord, line: int | None) -> ActionRecord | None:
+def judged_action(record: RunRecord, line: Line | None) -> ActionRecord | None:
     """Returns the last action at that line, or else the last that gives or saves records.
 
     Failing that, it is the last that gives a number or has an effect. A script that crashed first
@@ -44,14 +45,18 @@ def judged_action(record: RunRecord, line: int | None) -> ActionRecord | None:
     """
     actions = [action for action in record.actions if action.kind != "internal"]
     if line is not None:
-        there = [action for action in actions if action.call.line == line]
+        there = [action for action in actions if is_at(record.script, action.call, line)]
+        if not there and not is_ipynb(record.script):  # it may be a module's
+            there = [action for action in actions if action.call.line == line]
         if not there and not record.status:
-            lines = dict.fromkeys(f"{each.call.line} ({each.call.method})" for each in actions)
+            lines = dict.fromkeys(
+                f"{line_of(record.script, e.call)} ({e.call.method})" for e in actions
+            )
             raise Refusal(
                 f"--at {line}: no action ran at that line. "
                 f"The actions are at lines {', '.join(list(lines)[:20])}."
             )
-        actions = [action for action in there if action.call.file == record.script] or there
+        actions = there
     if not actions or not actions[-1].finished:
         return None
 

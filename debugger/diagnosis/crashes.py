@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 
 from ...analyzer.display import cut
 from ...analyzer.findings import Finding, Frame, Operation
+from ...analyzer.magics import python_of
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Call
 from ...analyzer.verdict import Evidence
@@ -187,7 +188,7 @@ def _raised_at(record: RunRecord, frame: Frame) -> Operation:
 def _with_value(frame: Frame, source: str) -> Frame:
     """Widens a frame that points at the names of a failed unpacking, to take in the value."""
     place = frame.line, frame.column, frame.end_line, frame.end_column
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(ast.parse(python_of(source))):
         match node:
             case ast.Assign([ast.Tuple() | ast.List() as names]) if place == (
                 *(names.lineno, names.col_offset),
@@ -202,7 +203,7 @@ def _call(record: RunRecord, call: Call) -> Operation:
     """Returns the call as the operation, where Spark's own code raised, as for a bad pair."""
     lines = _lines(record, call.file)
     code = call.method
-    for node in ast.walk(ast.parse("".join(lines))) if lines else ():
+    for node in ast.walk(ast.parse(python_of("".join(lines)))) if lines else ():
         match node:
             case ast.Call(ast.Attribute(attr=call.method, end_lineno=call.line)) if (
                 node.end_lineno == call.line

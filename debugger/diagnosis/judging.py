@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
+from ...analyzer.cells import Line, is_of_notebook, line_of
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.columns import find_column, no_such_column
 from ...analyzer.oracles.oracles import Oracles
@@ -75,13 +76,18 @@ def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[A
     if not (last := judged_action(record, None)):
         return None, []
     others = (each for each in other_actions(record, last) if each.kind == "records")
-    actions = [last, *(each for each in others if judged_action(record, each.call.line) is each)]
+    actions = [
+        last,
+        *(each for each in others if judged_action(record, _line(inquiry, each)) is each),
+    ]
     refusals: list[Refusal] = []
     for index, action in enumerate(actions):
-        if index and is_preview(record, action, last):
+        file = action.call.file  # whatever a notebook shows may be the result that is meant
+        is_result = is_of_notebook(file, record.sources.get(file, ""))
+        if index and is_preview(record, action, last) and not is_result:
             continue
         if index:
-            inquiry.options = dataclasses.replace(options, at=action.call.line)
+            inquiry.options = dataclasses.replace(options, at=_line(inquiry, action))
         try:
             judge(inquiry)
             return action, actions[:index]
@@ -138,9 +144,10 @@ class _Others:
                 elif self._fits(action):
                     _, judgement = _judged(inquiry, action, self._oracles)
                     if count := len(judgement.failing):
+                        line = _line(inquiry, action)
                         inquiry.report.notes.append(
                             f"{name} also has outputs that fail: {count:,} of "
-                            f"{judgement.judged:,}. Diagnose them with --at {action.call.line}."
+                            f"{judgement.judged:,}. Diagnose them with --at {line}."
                         )
             except Refusal as refusal:
                 inquiry.report.notes.append(f"{name} was not judged. {refusal}")
@@ -192,13 +199,15 @@ class _Others:
             report.unchecked.append(
                 f"In an earlier round of {_named(inquiry, action)}, {output.text} "
                 f"{output.complaint}. End the loop there to diagnose it, or give "
-                f"--at {action.call.line} if only the last round counts."
+                f"--at {_line(inquiry, action)} if only the last round counts."
             )
             return True
         # A repaired script is judged at a line, which stands for the last action there.
-        is_named = judged_action(inquiry.run.record, action.call.line) is action
+        is_named = judged_action(inquiry.run.record, _line(inquiry, action)) is action
         rerun = inquiry.options.rerun and is_named
-        inquiry.options = dataclasses.replace(inquiry.options, at=action.call.line, rerun=rerun)
+        inquiry.options = dataclasses.replace(
+            inquiry.options, at=_line(inquiry, action), rerun=rerun
+        )
         inquiry.oracles = self._oracles
         _adopt(inquiry, dataflow, judgement)
         report.notes.append(f"These are the outputs of {_named(inquiry, action)}.")
@@ -207,7 +216,7 @@ class _Others:
     def _is_round(self, action: ActionRecord) -> bool:
         """Returns whether a later action at its line returns or shows what the same call made."""
         record = self.inquiry.run.record
-        last = judged_action(record, action.call.line)
+        last = judged_action(record, _line(self.inquiry, action))
         if last is None or last is action or is_save(action):
             return False
         calls = (record.steps[each.step].call for each in (action, last))
@@ -241,6 +250,10 @@ def _adopt(inquiry: Inquiry, dataflow: Dataflow, judgement: Judgement) -> None:
     report = inquiry.report
     report.checks, report.judged = inquiry.oracles.words, judgement.judged
     report.notes += judgement.notes
+
+
+def _line(inquiry: Inquiry, action: ActionRecord) -> Line:
+    return line_of(inquiry.run.record.script, action.call)
 
 
 def _named(inquiry: Inquiry, action: ActionRecord) -> str:

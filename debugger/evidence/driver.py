@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ...analyzer.cells import line_of
 from ...analyzer.evidence.cells import Cell, Collected
 from ...analyzer.evidence.collected import Outputs
 from ...analyzer.evidence.evaluations import Path, PythonValue
@@ -91,7 +92,8 @@ class DriverValues:
             is_count = action.kind == "value" and is_frame(self._inquiry.run.record, action.step)
             cells += outputs.as_a_whole(is_count) if outputs else ()
         names = " and ".join(self._named(each) for each, _ in found)
-        remark = f"its rows are not followed here: debug them with --at {found[0][0].call.line}"
+        line = line_of(self._inquiry.run.record.script, found[0][0].call)
+        remark = f"its rows are not followed here: debug them with --at {line}"
         return Collected(f"made on the driver from {names}", cells, remark * (not cells))
 
     def _table(self, stage: int, dataflow: Dataflow) -> Table | None:

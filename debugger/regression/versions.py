@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ...analyzer.cells import Line, cell_of
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.comparison import Difference, differences
 from ...analyzer.oracles.expected import Expected
@@ -26,6 +27,8 @@ class Versions:
     def __init__(self, inquiry: Inquiry, baseline: Baseline, reruns: Reruns) -> None:
         self._inquiry, self.baseline, self._reruns = inquiry, baseline, reruns
         record, data = inquiry.run.record, input_files(inquiry.run.folder)
+        if any(map(cell_of, record.sources)):  # whose numbers shift from one version to the next
+            raise Refusal("--against cannot compare the cells of an .ipynb file. Use --expected.")
         ran = {path: text for path, text in record.sources.items() if not is_config(path)}
         paths = {path: path for path, text in baseline.files.items() if text and path not in data}
         paths |= {os.path.realpath(path): path for path in ran}  # as the job names them
@@ -55,7 +58,7 @@ class Versions:
             ) from None
         return require_few(parts, self.baseline.name)
 
-    def earlier_line(self, line: int) -> int:
+    def earlier_line(self, line: Line) -> Line:
         return self._moved(line, self.earlier)
 
     def _differences(
@@ -86,7 +89,9 @@ class Versions:
             raise Stopped("fails")
         return ran.gathered
 
-    def _moved(self, line: int, texts: Mapping[str, str]) -> int:
+    def _moved(self, line: Line, texts: Mapping[str, str]) -> Line:
+        if isinstance(line, str):  # it is not the script's
+            return line
         script = self._inquiry.run.record.script
         own = changes.hunks({script: self.today[script]}, texts)
         return line + sum(len(e.old) - len(e.new) for e in own if e.start + len(e.new) < line)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...analyzer.cells import cell_of
 from ...analyzer.errors import Refusal
-from ...runner.sources import exists, is_own_file, read_source
+from ...runner.ipynb import with_cell
+from ...runner.sources import decoded, exists, is_own_file, read_source
 
 if TYPE_CHECKING:
     from ...runner.store.folder import RunFolder
@@ -42,20 +44,32 @@ def apply_repair(folder: "RunFolder", confirm: Callable[[str], bool] | None = No
         )
     originals = patch.originals or folder.record.sources
     for path in patch.files:
-        name = os.path.relpath(path)
-        if exists(path) and not (os.path.isfile(path) and is_own_file(path, "", ())):
+        name, (file, _) = os.path.relpath(path), cell_of(path) or (path, 0)
+        if exists(path) and not (os.path.isfile(file) and is_own_file(file, "", ())):
             raise Refusal(
                 f"--apply changed nothing: {name} is an installed or packed copy. "
                 "Make the repair in its source."
             )
-        if not os.path.isfile(path) or read_source(path) != originals[path]:
+        if not exists(path) or read_source(path) != originals[path]:
             raise Refusal(
                 f"--apply changed nothing: {name} has changed since the run. Debug it again."
             )
-        if not os.access(path, os.W_OK):
+        if not os.access(file, os.W_OK):
             raise Refusal(f"--apply changed nothing: {name} is read-only.")
-    _rewrite({os.path.realpath(path): data for path, data in patch.files.items()})
+    _rewrite({os.path.realpath(path): data for path, data in _whole_files(patch.files).items()})
     return list(patch.files)
+
+
+def _whole_files(sources: dict[str, bytes]) -> dict[str, bytes]:
+    """Puts each cell into its notebook."""
+    files: dict[str, bytes] = {}
+    for path, data in sources.items():
+        if cell := cell_of(path):
+            path, number = cell
+            notebook = files.get(path) or Path(path).read_bytes()
+            data = with_cell(notebook, number, decoded(data), os.path.relpath(path))
+        files[path] = data
+    return files
 
 
 def unused_folder(path: str) -> str:

@@ -162,7 +162,7 @@ class _TestWriter:
             stand_ins and f"inputs={{{', '.join(inputs)}}}",
             tests and f"tests=[{', '.join(tests)}]",
             oracles.expected and f"expected={ours(oracles.expected.name)}",
-            inquiry.options.at and f"at={inquiry.options.at}",
+            inquiry.options.at and f"at={inquiry.options.at!r}",
             record.engine == "spark" and 'engine="spark"',
         ]
         return "".join(f"        {each},\n" for each in arguments if each)

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from ...analyzer.cells import Line
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.program import Program
 from ...runner.process import temporary
@@ -32,7 +33,7 @@ def faults(
     inputs: Mapping[str, Location] | None = None,
     tests: Sequence[str] = (),
     expected: Location | None = None,
-    at: int | None = None,
+    at: Line | None = None,
     engine: Literal["auto", "local", "spark"] = "auto",
 ) -> list[str]:
     """Runs the script, or the module, from `directory`, and says what is wrong with its outputs.

@@ -30,7 +30,8 @@ def unused_results(module: Module) -> Iterator[Unused]:
     for node in module.walk(module.tree):
         match node:
             case ast.Expr(ast.Call() as call) if start := _start(call):
-                if _later_uses(module, node, {start.id}):
+                is_shared = _is_read_elsewhere(module, node, start.id)
+                if is_shared or _later_uses(module, node, {start.id}):
                     at = module.span(node)[0]
                     edit = _edit(module, call, Splice(at, at, f"{start.id} = "))
                     yield Unused(edit, "nothing reads its result")
@@ -93,10 +94,18 @@ def _reads(root: ast.AST, name: str) -> list[ast.Name]:
 def _is_read(module: Module, statement: ast.Assign, name: str) -> bool:
     """A variable that only grows, as `total = total.union(part)` does, is not read by that."""
     owner = module.scopes[statement].owner(name)
+    if _is_read_elsewhere(module, statement, name):
+        return True
     if statement is not module.parents[max(owner.bindings[name], key=module.span)]:
         return True  # its last assignment stands for them all
     reads = (e for e in _reads(owner.node, name) if module.scopes[e].owner(name) is owner)
     return not all(_is_own_upkeep(module, each) for each in reads)
+
+
+def _is_read_elsewhere(module: Module, statement: ast.stmt, name: str) -> bool:
+    """Whether it is a global that another cell of the notebook reads."""
+    is_global = module.scopes[statement].owner(name).node is module.tree
+    return is_global and any(_reads(each.tree, name) for each in module.other_cells)
 
 
 def _is_own_upkeep(module: Module, read: ast.Name) -> bool:

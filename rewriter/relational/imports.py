@@ -13,10 +13,11 @@ class Functions:
 
     def __init__(self, module: Module) -> None:
         self._module = module
+        self._statements = [e for each in (module, *module.other_cells) for e in each.tree.body]
         self.imports: set[Splice] = set()
 
     def spelt(self, name: str) -> str:
-        for node in self._module.tree.body:
+        for node in self._statements:
             match node:
                 case ast.ImportFrom("pyspark.sql.functions", names):
                     if found := [each for each in names if each.name in (name, "*")]:
@@ -31,7 +32,7 @@ class Functions:
 
     def window(self) -> str:
         """Returns the name of the class `Window`."""
-        for node in self._module.tree.body:
+        for node in self._statements:
             match node:
                 case ast.ImportFrom("pyspark.sql" | "pyspark.sql.window", names):
                     if found := [each for each in names if each.name in ("Window", "*")]:

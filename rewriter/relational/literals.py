@@ -8,7 +8,6 @@ from ...analyzer.logical.expressions import Fragment
 from ...analyzer.logical.invocations import Invocation
 from ..sites import Module
 from ..source import Span
-from ..texts import TextFile
 from .places import Place, assigned
 from .templates import Templates
 
@@ -34,7 +33,7 @@ def find_fragment(
 
 
 def _given(place: Place) -> Iterator[tuple[Module, ast.expr]]:
-    for part in [place.node] if isinstance(place.module, TextFile) else place.arguments:
+    for part in [place.node] if place.node in place.module.strings else place.arguments:
         yield from ((place.module, each) for each in _literals(place.module, part))
 
 

@@ -69,7 +69,7 @@ class Locator:
                 is_free = all(last <= each.start or each.end <= first for each in splices)
                 if is_free and start <= first and last <= end and (first, last) != (start, end):
                     splices.append(Splice(first, last, shown(values[operand])))
-        text = with_values(extent.module.text[start:end], splices, start)
+        text = with_values(extent.module.plain[start:end], splices, start)
         return f"{text} = {shown(values[expression])}" if expression in values else text
 
     def _place(self, call: Invocation) -> Place | None:

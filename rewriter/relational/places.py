@@ -9,7 +9,6 @@ from typing import NamedTuple
 from ...analyzer.logical.invocations import CodeSpan
 from ..program import Program
 from ..sites import Kind, Module, Site
-from ..texts import TextFile
 
 _CALLING = (ast.Call, ast.BinOp, ast.Compare, ast.UnaryOp, ast.Subscript, ast.Attribute)
 
@@ -67,9 +66,9 @@ class Places:
         module = self._program.module(file)
         if not module or not span:
             return None
-        if isinstance(module, TextFile):  # the call is a statement of it
-            at = (e for e in module.strings if (e.lineno, e.col_offset) == (span.line, span.column))
-            return next((Place(module, node) for node in at), None)
+        for statement in module.strings:  # the call may be one of SQL
+            if (statement.lineno, statement.col_offset) == (span.line, span.column):
+                return Place(module, statement)
         nodes = self._ending(module).get((span.end_line, span.end_column), [])
         exact = [
             each for each in nodes if (each.lineno, each.col_offset) == (span.line, span.column)

@@ -13,7 +13,8 @@ from ...analyzer.logical.expressions import (
 )
 from ...analyzer.logical.functions import is_direction
 from ...analyzer.logical.nodes import Aggregate, JoinType, LogicalPlan
-from ...analyzer.sources import is_config, is_python
+from ...analyzer.magics import unprefixed
+from ...analyzer.sources import is_config
 from ..source import Splice, Unrewritable
 from .locating import Extent, Locator
 from .mutations import SideColumn
@@ -57,7 +58,7 @@ def expression(
     if is_config(writer.own.module.path):  # of which the run has kept only parts
         raise Unrewritable
     text, (start, end) = writer.code(new), writer.own.span
-    around = writer.own.module.text
+    around = writer.own.module.plain
     is_bracketed = around[:start].rstrip().endswith("(") and around[end:].lstrip().startswith(")")
     if (holder := _holder(old, parent)) and not is_bracketed:
         needed = _needed(holder, holder.operands.index(old))
@@ -94,7 +95,7 @@ class _SqlPrinter:
             case Constant(str(text)):
                 literal = self.own.module.code(self.own.node)
                 is_taken = literal.endswith("'") and not literal.endswith("'''")
-                quote = '"' if is_taken and is_python(self.own.module.path) else "'"
+                quote = '"' if is_taken and self.own.node not in self.own.module.strings else "'"
                 return f"{quote}{text}{quote}"
             case Constant(value):
                 return repr(value)
@@ -110,9 +111,9 @@ class _SqlPrinter:
 
     def _window(self, new: Over) -> str:
         """Adds a frame or a first key, to a window that is spelt out where it is used."""
-        if not (found := _WINDOW.fullmatch(self.own.code)):
+        if not (found := _WINDOW.fullmatch(unprefixed(self.own.code))):
             raise Unrewritable
-        head, partition, rest, end = found.groups("")
+        head, partition, rest, end = (self.own.code[slice(*each)] for each in found.regs[1:])
         if new.frame and new.frame != getattr(self._old, "frame", None):
             first, last = (_BOUNDS[each] for each in new.frame[1:])
             return f"{head}{partition}{rest} ROWS BETWEEN {first} AND {last}{end}"

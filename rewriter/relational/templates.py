@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...analyzer.magics import unprefixed
 from ...analyzer.sources import SQL_COMMENT
 from ..program import Program
 from ..sites import Module
 from ..source import Span, Splice, spliced
-from ..texts import TextFile
 
 TELLING = 20  # characters that a text shares with a query, if it is only a part of that
 
@@ -88,11 +88,13 @@ class Match:
         values = {}
         for filled, written in (each for each in self.gaps if each.written[0] < each.written[1]):
             starts[written[0]], ends[written[1]] = filled
-            values[self.module.text[slice(*written)]] = self.query[slice(*filled)]
+            values[self.module.plain[slice(*written)]] = self.query[slice(*filled)]
         if not all(each.start in starts and each.end in ends for each in splices):
             return None
         pattern = re.compile("|".join(map(re.escape, sorted(values, key=len)[::-1])) or "(?!)")
-        texts = (pattern.sub(lambda found: values[found[0]], each.text) for each in splices)
+        texts = (
+            pattern.sub(lambda found: values[found[0]], unprefixed(each.text)) for each in splices
+        )
         own = (Splice(starts[e.start], ends[e.end], t) for e, t in zip(splices, texts, strict=True))
         return spliced(self.query, own)
 
@@ -101,7 +103,7 @@ class Template:
     def __init__(self, module: Module, node: ast.expr) -> None:
         self._module, self._node = module, node
         start, end = module.span(node)
-        quotes = None if isinstance(module, TextFile) else _QUOTES.match(module.text, start, end)
+        quotes = None if node in module.strings else _QUOTES.match(module.text, start, end)
         self._span = (quotes.end(), end - len(quotes[1])) if quotes else (start, end)
         self._pieces = list(self._split(_IN_PYTHON if quotes else _IN_A_FILE))
 
@@ -112,7 +114,7 @@ class Template:
 
         def skip(upto: int, closing: int) -> None:
             if reached < upto:
-                own = _Characters.of(self._module.text, resumed, closing).offsets
+                own = _Characters.of(self._module.plain, resumed, closing).offsets
                 written = (own[0], own[-1] + 1) if own else (resumed, resumed)
                 found.gaps.append(_Gap((offsets[reached], offsets[upto - 1] + 1), written))
 
@@ -134,7 +136,7 @@ class Template:
         return text.find(next(later, ""), start)
 
     def _split(self, marks: re.Pattern[str]) -> Iterator[_Piece]:
-        text, (start, end), depth = self._module.text, self._span, 0
+        text, (start, end), depth = self._module.plain, self._span, 0
         offsets: list[int] = []
         for mark in (*marks.finditer(text, start, end), None):
             offsets += _Characters.of(text, start, mark.start() if mark else end).offsets
@@ -178,9 +180,7 @@ def _characters(query: str, start: int, end: int) -> _Characters:
 
 
 def _strings(module: Module) -> list[ast.expr]:
-    if isinstance(module, TextFile):
-        return module.strings
-    return [
+    return module.strings + [
         node
         for node in module.walk(module.tree)
         if isinstance(node, ast.JoinedStr)

@@ -20,6 +20,7 @@ _LIBRARIES = (
     *(f"{_RUNNER}.{package}." for package in ("surface", "engines.spark", "dataframe", "effects")),
     *(
         f"{_RUNNER}.patches",
+        f"{_RUNNER}.notebooks.",
         "pyspark.",
         "importlib.",
         "_frozen_importlib",
