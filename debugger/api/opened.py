@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 
+from ...analyzer.cells import Line
 from ...analyzer.errors import Refusal
 from ...runner.script import PROCESS
 from ...runner.store.folder import RunFolder
@@ -65,7 +66,7 @@ class Opened:
         with self.calling() if any(each.deferred for each in self.record.stages) else PROCESS:
             yield self.dataflow(stage)
 
-    def action(self, line: int | None = None) -> ActionRecord:
+    def action(self, line: Line | None = None) -> ActionRecord:
         """Returns the action that `debug` would judge, or else the one that crashed."""
         actions = [each for each in self.record.actions if line in (None, each.call.line)]
         if not (action := judged_action(self.record, line) or next(reversed(actions), None)):

@@ -5,6 +5,7 @@ import dataclasses
 import os
 from typing import TYPE_CHECKING
 
+from ...analyzer.cells import Line
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input, StepSummary
 from ...analyzer.oracles.expected import TOLERANCE
@@ -82,7 +83,7 @@ class Run(ShownAsTable):
     def progress(self) -> list[StageProgress]:
         return stages_of(self._opened.record)
 
-    def outputs(self, at: int | None = None) -> Trace:
+    def outputs(self, at: Line | None = None) -> Trace:
         """Returns the outputs of the action at that line, or else of the one `debug` judges."""
         action = self._opened.action(at)
         if not action.finished:
@@ -194,7 +195,7 @@ class Run(ShownAsTable):
         tolerance: float = TOLERANCE,
         missing: Guards = (),
         column: str | int | None = None,
-        at: int | None = None,
+        at: Line | None = None,
         budget: float = 60.0,
     ) -> "Findings":
         """Finds the input lines, the operation and a repair, as `bigdebug debug` does."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from ...analyzer.cells import Line, line_of
 from ...analyzer.display import show
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.checks import Guard, Predicate
@@ -115,7 +116,7 @@ class Trace(ShownAsTable):
     def inputs(self) -> "Trace":
         return self._along({*self._dataflow.readings}, forward=False)
 
-    def outputs(self, at: int | None = None) -> "Trace":
+    def outputs(self, at: Line | None = None) -> "Trace":
         """Returns the outputs that they went into, of the action at that line or of their own."""
         opened = self._opened
         stage = self._stage if at is None else opened.action(at).stage
@@ -169,7 +170,7 @@ class Trace(ShownAsTable):
         if self._records.steps != [action.step]:
             raise Refusal("Only outputs can be diagnosed. Follow these to their outputs() first.")
         name = None if column is None else str(column)
-        options = Options(at=action.call.line, column=name, budget=budget)
+        options = Options(at=line_of(opened.record.script, action.call), column=name, budget=budget)
         return diagnose_outputs(opened, self.values(), options)
 
     @property

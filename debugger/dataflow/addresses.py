@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from ...analyzer.cells import is_at
 from ...analyzer.display import cut
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import StepSummary
@@ -100,6 +101,5 @@ class Addresses:
     def _is_at(
         self, made: StepRecord | ActionRecord, file: str | None, line: int, method: str | None
     ) -> bool:
-        call = made.call
-        wanted = f"/{(file or self.record.script).removeprefix('./').lstrip('/')}"
-        return call.line == line and method in (None, call.method) and call.file.endswith(wanted)
+        at = f"{file}:{line}" if file else line
+        return method in (None, made.call.method) and is_at(self.record.script, made.call, at)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...analyzer.cells import Line
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...analyzer.oracles.oracles import Oracles
@@ -45,7 +46,7 @@ class Rerun:
     scratch: str  # a folder that the asker removes
     sources: Mapping[str, bytes] = field(default_factory=dict)  # in place of those files
     inputs: Mapping[str, str] = field(default_factory=dict)  # stand-ins
-    at: int | None = None
+    at: Line | None = None
     wanted: Collection[str | None] = ()
     tests: tuple[FixTest, ...] = ()
     earlier: Sequence[EarlierRun] = ()  # the jobs to run first

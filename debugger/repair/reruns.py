@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from ...analyzer.cells import Line
 from ...analyzer.errors import ChildError
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.sources import is_config
@@ -116,7 +117,7 @@ class Reruns:
     def with_files(
         self,
         files: Mapping[str, bytes],
-        at: int | None,
+        at: Line | None,
         arguments: list[str] | None = None,
         hidden: Sequence[str] = (),
     ) -> Ran:
@@ -128,7 +129,7 @@ class Reruns:
     def _rerun(
         self,
         files: Mapping[str, bytes],
-        at: int | None,
+        at: Line | None,
         oracles: Oracles,
         is_from_start: bool = False,
     ) -> Rerun:
@@ -181,7 +182,7 @@ class Reruns:
             against=None,
         )
 
-    def _line(self, edits: tuple[Edit, ...]) -> int | None:
+    def _line(self, edits: tuple[Edit, ...]) -> Line | None:
         """Returns the line of the judged action once the edits are made."""
         line = self._inquiry.options.at
         return line and self._inquiry.program.moved(self._record.script, line, edits)
