@@ -12,18 +12,19 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-BLOCK = "if 1:"  # stands before Python that a magic has moved to the right
+_BLOCK = "if 1:"  # stands before Python that a magic has moved to the right
 
 _HEADER = re.compile(r"\ufeff?(#|--) Databricks notebook source")
-_SEPARATOR = re.compile(r"(?m)^(?:#|--) (?:COMMAND -+|Databricks notebook source)")
-_TITLE = re.compile(r"(?m)^(?:#|--) DBTITLE .*")
-_PREFIX = re.compile(r"(?m)^(?:#|--) MAGIC\b ?")
+_COMMENT = r"(?<![^\r\n])(?:#|--) "  # at the start of a line
+_SEPARATOR = re.compile(rf"{_COMMENT}(?:COMMAND -|Databricks notebook source)[^\r\n]*")
+_TITLE = re.compile(rf"{_COMMENT}DBTITLE [^\r\n]*")
+PREFIX = re.compile(rf"{_COMMENT}MAGIC\b ?")
 _LANGUAGES = "sql|md-sandbox|md|python|py|scala|r|sh|fs"  # which Databricks names with one sign
 _OF_A_CELL = re.compile(rf"\s*(?:%%(?P<any>[\w-]+)|%(?P<language>{_LANGUAGES})(?!\S))")
 _OF_PYTHON = ("python", "py", "time", "timeit", "capture")  # what follows them is Python
 _OF_SQL = ("sql", "sparksql")
 _OF_A_LINE = re.compile(
-    r"""(?m)^(?P<before>[ \t]*(?:\w[\w, .]*=[ \t]*)?)
+    r"""(?m)(?<![^\r\n])(?P<before>[ \t]*(?:\w[\w, .]*=[ \t]*)?)
     (?:%(?P<name>\w+)|(?P<shell>!+)|(?P<help>\?|[\w.]+\?+(?=\s*$))|(?=(?:pip|conda)\ install\ ))
     (?P<arguments>(?:(?<=%run)\s+)?(?:\\\r?\n|[^\r\n])*)""",
     re.VERBOSE,
@@ -56,7 +57,7 @@ def is_databricks(source: str) -> bool:
 
 def unprefixed(code: str) -> str:
     """Blanks the `# MAGIC` that makes a comment of each line of a Databricks cell."""
-    return _PREFIX.sub(lambda found: _blank(found[0]), code)
+    return PREFIX.sub(lambda found: _blank(found[0]), code)
 
 
 def python_of(source: str) -> str:
@@ -75,9 +76,12 @@ def parts_of(source: str) -> Parts:
     python, magics, ends = "", [], []
     for separator, cell, language in _cells(source):
         start = len(python) + len(separator)
-        code, own = _of_cell(unprefixed(cell) if separator else cell, start, language)
-        is_indented = _PREFIX.search(cell) and re.search(r"(?m)^\s*[^\s#]", code)
-        python += (BLOCK if separator and is_indented else "").ljust(len(separator)) + code
+        is_prefixed = separator and PREFIX.match(cell.lstrip())
+        if is_prefixed:
+            cell, language = unprefixed(cell), "python"
+        code, own = _of_cell(cell, start, language)
+        is_indented = is_prefixed and re.search(r"[\r\n]\s*[^\s#]", code)
+        python += (_BLOCK if is_indented else "").ljust(len(separator)) + code
         magics += own
         ends.append(len(python))
     while found := _unparsed_magic(python):
@@ -93,7 +97,7 @@ def _cells(source: str) -> Iterator[tuple[str, str, str]]:
     for before, after in itertools.pairwise([*_SEPARATOR.finditer(source), None]):
         assert before
         cell = source[before.end() : after.start() if after else None]
-        language = "python" if header[1] == "#" or _PREFIX.search(cell) else "sql"
+        language = "python" if header[1] == "#" else "sql"
         yield before[0], _TITLE.sub(lambda title: _blank(title[0]), cell), language
 
 
@@ -131,7 +135,7 @@ def _without(found: re.Match[str], magics: list[Magic]) -> str:
     start, end, python = found.end("before"), found.end(), found.string
     is_assigned = bool(found["before"].strip())
     if found["name"] == "time" and found["arguments"].strip():
-        end, code = found.start("arguments"), "" if is_assigned else BLOCK
+        end, code = found.start("arguments"), "" if is_assigned else _BLOCK
     else:
         name = found["name"] or ("pinfo" if found["help"] else "sx" if is_assigned else "sh")
         magics.append(Magic(name, found["arguments"], start, end))

@@ -20,6 +20,7 @@ from ..runner.reuse.reuser import Reuser
 from ..runner.script import Ending, Script, print_error
 from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.stage import TaskSettings
+from ..runner.stand_ins import announced
 from ..runner.store.record import RunRecord
 from ..runner.store.store import RunFolder, Store
 from . import progress
@@ -131,7 +132,12 @@ def _run(
         progress.now(functools.partial(_activity, record))
         if controller:
             stack.enter_context(controller.controlling(driver))
-        with job.surroundings.entered(), host.serve(driver), _redirecting(guard, driver):
+        with (
+            job.surroundings.entered(),
+            host.serve(driver),
+            _redirecting(guard, driver),
+            _reading_stand_ins(record),
+        ):
             ending = job.run()
             record.notes += dict.fromkeys(job.notebook.notes if job.notebook else ())
             if guard:
@@ -160,6 +166,14 @@ def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractCont
         from ..runner.effects.spark import redirecting
 
         return redirecting()
+    return contextlib.nullcontext()
+
+
+def _reading_stand_ins(record: RunRecord) -> contextlib.AbstractContextManager[object]:
+    if record.engine == "spark" and announced():
+        from ..runner.inline_readers import StandInReaders
+
+        return StandInReaders(record.directory)
     return contextlib.nullcontext()
 
 

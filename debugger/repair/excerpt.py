@@ -3,9 +3,11 @@
 import gzip
 import itertools
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...analyzer.search.records import Records
+from ...analyzer.steps import Split
 from ..dataflow.protocol import Dataflow
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".lz4", ".zst", ".deflate")
@@ -17,12 +19,18 @@ def reads_text(dataflow: Dataflow) -> bool:
     return any(each.files for each in readings) and not any(each.parses for each in readings)
 
 
+def text_files(dataflow: Dataflow) -> dict[int, Sequence[Split]]:
+    """Returns the splits of each source that is read as plain lines."""
+    readings = dataflow.readings.items()
+    return {step: each.files for step, each in readings if each.files and not each.parses}
+
+
 def with_headers(dataflow: Dataflow, inputs: Records) -> Records:
     """Returns the inputs, and the first line of each file."""
     firsts = (
         (step, partition, 0)
-        for step, reading in dataflow.readings.items()
-        for partition, split in enumerate(reading.files)
+        for step, splits in text_files(dataflow).items()
+        for partition, split in enumerate(splits)
         if not split.start
     )
     return inputs | (Records.of(*firsts) & dataflow.inputs())
@@ -35,7 +43,7 @@ def write_excerpt(
 
     If `partitioned`, each is a folder with a gzip file for each partition: Spark never splits one.
     """
-    splits = {step: each.files for step, each in dataflow.readings.items() if each.files}
+    splits = text_files(dataflow)
     read = (split for step in dataflow.inputs().steps for split in splits.get(step, ()))
     files: dict[str, dict[int, tuple[int, str]]] = {split.url: {} for split in read}
     for (step, partition, _), each in dataflow.describe(inputs.at(*splits)).items():

@@ -1,5 +1,6 @@
 """`--reproducer`: a finding's minimal input, and a test that fails until the job is fixed."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -15,32 +16,29 @@ from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...analyzer.secrets.masker import masker
 from ...rewriter.edits.edit import Edit
-from ...runner.encryption import encrypt_text
+from ...runner.inline import TABLE, written
+from ...runner.process import temporary
 from ...runner.process.confinement import outside
 from ...runner.process.sandbox import Stopped
 from ..diagnosis.inquiry import Inquiry
-from .excerpt import reads_text, with_headers, write_excerpt
+from .excerpt import reads_text, text_files, with_headers, write_excerpt
 from .goal import RepairGoal
+from .inlining import Inlined, inline_forms
+from .literals import DECRYPT, IMPORTS, source_literal, text_literal
 from .reruns import Reruns
 
 MOST_INPUTS = 100_000
 TEST_FILE = "test_reproducer.py"
+_ENTRY = " " * 12
 _HEADER_CALLS = ("first", "take", "zipWithIndex", "mapPartitionsWithIndex")
-_DECRYPT = "bigdebug.decrypt_text("
 _OPENING = '''"""Each test runs the job on a small input, and fails until the job is fixed."""
 
-from pathlib import Path
+{imports}from pathlib import Path
 
-{imports}from bigdebug.debugger.repair.testing import faults
+{ours}from bigdebug.debugger.repair.testing import {names}
 
 HERE = Path(__file__).resolve().parent
 '''
-
-
-@dataclass(frozen=True)
-class _Form:
-    inputs: Records
-    partitioned: bool
 
 
 def write_reproducers(
@@ -49,7 +47,7 @@ def write_reproducers(
     """Writes the tests that fail on the script as it is, and pass with the `fix` if any."""
     assert inquiry.options.reproducer
     folder = Path(inquiry.options.reproducer)
-    with tempfile.TemporaryDirectory() as staging:
+    with tempfile.TemporaryDirectory(dir=temporary.folder()) as staging:
         tests = []
         for number, goal in enumerate(goals, 1):
             place = Path(staging, f"input-{number}" if len(goals) > 1 else "input")
@@ -60,11 +58,16 @@ def write_reproducers(
                 goal.finding.notes.append(_why_none(goal, fix))
         if not tests:
             return
-        imports = "import bigdebug\n" * any(_DECRYPT in test for test in tests)
-        text = _OPENING.format(imports=imports) + "".join(tests)
-        Path(staging, TEST_FILE).write_text(text, encoding="utf-8")
+        Path(staging, TEST_FILE).write_text(_with_imports("".join(tests)), encoding="utf-8")
         outside(_publish, Path(staging), folder)
     inquiry.report.notes.append(f"Wrote a reproducer. Run it with pytest {folder / TEST_FILE}")
+
+
+def _with_imports(tests: str) -> str:
+    imports = "".join(line for mention, line in IMPORTS.items() if mention in tests)
+    names = ", ".join(name for name in ("Lines", "Rows", "faults") if f"{name}(" in tests)
+    ours = "import bigdebug\n" * (DECRYPT in tests)
+    return _OPENING.format(imports=imports, ours=ours, names=names) + tests
 
 
 @dataclass
@@ -76,36 +79,40 @@ class _TestWriter:
     home: Path
 
     def call(self) -> str | None:
-        for form in self._forms():
-            stand_ins = self._write(form)
-            try:
-                if (oracles := self._oracles(stand_ins)) and self._shows(stand_ins, oracles):
-                    return self._arguments(stand_ins, oracles)
-            except Stopped:
-                pass
-            shutil.rmtree(self.place, ignore_errors=True)
+        with tempfile.TemporaryDirectory(dir=temporary.folder()) as scratch:
+            for files, inline in self._inputs():
+                stand_ins = files | written({name: e.held for name, e in inline.items()}, scratch)
+                with contextlib.suppress(Stopped):
+                    if (oracles := self._oracles(stand_ins)) and self._shows(stand_ins, oracles):
+                        return self._arguments(files, inline, oracles)
+                shutil.rmtree(self.place, ignore_errors=True)
         return None
 
-    def _forms(self) -> Iterator[_Form | None]:
-        """Yields the plainest first. None is the whole input, for a job without text files."""
-        goal, run = self.goal, self.goal.inquiry.run
-        dataflow, case = goal.dataflow, goal.case
+    def _inputs(self) -> Iterator[tuple[dict[str, str], dict[str, Inlined]]]:
+        """Writes and yields the plainest first. The whole input is last, unless it is all text."""
+        run, dataflow = self.goal.inquiry.run, self.goal.dataflow
+        for inputs in self._sets() if dataflow else ():
+            assert dataflow
+            for inline in inline_forms(run, dataflow, inputs):
+                if text_files(dataflow):
+                    for partitioned in False, True:
+                        yield write_excerpt(dataflow, inputs, self.place, partitioned), inline
+                elif inline:
+                    yield {}, inline
         if not (dataflow and reads_text(dataflow)):
-            yield None
-            return
-        sets = [case.inputs, case.lineage.inputs] if case else []
+            yield {}, {}
+
+    def _sets(self) -> Iterator[Records]:
+        """Yields the inputs that may show the fault, the fewest first."""
+        goal, run = self.goal, self.goal.inquiry.run
+        assert goal.dataflow
+        sets = [goal.case.inputs, goal.case.lineage.inputs] if goal.case else []
         sets += [each.inputs for each in goal.suggestions]
         skips_header = any(step.call.method in _HEADER_CALLS for step in run.record.steps)
         skips_header |= any(action.call.method in _HEADER_CALLS for action in run.record.actions)
         for inputs in dict.fromkeys(each for each in sets if 0 < len(each) <= MOST_INPUTS):
-            headed = with_headers(dataflow, inputs)
-            for each in dict.fromkeys([headed, inputs] if skips_header else [inputs, headed]):
-                yield from (_Form(each, partitioned) for partitioned in (False, True))
-
-    def _write(self, form: _Form | None) -> dict[str, str]:
-        if not (form and self.goal.dataflow):
-            return {}
-        return write_excerpt(self.goal.dataflow, form.inputs, self.place, form.partitioned)
+            headed = with_headers(goal.dataflow, inputs)
+            yield from dict.fromkeys([headed, inputs] if skips_header else [inputs, headed])
 
     def _oracles(self, stand_ins: dict[str, str]) -> Oracles | None:
         """Where the user's cannot judge part of the input, the repaired job's outputs do."""
@@ -131,7 +138,9 @@ class _TestWriter:
             return False
         return self.fix is None or not self.reruns.run(self.fix, stand_ins, oracles=oracles).faults
 
-    def _arguments(self, stand_ins: dict[str, str], oracles: Oracles) -> str:
+    def _arguments(
+        self, files: dict[str, str], inline: dict[str, Inlined], oracles: Oracles
+    ) -> str:
         inquiry = self.goal.inquiry
         record, home = inquiry.run.record, os.path.realpath(self.home)
 
@@ -148,18 +157,22 @@ class _TestWriter:
         tests = [
             f'f"{{{theirs(test.file)}}}:{test.text.rpartition(":")[2]}"'
             if test.file
-            else _literal(test.text)
+            else text_literal(test.text)
             for test in (check.predicate for check in oracles.checks if isinstance(check, Holds))
         ]
-        inputs = (f"{_literal(given(url))}: {ours(path)}" for url, path in stand_ins.items())
+        sources = {name: ours(path) for name, path in files.items()}
+        sources |= {name: source_literal(each, _ENTRY) for name, each in inline.items()}
+        tables = {name: each for name, each in sources.items() if name.startswith(TABLE)}
+        inputs = {given(name): each for name, each in sources.items() if name not in tables}
         masked = masker.mask_arguments(record.arguments)
         arguments = [
             repr(record.module) if record.module else theirs(record.script),
-            f"[{', '.join(map(_literal, record.arguments, masked))}]",
+            f"[{', '.join(map(text_literal, record.arguments, masked))}]",
             f"directory={theirs(record.directory)}",
             record.module and "module=True",
             record.py_files and f"py_files=[{', '.join(map(theirs, record.py_files))}]",
-            stand_ins and f"inputs={{{', '.join(inputs)}}}",
+            inputs and f"inputs={_mapping(inputs)}",
+            tables and f"tables={_mapping(tables)}",
             tests and f"tests=[{', '.join(tests)}]",
             oracles.expected and f"expected={ours(oracles.expected.name)}",
             inquiry.options.at and f"at={inquiry.options.at!r}",
@@ -168,10 +181,12 @@ class _TestWriter:
         return "".join(f"        {each},\n" for each in arguments if each)
 
 
-def _literal(text: str, masked: str | None = None) -> str:
-    """Returns Python for the text, encrypted if it holds a secret: the file may be committed."""
-    is_harmless = text == (masked or masker.mask(text))
-    return repr(text) if is_harmless else f"{_DECRYPT}{encrypt_text(text)!r})"
+def _mapping(values: dict[str, str]) -> str:
+    """Returns a dict of that code by those names, on one line if the code allows."""
+    entries = [f"{text_literal(name.removeprefix(TABLE))}: {e}" for name, e in values.items()]
+    if not any("\n" in each for each in entries):
+        return f"{{{', '.join(entries)}}}"
+    return "".join(["{\n", *(f"{_ENTRY}{each},\n" for each in entries), "        }"])
 
 
 def _why_none(goal: RepairGoal, fix: tuple[Edit, ...] | None) -> str:

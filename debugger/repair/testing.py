@@ -1,4 +1,4 @@
-"""What a reproducer's tests call. Users keep those files, so `faults` is public."""
+"""What a reproducer's tests call. Users keep those files, so its names are public."""
 
 import contextlib
 import math
@@ -11,6 +11,7 @@ from typing import Literal
 from ...analyzer.cells import Line
 from ...analyzer.oracles.oracles import Oracles
 from ...rewriter.program import Program
+from ...runner.inline import Lines, Rows, table_key, written
 from ...runner.process import temporary
 from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.script import Script
@@ -18,7 +19,7 @@ from ...runner.urls import absolute
 from ..options import Options
 from . import patched_run
 
-__all__ = ["faults"]
+__all__ = ["Lines", "Rows", "faults"]
 
 Location = str | os.PathLike[str]
 
@@ -30,7 +31,8 @@ def faults(
     directory: Location = ".",
     module: bool = False,
     py_files: Sequence[Location] = (),
-    inputs: Mapping[str, Location] | None = None,
+    inputs: Mapping[str, Location | Lines | Rows] | None = None,
+    tables: Mapping[str, Rows] | None = None,
     tests: Sequence[str] = (),
     expected: Location | None = None,
     at: Line | None = None,
@@ -38,14 +40,18 @@ def faults(
 ) -> list[str]:
     """Runs the script, or the module, from `directory`, and says what is wrong with its outputs.
 
-    `inputs` has a file or a folder to read in place of each of some text files. What the script
-    writes goes to scratch, and it ends before any other effect.
+    `inputs` has what to read in place of each of some paths, and `tables` in place of tables. What
+    the script writes goes to scratch, and it ends before any other effect.
     """
     script = os.fspath(script) if module else os.path.abspath(script)
     directory, added = os.path.abspath(directory), list(map(os.path.abspath, py_files))
     with contextlib.chdir(directory):
         job = Script(script, arguments, None, module, added)
     program = Program(job.surroundings.sources, job.root)
+    given = {absolute(path, directory): each for path, each in (inputs or {}).items()}
+    given |= {table_key(name): rows for name, rows in (tables or {}).items()}
+    inline = {name: each for name, each in given.items() if isinstance(each, Lines | Rows)}
+    files = {n: os.path.abspath(e) for n, e in given.items() if not isinstance(e, Lines | Rows)}
     sandbox = Sandbox.spawned(patched_run.__name__, list(sys.path))
     with (
         tempfile.TemporaryDirectory(dir=temporary.folder()) as scratch,
@@ -59,7 +65,7 @@ def faults(
             Oracles.parse(tests, expected=None if expected is None else os.fspath(expected)),
             scratch,
             program.runnable(()),
-            {absolute(old, directory): os.path.abspath(new) for old, new in (inputs or {}).items()},
+            files | written(inline, scratch),
             at,
         )
         try:

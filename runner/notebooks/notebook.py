@@ -11,9 +11,9 @@ from typing import Any
 
 from ...analyzer.cells import is_ipynb
 from ...analyzer.errors import Refusal
-from ...analyzer.magics import Magic, parts_of, place_of
+from ...analyzer.magics import PREFIX, Magic, parts_of, place_of
 from ...analyzer.sources import statements
-from ..sources import BOM, compiling, read_cells, read_source
+from ..sources import BOM, compiling, lines_of, read_cells, read_source
 from ..sql_script import is_shown, padded, placed
 from .kernel import HANDLED, NAME, Kernel
 
@@ -75,7 +75,7 @@ class Notebook:
             else:
                 calls[line, column] = placed(code, line, column)[0]
         _show_last_values(tree, python, ends)
-        _Rewriter(calls).visit(tree)
+        _Rewriter(calls, lines_of(source)).visit(tree)
         tree.body = sorted([*tree.body, *sql], key=lambda statement: statement.lineno)
         return tree
 
@@ -118,15 +118,14 @@ class Notebook:
 
     def _provide_session(self) -> None:
         """Has the session made first of all, or else just after the notebook has made its own."""
-        trees = self._trees.values()
-        wanted = {each.id for tree in trees for each in _session_names(tree, ast.Load)}
-        made = None
+        wanted, made = set[str]().union(*map(_session_reads, self._trees.values())), None
         for body, statement in self._in_order(self.path):
             if isinstance(statement, ast.FunctionDef | ast.ClassDef):
                 continue
-            if any(_session_names(statement, ast.Store)):
+            if _session_reads(statement) - _bound(statement):
+                break
+            if _SESSION & _bound(statement):
                 made = body, body.index(statement) + 1, statement.end_lineno or 1
-            if made or any(_session_names(statement, ast.Load)):
                 break
         if wanted:
             first = self._trees[self._files[self.path][0]].body
@@ -147,10 +146,13 @@ class Notebook:
 class _Rewriter(ast.NodeTransformer):
     """Puts each magic's call in place of its 0, and keeps our `display` from IPython's."""
 
-    def __init__(self, calls: dict[tuple[int, int], Any]) -> None:
-        self._calls = calls
+    def __init__(self, calls: dict[tuple[int, int], Any], lines: list[str]) -> None:
+        self._calls, self._lines = calls, lines
 
     def visit_Constant(self, node: ast.Constant) -> Any:
+        prefix = node.lineno != node.end_lineno and PREFIX.match(self._lines[node.lineno - 1])
+        if prefix and isinstance(node.value, str):  # its later lines have spaces in that place
+            node.value = re.sub(rf"\n {{0,{prefix.end()}}}", "\n", node.value)
         call = self._calls.get((node.lineno, node.col_offset))
         return call.value if call else node
 
@@ -182,6 +184,15 @@ def _show_last_values(tree: ast.Module, python: str, ends: list[int]) -> None:
                     shown.value.args, statement.value = [value], shown.value
 
 
-def _session_names(node: ast.AST, context: type[ast.expr_context]) -> Iterator[ast.Name]:
-    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    return (each for each in names if each.id in _SESSION and isinstance(each.ctx, context))
+def _session_reads(node: ast.AST) -> set[str]:
+    """Returns the names of the session that it reads, but for a function's own variables."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+        return {node.id} & _SESSION
+    found = set[str]().union(*map(_session_reads, ast.iter_child_nodes(node)))
+    return found - _bound(node) if isinstance(node, ast.FunctionDef | ast.Lambda) else found
+
+
+def _bound(root: ast.AST) -> set[str]:
+    names = (each for each in ast.walk(root) if isinstance(each, ast.Name))
+    parameters = {each.arg for each in ast.walk(root) if isinstance(each, ast.arg)}
+    return parameters | {each.id for each in names if isinstance(each.ctx, ast.Store)}

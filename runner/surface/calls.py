@@ -21,6 +21,7 @@ _LIBRARIES = (
     *(
         f"{_RUNNER}.patches",
         f"{_RUNNER}.notebooks.",
+        f"{_RUNNER}.inline_readers",
         "pyspark.",
         "importlib.",
         "_frozen_importlib",
