@@ -1,9 +1,12 @@
 """How the cells of an .ipynb file are named. Each is a source of its own, with its own lines."""
 
 import re
+from typing import TYPE_CHECKING
 
 from .magics import is_databricks
-from .steps import Call
+
+if TYPE_CHECKING:  # which the command line would import before it has parsed its options
+    from .steps import Call
 
 Line = int | str  # 12, or in a notebook a cell, as 3, or a line of one, as "3:2"
 
@@ -29,7 +32,7 @@ def cell_of(path: str) -> tuple[str, int] | None:
     return (found[1], int(found[2])) if found else None
 
 
-def line_of(script: str, call: Call) -> Line:
+def line_of(script: str, call: "Call") -> Line:
     """Returns what `--at` takes to name the call's line."""
     notebook, number = cell_of(call.file) or (call.file, 0)
     if not (number or is_ipynb(script)):
@@ -37,7 +40,7 @@ def line_of(script: str, call: Call) -> Line:
     return f"{number if notebook == script else call.file.rpartition('/')[2]}:{call.line}"
 
 
-def is_at(script: str, call: Call, at: Line) -> bool:
+def is_at(script: str, call: "Call", at: Line) -> bool:
     """Whether the call is at that line of the script, or of the file or cell before a colon."""
     file, _, line = str(at).rpartition(":")
     if is_ipynb(script) and not file:

@@ -33,7 +33,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Magic(NamedTuple):
-    name: str  # `!` is "sh", or "sx" where its output is assigned
+    name: str  # "!" for a shell command, or "sx" where its output is assigned
     arguments: str  # all the rest of its line, or of its cell
     start: int
     end: int
@@ -137,7 +137,7 @@ def _without(found: re.Match[str], magics: list[Magic]) -> str:
     if found["name"] == "time" and found["arguments"].strip():
         end, code = found.start("arguments"), "" if is_assigned else _BLOCK
     else:
-        name = found["name"] or ("pinfo" if found["help"] else "sx" if is_assigned else "sh")
+        name = found["name"] or ("pinfo" if found["help"] else "sx" if is_assigned else "!")
         magics.append(Magic(name, found["arguments"], start, end))
         code = "0"
     return python[:start] + code + _blank(python[start + len(code) : end]) + python[end:]

@@ -132,9 +132,11 @@ class _TestWriter:
 
     def _shows(self, stand_ins: dict[str, str], oracles: Oracles) -> bool:
         before = self.reruns.run((), stand_ins, oracles=oracles).outcome
-        if not (before.crashes if self.goal.finding.kind == "crash" else before.wrong):
-            return False
-        if self.goal.general and self.goal.finding.kind != "crash" and not before.failing:
+        if (finding := self.goal.finding).kind == "crash":  # a few rows may crash in another way
+            fails = finding.cause in before.crashes if stand_ins else bool(before.crashes)
+        else:
+            fails = bool(before.wrong and (before.failing or not self.goal.general))
+        if not fails:
             return False
         return self.fix is None or not self.reruns.run(self.fix, stand_ins, oracles=oracles).faults
 

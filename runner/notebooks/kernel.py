@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,9 @@ from ..sql_script import SHOWN, VARIABLE
 from .dbutils import DBUtils, users_place
 
 NAME = "__kernel__"  # in the notebook's globals
-HANDLED = {"sh": "shell", "bash": "shell", "sx": "lines", "env": "set_variable", "cd": "enter"}
+# The method for each magic.
+HANDLED = {"!": "shell", "sx": "lines", "env": "set_variable", "cd": "enter"}
+HANDLED |= dict.fromkeys(("sh", "bash"), "script")
 
 _FIELD = re.compile(r"(?<![{$])\{([^{}]+)\}|\$(\w+)")
 
@@ -60,12 +63,15 @@ class Kernel(Patches):
         return (sql, marked) if marked else (sql,)
 
     def shell(self, command: str) -> None:
+        self.script(command if current() else self._expanded(command))
+
+    def script(self, text: str) -> None:
         """Under `debug` it is skipped, since most only look at a file."""
         if current():
             self._notes.append(f"{users_place()} was skipped, as `debug` runs no shell command.")
         else:
             sys.stdout.flush()
-            subprocess.run(self._expanded(command), shell=True, check=False)
+            subprocess.run(text, shell=True, executable=shutil.which("bash"), check=False)
 
     def lines(self, command: str) -> list[str]:
         """The job computes with them, so `debug` stops it here, as at any other program."""
@@ -83,8 +89,10 @@ class Kernel(Patches):
         frame = sys._getframe(2)  # the notebook's, which ran the magic
 
         def value(field: re.Match[str]) -> str:
+            if field[2]:
+                return str((frame.f_globals | dict(frame.f_locals)).get(field[2], field[0]))
             try:
-                return str(eval(field[1] or field[2], frame.f_globals, frame.f_locals))
+                return str(eval(field[1], frame.f_globals, frame.f_locals))
             except (NameError, SyntaxError):
                 return field[0]
 

@@ -26,7 +26,7 @@ _IDLE = re.compile(
     |bigdebug|fs\s+(ls|head))(\s|$)"""
 )
 _INSTALLING = re.compile(
-    r"(sh\s+(\S*python\S*\s+-m\s+|\S+executable\S+\s+-m\s+)?)?(pip3?|conda|mamba|uv)\s"
+    r"(!\s+(\S*python\S*\s+-m\s+|\S+executable\S+\s+-m\s+)?)?(pip3?|conda|mamba|uv)\s"
 )
 
 
@@ -87,7 +87,7 @@ class Notebook:
             self.first_sql = self.first_sql or (where if statements(magic.sql) else "")
         elif name == "run":
             return f"{NAME}.run({self._load_other(magic, path, line, callers)!r})"
-        elif _INSTALLING.match(words) and (name != "sh" or not magic.is_of_cell):
+        elif _INSTALLING.match(words):
             self.notes.append(f"{where} was skipped. Install the job's packages beforehand.")
         elif name in HANDLED:
             arguments = textwrap.dedent(magic.arguments).strip()

@@ -34,7 +34,8 @@ def test_an_rdd_notebook_is_diagnosed_by_cell_and_repaired_in_place(tmp_path):
         "%matplotlib inline\n!pip install pyspark\n!touch made\nDAY = 24",
         "def duration(start, end):\n    hours = end - start\n"
         "    if hours < 0:\n        return hours - DAY\n    return hours",
-        '%%time\nsc = spark.sparkContext; rows = sc.textFile("trips.txt").map(str.split)\nrows.count()',
+        '%%time\nsc = spark.sparkContext; rows = sc.textFile("trips.txt").map(str.split)\n'
+        "rows.count()",
         "%time hours = rows.map(lambda f: (f[0], duration(int(f[1]), int(f[2]))))\n\n"
         "hours.collect()",
         "hours.keys().collect()",
@@ -61,7 +62,8 @@ def test_magics_widgets_and_other_notebooks_under_run(tmp_path):
         "# MAGIC %md\n# MAGIC It's a title",
         "# MAGIC %run\n# MAGIC ./lib/setup",
         '# DBTITLE 1,Text\n# MAGIC %python\n# MAGIC text = """a\n# MAGIC  b"""\n# MAGIC text',
-        "# A comment, and\n# MAGIC in one\nfor name in ['x']:\n    !echo {WORD} > $name.txt\nlines = !cat x.txt\nlines",
+        "# A comment, and\n# MAGIC in one\n"
+        "for name in ['x']:\n    !echo {WORD} > $name.txt\nlines = !cat x.txt\nlines",
         "from pyspark import SparkContext\nsc = SparkContext(appName='mine')\nsc.appName;",
         'spark.sparkContext.parallelize(range(int(dbutils.widgets.get("n")))).collect()',
     )
