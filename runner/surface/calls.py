@@ -23,6 +23,8 @@ _LIBRARIES = (
     ),
     *(
         f"{_RUNNER}.patches",
+        f"{_RUNNER}.notebooks.",
+        f"{_RUNNER}.inline_readers",
         f"{_RUNNER.rpartition('.')[0]}.debugger.session.",
         "pyspark.",
         "importlib.",
