@@ -70,7 +70,7 @@ def _diagnose(
     folder = launch(os.path.abspath("session"), (), running, _SCRIPT.format(str(calls)))
     record, around = folder.record, folder.load_private("surroundings")
     if record.status and not record.crashes:
-        raise Refusal("The embedded engine could not make the RDD's calls again.")
+        raise Refusal("The embedded engine could not make the RDD's calls again, as shown above.")
     record.sources = around.sources = {file: each.text for file, each in history.texts.items()}
     folder.save_private("surroundings", around)
     folder.save_record(record)

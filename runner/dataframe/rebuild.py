@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 
 from ...analyzer.closures import Adapter, Closure
 from ...analyzer.errors import Refusal
-from ..effects.sql import quoted
+from ..effects.sql import defining_query, quoted
 from .freezing import SESSION, thaw
 from .kept import live
 from .replaying import ReplaySession
@@ -159,10 +159,13 @@ class Rebuilder:
             kind, _, name = term.owner.partition(" ")
             if kind == "function":
                 session.sql(f"DROP TEMPORARY FUNCTION IF EXISTS {quoted(name)}")
-            elif _GLOBAL.search(str([*arguments[1:], *keywords.values()][0])):
-                session.catalog.dropGlobalTempView(name)
             else:
-                session.catalog.dropTempView(name)
+                _, text, *rest = *arguments, *filter(None, [keywords.pop("sqlQuery", None)])
+                names, query = defining_query(text)
+                frame, is_global = session.sql(query, *rest, **keywords), _GLOBAL.search(text)
+                return self.spark.define(
+                    name, frame.toDF(*names) if names else frame, bool(is_global)
+                )
         elif term.owner:
             return getattr(pkgutil.resolve_name(term.owner), term.method)(*arguments, **keywords)
         receiver, *rest = arguments
@@ -170,7 +173,11 @@ class Rebuilder:
             case name if name in _KEEPING:
                 return receiver
             case "table" if not term.needs:  # another query's copy of the table may have its name
-                session.catalog.dropTempView(str([*rest, *keywords.values()][0]))
+                self.spark.forget(str([*rest, *keywords.values()][0]))
+            case "table":
+                receiver = session
+            case name if name.endswith("TempView"):
+                return self.spark.define(rest[0], receiver, "Global" in name)
             case "registerJavaFunction" | "registerJavaUDAF":
                 receiver = session.udf
             case "register":

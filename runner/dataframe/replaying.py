@@ -79,6 +79,14 @@ class ReplaySession(abc.ABC):
         """Returns another session's frame as a frame of this one."""
 
     @abc.abstractmethod
+    def define(self, name: str, frame: DataFrame, is_global: bool) -> None:
+        """Makes a view. Replacing one as Spark does would uncache the user's frames that use it."""
+
+    @abc.abstractmethod
+    def forget(self, name: str) -> None:
+        """Takes away the temporary view of that name, if there is one."""
+
+    @abc.abstractmethod
     def register(self, udf: Any) -> None:
         """Makes a Python udf callable from SQL, under its own name."""
 

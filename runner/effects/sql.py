@@ -180,6 +180,18 @@ def defined_name(text: str) -> str:
     return words.name(defined)[0] if defined and defined["name"] != "IDENTIFIER" else ""
 
 
+def defining_query(text: str) -> tuple[list[str], str]:
+    """Returns the names that a temporary view gives its columns, if any, and its query."""
+    words, depth, names = list(_words(text)), 0, list[str]()
+    for before, word, after in zip(words, words[1:], words[2:], strict=False):
+        first = after.shape if word.shape == "(" else word.shape
+        if not depth and (before.shape == "AS" or first in ("SELECT", "WITH")):
+            return names, text[word.start :]
+        depth += (word.shape == "(") - (word.shape == ")")
+        names += [word.text] * (depth == 1 and before.shape in "(," and word.shape != "'")
+    raise ValueError("The view has no query.")
+
+
 def shape_of(text: str) -> str:
     """Returns its words in capitals, with a mark for each string and quoted name, or else ""."""
     try:

@@ -23,7 +23,7 @@ from bigdebug.runner.dataframe.recorder import unrecorded
 pytestmark = pytest.mark.spark
 # ruff: noqa: F811
 
-NO_REPAIR = {"budget": 8}
+BRIEFLY = {"budget": 8}
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def test_why_names_the_line_and_the_operation_and_leaves_the_session_as_it_was(
     daily.collect()
     before = state_of(spark)
 
-    answer = bigdebug.why(daily, daily.revenue < 0)
+    answer = bigdebug.why(daily, daily.revenue < 0, **BRIEFLY)
 
     finding = only_finding(answer)
     assert finding.summary.endswith("has revenue < 0") and finding.minimal
@@ -113,7 +113,7 @@ def test_a_row_that_is_named_by_its_key_is_traced_through_its_window(sales):
 def test_why_not_names_the_join_that_dropped_the_row(sales, prices):
     daily = sales.join(prices, "sku").groupBy("city").agg(F.sum("qty").alias("qty"))
 
-    finding = only_finding(bigdebug.why_not(daily, F.col("city") == "Alta", **NO_REPAIR))
+    finding = only_finding(bigdebug.why_not(daily, F.col("city") == "Alta", **BRIEFLY))
 
     assert finding.kind == "missing-output" and lines_of(finding) == {33}
     assert 'join(prices, "sku")' in finding.operations[0].code
@@ -123,7 +123,7 @@ def test_why_not_names_the_join_that_dropped_the_row(sales, prices):
 def test_audit_finds_a_join_that_matches_nothing_and_is_quiet_otherwise(sales, prices):
     lowered = prices.withColumn("sku", F.lower("sku"))
 
-    finding = only_finding(bigdebug.audit(sales.join(lowered, "sku", "left"), **NO_REPAIR))
+    finding = only_finding(bigdebug.audit(sales.join(lowered, "sku", "left"), **BRIEFLY))
 
     assert finding.kind == "hazard" and "join" in finding.operations[0].code
     assert bigdebug.audit(sales.join(prices, "sku", "left")).findings == []
@@ -143,7 +143,7 @@ def test_the_row_behind_a_crash_is_named(sales):
         ),
     }
     for code, (frame, line) in crashing.items():
-        with pytest.raises(Exception, match="ZeroDivisionError|CAST_INVALID") as raised:
+        with pytest.raises(Exception, match=r"ZeroDivisionError|CAST_INVALID") as raised:
             frame.collect()
         finding = only_finding(explain_crash(raised.value, Options(rerun=False, mutation=False)))
         assert (finding.count, lines_of(finding)) == (1, {line})

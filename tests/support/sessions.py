@@ -35,9 +35,9 @@ def classic(folder):
 
     stop_spark()
     lifetime.release()
-    with patch.dict(os.environ, PYSPARK_SUBMIT_ARGS=SUBMIT_ARGS), contextlib.chdir(folder):
-        with lifetime.quiet_log():
-            session = SparkSession.builder.master("local[2]").getOrCreate()
+    environment = patch.dict(os.environ, PYSPARK_SUBMIT_ARGS=SUBMIT_ARGS)
+    with environment, contextlib.chdir(folder), lifetime.quiet_log():
+        session = SparkSession.builder.master("local[2]").getOrCreate()
     with session:
         yield session
 

@@ -74,6 +74,17 @@ class Catalyst(ReplaySession):
     def adopted(self, frame: DataFrame) -> DataFrame:
         return self.frame(self.analysed(frame))
 
+    def define(self, name: str, frame: DataFrame, is_global: bool) -> None:
+        if is_global:
+            self.session._jsparkSession.sessionState().catalog().dropGlobalTempView(name.strip("`"))
+            frame.createOrReplaceGlobalTempView(name)
+        else:
+            self.forget(name)
+            frame.createOrReplaceTempView(name)
+
+    def forget(self, name: str) -> None:
+        self.session._jsparkSession.sessionState().catalog().dropTempView(name.strip("`"))
+
     def register(self, udf: Any) -> None:
         self.session._jsparkSession.udf().registerPython(udf._name, udf._judf)
 

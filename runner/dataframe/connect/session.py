@@ -4,6 +4,7 @@ import contextlib
 import copy
 import itertools
 import json
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -18,8 +19,8 @@ from ...engines.spark.deadlines import cancellers
 from ...patches import Patches
 from ..errors import SparkError, query_error_of
 from ..replaying import ReplaySession
-from ..terms import Term
-from .facts import state_of
+from ..terms import State, Term, view_key
+from .facts import parse, state_of
 
 if TYPE_CHECKING:
     import pyarrow
@@ -27,10 +28,22 @@ if TYPE_CHECKING:
 ANSI = "spark.sql.ansi.enabled"
 Result = TypeVar("Result")
 
+_ENDING = re.compile(r"(;\s*(--.*)?\s*)+\Z")
 _views = itertools.count()
 
 
 class ConnectSession(ReplaySession):
+    """The server looks a view up anew for each query, and uncaches by its name when it changes.
+
+    So each of ours has a name of its own for good, and a query is told what the job's names mean.
+    """
+
+    def __init__(self, session: SparkSession, state: State) -> None:
+        super().__init__(session, state)
+        self._names: dict[str, str] = {}  # ours, by the job's
+        self._sql, self._table = session.sql, session.table
+        vars(session).update(sql=self._query, table=self._view)  # edited code calls these too
+
     @classmethod
     def beside(cls, base: SparkSession) -> Self:
         session = _cloned(base)
@@ -56,6 +69,15 @@ class ConnectSession(ReplaySession):
     def adopted(self, frame: DataFrame) -> DataFrame:
         return RemoteFrame(frame._plan, self.session)  # type: ignore[arg-type]
 
+    def define(self, name: str, frame: DataFrame, is_global: bool) -> None:
+        if is_global:
+            frame.createOrReplaceGlobalTempView(name)  # which the guard stops
+        self._names[view_key(name)] = own = f"bigdebug_{next(_views)}"
+        frame.createTempView(own)
+
+    def forget(self, name: str) -> None:
+        self._names.pop(view_key(name), None)
+
     def register(self, udf: Any) -> None:
         self.session.udf.register(udf._name, udf)
 
@@ -63,15 +85,8 @@ class ConnectSession(ReplaySession):
         """There is no plan to mark."""
 
     def pinned(self, frame: DataFrame, term: Term, clock: float | None) -> DataFrame:
-        """The server looks a view up anew for each query, and the next trial gives it other rows.
-
-        So a frame that names one becomes a view itself, which the server keeps analysed.
-        """
-        if not term.needs:
-            return frame
-        name, columns = f"bigdebug_{next(_views)}", frame.columns
-        frame.toDF(*(f"_{index}" for index in range(len(columns)))).createTempView(name)
-        return self.session.table(name).toDF(*columns)
+        """The client cannot give Spark other seeds, or another time."""
+        return frame
 
     def attempting(self, frame: DataFrame) -> DataFrame:
         return frame
@@ -99,6 +114,19 @@ class ConnectSession(ReplaySession):
 
     def _collected(self, frame: DataFrame) -> "pyarrow.Table":
         return frame.toArrow()
+
+    def _query(self, sqlQuery: str, *rest: Any, **more: Any) -> DataFrame:
+        words = set(re.findall(r"\w+", sqlQuery.lower()))
+        views = (f"`{name}` AS (TABLE {own})" for name, own in self._names.items() if name in words)
+        if (meanings := ", ".join(views)) and parse(
+            self.session, sqlQuery, False
+        ).kind != "function":
+            sqlQuery = f"WITH {meanings} (\n{_ENDING.sub('', sqlQuery)}\n)"
+        return self._sql(sqlQuery, *rest, **more)
+
+    def _view(self, tableName: str) -> DataFrame:
+        own = self._names.get(name := view_key(tableName))
+        return self._table(own).alias(name) if own else self._table(tableName)
 
     def _cancel(self) -> None:
         self.session.interruptAll()
