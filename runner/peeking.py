@@ -34,7 +34,8 @@ def peek(driver: Driver, step: int, start: int, count: int) -> list[Sent]:
             break
 
         consumer = Closure.freeze(partial(page, start, count - len(found)))
-        reader = Stage(next(_ids), step, owner.steps, settings, owner.feeds, consumer)
+        reading = step, owner.steps, settings, owner.feeds, consumer
+        reader = Stage(next(_ids), *reading, limit=start + count - len(found), is_urgent=True)
         try:
             (blocks,) = driver.engine.run(reader, [partition], _telling(driver))
         except TaskStopped:

@@ -50,6 +50,7 @@ class Stage:
     persisted: dict[int, PersistedBlocks] = field(default_factory=dict)  # by an earlier run
     inspection: Callable[["TaskEffects"], AbstractContextManager[None]] | None = None
     delivered: dict[int, Delivery] | None = None  # by partition, once its action has ended
+    is_urgent: bool = False  # the user waits for it, so it need not wait for a free core
 
     def __getstate__(self) -> dict[str, Any]:
         # A task needs its own steps alone, however long the job's history is.

@@ -60,6 +60,7 @@ class Supervisor:
         self.jobs: set[Submission] = set()
         self.workers: list[WorkerHandle] = []
         self.ready: deque[Work] = deque()
+        self.urgent: deque[Work] = deque()
         self.homes: dict[TaskId, WorkerHandle] = {}  # of cached partitions
         self.seconds: defaultdict[int, list[float]] = defaultdict(list)  # of tasks, by stage
         self.effects: dict[int, bool] = {}  # by stage
@@ -138,11 +139,16 @@ class Supervisor:
                 self._calls.get()()
 
     def _enqueue(self, work: Work) -> None:
+        if isinstance(work.program, Stage) and work.program.is_urgent:
+            self.urgent.append(work)
+            return
         inputs = self.schedule.cached_inputs(work)
         home = next(filter(None, map(self.homes.get, inputs)), None)
         (home.preferred if home else self.ready).append(work)
 
     def _dispatch(self) -> None:
+        while work := _next(self.urgent):
+            self._start(None, work)
         for worker in list(self.workers):
             free = not worker.attempt and (worker.preferred or self.ready) and self._has_room()
             if free and (work := _next(worker.preferred) or _next(self.ready)):
