@@ -165,9 +165,9 @@ class Predicate:
             holds = condition(self.sql)
             return lambda record: holds(_names(record))
         try:
-            return (
-                _load(self.file, self.text.rpartition(":")[2]) if self.file else _compile(self.text)
-            )
+            if self.file:
+                return _load(self.file, self.text.rpartition(":")[2], Path(self.file).read_bytes())
+            return _compile(self.text)
         except SyntaxError as error:
             place = f" at line {error.lineno}" if self.file else ""
             raise Refusal(
@@ -258,7 +258,8 @@ def _names_for(record: Any) -> str:
 
 
 @functools.cache
-def _load(file: str, name: str) -> Callable[[Any], Any]:
+def _load(file: str, name: str, source: bytes) -> Callable[[Any], Any]:
+    """The source is part of the cache's key, so that a file which was edited is loaded again."""
     sys.path.insert(0, folder := str(Path(file).parent))
     try:
         with contextlib.redirect_stdout(sys.stderr):
@@ -269,7 +270,7 @@ def _load(file: str, name: str) -> Callable[[Any], Any]:
         raise LookupError(f"the file has no function `{name}`")
     only_asserts = any(
         isinstance(node, ast.FunctionDef) and node.name == name and _only_asserts(node)
-        for node in ast.parse(Path(file).read_bytes()).body
+        for node in ast.parse(source).body
     )
 
     def evaluate(record: Any) -> Any:
