@@ -1,6 +1,5 @@
 """Crashed records that wait for the user, as objects to answer."""
 
-import ast
 import os
 import threading
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from ..reports.text import brief
 from ..runner.stages.live.answers import ANSWERS, POLL, QUESTIONS, Answer, Question
 from ..runner.stages.live.channel import ControlChannel, Sent
 from ..runner.stages.live.functions import Written, supplied
+from ..runner.stages.live.typed import Typed
 
 _answering = threading.Lock()
 
@@ -22,13 +22,16 @@ class Crash:
         self._channel, self._question = channel, question
         self.id = question.topics.record
         self.error, self.message, self.frames = question.error, question.message, question.frames
+        self.raised_by = question.raised_by  # the job, or an earlier answer to this crash
         self.at = f"{os.path.basename(question.call.file)}:{question.call.line}"
         # Known if it is one line that this task read.
         origin: tuple[str | None, int | None, str | None] = question.origin or (None, None, None)
         self.source, self.line, self.text = origin
 
     def __repr__(self) -> str:
-        lines = [f"{self.error} in the {self._question.call.method} at {self.at}: {self.message}"]
+        yours = "" if self.raised_by == "job" else f"Your {self.raised_by} raised "
+        place = f"the {self._question.call.method} at {self.at}"
+        lines = [f"{yours}{self.error} in {place}: {self.message}"]
         if self.source:
             lines.append(f"  input   {self.source}:{self.line}  {self.text}")
         if not self.source or self._question.record.text != repr(self.text):
@@ -52,15 +55,18 @@ class Crash:
         """Skips every record that raises this error at this operation."""
         self._answer(self._question.topics.cause, Answer("skip"))
 
-    def correct(self, record: Any) -> None:
-        """Goes on with another record in its place."""
+    def correct(self, record: Any, *, copies: bool = False) -> None:
+        """Goes on with another record in its place and, with `copies`, in that of equal ones."""
         if not (sent := Sent.of(record)).pickled:
             raise Refusal("That record is too large, or does not pickle.")
-        self._answer(self._question.topics.record, Answer("correct", sent))
+        self._correct(sent, copies)
 
-    def correct_as_typed(self, text: str) -> None:
-        """Corrects the record with typed text, read as a literal unless the record is text."""
-        self.correct(text if isinstance(self.record, str) else _literal(text))
+    def correct_as_typed(self, text: str, *, copies: bool = False) -> None:
+        """Corrects the record with typed text, read as Python unless the record is text."""
+        if isinstance(self.record, str):
+            self.correct(text, copies=copies)
+        else:
+            self._correct(Typed.parse(text), copies)
 
     def fix(self, function: Callable[..., Any] | str) -> None:
         """Gives this function every record that the step's own raises on."""
@@ -71,6 +77,10 @@ class Crash:
     def stop(self) -> None:
         """Lets the job fail."""
         self._answer(self._question.topics.record, Answer("stop"))
+
+    def _correct(self, record: Sent | Typed, copies: bool) -> None:
+        topics = self._question.topics
+        self._answer(topics.copies if copies else topics.record, Answer("correct", record))
 
     def _answer(self, topic: str, answer: Answer) -> None:
         if answer.given is not None and not self._question.can_retry:
@@ -102,10 +112,3 @@ class Questions:
                         answer(crash)
                 finally:
                     crash.stop()
-
-
-def _literal(text: str) -> Any:
-    try:
-        return ast.literal_eval(text.strip())
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        raise Refusal("That is no literal, such as ('Texas', 1). Text needs quotes.") from None

@@ -1,6 +1,7 @@
 """The job's side of `bigdebug.start`: runs the script, and serves the process that started it."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ from ...analyzer.errors import Refusal, our_error
 from ...analyzer.secrets.masker import masker
 from ...runner.driver import Driver
 from ...runner.process.child import Messenger, in_background, interrupt_self
-from ...runner.stages.live.watching import Watch
+from ...runner.stages.live.watching import INTERVAL, Watch
 from ...runner.stages.stage import Stage, TaskReport
 from ...runner.store.folder import RunFolder
 from ..controller import Controller
@@ -57,16 +58,17 @@ class _Reporter(Controller):
 
     def listen(self) -> None:
         while message := self.messenger.receive():
-            if message[0] == "watch":
-                self.watch(*message[1:])
-            else:
-                in_background(self._reply, *message)
+            in_background(self._reply, *message)
         interrupt_self()  # whoever started the job is gone
 
     def _reply(self, kind: str, ticket: int, *arguments: Any) -> None:
         try:
             if kind == "peek":
                 reply: Any = self.peek(*arguments)
+            elif kind == "watch":
+                self.watch(*arguments)
+                time.sleep(2 * INTERVAL)  # by then every running task is due to look
+                reply = None
             elif not (driver := self.driver):
                 reply = None if self.ended else [] if kind == "steps" else {}
             elif kind == "steps":

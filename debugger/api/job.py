@@ -202,7 +202,7 @@ class Job(ShownAsTable):
         if watch is None:
             self.watchpoints = [each for each in self.watchpoints if each.id != id]
         if self._first is None:
-            self._child.messenger.send("watch", id, watch)
+            self._ask("watch", id, watch)
         else:
             self._first[id] = watch
 

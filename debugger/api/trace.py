@@ -244,7 +244,8 @@ def rerun(opened: Opened, stage: int, change: Intervention, how: str) -> Table:
         counts[cause] += crash.count
         messages[cause] = crash.records[0].message
     notes = [
-        f"Left out: {counted(count, 'record')} that crashed at {opened.addresses.place(step)} "
+        f"Left out: {counted(count, 'record')} that crashed "
+        f"{'in your new function ' * (step in change.functions)}at {opened.addresses.place(step)} "
         f"({error}: {messages[step, error]})."
         for (step, error), count in counts.items()
     ]

@@ -39,7 +39,7 @@ class Watchpoint:
 
     @property
     def guard(self) -> Guard:
-        """The condition. Tasks use a new one from their next batch, and matches start afresh."""
+        """The condition. A new one sees every later record, and its matches start afresh."""
         return self._guard
 
     @guard.setter

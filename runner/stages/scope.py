@@ -16,11 +16,12 @@ from ..effects.guard import raise_if_blocked
 from ..lineage.files import Edge
 from ..lineage.links import NOWHERE, Link, Numbers, narrow
 from .batches import KeyTable
-from .live.answers import Answers, Question, RecordOrigin, Topics
+from .live.answers import Answers, Question, Raiser, RecordOrigin, Topics
 from .live.channel import Sent
 from .live.fatal import FatalRecords, WorkerDied
 from .live.fingerprints import fingerprint
-from .live.watching import Timer, Watcher
+from .live.typed import Typed
+from .live.watching import Timer, Watching
 from .stage import LARGEST_KEYS, CrashedRecord, TaskCrash, TaskReport, TaskSettings
 
 TRAPPED = (Exception, SystemExit)
@@ -70,6 +71,7 @@ class TaskScope:
         self._links: list[tuple[Node, Node, Link | Callable[[], Link]]] = []
         self._crashes: dict[object, TaskCrash] = {}
         self.fatal_records: FatalRecords | None = None
+        self.watching: Watching | None = None
         channel = settings.channel
         self._answers = Answers(channel) if channel and channel.answered else None
         self._skips: list[tuple[TaskCrash, Skip]] = []
@@ -105,12 +107,8 @@ class TaskScope:
         """Returns what to call with each record as it enters a step of a fused loop."""
         return None
 
-    def watchers(self, node: Node) -> list[Watcher]:
-        """Returns the watchers that are to see the node's next batch."""
-        return []
-
     def timer(self, step: Step, parent: Node) -> Timer | None:
-        return None
+        return self.watching.timer(step.id, parent) if self.watching else None
 
     def origin(self, node: Node, position: int) -> RecordOrigin | None:
         """Returns the one input line behind a record, if that can be told at once."""
@@ -119,6 +117,10 @@ class TaskScope:
     def positions_in_run(self, node: Node) -> list[int] | None:
         """Returns where the node's records stood in the run, if this is a replay."""
         return None
+
+    def position_in_run(self, node: Node, position: int) -> int:
+        """Returns where a record that crashed stood in the run."""
+        return position
 
     def copies_in_run(self, sample: Node, parent: Node) -> Iterator[int] | None:
         """Returns how often the run sampled each of the parent's records, if this is a replay."""
@@ -201,32 +203,37 @@ class TaskScope:
         """Follows the user's answers until the record gets through or is skipped."""
         assert self._answers
         call, role = step.call, retry and retry.role
-        record, fix, fixes = value, None, 0
+        record, fix, fixes, latest = value, None, 0, error
+        raised_by: Raiser = "job"
         place, known = (call.file, call.line, call.column, role), fingerprint(value)
         for turn in itertools.count():
-            frames = _frames(error)
+            frames, copies = _frames(latest), fingerprint((place, known, turn)).hex()
             topics = Topics(
-                fingerprint((place, known, turn)).hex(),
-                fingerprint((place, type(error).__name__, frames[-1:])).hex(),
+                f"{copies}-{node[1]}-{self.position_in_run(node, position)}",
+                copies,
+                fingerprint((place, type(latest).__name__, frames[-1:])).hex(),
                 fingerprint((call.id, role, fixes)).hex() if retry else "",
             )
-            answer = self._answers.find(topics)
-            if not answer and self.settings.on_crash == "ask" and not self.settings.quiet:
+            asks = self.settings.on_crash == "ask" and not self.settings.quiet
+            answer = self._answers.find(topics, anywhere=not asks)
+            if not answer and asks:
                 origin = self.origin(*((retry and retry.start) or (node, position)))
-                told = type(error).__name__, _message(error), frames, Sent.of(record), origin
-                answer = self._answers.ask(Question(topics, call, *told, retry is not None))
+                told = type(latest).__name__, _message(latest), frames, Sent.of(record), origin
+                question = Question(topics, call, *told, retry is not None, raised_by)
+                answer = self._answers.ask(question)
             if answer and answer.kind == "stop" and not self.settings.quiet:
-                self.stop(step, node, position, value, error)
+                self.stop(step, node, position, value, error)  # the job's own, and no fix's
             if not answer or not retry or answer.kind in ("skip", "stop"):
                 break
-            if answer.kind == "fix":
-                fix, fixes = answer.given, fixes + 1
-            else:
-                record = answer.given.value
             try:
+                if answer.kind == "fix":
+                    raised_by, fix, fixes = "fix", answer.given, fixes + 1
+                else:  # the step's own function gets it, and not a fix that has raised
+                    raised_by, fix, given = "correction", None, answer.given
+                    record = given.in_place_of(value) if isinstance(given, Typed) else given.value
                 return (retry.attempt(record, fix),)
             except TRAPPED as again:
-                error = again
+                latest = again
         return None
 
     def stop(

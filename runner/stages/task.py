@@ -19,7 +19,7 @@ from .batches import Batch, Pairs, as_list
 from .blocks import pack, unpack
 from .live.answers import RecordOrigin
 from .live.fatal import FatalRecords
-from .live.watching import Timer, Watcher, Watching
+from .live.watching import Watching
 from .operators import OPERATORS
 from .operators.fused import fused, run_ending_at
 from .operators.opaque import Cursor
@@ -51,7 +51,7 @@ class Task(TaskScope):
         self._lines: dict[Node, list[tuple[int, int]]] = {}
         channel = self.settings.channel
         watched = channel and channel.watched and not self.settings.quiet
-        self._watching = Watching(channel, stage.id) if channel and watched else None
+        self.watching = Watching(channel, stage.id) if channel and watched else None
 
     def blocks(self) -> Iterator[Block]:
         """Runs the task. The report is complete once this ends."""
@@ -80,12 +80,6 @@ class Task(TaskScope):
 
     def functions(self, step: Step) -> tuple[Any, ...]:
         return self.live.get(step.id) or super().functions(step)
-
-    def watchers(self, node: Node) -> list[Watcher]:
-        return self._watching.watchers(node) if self._watching else []
-
-    def timer(self, step: Step, parent: Node) -> Timer | None:
-        return self._watching.timer(step.id, parent) if self._watching else None
 
     def origin(self, node: Node, position: int) -> RecordOrigin | None:
         positions = np.array([position])
@@ -134,8 +128,8 @@ class Task(TaskScope):
             self.halted(halt)
             self.error = halt.error
         self.file_skips()
-        if self._watching:
-            self._watching.close()
+        if self.watching:
+            self.watching.close()
         worked = self.report.crashes or any(self.report.counts.values())
         if self.settings.lineage and worked and not self.report.patched:
             self.report.traced = True
@@ -179,7 +173,7 @@ class Task(TaskScope):
         count = self.report.counts[node] = 0
         for batch in batches:
             count = self.report.counts[node] = count + len(batch)
-            for watcher in self.watchers(node):
+            for watcher in self.watching.watchers(node) if self.watching else ():
                 watcher.scan(batch)
             if len(batch):
                 yield batch

@@ -1,9 +1,10 @@
 """What becomes of a record that crashed: the task asks, and holds its place until it is answered.
 
-An answer is filed under the record's value, not its position. So a retried task, a later action
+An answer is filed under the record's value and its position. So a retried task, a later action
 and a replay all find it, and agree with the run.
 """
 
+import itertools
 import threading
 import time
 from dataclasses import dataclass
@@ -16,13 +17,16 @@ from .channel import ControlChannel, Sent
 QUESTIONS, ANSWERS = "questions", "answers"
 POLL = 0.03  # seconds
 
+Raiser = Literal["job", "fix", "correction"]
+
 waiting = threading.Event()  # tells the engine that this process leaves its core free
 
 
 class Topics(NamedTuple):
     """The names under which an answer may be filed, in the order that they are looked for."""
 
-    record: str
+    record: str  # `copies`, a dash, and the record's position
+    copies: str  # for every record that equals it
     cause: str  # to skip all like it
     function: str  # a fixed one, for every record that crashes there
 
@@ -30,7 +34,7 @@ class Topics(NamedTuple):
 @dataclass(frozen=True)
 class Answer:
     kind: Literal["skip", "correct", "fix", "stop"]
-    given: Any = None  # the record as it was `Sent`, or the function
+    given: Any = None  # the record as it was `Sent` or `Typed`, or the function
 
 
 class RecordOrigin(NamedTuple):
@@ -49,6 +53,7 @@ class Question:
     record: Sent
     origin: RecordOrigin | None
     can_retry: bool  # if not, it can only be skipped
+    raised_by: Raiser = "job"
 
 
 class Answers:
@@ -56,10 +61,18 @@ class Answers:
         self.channel = channel
         self._filed: dict[str, Answer | None] = {}
 
-    def find(self, topics: Topics) -> Answer | None:
+    @property
+    def tell_copies_apart(self) -> bool:
+        """Whether equal records were answered one by one, so that their positions matter."""
+        values = [name.partition("-")[0] for name in self.channel.names(ANSWERS)]
+        return len(set(values)) < len(values)
+
+    def find(self, topics: Topics, anywhere: bool = False) -> Answer | None:
+        """With `anywhere`, the answer to an equal record will do, as a replay may move records."""
         if self._filed.keys().isdisjoint(topics):
             self._filed = dict.fromkeys(self.channel.names(ANSWERS)) | self._filed
-        for topic in topics:
+        equal = (name for name in self._filed if anywhere and name.startswith(topics.copies))
+        for topic in itertools.chain(topics, equal):
             if topic in self._filed:
                 self._filed[topic] = self._filed[topic] or self.channel.read(ANSWERS, topic)
                 return self._filed[topic]

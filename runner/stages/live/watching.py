@@ -4,8 +4,9 @@ import heapq
 import inspect
 import itertools
 import pickle
+import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -131,21 +132,31 @@ class Timer:
 
 
 class Watching:
-    """The watchpoints and timers of one task. It looks for changed guards between batches."""
+    """The watchpoints and timers of one task."""
 
     def __init__(self, channel: ControlChannel, stage: int) -> None:
         self.channel, self.stage = channel, stage
         self.orders: Orders = channel.read(*ORDERS) or Orders()
         self._timed = self.orders.timed
-        self._looked = time.monotonic()
+        # Not empty once it is time to look for changed guards. A loop can afford to test a list
+        # for each record, but not to read the clock.
+        self.due = [True]
         self._watchers: dict[tuple[str, Node], Watcher] = {}
         self._timers: dict[tuple[int, Node], Timer] = {}
 
     def watchers(self, node: Node) -> list[Watcher]:
-        if time.monotonic() - self._looked > INTERVAL:
+        """Returns the node's watchers, after a look at the channel if one is due."""
+        if self.due:
+            self.due.clear()
+            alarm = threading.Timer(INTERVAL, self.due.append, [True])
+            alarm.daemon = True
+            alarm.start()
             self._tell()
             self.orders = self.channel.read(*ORDERS) or self.orders
-            self._looked = time.monotonic()
+        return self.known(node)
+
+    def known(self, node: Node) -> list[Watcher]:
+        """Returns the node's watchers as of the last look."""
         watches = self.orders.watches.get(node[0], ())
         for watch in watches:
             if (watch.name, node) not in self._watchers:
@@ -170,3 +181,25 @@ class Watching:
                     f"{TALLIES}-{name}", f"{step}-{partition}-{self.stage}", watcher.tally
                 )
                 watcher.told = counts
+
+
+class BatchWatch:
+    """The watchers of the records that enter each step of a fused loop, for one batch.
+
+    A batch may take minutes, so the loop calls `overhear` whenever `due` or `late` is not empty.
+    """
+
+    def __init__(self, watching: Watching, nodes: Sequence[Node]) -> None:
+        self._watching, self._nodes = watching, nodes
+        self.due = watching.due
+        self.early = list(map(watching.known, nodes))
+        self.late: dict[int, list[Watcher]] = {}  # set since the batch began, by step of the loop
+
+    def overhear(self, index: int, record: Any) -> None:
+        if self.due:
+            self.late.clear()
+            for at, (node, early) in enumerate(zip(self._nodes, self.early, strict=True)):
+                if late := [each for each in self._watching.watchers(node) if each not in early]:
+                    self.late[at] = late
+        for watcher in self.late.get(index, ()):
+            watcher.scan([record])

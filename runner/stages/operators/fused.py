@@ -14,7 +14,7 @@ from ....analyzer.steps import Each, Node, Step
 from ...lineage.links import Fan, Link, Numbers, Slice, narrow
 from ..batches import Batch, Pairs, as_list
 from ..live.functions import replaced
-from ..live.watching import Watcher
+from ..live.watching import BatchWatch, Watcher
 from ..scope import TRAPPED, Halt, Retry, TaskScope
 from .loop import Crashes, Note, Part, compile_loop
 
@@ -64,10 +64,11 @@ def fused(
             members[later].retract(count, notes[later])
 
     for batch in batches:
+        watch = scope.watching and BatchWatch(scope.watching, [each.parent for each in members])
         # Whoever hands the loop its records has shown them to their watchers.
-        watchers = [[], *(scope.watchers(member.parent) for member in members[1:])]
+        watchers = [[], *(watch.early[at] if watch else [] for at in range(1, len(members)))]
         parts = (member.guarded(own) for member, own in zip(members, watchers, strict=True))
-        loop = compile_loop(tuple(parts), limit is not None, crashes)
+        loop = compile_loop(tuple(parts), limit is not None, crashes, bool(watch))
         records = iter(as_list(batch))
         notes: list[list[int]] = [[] for _ in members]
         out: list[Any] = []
@@ -75,7 +76,7 @@ def fused(
         totals: list[int] = []
         halt = None
         try:
-            given = records, functions, taps, watchers
+            given = records, functions, taps, watchers, watch
             loop.run(*given, notes, out, values, totals, crashed, retract, limit)
         except Halt as raised:
             halt = raised

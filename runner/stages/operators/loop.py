@@ -47,12 +47,15 @@ class Loop:
 
 
 @functools.lru_cache(maxsize=512)
-def compile_loop(parts: tuple[Part, ...], limited: bool, crashes: Crashes = "stop") -> Loop:
-    writer = _LoopWriter(parts, limited, crashes)
+def compile_loop(
+    parts: tuple[Part, ...], limited: bool, crashes: Crashes = "stop", watched: bool = False
+) -> Loop:
+    """With `watched`, guards may be set while the loop runs."""
+    writer = _LoopWriter(parts, limited, crashes, watched)
     names = range(len(parts))
     counters = [f"n{index}" for index in names if parts[index].varies]
     source = [
-        "def run(records, functions, taps, watchers, notes, out, values, totals,",
+        "def run(records, functions, taps, watchers, watch, notes, out, values, totals,",
         "        crashed, retract, limit):",
         *(f"    f{i}, tap{i}, notes{i} = functions[{i}], taps[{i}], notes[{i}]" for i in names),
         *(
@@ -60,6 +63,7 @@ def compile_loop(parts: tuple[Part, ...], limited: bool, crashes: Crashes = "sto
             for i in names
             for k in range(len(parts[i].guards))
         ),
+        *["    due, late = watch.due, watch.late"] * watched,
         "    left = records.__length_hint__",
         *(
             f"    shift{index} = {'-1' if writer.counter(index) else 'left() - 1'}"
@@ -78,10 +82,13 @@ def compile_loop(parts: tuple[Part, ...], limited: bool, crashes: Crashes = "sto
 
 
 class _LoopWriter:
-    def __init__(self, parts: tuple[Part, ...], limited: bool, crashes: Crashes) -> None:
+    def __init__(
+        self, parts: tuple[Part, ...], limited: bool, crashes: Crashes, watched: bool
+    ) -> None:
         self.parts = parts
         self.limited = limited
         self.crashes = crashes
+        self.watched = watched
         self.constant: tuple[Any] | None = None
 
     def counter(self, index: int) -> str | None:
@@ -98,7 +105,8 @@ class _LoopWriter:
         tap = [f"tap{index}(x{index})"] if self.parts[index].tapped else []
         watched = enumerate(self.parts[index].guards)
         guards = [line for number, source in watched for line in _guard(index, number, source)]
-        return [*guards, *tap, *self.work(index)]
+        late = ["if due or late:", f"    watch.overhear({index}, x{index})"] * self.watched
+        return [*late, *guards, *tap, *self.work(index)]
 
     def work(self, index: int) -> list[str]:
         part, result = self.parts[index], f"x{index + 1}"
@@ -161,7 +169,7 @@ class _LoopWriter:
         match ast.parse(value, mode="eval").body:
             case ast.Tuple([first, second]) if ast.Starred not in (type(first), type(second)):
                 last = self.parts[index + 1 :] == (Part(Each("pair", "x"), None),)
-                return last and self.is_final(value)
+                return last and not self.watched and self.is_final(value)
         return False
 
     def is_final(self, pair: str) -> bool:
