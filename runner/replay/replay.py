@@ -153,6 +153,9 @@ class RddReplay(TaskScope):
         known = itertools.accumulate(positions, lambda a, b: max(a + 1, b), initial=UNKNOWN)
         return list(known)[1:]
 
+    def position_in_run(self, node: Node, position: int) -> int:
+        return int(self._origins.of(node, position + 1)[position])
+
     def copies_in_run(self, sample: Node, parent: Node) -> Iterator[int]:
         return iter(self._origins.copies(sample, parent, len(self.values[parent])))
 
@@ -166,7 +169,9 @@ class RddReplay(TaskScope):
         elementwise = {step.id for step in steps if isinstance(step.operator, Each)}
         # A step that only the next one reads stays inside that one's loop, as it does in a task.
         inner = {parent for step in elementwise for parent in self.steps[step].parents}
-        inner = {step for step in inner & elementwise if readers[step] == 1}
+        # Answers to equal records differ by position, which is known only between loops.
+        by_position = bool(self._answers and self._answers.tell_copies_apart)
+        inner = {step for step in inner & elementwise if readers[step] == 1 and not by_position}
         runs: dict[int, list[Step]] = {}
         done: set[int] = set()
         for step in reversed(steps):
@@ -190,7 +195,7 @@ class RddReplay(TaskScope):
             for partition in self._partitions(run[0], busy):
                 self._compute(run, partition)
                 edges, self._links = self.edges(), []
-                if numbered:
+                if numbered or by_position:
                     self._origins.follow(edges)
                 if step.id in held and not isinstance(step.operator, Route):
                     edges = self._held((step.id, partition), edges)
