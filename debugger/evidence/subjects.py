@@ -13,7 +13,7 @@ from ...analyzer.evidence.events.losses import losing_sides, loss
 from ...analyzer.evidence.events.occurrence import Trial
 from ...analyzer.evidence.events.omissions import holds
 from ...analyzer.evidence.python.dependencies import PythonDependencies
-from ...analyzer.evidence.tables import Row, Table
+from ...analyzer.evidence.tables import Row, Table, grouped
 from ...analyzer.logical.expressions import Expression
 from ...analyzer.logical.functions import is_aggregate
 from ...analyzer.logical.nodes import Aggregate, JoinOn
@@ -56,15 +56,20 @@ class Subjects:
         wrong = [ref for ref in judgement.examples if is_alone or ref in case.outputs]
         if not (trial := self._trial(self._inputs(case, wrong), _suspected(case))):
             return None
-        by_text = {_rounded(show(_record(row))): row for row in trial.outputs.rows}
+        by_text = grouped(trial.outputs.rows, lambda row: _rounded(show(_record(row))))
 
-        def rows(texts: Iterable[str]) -> list[Row]:
-            return list(dict.fromkeys(filter(None, (by_text.get(_rounded(e)) for e in texts))))
+        def rows(texts: Iterable[str], fails: bool = True) -> list[Row]:
+            """Wide rows may differ only past the end of their text."""
+            return [
+                next((e for e in own if own[1:] and failure.fails(_record(e)) is fails), own[-1])
+                for text in dict.fromkeys(map(_rounded, texts))
+                if (own := by_text.get(text))
+            ]
 
         if not rows([failure.output.text]):
             return None
         failing = rows([failure.output.text, *(judgement.examples[r][1].text for r in wrong)])
-        passing = rows(each.text for each in judgement.passing.values())
+        passing = rows((each.text for each in judgement.passing.values()), fails=False)
         return self._compared(trial, failure, failing, passing)
 
     def _of_samples(self, case: Case, others: int) -> Comparison | None:
