@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 FORMAT = 1
+HAND_OFF = "hand-off"  # the method of a step that reads what an earlier one wrote
 
 Kind = Literal["wrong-output", "crash", "missing-output", "hazard"]
 Role = Literal["culprit", "witness"]
@@ -111,6 +112,7 @@ class Question:
 
     output: str  # as the run gave it
     answers: list[Answer]
+    chosen: int | None = None  # the index of the answer that the user gave
 
 
 @dataclass
@@ -190,6 +192,17 @@ class StepSummary:
     largest_keys: list[tuple[str, int]] = field(default_factory=list)
     slowest: list[tuple[str, float]] = field(default_factory=list)  # record, seconds
     column: int = 0  # of the method's name, in UTF-8 bytes
+    lost: int = 0  # rows that entered it and went into none
+    extra: int = 0  # rows that it made beyond one for each that went on
+    nulls: dict[str, int] = field(default_factory=dict)  # rows in which each column turned null
+
+
+@dataclass
+class Flow:
+    """The rows at each step of a replay, from the raw inputs of earlier jobs to the outputs."""
+
+    steps: list[StepSummary]  # each after its parents
+    is_whole: bool  # the replay had all the input, so its counts are the run's
 
 
 @dataclass
@@ -240,3 +253,6 @@ class Report:
     unchecked: list[str] = field(default_factory=list)  # what could not be checked, and why
     unjudged: list[str] = field(default_factory=list)  # other actions, which no check fits
     comparison: Comparison | None = None
+    flow: Flow | None = None
+    actions: list[str] = field(default_factory=list)  # whose outputs were judged
+    number: int = 0  # among the diagnoses of its run, from 1; 0 until it is stored

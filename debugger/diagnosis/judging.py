@@ -43,11 +43,23 @@ def judge(inquiry: Inquiry) -> None:
 def judge_all(inquiry: Inquiry) -> None:
     """Judges the outputs, and spells `options.column` as they do, or refuses it."""
     _judge_fitting(inquiry)
+    _note_unapplied(inquiry)
     name, names = inquiry.options.column, inquiry.judgement.columns
     if name is not None and names:
         if (column := find_column(name, names)) is None:
             raise Refusal(no_such_column(name, names))
         inquiry.options = dataclasses.replace(inquiry.options, column=column)
+
+
+def _note_unapplied(inquiry: Inquiry) -> None:
+    """An action that crashed has no outputs, and the user's checks must not pass unmentioned."""
+    crashed = [each for each in inquiry.run.record.actions[-1:] if not each.finished]
+    if crashed and inquiry.oracles.given and not inquiry.dataflow:
+        inquiry.report.checks = inquiry.oracles.words
+        inquiry.report.unchecked.append(
+            f"{'; '.join(inquiry.oracles.words)}, as {_named(inquiry, crashed[0])} crashed and "
+            "gave no outputs. Mend the crash, or run the job with --on-crash skip, and ask again."
+        )
 
 
 def _judge_fitting(inquiry: Inquiry) -> None:
@@ -228,6 +240,7 @@ def _judged(inquiry: Inquiry, action: ActionRecord, oracles: Oracles) -> tuple[D
     delivered = run.delivered(action.stage) if action in run.record.actions else {}
     judgement = judge_outputs(dataflow, oracles, next(iter(delivered.values()), None))
     name, is_ordered = _named(inquiry, action), dataflow.is_ordered
+    inquiry.report.actions += {name}.difference(inquiry.report.actions)
     check_agreement(inquiry.report, name, delivered, judgement.delivered, oracles, is_ordered)
     return dataflow, judgement
 
