@@ -35,6 +35,7 @@ from ..diagnosis.isolate import BY_INFLUENCE, GIVEN_THE_DRIVER
 from ..diagnosis.listing import listed_inputs
 from .comparison import Comparison
 from .driver import DriverValues
+from .flow import flow
 from .subjects import Subjects
 
 LISTED = 12  # events in a finding
@@ -110,7 +111,7 @@ def _list(case: Case, inputs: Records, culprits: Records) -> None:
 
 class _Examiner:
     def __init__(self, inquiry: Inquiry, dataflow: Dataflow) -> None:
-        self._program = inquiry.program
+        self._inquiry, self._program = inquiry, inquiry.program
         labels = (each.words for each in inquiry.oracles.checks if isinstance(each, Labelled))
         self._words = [text for each in labels for text in quoted(each)]
         self._locator = Locator(inquiry.program)
@@ -119,6 +120,8 @@ class _Examiner:
         self._site = functools.cache(self._find_site)
 
     def examine(self, finding: Finding, compared: Comparison, culprits: Records) -> _Shown:
+        report = self._inquiry.report
+        report.flow = report.flow or flow(self._inquiry, compared.trial, self._place)
         subjects = (*compared.failing, *compared.passing)
         feeds = self._driver.follow(
             compared.trial, [e for s in subjects for e in (*s.cells, s.row)]
