@@ -93,15 +93,19 @@ class Crash:
 class Questions:
     def __init__(self, channel: ControlChannel) -> None:
         self.channel = channel
-        self._settled: set[str] = set()
+        self._crashes: dict[str, Crash | None] = {}  # None once it is answered
+        self._lock = threading.Lock()
 
     def waiting(self) -> list[Crash]:
-        crashes = []
-        for name in self.channel.names(QUESTIONS):
-            if name not in self._settled and (question := self.channel.read(QUESTIONS, name)):
-                crashes.append(Crash(self.channel, question))
-        self._settled.update(crash.id for crash in crashes if crash.answered)
-        return [crash for crash in crashes if crash.id not in self._settled]
+        """Returns them in the order that they were first seen, so a new one moves no other."""
+        with self._lock:
+            for name in self.channel.names(QUESTIONS):
+                if name not in self._crashes and (question := self.channel.read(QUESTIONS, name)):
+                    self._crashes[name] = Crash(self.channel, question)
+            for crash in list(filter(None, self._crashes.values())):
+                if crash.answered:
+                    self._crashes[crash.id] = None
+            return list(filter(None, self._crashes.values()))
 
     def serve(self, answer: Callable[[Crash], object], done: threading.Event) -> None:
         """Hands over each crash in turn. One that is left unanswered stops the job."""

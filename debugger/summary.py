@@ -12,6 +12,8 @@ from .names import names_of
 from .timings import timings
 
 KEYS = 5  # of a step, the largest
+# Calls whose records are fewer only if some were dropped. Most others merge records.
+_DROPPING = {"filter", "where", "flatMap", "flatMapValues", "join", "dropna", "subtractByKey"}
 
 
 def outline(folder: RunFolder) -> Report:
@@ -71,4 +73,28 @@ def calls(record: RunRecord) -> list[StepSummary]:
                 column=call.column,
             )
         )
+    _compare_counts(summaries, _counted_in_full(record))
     return sorted(summaries, key=lambda summary: summary.step)
+
+
+def _counted_in_full(record: RunRecord) -> set[int]:
+    """Returns the calls that some stage ran to their end, as a `take` or a crash does not."""
+    found = {step.call.id for step in record.steps if step.operator == "Relation"}
+    for stage in record.stages:
+        root = record.steps[stage.root]
+        last = record.steps[root.parents[0]] if root.operator == "Route" else root
+        if len(last.totals) == last.partitions:
+            found.update(record.steps[step].call.id for step in stage.steps)
+    return found
+
+
+def _compare_counts(summaries: list[StepSummary], complete: set[int]) -> None:
+    """Notes the least that each step must have lost or added, given its count and its parents'."""
+    counts = {e.step: e.records for e in summaries if e.step in complete and e.records is not None}
+    for step in summaries:
+        if step.parents and counts.keys() >= {step.step, *step.parents}:
+            entered = [counts[parent] for parent in step.parents]
+            is_join = "join" in step.method.lower()
+            change = counts[step.step] - (max(entered) if is_join else sum(entered))
+            step.extra = max(change, 0) * (not step.method.startswith("union"))
+            step.lost = max(-change, 0) * (step.method in _DROPPING)

@@ -8,11 +8,13 @@ import os
 import re
 
 from ..analyzer.findings import (
+    HAND_OFF,
     Answer,
     Breakdown,
     DerivedValue,
     Event,
     Finding,
+    Flow,
     Frame,
     Input,
     Operation,
@@ -56,6 +58,9 @@ def redacted(report: Report) -> Report:
         redacted=True,
         unchecked=[UNCHECKED] if report.unchecked else [],
         unjudged=[each for each in report.unjudged if _ACTION.fullmatch(each)],
+        flow=report.flow and Flow(list(map(_step, report.flow.steps)), report.flow.is_whole),
+        actions=[each for each in report.actions if _ACTION.fullmatch(each)],
+        number=report.number,
     )
 
 
@@ -173,7 +178,8 @@ def _breakdown(breakdown: Breakdown, labels: dict[str, str]) -> Breakdown:
 
 
 def _question(question: Question, code: MaskedCode) -> Question:
-    return Question(HIDDEN, [Answer(HIDDEN, code.diff(each.diff)) for each in question.answers])
+    answers = [Answer(HIDDEN, code.diff(each.diff)) for each in question.answers]
+    return Question(HIDDEN, answers, question.chosen)
 
 
 def _input(record: Input, label: str) -> Input:
@@ -182,16 +188,20 @@ def _input(record: Input, label: str) -> Input:
 
 
 def _step(step: StepSummary) -> StepSummary:
+    is_variable = step.method != HAND_OFF and step.name.removeprefix("self.").isidentifier()
     return StepSummary(
         step=step.step,
         method=step.method,
         file=step.file,
         line=step.line,
         parents=step.parents,
-        name=step.name if step.name.removeprefix("self.").isidentifier() else "",
+        name=step.name if is_variable else "",
         records=step.records,
         task_seconds=step.task_seconds,
         largest_keys=[(HIDDEN, size) for _, size in step.largest_keys],
         slowest=[(HIDDEN, seconds) for _, seconds in step.slowest],
         column=step.column,
+        lost=step.lost,
+        extra=step.extra,
+        nulls={f"column {at}": rows for at, rows in enumerate(step.nulls.values(), 1)},
     )

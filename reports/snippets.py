@@ -1,5 +1,6 @@
 """Finds an expression in its source, and underlines it."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from .text import lines_of, visible
 
 COLUMNS = 240
 LINES = 4
+
+_lines = functools.lru_cache(maxsize=32)(lines_of)
 
 
 @dataclass(frozen=True)
@@ -104,3 +107,9 @@ def one_line(code: str) -> str:
 
 def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
+
+
+def source_line(sources: Mapping[str, str], file: str, number: int) -> str:
+    """Returns a line without its indent, or nothing if the sources lack it."""
+    lines = _lines(sources.get(file, ""))
+    return lines[number - 1].strip() if 0 < number <= len(lines) else ""

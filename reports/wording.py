@@ -12,17 +12,19 @@ from ..analyzer.findings import (
     DerivedValue,
     Event,
     Finding,
+    Flow,
     Frame,
     Input,
     Operation,
     Question,
     Repair,
     Report,
+    StepSummary,
     StepValue,
 )
 from ..analyzer.ranking import confidence
 from ..analyzer.weights import THRESHOLD
-from .text import counted
+from .text import brief, counted
 
 PROSE = 1000  # the longest sentence shown, in characters
 REDACTED = "Redacted: records, values and the notes that may quote them are left out."
@@ -70,6 +72,12 @@ def all_clear(report: Report) -> str:
     return f"{outputs} failed {test}"
 
 
+def gist(report: Report) -> str:
+    """Returns what a diagnosis checked and what came of it, to tell it from the run's others."""
+    result = counted(len(report.findings), "finding") if report.findings else clear_heading(report)
+    return f"{brief('; '.join(report.checks), 80) or 'no test'} ({result})"
+
+
 def search(finding: Finding) -> str:
     """Returns how the inputs were found, such as "1 of 5,120 traced records, in 14 trials"."""
     is_needed = finding.minimal and len(finding.inputs) > 1
@@ -97,7 +105,7 @@ def caveats(finding: Finding) -> list[str]:
     return said + finding.notes
 
 
-def remarks(report: Report) -> list[str]:
+def remarks(report: Report, with_changes: bool = True) -> list[str]:
     """Returns the report's notes. What could not be checked comes first, as a long list is cut."""
     unchecked = [f"Not checked: {each}" for each in report.unchecked]
     if any(each.startswith(OUR_ERROR) for each in report.unchecked):
@@ -110,19 +118,22 @@ def remarks(report: Report) -> list[str]:
             f"Not judged, as the checks are not meant for their outputs: {actions}. "
             "--at LINE judges one of them."
         )
-    compared = list(changes(report.comparison)) if report.comparison else []
-    return [*unchecked, *[REDACTED] * report.redacted, *compared, *report.notes]
+    changed = list(changes(report.comparison)) if report.comparison and with_changes else []
+    return [*unchecked, *[REDACTED] * report.redacted, *changed, *report.notes]
 
 
-def changes(found: Comparison) -> Iterator[str]:
-    """Yields how many rows and columns differ, and then an example for each column."""
-    columns = ", ".join(f"{name} in {count:,}" for name, count in found.columns.items())
+def compared(found: Comparison, columns: str = "") -> str:
     by_key = f", matched by {', '.join(found.key)}" if found.key else ""
-    yield (
+    return (
         f"Of the {counted(found.rows, 'row')} of {found.against}{by_key}, {found.changed:,} "
         f"changed{f' ({columns})' * bool(columns)} and {found.removed:,} went. "
         f"New rows: {found.added:,}."
     )
+
+
+def changes(found: Comparison) -> Iterator[str]:
+    """Yields how many rows and columns differ, and then an example for each column."""
+    yield compared(found, ", ".join(f"{name} in {n:,}" for name, n in found.columns.items()))
     firsts = {(each.column, bool(each.then), bool(each.now)): each for each in found.changes[::-1]}
     said = (
         f"{e.key}: {e.column} {e.then} is now {e.now}"
@@ -134,9 +145,33 @@ def changes(found: Comparison) -> Iterator[str]:
 
 
 def asking(question: Question) -> str:
+    if question.chosen is not None:
+        return f"You answered that {brief(question.answers[question.chosen].value, 200)} is right."
     if question.answers[1:]:
         return "Edits that all pass the test disagree on this output. Which is right, if any?"
     return "This edit passes the test, which may be luck. Is what it gives right?"
+
+
+def counting(flow: Flow) -> str:
+    """Says what the numbers in a drawing of the steps are."""
+    if all(step.records is None for step in flow.steps):
+        return "No step was counted; for DataFrames, bigdebug trace --counts does that."
+    sample = " They are of a replay on part of the input, and not the run's."
+    return "Each edge has the rows that go in, and each step those that come out." + (
+        "" if flow.is_whole else sample
+    )
+
+
+def marks(step: StepSummary) -> list[str]:
+    """Returns sentences on the rows that multiply, vanish or turn null at a step."""
+    nulls = sorted(step.nulls, key=step.nulls.__getitem__, reverse=True)
+    listed = ", ".join(f"{name} in {counted(step.nulls[name], 'row')}" for name in nulls[:EQUALS])
+    said = [
+        (step.extra, f"Rows multiply: {step.extra:,} more."),
+        (step.lost, f"Rows vanish: {step.lost:,}."),
+        (nulls, f"Turns null: {listed} {rest(nulls, EQUALS, 'column')}".rstrip() + "."),
+    ]
+    return [text for happens, text in said if happens]
 
 
 def verdict(repair: Repair) -> str:

@@ -12,10 +12,12 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 
 from ..analyzer.display import show
 from ..analyzer.findings import Report, StepSummary
+from ..debugger.api.derivation import Derivation
+from ..debugger.api.run import Run
 from ..debugger.api.stages import StageProgress
 from ..debugger.asking import Crash
 from ..reports import page as report_page
-from ..reports import snippets
+from ..reports import snippets, wording
 from ..reports.calls import by_call
 from ..reports.page import graph, source
 from ..reports.text import visible
@@ -40,8 +42,17 @@ def records(subject: Subject, view: View | None, problem: str = "") -> str:
     return _render("records.html", subject=subject, view=view, problem=problem)
 
 
-def findings(report: Report) -> str:
-    return _render("findings.html", report=report, limits=LIMITS)
+def findings(run: Run, report: Report) -> str:
+    """No finding says nothing of the actions that were not judged, so the page names them."""
+    others = [each for each in run.actions if report.actions and str(each) not in report.actions]
+    remarks = wording.remarks(dataclasses.replace(report, unjudged=[]) if others else report, False)
+    report = dataclasses.replace(report, unjudged=list(map(str, others)) or report.unjudged)
+    shown = {"others": others, "remarks": remarks, "diagnoses": run.reports()}
+    return _render("findings.html", report=report, **shown)
+
+
+def derivation(run: Run, trail: Trail, column: str, found: Derivation) -> str:
+    return _render("derived.html", sources=run.sources, trail=trail, column=column, found=found)
 
 
 def runs(subject: Subject, session: Session) -> str:
@@ -108,6 +119,7 @@ def _environment() -> Environment:
     assert shared.loader
     made = shared.overlay(loader=ChoiceLoader([FileSystemLoader(TEMPLATES), shared.loader]))
     made.globals = {**shared.globals, "start": Trail(), "as_typed": _as_typed}
+    made.globals |= {"limits": LIMITS, "can_answer": True}
     made.filters = {**shared.filters, "show": show, "clock": _clock}
     return made
 

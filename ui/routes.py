@@ -8,6 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from ..analyzer.errors import Refusal, our_error
 from ..analyzer.findings import Report
+from ..debugger.api.trace import Trace
 from ..debugger.api.watchpoint import Watchpoint
 from ..debugger.asking import Crash
 from . import parts
@@ -39,7 +40,8 @@ def application(session: Session) -> Flask:
 
     @app.get("/report")
     def report() -> str:
-        return subject().ended.report().render("html", redact="redact" in request.args)
+        found = subject().ended.report(request.args.get("number", type=int) or None)
+        return found.render("html", redact="redact" in request.args)
 
     @app.post("/job")
     def job() -> Reply:
@@ -74,7 +76,24 @@ def application(session: Session) -> Flask:
 
     @app.post("/findings")
     def findings() -> Reply:
-        return {"html": parts.findings(_findings(subject()))}
+        ended = subject()
+        return {"html": parts.findings(ended.ended, _findings(ended))}
+
+    @app.post("/answers/<int:number>/<int:finding>")
+    def choose(number: int, finding: int) -> Reply:
+        run, chosen = subject().ended, request.form.get("answer", -1, type=int)
+        return {"html": parts.findings(run, run.answer(chosen, finding, number))}
+
+    @app.post("/derivation")
+    def derivation() -> Reply:
+        ended, trail = subject(), Trail.parse(request.form["trail"])
+        found = _chosen(ended).derive(column := request.form["column"])
+        return {"html": parts.derivation(ended.ended, trail, column, found)}
+
+    @app.post("/counts")
+    def counts() -> Reply:
+        subject().ended.counts()
+        return job()
 
     @app.post("/cancel")
     def cancel() -> Response:
@@ -110,8 +129,8 @@ def _answer(crash: Crash, answer: str, text: str) -> None:
             crash.skip()
         case "skip-all":
             crash.skip_all()
-        case "correct":
-            crash.correct_as_typed(text)
+        case "correct" | "correct-copies":
+            crash.correct_as_typed(text, copies=answer != "correct")
         case "fix":
             crash.fix(text)
         case "stop":
@@ -127,18 +146,24 @@ def _change(watchpoint: Watchpoint) -> None:
         watchpoint.guard = request.form["text"]
 
 
+def _chosen(subject: Subject) -> Trace:
+    if not (chosen := view(subject, Trail.parse(request.form["trail"])).trace):
+        raise Refusal("Choose an output first.")
+    return chosen
+
+
 def _findings(subject: Subject) -> Report:
     if "trail" in request.form:
-        chosen = view(subject, Trail.parse(request.form["trail"])).trace
-        if not chosen:
-            raise Refusal("Choose the outputs that are wrong first.")
-        return chosen.debug()
+        column, right = request.form.get("column"), request.form.get("text", "").strip()
+        return _chosen(subject).debug(column=column or None, should_be=right or None)
     if "oracle" not in request.form:
-        return subject.ended.report()
+        return subject.ended.report(request.form.get("number", type=int))
     oracle, text = request.form["oracle"], request.form["text"].strip()
     if oracle not in ("test", "wrong", "missing"):
         raise Refusal("An oracle is a test, or says what is wrong or missing.")
     given: dict[str, Any] = {oracle: text} if text else {}
+    if (index := request.form.get("at", type=int)) is not None:
+        given["at"] = subject.action(index)
     return subject.ended.debug(**given)
 
 

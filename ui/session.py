@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..analyzer.errors import Refusal
 from ..analyzer.findings import StepSummary
 from ..debugger.api import run as stored
+from ..debugger.api.actions import Action
 from ..debugger.api.job import Job
 from ..debugger.api.run import Run
 
@@ -47,6 +48,11 @@ class Subject:
         if not isinstance(id, int) or id not in self.steps:
             raise Refusal("The job has no such step.")
         return self.steps[id]
+
+    def action(self, index: object) -> Action:
+        if not (found := [each for each in self.ended.actions if each.index == index]):
+            raise Refusal("The job has no such action.")
+        return found[0]
 
 
 class Session:

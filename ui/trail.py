@@ -7,15 +7,19 @@ import functools
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from ..analyzer.errors import Refusal
+from ..analyzer.oracles.columns import by_column
 from ..debugger.api.breakpoint import Breakpoint
 from ..debugger.api.table import PAGE, Table
 from ..debugger.api.trace import Trace
+from ..runner.stages.live.functions import NAMED
 from .session import Subject
 
 LONGEST = 100  # moves
+WIDEST = 2000  # columns
 Move = tuple[str, Any]
 Place = Breakpoint | Trace | Table
 
@@ -31,6 +35,7 @@ class _Kind:
 _NONE = type(None)
 _MOVES = {
     "all": _Kind("outputs", Subject, _NONE, lambda of, _: of.ended.outputs()),
+    "action": _Kind("outputs", Subject, int, lambda of, at: of.ended.outputs(of.action(at))),
     "crashed": _Kind("crashed records", Subject, _NONE, lambda of, _: of.ended.crashed()),
     "step": _Kind("breakpoint", Subject, int, lambda of, id: of.ended.breakpoint(of.step(id))),
     "over": _Kind("step over", Breakpoint, _NONE, lambda at, _: at.step_over()),
@@ -85,7 +90,7 @@ class Trail:
     @property
     def is_at_outputs(self) -> bool:
         names = [name for name, _ in self.moves if name not in ("pick", "where")]
-        return names[-1:] in (["all"], ["outputs"])
+        return names[-1:] in (["all"], ["action"], ["outputs"])
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,16 @@ class View:
     def is_at_inputs(self) -> bool:
         return self.table.headers[-1] == "text"
 
+    @functools.cached_property
+    def cells(self) -> list[dict[str, Any]]:
+        """Each output of the page by column. It is empty if these are no outputs of the run."""
+        is_plain = self.trail.is_at_outputs and self.table.headers == ("#", "record")
+        return list(map(by_column, self.table.values())) if is_plain else []
+
+    @functools.cached_property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.cells for name in row))[:WIDEST]
+
     @property
     def first(self) -> int:
         return self.trail.page * PAGE
@@ -113,7 +128,7 @@ def view(subject: Subject, trail: Trail) -> View:
         step = subject.step(trail.moves[0][1] if trail.moves else None)
         table = subject.running.peek(step, trail.page)
         return View(trail, table, len(table) == PAGE, [step.step], is_breakpoint=True)
-    place, end = _follow(subject, trail.moves), (trail.page + 1) * PAGE
+    place, end = _follow(subject, trail.moves, _files(trail)), (trail.page + 1) * PAGE
     if isinstance(place, Table):
         page = replace(place, rows=place.rows[end - PAGE : end])
         return View(trail, page, end < len(place), [])
@@ -122,12 +137,24 @@ def view(subject: Subject, trail: Trail) -> View:
     return View(trail, table, end < len(trace), trace.steps, trace, trace is not place)
 
 
+def _files(trail: Trail) -> tuple[bytes, ...]:
+    """Returns for each move the file that it names as FILE.py:FUNCTION, as that is now."""
+    return tuple(_source(str(argument).strip()) for _, argument in trail.moves)
+
+
+def _source(text: str) -> bytes:
+    try:
+        return Path(named[1]).read_bytes() if (named := NAMED.fullmatch(text)) else b""
+    except (OSError, ValueError):  # the move itself says what is amiss
+        return b""
+
+
 @functools.lru_cache(maxsize=64)
-def _follow(subject: Subject, moves: tuple[Move, ...]) -> Any:
+def _follow(subject: Subject, moves: tuple[Move, ...], files: tuple[bytes, ...]) -> Any:
     """Makes the moves. It is cached, or each page of matches would run the guard again."""
     if not moves:
         return subject
-    place, (name, argument) = _follow(subject, moves[:-1]), moves[-1]
+    place, (name, argument) = _follow(subject, moves[:-1], files[:-1]), moves[-1]
     kind = _MOVES[name]
     if kind.start is Trace and isinstance(place, Breakpoint):
         place = place.records

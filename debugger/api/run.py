@@ -19,6 +19,8 @@ from ..dataflow.interactive import Interactive
 from ..dataflow.opening import count_rows
 from ..options import Options
 from ..summary import outline
+from .actions import Action, actions_of, judging
+from .answering import choose
 from .breakpoint import Breakpoint
 from .opened import Opened
 from .reach import has_several_tables, reached
@@ -82,9 +84,15 @@ class Run(ShownAsTable):
     def progress(self) -> list[StageProgress]:
         return stages_of(self._opened.record)
 
-    def outputs(self, at: int | None = None) -> Trace:
-        """Returns the outputs of the action at that line, or else of the one `debug` judges."""
-        action = self._opened.action(at)
+    @property
+    def actions(self) -> list[Action]:
+        """The actions that finished, in order."""
+        return actions_of(self._opened.record)
+
+    def outputs(self, at: int | Action | None = None) -> Trace:
+        """Returns the outputs of an action or its line, or else of the one that `debug` judges."""
+        opened = self._opened
+        action = opened.record.actions[at.index] if isinstance(at, Action) else opened.action(at)
         if not action.finished:
             raise Refusal(
                 f"The {action.call.method} at line {action.call.line} crashed, so it has no "
@@ -179,11 +187,27 @@ class Run(ShownAsTable):
         """Returns the records that a step took longest over, if the run was asked to time it."""
         return slowest(self._opened, at)
 
-    def report(self) -> "Findings":
-        """Returns the findings stored with the run, or else its steps and its crashes."""
-        from .diagnosis import describe
+    def report(self, number: int | None = None) -> "Findings":
+        """Returns that diagnosis or the latest, or else the run's steps and its crashes."""
+        from .diagnosis import Findings, describe
 
-        return describe(self._opened)
+        if number is None:
+            return describe(self._opened)
+        return Findings(**vars(self._opened.folder.diagnosis(number)))
+
+    def reports(self) -> list["Findings"]:
+        """Returns every diagnosis of the run, the latest last."""
+        from .diagnosis import Findings
+
+        return [Findings(**vars(each)) for each in self._opened.folder.diagnoses()]
+
+    def answer(self, answer: int, finding: int = 0, number: int | None = None) -> "Findings":
+        """Answers a finding's question, and so makes that answer's edit its repair."""
+        report = self.report(number)
+        choose(report, finding, answer)
+        with PROCESS:
+            self._opened.folder.save_findings(report)
+        return report
 
     def debug(
         self,
@@ -194,7 +218,7 @@ class Run(ShownAsTable):
         tolerance: float = TOLERANCE,
         missing: Guards = (),
         column: str | int | None = None,
-        at: int | None = None,
+        at: int | Action | None = None,
         budget: float = 60.0,
     ) -> "Findings":
         """Finds the input lines, the operation and a repair, as `bigdebug debug` does."""
@@ -204,7 +228,12 @@ class Run(ShownAsTable):
         with PROCESS:
             given = Oracles.parse(test, wrong, file, missing, tolerance, prefix="")
         name = None if column is None else str(column)
-        return diagnose(self._opened, given, Options(at=at, column=name, budget=budget))
+        chosen = (
+            judging(self._opened.record, at.index) if isinstance(at, Action) else Options(at=at)
+        )
+        return diagnose(
+            self._opened, given, dataclasses.replace(chosen, column=name, budget=budget)
+        )
 
     def _named(self, dataflow: Interactive, line: Input) -> Records:
         """Returns the record of a report's input. A source without files has its call's name."""

@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING, Any
 from ...analyzer.display import show
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.checks import Guard, Predicate
+from ...analyzer.oracles.columns import by_column, find_column, no_such_column
+from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...reports.text import counted
 from ...runner.effects.guard import unguarded
 from ..dataflow.addresses import At
 from ..dataflow.interactive import Interactive, Intervention
 from ..options import Options
+from .actions import judging
 from .opened import Opened
 from .table import PAGE, ShownAsTable, Table, table_of
 
 if TYPE_CHECKING:
+    from .derivation import Derivation
     from .diagnosis import Findings
 
 COARSE = "Coarse: a step on the way does not say which record made which, so some may be unrelated."
@@ -160,17 +164,47 @@ class Trace(ShownAsTable):
             with unguarded():  # the function is the caller's, and has not run before
                 return apply(function, values, self._opened.workers)
 
-    def debug(self, budget: float = 60.0, *, column: str | int | None = None) -> "Findings":
-        """Diagnoses these outputs as wrong. `column` says which cell of theirs is."""
-        from .diagnosis import diagnose_outputs
+    def debug(
+        self, budget: float = 60.0, *, column: str | int | None = None, should_be: object = None
+    ) -> "Findings":
+        """Diagnoses these outputs as wrong. `column` says which cell of theirs is.
 
-        opened = self._opened
-        action = next(each for each in opened.record.actions if each.stage == self._stage)
-        if self._records.steps != [action.step]:
+        For one output, `should_be` is that cell's right value, or the text of it.
+        """
+        from .diagnosis import diagnose, diagnose_outputs
+        from .labels import label
+
+        options = dataclasses.replace(self._judging(column), budget=budget)
+        if should_be is None:
+            return diagnose_outputs(self._opened, self.values(), options)
+        output, name = self._cell(column)
+        every = Trace._whole(self._opened, self._stage, self._dataflow.step)
+        wrong = label(output, name, str(should_be), lambda key: len(every.where(key)) == 1)
+        return diagnose(self._opened, Oracles.parse(wrong=wrong, prefix=""), options)
+
+    def derive(self, column: str | int | None = None) -> "Derivation":
+        """Returns how a cell of this one output was computed. By default it is the last."""
+        from .derivation import derive
+
+        options, (output, name) = self._judging(column), self._cell(column)
+        return derive(self._opened, output, dataclasses.replace(options, column=name))
+
+    def _judging(self, column: str | int | None) -> Options:
+        record = self._opened.record
+        index = next(at for at, each in enumerate(record.actions) if each.stage == self._stage)
+        if self._records.steps != [record.actions[index].step]:
             raise Refusal("Only outputs can be diagnosed. Follow these to their outputs() first.")
         name = None if column is None else str(column)
-        options = Options(at=action.call.line, column=name, budget=budget)
-        return diagnose_outputs(opened, self.values(), options)
+        return dataclasses.replace(judging(record, index), column=name)
+
+    def _cell(self, column: str | int | None) -> tuple[Any, str]:
+        """Returns the one output, and the column as that spells it."""
+        if len(self) != 1:
+            raise Refusal(f"A cell is of one output, and there are {len(self):,}. Choose one.")
+        names = list(by_column(output := self.values()[0])) or ["value"]
+        if (name := names[-1] if column is None else find_column(str(column), names)) is None:
+            raise Refusal(no_such_column(str(column), names))
+        return output, name
 
     @property
     def _dataflow(self) -> Interactive:
@@ -244,9 +278,8 @@ def rerun(opened: Opened, stage: int, change: Intervention, how: str) -> Table:
         counts[cause] += crash.count
         messages[cause] = crash.records[0].message
     notes = [
-        f"Left out: {counted(count, 'record')} that crashed "
-        f"{'in your new function ' * (step in change.functions)}at {opened.addresses.place(step)} "
-        f"({error}: {messages[step, error]})."
+        f"Left out: {counted(count, 'record')} that crashed at {opened.addresses.place(step)} "
+        f"({error}: {messages[step, error]}){' in your new function' * (step in change.functions)}."
         for (step, error), count in counts.items()
     ]
     title = f"{counted(len(made.outputs), 'output')} {how}"

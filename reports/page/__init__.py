@@ -12,7 +12,7 @@ from markupsafe import Markup
 from ...analyzer.findings import Report
 from .. import derivations, diffs, performance, snippets, wording
 from ..text import brief, counted, lines_of
-from . import charts, graph, source
+from . import changes, charts, graph, source
 
 MAX_BYTES = 2_000_000
 TEMPLATES = Path(__file__).parent.parent / "templates"
@@ -23,7 +23,7 @@ class PageLimits:
     findings: int
     items: int  # of each list within a finding
     source_lines: int
-    derived: int  # values of a derivation, and events
+    derived: int  # values of a derivation, events, columns and steps
 
 
 # The page takes the first that fits. The last is too small for any report to fill MAX_BYTES.
@@ -37,12 +37,11 @@ _LIMITS = (
 
 def render(report: Report) -> str:
     template = environment().get_template("report.html")
-    plan = graph.draw(report.steps, graph.culprit_steps(report))
     for limits in _LIMITS:
         findings = report.findings[: limits.findings]
         listings = source.listings(report.sources, findings, limits.items, limits.source_lines)
         page = template.render(
-            report=report, findings=findings, limits=limits, plan=plan, listings=listings
+            report=report, findings=findings, limits=limits, listings=listings, can_answer=False
         )
         if len(page.encode()) < MAX_BYTES:
             break
@@ -62,10 +61,12 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     made.globals.update(
+        changes=changes,
         charts=charts,
         counted=counted,
         derivations=derivations,
         diffs=diffs,
+        graph=graph,
         performance=performance,
         snippets=snippets,
         wording=wording,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...analyzer.findings import Spread
+from ...analyzer.findings import Breakdown, Spread
 from ..text import counted
 
 BINS = 50
@@ -24,6 +24,27 @@ class Histogram:
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e10 else f"{value:.4g}"
+
+
+def compact(count: int) -> str:
+    """Returns a count in five characters at most, such as "4.1M"."""
+    if count < 10_000:
+        return f"{count:,}"
+    unit = min((len(str(count)) - 1) // 3, 4)
+    scaled = count / 1000**unit
+    return f"{scaled:.{int(scaled < 10)}f}{' KMBT'[unit]}"
+
+
+def with_and_without(breakdown: Breakdown) -> list[tuple[float, float]]:
+    """Returns the left edge and width of a bar from 0 to each of its two values, if numbers."""
+    try:
+        values = [float(breakdown.value), float(breakdown.without)]
+    except ValueError:  # null, or redacted
+        return []
+    low, high = min(0, *values), max(0, *values)
+    if not (all(map(math.isfinite, values)) and 0 < high - low < math.inf):
+        return []
+    return [((min(0, e) - low) / (high - low) * 100, abs(e) / (high - low) * 100) for e in values]
 
 
 def histogram(spread: Spread) -> Histogram | None:

@@ -6,6 +6,7 @@ import functools
 import json
 import math
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ from .protection import protect
 from .record import FORMAT, RunRecord
 
 TIME = "%Y%m%dT%H%M%S%f"  # in UTC, with which a folder's name starts
+LATEST = "findings.json"
+_EARLIER = re.compile(r"findings-(\d+)\.json")
 
 Stored = TypeVar("Stored")
 
@@ -84,15 +87,30 @@ class RunFolder:
 
     @property
     def findings(self) -> Report | None:
-        if not (self.place / "findings.json").exists():
-            return None
-        self.learn_secrets()  # earlier releases stored findings unmasked
-        with self._reading("findings.json", FINDINGS_FORMAT) as plain:
-            return masker.mask_fields(_convert(plain, Report))
+        """The latest diagnosis."""
+        return self._findings(LATEST) if (self.place / LATEST).exists() else None
+
+    def diagnoses(self) -> list[Report]:
+        """Returns every diagnosis, the latest last."""
+        earlier = [self._findings(f"findings-{number}.json") for number in self._earlier()]
+        return [*earlier, *filter(None, [self.findings])]
+
+    def diagnosis(self, number: int) -> Report:
+        if number in self._earlier():
+            return self._findings(f"findings-{number}.json")
+        if not (latest := self.findings) or latest.number != number:
+            has = f"Its latest is {latest.number}." if latest else "It has none."
+            raise Refusal(f"Run {self.id} has no diagnosis {number}. {has}")
+        return latest
 
     def save_findings(self, report: Report) -> None:
+        """Stores a report under its number. One that has none gets the next."""
         self.learn_secrets()
-        self._write("findings.json", _plain(masker.mask_fields(report)))
+        if not report.number:
+            self._set_aside_latest()
+            report.number = max(self._earlier(), default=0) + 1
+        name = f"findings-{report.number}.json" if report.number in self._earlier() else LATEST
+        self._write(name, _plain(masker.mask_fields(report)))
         self._protect_cache()
 
     def save_private(self, name: str, value: object) -> None:
@@ -147,6 +165,23 @@ class RunFolder:
                 if "encrypted" in plain:
                     hidden = _convert(json.loads(decrypt_text(plain["encrypted"])), _Encrypted)
             return hidden.record or _convert(plain, RunRecord), hidden.secrets
+
+    def _findings(self, name: str) -> Report:
+        self.learn_secrets()  # earlier releases stored findings unmasked
+        with self._reading(name, FINDINGS_FORMAT) as plain:
+            return masker.mask_fields(_convert({"number": 1} | plain, Report))
+
+    def _earlier(self) -> list[int]:
+        names = self.place.names() if self.place.exists() else []
+        return sorted(int(found[1]) for found in map(_EARLIER.fullmatch, names) if found)
+
+    def _set_aside_latest(self) -> None:
+        try:
+            latest = self.findings
+        except Refusal:  # it is damaged, and a new diagnosis is the remedy
+            return
+        if latest and (latest.findings or latest.checks):
+            self._write(f"findings-{latest.number}.json", _plain(latest))
 
     def _protect_cache(self) -> None:
         with writing(self.place):

@@ -11,6 +11,7 @@ from support.sample_reports import (
     operation,
     quoting,
     report_of,
+    sprawling,
     wrong_output,
 )
 
@@ -240,3 +241,43 @@ def test_the_plan_marks_the_culprits_of_both_sides_of_a_join():
     )
     report = Report(findings=[Finding("missing-output", "x", inputs=[left, right])], steps=steps)
     assert graph.culprit_steps(report) == {0, 1, 2, 3, 4}
+
+
+@pytest.mark.slow
+def test_a_derived_value_stands_beside_its_line_and_the_breakdown_is_plotted(show):
+    with show(report_of(explained())) as page:
+        value, line = page.locator(".derived", has_text="-21.75").locator("> span").all()
+        assert "hours = hours_of(arrival) - hours_of(departure)" in line.inner_text()
+        assert line.bounding_box()["y"] == value.bounding_box()["y"]
+        bars = page.locator(".breakdown rect:not(.track)").all()
+        rows, share, whole, without = (each.bounding_box() for each in bars)
+        assert share["width"] > 50 * rows["width"]
+        assert whole["x"] + whole["width"] == pytest.approx(without["x"], abs=1)  # they meet at 0
+
+
+@pytest.mark.slow
+def test_an_answer_is_chosen_by_keyboard_and_gives_its_patch(show):
+    with show(report_of(explained())) as page:
+        assert not page.locator(".question .patch:visible").count()
+        page.locator(".question input").first.press("ArrowDown")
+        assert "+        return 24 - hours" in page.inner_text(".question .patch:visible")
+
+
+@pytest.mark.slow
+def test_300_steps_and_1000_columns_keep_what_matters_in_view(show):
+    report = sprawling()
+    report.comparison.changes[0].now = "<img src=x>"
+    with show(report, width=700) as page:
+        flags = [each.strip() for each in page.locator(".flagged .flags").all_text_contents()]
+        assert flags == ["+40", "\u22057,000", "\u221223"]
+        assert page.locator(".edge").count() == page.locator("text.rows").count() > 10
+        page.get_by_text("All 300 steps").press("Enter")
+        assert page.locator("details .steps tbody tr:visible").count() == 300
+
+        north, south, east = page.locator("#comparison .sheet tbody tr").all()
+        assert north.locator("td").first.inner_text() == "1.5 → <img src=x>"
+        assert south.locator("td").all_inner_texts()[:4] == ["", "", "7 → None", ""]
+        assert "new ('east', 4)" in east.inner_text()
+        assert "c2" in page.inner_text("#comparison .gauges tr")
+        assert "903 more changes" in page.inner_text("#comparison")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 700

@@ -29,8 +29,8 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, url, width=1200, height=900, **options):
-    """A page at `url`. The test fails if the page logs an error or throws."""
+def opened(browser, url, width=1200, height=900, expected=None, **options):
+    """A page at `url`. The test fails if it throws, or logs an error but the expected one."""
     errors = []
     with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
         page = context.new_page()
@@ -38,4 +38,4 @@ def opened(browser, url, width=1200, height=900, **options):
         page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
         page.goto(url)
         yield page
-    assert not errors
+    assert not [each for each in errors if not (expected and expected in str(each))]

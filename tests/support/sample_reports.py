@@ -6,9 +6,12 @@ import random
 from bigdebug.analyzer.findings import (
     Answer,
     Breakdown,
+    Change,
+    Comparison,
     DerivedValue,
     Event,
     Finding,
+    Flow,
     Frame,
     Input,
     Operation,
@@ -190,6 +193,26 @@ def report_of(*findings):
     )
 
 
+def sprawling():
+    """A report on 300 steps and 1,000 columns, which differ from an earlier revision's."""
+    report, names = report_of(explained()), [f"c{at}" for at in range(1000)]
+    steps = [
+        StepSummary(
+            at, "withColumn", "job.py", at + 1, [at - 1][:at], records=1040 if at > 99 else 1000
+        )
+        for at in range(300)
+    ]
+    steps[100].method, steps[100].extra = "join", 40
+    steps[200].nulls = dict.fromkeys(names, 7)
+    steps[299].method, steps[299].lost, steps[299].records = "filter", 23, 1017
+    report.flow = Flow(steps, True)
+    changes = [Change("'north'", name, "1.5", "3.0") for name in names[:97]]
+    changes += [Change("'south'", "c2", "7", "None"), Change("'east'", "", "", "('east', 4)")]
+    counts = dict.fromkeys(names, 1) | {"c2": 2}
+    report.comparison = Comparison("HEAD~3", ["zone"], 4, 2, 1, 0, counts, changes)
+    return report
+
+
 def quoting(text):
     """A report with `text` in every field that can quote a record."""
     finding = explained()
@@ -212,6 +235,6 @@ def quoting(text):
     for each in finding.operations:
         each.values, each.evidence = [text], text
     finding.repairs = [Repair(diff("hours < 0", f"arrival != {text!r}"), False, text)]
-    report.steps[4].largest_keys = [(text, 9)]
+    report.steps[4].largest_keys, report.steps[4].nulls = [(text, 9)], {text: 1}
     report.steps[1].slowest = [(text, 0.5)]
     return report

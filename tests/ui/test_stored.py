@@ -54,11 +54,11 @@ def keep(page, guard):
 def test_an_output_is_traced_to_its_input_lines_and_back(page):
     keep(page, "value < 0")
     expect(title(page)).to_contain_text("2 records")
-    click(page, "('23', -")
+    page.locator("tr", has=page.get_by_text("'23'")).get_by_title("Choose this output").click()
     expect(title(page)).to_contain_text("1 record at")
     click(page, "Back")
     expect(title(page)).to_contain_text("short = filter")
-    expect(page.locator(".box[aria-pressed=true]")).to_contain_text("filter")
+    expect(page.locator("#plan .box[aria-pressed=true]")).to_contain_text("filter")
     keep(page, "value < 0")
     expect(page.locator(".crumbs li")).to_have_count(5)
     click(page, "Inputs")
@@ -69,7 +69,7 @@ def test_an_output_is_traced_to_its_input_lines_and_back(page):
         expect(row).to_contain_text("flights.csv:")
         assert ",23:" in row.inner_text()
     click(page, "Outputs ⇥")
-    expect(page.locator(".records tr")).to_contain_text(["('23', -"])
+    expect(page.locator(".records td")).to_contain_text(["'23'", "-"])
 
     page.go_back()
     expect(title(page)).to_contain_text("input line")
@@ -82,7 +82,7 @@ def test_an_output_is_traced_to_its_input_lines_and_back(page):
 
 
 def test_a_breakpoint_is_set_stepped_over_and_resumed_by_keyboard(page):
-    page.locator(".box", has_text="textFile").focus()
+    page.locator("#plan .box", has_text="textFile").focus()
     page.keyboard.press("Enter")
     expect(page.locator(".records tr").first).to_contain_text("flights.csv:1")
     page.locator("#next").press("Enter")

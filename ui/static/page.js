@@ -1,61 +1,28 @@
 // Posts the page's forms, and puts the parts that come back in place of those with the same id.
 
+import { isPress, onCell } from "./cells.js";
+import { morph } from "./morph.js";
+import { ask, server } from "./server.js";
+
 const POLL = 400; // milliseconds
 const $ = (selector) => document.querySelector(selector);
 const isLive = () => $("#state").hasAttribute("data-live");
-const asked = {}; // how often each action was posted, so that a late answer can be dropped
-let closed = false;
-
-// Changes as little as it can, so that focus, scrolling and half-typed text survive.
-function morph(old, fresh) {
-  if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.data !== fresh.data) old.data = fresh.data;
-    return;
-  }
-  if (old.matches("output")) return;
-  const isUsers = (name) => name === "open" || (old.matches(".box") && name === "tabindex");
-  for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name) && !isUsers(name)) old.removeAttribute(name);
-  }
-  for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value && !isUsers(name)) old.setAttribute(name, value);
-  }
-  const children = [...fresh.childNodes];
-  const ids = new Set(children.map((child) => child.id));
-  for (const child of [...old.children]) if (child.id && !ids.has(child.id)) child.remove();
-  let cursor = old.firstChild;
-  for (const child of children) {
-    let match = cursor;
-    while (child.id && match && match.id !== child.id) match = match.nextSibling;
-    if (match?.nodeName !== child.nodeName || match.id !== child.id) {
-      old.insertBefore(child, cursor);
-      continue;
-    }
-    while (cursor !== match) cursor = drop(cursor);
-    cursor = match.nextSibling;
-    morph(match, child);
-  }
-  while (cursor) cursor = drop(cursor);
-}
-
-function drop(node) {
-  const next = node.nextSibling;
-  node.remove();
-  return next;
-}
 
 function show(html) {
   const wasLive = isLive();
   const parts = document.createElement("template");
   parts.innerHTML = html;
-  for (const part of [...parts.content.children]) morph(document.getElementById(part.id), part);
+  for (const part of [...parts.content.children]) {
+    const old = document.getElementById(part.id); // the user may have moved on from it
+    if (old) morph(old, part);
+  }
   markSteps();
   if (wasLive && !isLive()) arrive();
 }
 
 function markSteps() {
   const current = $("#records").dataset.steps.split(" ");
-  for (const step of document.querySelectorAll("[data-step]")) {
+  for (const step of document.querySelectorAll("#plan .box, .dot")) {
     step.setAttribute("aria-pressed", current.includes(step.dataset.step));
     if (step.matches(".box")) {
       step.setAttribute("role", "button");
@@ -65,7 +32,6 @@ function markSteps() {
 }
 
 function close() {
-  closed = true;
   $("#closed").hidden = false;
   $("main").inert = $("#state").inert = $("#show-runs").disabled = true;
   scrollTo(0, 0);
@@ -73,34 +39,26 @@ function close() {
 
 // Resolves to whether the answer was shown. A refusal goes to the form's <output>.
 async function post(action, fields = {}, form = $("#go")) {
-  const turn = (asked[action] = (asked[action] ?? 0) + 1);
-  let reply;
-  try {
-    const body = new URLSearchParams(fields);
-    const response = await fetch(action + location.search, { method: "POST", body });
-    reply = response.ok ? await response.json() : { refusal: response.statusText };
-    if (response.status === 403) reply = { closed: true }; // another server has the port now
-  } catch {
-    reply = { closed: true };
-  }
-  if (reply.closed) close();
-  if (closed || turn !== asked[action]) return false;
-  if (reply.refusal) {
-    const output = form.querySelector("output");
-    output.textContent = reply.refusal;
-    if (action !== "job") output.scrollIntoView({ block: "nearest" });
-    return false;
-  }
-  show(reply.html);
-  return true;
+  const reply = await ask(action, fields);
+  const output = form.querySelector("output");
+  $("#lost").hidden = !server.isLost || server.isClosed;
+  if (server.isClosed) close();
+  if (reply.refusal || reply.html) output.textContent = reply.refusal ?? "";
+  if (reply.refusal && action !== "job") output.scrollIntoView({ block: "nearest" });
+  if (reply.html) show(reply.html);
+  return Boolean(reply.html);
 }
 
+const waits = new Map(); // for each card, how many answers are still to come
+
 async function working(card, task) {
+  const count = (more) => waits.set(card, (waits.get(card) ?? 0) + more).get(card);
+  count(1);
   card.setAttribute("aria-busy", true);
   try {
     return await task;
   } finally {
-    card.removeAttribute("aria-busy");
+    if (!count(-1)) card.removeAttribute("aria-busy");
   }
 }
 
@@ -124,37 +82,53 @@ async function submit(form, fields) {
     const isKept = focused.isConnected && !focused.disabled && !focused.matches(".pick, .dot");
     if (!isKept) $("#records-title").focus({ preventScroll: true });
     $("#records").scrollIntoView({ block: "nearest" });
+  } else if (action === "derivation") {
+    $("#derivation-title")?.focus({ preventScroll: true });
+    $("#derivation section")?.scrollIntoView({ block: "nearest" });
   } else if (action === "guards") {
     $(".guard:last-child").scrollIntoView({ block: "nearest" }); // it is below a page of records
   } else if (!focused.isConnected) {
-    ($("#crashes button") ?? $("#records-title")).focus({ preventScroll: true });
+    // Never a button of the next crash, which a second Enter would answer unseen.
+    const next = card.isConnected ? card : ($("#crashes article") ?? $("#records-title"));
+    next.tabIndex = -1;
+    next.focus({ preventScroll: true });
   }
 }
 
 async function restore() {
   const back = (trail) => working($("#records"), post("records", { trail }));
-  if (!(await back(history.state ?? "")) && history.state && $("#go output").value) await back("");
+  if (await back(history.state ?? "")) return;
+  if (history.state && !server.isLost && $("#go output").value) await back("");
 }
 
-// On loading, and when the job ends.
+// On loading, when the job ends, and when the server answers again.
 function arrive() {
   restore(); // not waited for: the rows of a DataFrame need a JVM, and stored findings do not
-  if (!isLive()) working($("#diagnose"), post("findings", {}, $("#diagnose form")));
+  if (isLive() || $("#diagnose").hasAttribute("aria-busy")) return;
+  working($("#diagnose"), post("findings", {}, $("#diagnose form")));
 }
 
 async function poll() {
-  while (isLive() && !closed) {
+  while (!server.isClosed) {
+    const wasLost = server.isLost;
+    if (isLive() || wasLost) await post("job", {}, $("#state"));
+    if (wasLost && !server.isLost) arrive();
     await new Promise((resolve) => setTimeout(resolve, POLL));
-    if (!closed) await post("job", {}, $("#state"));
   }
 }
 
 function chooseBox(event) {
-  const box = event.target.closest(".box");
-  if (box && (event.type === "click" || event.key === "Enter" || event.key === " ")) {
+  const box = event.target.closest("#plan .box");
+  if (box && isPress(event)) {
     event.preventDefault();
     submit($("#go"), { trail: JSON.stringify([["step", Number(box.dataset.step)], 0]) });
   }
+}
+
+// By a second click or a repeated key, another button may have taken the place of the first.
+function ignoreRepeat(event) {
+  const isRepeat = event.detail > 1 || (event.repeat && event.key === "Enter");
+  if (isRepeat && event.target.closest("button:not(.pager *)")) event.preventDefault();
 }
 
 document.addEventListener("submit", (event) => {
@@ -164,8 +138,14 @@ document.addEventListener("submit", (event) => {
     submit(event.target, new FormData(event.target, event.submitter));
   }
 });
-document.addEventListener("click", chooseBox);
-document.addEventListener("keydown", chooseBox);
+for (const type of ["click", "keydown"]) {
+  document.addEventListener(type, chooseBox);
+  document.addEventListener(type, ignoreRepeat);
+}
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key === "Escape" && target.closest("#derivation")) $("td[aria-selected]")?.focus();
+});
+onCell((fields) => submit($("#derive"), fields));
 addEventListener("popstate", restore);
 $("#show-runs").addEventListener("click", () => post("runs", {}, $("#state")));
 $(".skip").addEventListener("click", (event) => {
