@@ -4,9 +4,12 @@ import contextlib
 import itertools
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..analyzer.errors import Refusal
 from ..runner.driver import Driver
+from ..runner.engine import Engine
+from ..runner.masters import is_cluster
 from ..runner.peeking import peek
 from ..runner.stages.live.channel import Sent
 from ..runner.stages.live.watching import ORDERS, Orders, Watch
@@ -14,6 +17,7 @@ from ..runner.stages.stage import Stage, TaskReport
 from .asking import Questions
 from .dataflow.addresses import Addresses, At
 from .prompt import Prompt
+from .reopen import embedded
 
 
 class Controller:
@@ -76,10 +80,18 @@ class Controller:
             raise Refusal("The job has not reached its first action.")
         addresses = Addresses(driver.record)
         step = addresses.require(at)[-1]
-        return addresses.label(step), peek(driver, step, start, count)
+        with _spare_engine(driver) as spare:
+            return addresses.label(step), peek(driver, step, start, count, spare)
 
     def stage_started(self, stage: Stage, tasks: int) -> None:
         """A subclass may follow the job's progress."""
 
     def task_finished(self, report: TaskReport) -> None:
         """A subclass may follow the job's progress."""
+
+
+def _spare_engine(driver: Driver) -> contextlib.AbstractContextManager[Engine | None]:
+    """Spark runs no task while the job's hold every core, so the embedded engine stands by."""
+    if driver.engine.name != "spark" or is_cluster(driver.record.master):
+        return contextlib.nullcontext()
+    return contextlib.closing(embedded(Path(driver.engine.store.folder), driver.record, 1))

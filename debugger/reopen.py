@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from ..runner.engine import Engine
 from ..runner.engines.local.engine import LocalEngine
@@ -44,8 +45,12 @@ def stored(folder: RunFolder, workers: int | None) -> StoredRun:
         run.tracer.mapper = lambda function, items: run.engine.map(function, items)
         run.tracer.holder = Compact
         return run
-    start = partial(LocalEngine, folder.private, workers or usable_cores())
-    return StoredRun(folder, partial(start, modules=_real_modules(record)))
+    return StoredRun(folder, partial(embedded, folder.private, record, workers or usable_cores()))
+
+
+def embedded(blocks: Path, record: RunRecord, workers: int) -> LocalEngine:
+    """Starts an embedded engine that can call the run's functions, wherever those first ran."""
+    return LocalEngine(blocks, workers, modules=_real_modules(record))
 
 
 def modules_of(record: RunRecord) -> contextlib.AbstractContextManager[None]:

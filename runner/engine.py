@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from ..analyzer.errors import Refusal
 from .stages.stage import Stage, TaskCrash, TaskReport
+from .store.blocks import BlockStore
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -51,6 +52,7 @@ class CrashListener(Callbacks):
 
 class Engine(Protocol):
     name: str
+    store: BlockStore  # on the driver
 
     def run(
         self, stage: Stage, partitions: Sequence[int], listener: Listener

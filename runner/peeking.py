@@ -9,7 +9,7 @@ from typing import Any
 from ..analyzer.closures import Closure
 from ..analyzer.errors import Refusal
 from .driver import Driver
-from .engine import Callbacks
+from .engine import Callbacks, Engine
 from .stages.blocks import unpack_all
 from .stages.live.channel import Sent
 from .stages.stage import Stage, TaskStopped
@@ -18,7 +18,10 @@ _READERS = 1 << 30  # the first id of a stage that only reads, beyond any that a
 _ids = itertools.count(_READERS)
 
 
-def peek(driver: Driver, step: int, start: int, count: int) -> list[Sent]:
+def peek(
+    driver: Driver, step: int, start: int, count: int, spare: Engine | None = None
+) -> list[Sent]:
+    """The spare engine takes what is read straight from files, if the job's has no core to lend."""
     if driver.record.steps[step].operator == "Relation":
         return list(map(Sent.of, driver.peek_frame(step, start, count)))
     owner = next(stage for stage in reversed(driver.stages) if step in stage.steps)
@@ -36,8 +39,9 @@ def peek(driver: Driver, step: int, start: int, count: int) -> list[Sent]:
         consumer = Closure.freeze(partial(page, start, count - len(found)))
         reading = step, owner.steps, settings, owner.feeds, consumer
         reader = Stage(next(_ids), *reading, limit=start + count - len(found), is_urgent=True)
+        engine = spare if spare and not reader.needs(partition) else driver.engine
         try:
-            (blocks,) = driver.engine.run(reader, [partition], _telling(driver))
+            (blocks,) = engine.run(reader, [partition], _telling(driver))
         except TaskStopped:
             raise Refusal("The job crashed before that step.") from None
         passed, records = next(unpack_all(blocks))

@@ -90,8 +90,7 @@ print(numbers.mapPartitions(lambda it: [1 // (n - 12) * 0 + n for n in it]).coll
     first = waiting("ValueError", "x")
     assert (first.source, first.line, first.at) == ("in", 1, "job.py:4")
     until(lambda: any(stage.finished for stage in job.progress()))
-    if engine == "local":  # on Spark, the tasks that wait may hold every core
-        assert job.peek("numbers", 0, 2).values() == [6, 4]
+    assert job.peek("numbers", 0, 2).values() == [6, 4]
     first.skip()
     waiting("ZeroDivisionError", "0").skip_all()
     waiting("ValueError", "y").fix("lambda s: len(s) + 6")
