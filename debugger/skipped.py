@@ -18,7 +18,7 @@ from ..analyzer.steps import Node
 from ..reports.text import counted
 from ..runner.inputs.files import file_system
 from ..runner.lineage.links import Positions, Whole, distinct
-from ..runner.stages.live.answers import ANSWERS
+from ..runner.stages.live.answers import ANSWERS, REST
 from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.scope import HOPELESS, SKIPPED, Skip
 from ..runner.store.folder import RunFolder, writing
@@ -36,7 +36,8 @@ _SIDES: Any = "left", "right"
 def account(folder: RunFolder, channel: ControlChannel) -> None:
     """Writes the skipped records to a file beside the run, and notes that say so."""
     record = folder.record
-    answers = Counter(channel.read(ANSWERS, name).kind for name in channel.names(ANSWERS))
+    given = (name for name in channel.names(ANSWERS) if not name.endswith(REST))
+    answers = Counter(channel.read(ANSWERS, name).kind for name in given)
     done = [f"corrected {counted(answers['correct'], 'record')}"] if answers["correct"] else []
     done += [f"supplied {counted(answers['fix'], 'fixed function')}"] if answers["fix"] else []
     if done:

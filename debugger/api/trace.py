@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...analyzer.display import show
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.checks import Guard, Predicate
-from ...analyzer.oracles.columns import by_column, find_column, no_such_column
+from ...analyzer.oracles.columns import PAIR, by_column, find_column, no_such_column
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.search.records import Records
 from ...reports.text import counted
@@ -183,7 +183,7 @@ class Trace(ShownAsTable):
         return diagnose(self._opened, Oracles.parse(wrong=wrong, prefix=""), options)
 
     def derive(self, column: str | int | None = None) -> "Derivation":
-        """Returns how a cell of this one output was computed. By default it is the last."""
+        """Returns how a cell of this one output was computed."""
         from .derivation import derive
 
         options, (output, name) = self._judging(column), self._cell(column)
@@ -202,6 +202,8 @@ class Trace(ShownAsTable):
         if len(self) != 1:
             raise Refusal(f"A cell is of one output, and there are {len(self):,}. Choose one.")
         names = list(by_column(output := self.values()[0])) or ["value"]
+        if column is None and len(names) > len(PAIR):
+            raise Refusal(f"The output has {len(names):,} columns. Say which one.")
         if (name := names[-1] if column is None else find_column(str(column), names)) is None:
             raise Refusal(no_such_column(str(column), names))
         return output, name

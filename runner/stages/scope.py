@@ -215,7 +215,7 @@ class TaskScope:
                 fingerprint((call.id, role, fixes)).hex() if retry else "",
             )
             asks = self.settings.on_crash == "ask" and not self.settings.quiet
-            answer = self._answers.find(topics, anywhere=not asks)
+            answer = self._answers.find(topics) if asks else self._answers.recall(topics)
             if not answer and asks:
                 origin = self.origin(*((retry and retry.start) or (node, position)))
                 told = type(latest).__name__, _message(latest), frames, Sent.of(record), origin

@@ -48,6 +48,9 @@ def test_a_fault_in_an_earlier_job_that_appends_is_ranked_repaired_and_verified(
     assert [(each.source, each.line) for each in finding.inputs] == [("raw/1.json", 9)]
     assert finding.repairs[0].verified and "no passing output changed" in finding.repairs[0].effect
     assert any("lake/rides" in each for each in report.notes)
+    nulls = [(each.file, each.line, name) for each in report.flow.steps for name in each.nulls]
+    assert ("load.py", 3, "paid") in nulls and ("report.py", 3, "takings") in nulls
+    assert [each.records for each in report.flow.steps if each.method == "hand-off"] == [17]
     assert sorted(tmp_path.glob("lake/**/*")) == before
 
 

@@ -4,9 +4,9 @@ An answer is filed under the record's value and its position. So a retried task,
 and a replay all find it, and agree with the run.
 """
 
-import itertools
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +15,7 @@ from ....analyzer.steps import Call
 from .channel import ControlChannel, Sent
 
 QUESTIONS, ANSWERS = "questions", "answers"
+REST = "rest"
 POLL = 0.03  # seconds
 
 Raiser = Literal["job", "fix", "correction"]
@@ -67,16 +68,19 @@ class Answers:
         values = [name.partition("-")[0] for name in self.channel.names(ANSWERS)]
         return len(set(values)) < len(values)
 
-    def find(self, topics: Topics, anywhere: bool = False) -> Answer | None:
-        """With `anywhere`, the answer to an equal record will do, as a replay may move records."""
-        if self._filed.keys().isdisjoint(topics):
-            self._filed = dict.fromkeys(self.channel.names(ANSWERS)) | self._filed
-        equal = (name for name in self._filed if anywhere and name.startswith(topics.copies))
-        for topic in itertools.chain(topics, equal):
-            if topic in self._filed:
-                self._filed[topic] = self._filed[topic] or self.channel.read(ANSWERS, topic)
-                return self._filed[topic]
-        return None
+    def find(self, topics: Topics) -> Answer | None:
+        """Returns the answer for a record of the run itself."""
+        answer, equal = self._first(topics), self._equal(topics)
+        is_general = answer and self._filed.keys().isdisjoint(topics[:2])
+        if is_general and equal and _rest(topics) not in equal and answer != self._first(equal):
+            self.channel.write(ANSWERS, _rest(topics), answer)  # or `recall` would take a copy's
+            self._filed[_rest(topics)] = answer
+        return answer
+
+    def recall(self, topics: Topics) -> Answer | None:
+        """Returns the answer for a replayed record. That may have moved, so a copy's will do."""
+        self._filed = self._filed or dict.fromkeys(self.channel.names(ANSWERS))
+        return self._first([*topics[:2], _rest(topics), *self._equal(topics), *topics[2:]])
 
     def ask(self, question: Question) -> Answer:
         self.channel.write(QUESTIONS, question.topics.record, question)
@@ -87,3 +91,20 @@ class Answers:
         finally:
             waiting.clear()
         return answer
+
+    def _first(self, names: Sequence[str]) -> Answer | None:
+        if self._filed.keys().isdisjoint(names):
+            self._filed = dict.fromkeys(self.channel.names(ANSWERS)) | self._filed
+        for name in names:
+            if name in self._filed:
+                self._filed[name] = self._filed[name] or self.channel.read(ANSWERS, name)
+                return self._filed[name]
+        return None
+
+    def _equal(self, topics: Topics) -> list[str]:
+        return [name for name in self._filed if name.startswith(topics.copies)]
+
+
+def _rest(topics: Topics) -> str:
+    """Returns the name for those copies of a record that were not answered one by one."""
+    return f"{topics.copies}-{REST}"

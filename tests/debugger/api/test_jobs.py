@@ -209,3 +209,17 @@ def test_a_fix_can_call_the_function_that_it_stands_in_for():
     answers = iter(["lambda line: parse(line.rstrip('cm'))"])
     job = started(body, ["1", "2cm"], on_crash=lambda crash: crash.fix(next(answers)))
     assert job.wait().outputs().values() == [1, 2]
+
+
+def test_a_replay_gives_each_of_several_equal_records_the_answer_that_it_had():
+    body = 'sc.textFile("in", 1).filter(str.isalnum).map(str.lower).map(int).collect()'
+    answers = iter(["7", "8", "9"])
+
+    def answer(crash):
+        crash.correct(text) if (text := next(answers, None)) else crash.fix("lambda _: 0")
+
+    run = started(body, ["#", "y", "x", "x", "z", "x"], on_crash=answer).wait()
+    assert run.outputs().values() == [7, 8, 9, 0, 0]
+    replayed = [run.outputs()[at].derive().values[0].value for at in range(5)]
+    assert replayed == ["7", "8", "9", "0", "0"]
+    assert any("3 records and supplied 1 fixed" in each for each in run.report().notes)
