@@ -14,12 +14,14 @@ from ..runner.driver import Driver, JobCrashed
 from ..runner.effects.guard import Blocked, Guard
 from ..runner.effects.guarding import guarded
 from ..runner.engine import Listener
+from ..runner.engines.frames_only import FRAMES_ONLY
 from ..runner.masters import is_submitted, is_this_machine
 from ..runner.reuse.catalogue import earlier_runs
 from ..runner.reuse.reuser import Reuser
 from ..runner.script import Ending, Script, print_error
 from ..runner.stages.live.channel import ControlChannel
 from ..runner.stages.stage import TaskSettings
+from ..runner.stand_ins import announced
 from ..runner.store.record import RunRecord
 from ..runner.store.store import RunFolder, Store
 from . import progress
@@ -131,8 +133,14 @@ def _run(
         progress.now(functools.partial(_activity, record))
         if controller:
             stack.enter_context(controller.controlling(driver))
-        with job.surroundings.entered(), host.serve(driver), _redirecting(guard, driver):
+        with (
+            job.surroundings.entered(),
+            host.serve(driver),
+            _redirecting(guard, driver),
+            _reading_stand_ins(record),
+        ):
             ending = job.run()
+            record.notes += dict.fromkeys(job.notebook.notes if job.notebook else ())
             if guard:
                 _settle(guard, ending, record)
             host.ended(ending)
@@ -155,10 +163,18 @@ def _activity(record: RunRecord) -> str:
 def _redirecting(guard: Guard | None, driver: Driver) -> contextlib.AbstractContextManager[None]:
     if guard:
         driver.before_action = guard.before_action
-    if guard and driver.engine.name == "spark":
+    if guard and driver.engine.name == "spark" and driver.engine is not FRAMES_ONLY:
         from ..runner.effects.spark import redirecting
 
         return redirecting()
+    return contextlib.nullcontext()
+
+
+def _reading_stand_ins(record: RunRecord) -> contextlib.AbstractContextManager[object]:
+    if record.engine == "spark" and announced():
+        from ..runner.inline_readers import StandInReaders
+
+        return StandInReaders(record.directory)
     return contextlib.nullcontext()
 
 

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ..analyzer.cells import Line
+
 Optimisation = Literal["lineage", "pushdown", "overlap", "influence", "memo"]
 
 
@@ -27,6 +29,7 @@ class Options:
     # Running the script
     engine: Literal["auto", "local", "spark"] = "auto"
     master: str | None = None
+    remote: str | None = None  # the URL of a Spark Connect server
     workers: int | None = None  # None: the usable cores
     store: str = ".bigdebug"  # a folder or an fsspec URL
     lineage: bool = True
@@ -41,7 +44,7 @@ class Options:
     py_files: Sequence[str] = ()
 
     # Diagnosing the run
-    at: int | None = None  # the line of the action to judge
+    at: Line | None = None  # the line of the action to judge
     rows: ChosenRows | None = None  # to judge, in place of an action's outputs
     against: Baseline | None = None  # whose outputs are the truth
     column: str | None = None  # the wrong cell of the failing outputs

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from ..analyzer.display import cut
 from ..analyzer.findings import Finding, Frame, Operation
+from ..analyzer.magics import unprefixed
 from .text import lines_of, visible
 
 COLUMNS = 240
@@ -102,7 +103,7 @@ def underlined(marked: list[Marked]) -> Iterator[tuple[str, Marked | None]]:
 
 
 def one_line(code: str) -> str:
-    return " ".join(line.strip() for line in lines_of(code))
+    return " ".join(line.strip() for line in lines_of(unprefixed(code)))
 
 
 def _indent(text: str) -> int:
@@ -112,4 +113,4 @@ def _indent(text: str) -> int:
 def source_line(sources: Mapping[str, str], file: str, number: int) -> str:
     """Returns a line without its indent, or nothing if the sources lack it."""
     lines = _lines(sources.get(file, ""))
-    return lines[number - 1].strip() if 0 < number <= len(lines) else ""
+    return one_line(lines[number - 1]) if 0 < number <= len(lines) else ""

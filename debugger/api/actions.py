@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...analyzer.cells import line_of
 from ...runner.store.record import RunRecord
 from ..diagnosis.actions import judged_action
 from ..options import ChosenRows, Options
@@ -34,6 +35,6 @@ def actions_of(record: RunRecord) -> list[Action]:
 def judging(record: RunRecord, index: int) -> Options:
     """Returns the options that choose an action. Its line will not do if another shares it."""
     action = record.actions[index]
-    if judged_action(record, action.call.line) is action:
-        return Options(at=action.call.line)
+    if judged_action(record, line := line_of(record.script, action.call)) is action:
+        return Options(at=line)
     return Options(rows=ChosenRows(index))

@@ -5,6 +5,7 @@ import dataclasses
 import os
 from typing import TYPE_CHECKING
 
+from ...analyzer.cells import Line
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input, StepSummary
 from ...analyzer.oracles.expected import TOLERANCE
@@ -89,7 +90,7 @@ class Run(ShownAsTable):
         """The actions that finished, in order."""
         return actions_of(self._opened.record)
 
-    def outputs(self, at: int | Action | None = None) -> Trace:
+    def outputs(self, at: Line | Action | None = None) -> Trace:
         """Returns the outputs of an action or its line, or else of the one that `debug` judges."""
         opened = self._opened
         action = opened.record.actions[at.index] if isinstance(at, Action) else opened.action(at)
@@ -218,7 +219,7 @@ class Run(ShownAsTable):
         tolerance: float = TOLERANCE,
         missing: Guards = (),
         column: str | int | None = None,
-        at: int | Action | None = None,
+        at: Line | Action | None = None,
         budget: float = 60.0,
     ) -> "Findings":
         """Finds the input lines, the operation and a repair, as `bigdebug debug` does."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from ...analyzer.cells import Line
 from ...analyzer.display import show
 from ...analyzer.errors import Refusal
 from ...analyzer.oracles.checks import Guard, Predicate
@@ -119,7 +120,7 @@ class Trace(ShownAsTable):
     def inputs(self) -> "Trace":
         return self._along({*self._dataflow.readings}, forward=False)
 
-    def outputs(self, at: int | None = None) -> "Trace":
+    def outputs(self, at: Line | None = None) -> "Trace":
         """Returns the outputs that they went into, of the action at that line or of their own."""
         opened = self._opened
         stage = self._stage if at is None else opened.action(at).stage
