@@ -27,7 +27,7 @@ class Derivation(ShownAsTable):
 
     def _table(self) -> Table:
         rows = [
-            (". " * each.depth + each.name, each.value, each.how, wording.origin(each))
+            ((". " * each.depth + each.name).strip(), each.value, each.how, wording.origin(each))
             for each in self.values
         ]
         return table_of(("name", "value", "how", "at"), rows, "derivation", self.notes)

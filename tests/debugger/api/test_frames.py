@@ -191,3 +191,13 @@ def test_a_job_is_watched_and_its_crash_is_traced(tmp_path, monkeypatch):
         assert "cannot be skipped or corrected" in run.report().notes[-1]
         with pytest.raises(Refusal, match="ValueError"):
             run.records(12)
+
+
+def test_a_cell_is_derived_with_the_rows_at_each_step(run):
+    [written] = [each for each in run.actions if each.method == "json"]
+    found = run.outputs(written).where("name == 'Ann'").derive("total")
+    assert found.values[0].value == "40"
+    inputs = {(each.file.rpartition("/")[2], each.line) for each in found.values if each.is_input}
+    assert inputs == {("orders.csv", 2), ("orders.csv", 4)}
+    lost = {each.method: each.lost for each in found.flow.steps if each.lost}
+    assert lost == {"filter": 1, "join": 1}
