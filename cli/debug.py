@@ -203,7 +203,8 @@ def debug(
 
     if sys.stderr.isatty() and folder.record.seconds > LONG_JOB:
         say("Diagnosing. Ctrl-C gives the best so far.")
-    report = diagnose(folder, oracles, options)
+    with outputs.previewing() as preview:
+        report = diagnose(folder, oracles, options, so_far=preview)
     outputs.show(report, sys.stderr if "-" in outputs.files.values() else sys.stdout)
     outside(outputs.write, report, folder.record)
     if not (report.findings or report.unchecked or oracles.given or options.against):

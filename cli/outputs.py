@@ -3,13 +3,14 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from ..analyzer.errors import Refusal, our_error
+from ..debugger.progress import LONG_JOB
 
 if TYPE_CHECKING:
     from ..analyzer.findings import Report
@@ -71,6 +72,20 @@ class Outputs:
         from ..reports.terminal import print_report
 
         print_report(presentable(report, self.redact), screen)
+
+    @contextlib.contextmanager
+    def previewing(self) -> Iterator[Callable[["Report"], None]]:
+        """Yields a function that shows a report on the terminal until the block ends."""
+        with contextlib.ExitStack() as stack:
+
+            def preview(report: "Report") -> None:
+                from ..reports import presentable
+                from ..reports.terminal import for_now
+
+                if sys.stderr.isatty() and report.seconds.job > LONG_JOB:
+                    stack.enter_context(for_now(presentable(report, self.redact), sys.stderr))
+
+            yield preview
 
     def write(self, report: "Report", record: "RunRecord") -> None:
         from ..reports import render

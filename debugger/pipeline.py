@@ -176,9 +176,11 @@ def diagnose(
     oracles: Oracles | None = None,
     options: Options | None = None,
     then: Callable[[Inquiry], None] = lambda _: None,
+    so_far: Callable[[Report], None] = lambda _: None,
 ) -> Report:
     """Finds what is wrong with a run, and stores the findings with it.
 
+    `so_far` gets the causes while repairs are still to be looked for.
     `then` is called after the last phase, while the run is still open.
     """
     options = options or Options()
@@ -191,6 +193,8 @@ def diagnose(
         with replays_permitting(inquiry) as attempt:
             for phase, activity in PHASES.items():
                 progress.now(activity)
+                if phase is _repair and report.findings and options.mutation:
+                    so_far(report)
                 attempt(functools.partial(_attempt, phase))
                 if phase is _explain_outputs:  # the phases after it change the job
                     safety.forbid_effects()

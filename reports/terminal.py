@@ -1,5 +1,6 @@
 """Draws a report as text that fits one screen."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -7,9 +8,11 @@ from textwrap import wrap
 from typing import TextIO
 
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, Group
+from rich.live import Live
 from rich.segment import Segment, Segments
 from rich.style import Style
+from rich.text import Text
 
 from ..analyzer.findings import Finding, Input, Operation, Report
 from . import derivations, diffs, performance, snippets, wording
@@ -21,6 +24,7 @@ WIDTH = 100  # of prose
 COLUMNS = 130  # of a line of code, where no terminal says
 SCREEN = 48  # lines
 LABEL = 10
+SO_FAR = "So far, while repairs are looked for:"
 MORE = "`bigdebug report -o report.html` shows more"
 
 
@@ -73,6 +77,26 @@ def render(report: Report) -> str:
 def print_report(report: Report, file: TextIO) -> None:
     """Writes the report, in colour if `file` is a terminal."""
     console = Console(file=file)
+    console.print(_drawn(report, console), crop=False, end="")
+
+
+@contextlib.contextmanager
+def for_now(report: Report, terminal: TextIO) -> Iterator[None]:
+    """Shows the report until the block ends, and then erases it."""
+    console = Console(file=terminal)
+    shown = Group(Text(SO_FAR, "dim"), _drawn(report, console))
+    with Live(
+        shown,
+        console=console,
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ):
+        yield
+
+
+def _drawn(report: Report, console: Console) -> Segments:
     columns = max(console.width, 40) if console.is_terminal else COLUMNS
     encoding = console.encoding
     # Segments reach the file as they are, so a record keeps its tabs and is never wrapped.
@@ -83,7 +107,7 @@ def print_report(report: Report, file: TextIO) -> None:
         for line in _screen(report, columns)
         for text, style in [*line, ("\n", "")]
     ]
-    console.print(Segments(segments), crop=False, end="")
+    return Segments(segments)
 
 
 def _screen(report: Report, columns: int) -> list[Line]:

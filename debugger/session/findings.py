@@ -1,16 +1,19 @@
 """The answer to a question in an open session, with its code named by cell."""
 
+import contextlib
 import dataclasses
 import functools
+import importlib
 import os
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Report
 from ...reports import presentable
-from ...reports.terminal import MORE
+from ...reports.terminal import MORE, SO_FAR
 from ...runner.session.texts import Text
 from ..api.diagnosis import Findings
 
@@ -47,14 +50,30 @@ class SessionFindings(Findings):
         return Findings(**fields).render(format, redact).replace(MORE, _MORE)
 
 
+@contextlib.contextmanager
+def previewing(texts: Collection[Text]) -> Iterator[Callable[[Report], None]]:
+    """Yields a function that shows a report under a notebook's cell until the block ends."""
+    ipython = sys.modules.get("IPython")
+    with contextlib.ExitStack() as stack:
+
+        def preview(report: Report) -> None:
+            if hasattr(ipython and ipython.get_ipython(), "kernel"):
+                said = SessionFindings(in_users_words(report, texts), _no_inputs).render()
+                display = importlib.import_module("IPython.display").display
+                shown = display({"text/plain": f"{SO_FAR}\n{said}"}, raw=True, display_id=True)
+                stack.callback(shown.update, {"text/plain": ""}, raw=True)
+
+        yield preview
+
+
 def unanswered() -> SessionFindings:
     """Is for a notebook that asks a question while the command runs it as a script."""
     said = "This question, since bigdebug itself is running the job. Give the command an oracle."
+    return SessionFindings(Report(unchecked=[said]), _no_inputs)
 
-    def no_inputs() -> "DataFrame":
-        raise Refusal(f"There are no inputs. Not answered: {said}")
 
-    return SessionFindings(Report(unchecked=[said]), no_inputs)
+def _no_inputs() -> "DataFrame":
+    raise Refusal("The question has not been answered, so there are no inputs.")
 
 
 def in_users_words(report: Report, texts: Iterable[Text]) -> Report:

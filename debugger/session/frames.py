@@ -36,7 +36,7 @@ from ...runner.surface.job import ServedJob
 from .. import pipeline
 from ..diagnosis.inquiry import Inquiry
 from ..options import Options
-from .findings import SessionFindings, in_users_words
+from .findings import SessionFindings, in_users_words, previewing
 from .inputs import Traced, as_frame, traced_inputs
 from .recording import recorder
 
@@ -63,6 +63,7 @@ def diagnose(
     if frame.isStreaming:
         raise Refusal("A streaming DataFrame has no rows to ask about. Read it as a batch.")
     history, session, traced = recorder().history(frame), frame.sparkSession, list[Traced]()
+    texts = history.texts.values()
 
     def keep_inputs(inquiry: Inquiry) -> None:
         with inquiry.budget.attempt():
@@ -70,9 +71,9 @@ def diagnose(
 
     with PROCESS, own_log(), unrecorded(), cancelling_on_interrupt(), _run() as (store, folder):
         try:
-            with lending(session, folder.id, history.recording):
+            with lending(session, folder.id, history.recording), previewing(texts) as preview:
                 store.commit(folder, _recorded(folder, history, frame, error, rows))
-                report = pipeline.diagnose(folder, oracles, options, keep_inputs)
+                report = pipeline.diagnose(folder, oracles, options, keep_inputs, preview)
         except KeyboardInterrupt:
             report = Report(engine="spark", unchecked=[UNSTARTED])
     report.notes += _remarks(history)
@@ -80,7 +81,7 @@ def diagnose(
     origins, steps = history.recording.origins, history.recording.steps
     schemas = {steps[t]: StructType.fromJson(json.loads(e.schema)) for t, e in origins.items()}
     inputs = functools.partial(as_frame, session, traced, schemas)
-    return SessionFindings(in_users_words(report, history.texts.values()), inputs)
+    return SessionFindings(in_users_words(report, texts), inputs)
 
 
 @contextlib.contextmanager

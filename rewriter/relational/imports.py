@@ -28,7 +28,16 @@ class Functions:
                 case ast.Import(names):
                     if found := [each for each in names if each.name == "pyspark.sql.functions"]:
                         return f"{found[0].asname or found[0].name}.{name}"
-        return f"{self._imported(FUNCTIONS)}.{name}"
+        return f"{self._alias() or self._imported(FUNCTIONS)}.{name}"
+
+    def _alias(self) -> str | None:
+        """A cell of an open session is seen without the one that imported them."""
+        for node in ast.walk(self._module.tree):
+            match node:
+                case ast.Call(ast.Attribute(ast.Name(alias), "col" | "lit" | "when" | "expr")):
+                    if not any(alias in each.bindings for each in self._module.scopes.values()):
+                        return alias
+        return None
 
     def window(self) -> str:
         """Returns the name of the class `Window`."""

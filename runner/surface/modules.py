@@ -62,6 +62,8 @@ class Served(ModuleType):
             return _STARRED.get(self.__name__, " ".join(_HOME_OF)).split()
         if name == "__version__":
             return self.SparkContext.version
+        if name == "_create_row":  # by which a real Row was pickled
+            return importlib.import_module(".shipped.rows", __package__).make_row
         if name.startswith("_"):
             raise AttributeError(name)
         if self.__name__ == "findspark":

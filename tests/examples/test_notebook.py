@@ -30,7 +30,7 @@ def test_it_runs_and_shows_what_its_text_says(tmp_path, monkeypatch):
     NotebookClient(notebook, timeout=300).execute(cwd=tmp_path)
 
     why, inputs, why_not, _, crash = (cell.outputs[-1] for cell in code_cells(notebook)[4:])
-    assert "rides.csv:14" in why.data["text/html"] and "cell 3:2" in why.data["text/html"]
+    assert "rides.csv:17" in why.data["text/html"] and "cell 3:2" in why.data["text/html"]
     assert (
         "hours + 24" in why.data["text/plain"]
         and "48" not in why.data["text/plain"].partition("code")[2][:200]

@@ -109,14 +109,16 @@ def test_without_remote_the_client_alone_is_refused(command):
     [
         ("SparkSession.builder.remote(url).create()", {}),
         ("SparkSession.builder.getOrCreate()", {"SPARK_CONNECT_MODE_ENABLED": "1"}),
-        ("__import__('pyspark.sql.connect.session').sql.connect.session.SparkSession(url)", {}),
+        ("connect.SparkSession(url)", {}),
     ],
 )
 def test_no_server_is_contacted_that_was_not_given(tmp_path, session, variables):
     with socket.create_server((HOST, 0)) as listener:
         listener.setblocking(False)
         url = f"sc://{HOST}:{listener.getsockname()[1]}"
-        script = f"from pyspark.sql import SparkSession\nurl = {url!r}\n{session}.range(3).show()"
+        imports = "from pyspark.sql import SparkSession\n"
+        imports += "import pyspark.sql.connect.session as connect\n" * ("connect" in session)
+        script = f"{imports}url = {url!r}\nspark = {session}\nspark.range(3).show()"
         write(tmp_path, "job.py", script)
         result = bigdebug("run", "job.py", cwd=tmp_path, env=variables | {"SPARK_REMOTE": url})
         with pytest.raises(BlockingIOError):

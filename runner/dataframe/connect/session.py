@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import grpc
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.connect.dataframe import DataFrame as RemoteFrame
@@ -136,7 +137,8 @@ def _cloned(base: Any) -> SparkSession:
     """Before Spark 4.1 a session cannot be cloned. A new one lacks its views and functions."""
     with unguarded():
         if hasattr(type(base), "cloneSession"):
-            with contextlib.suppress(PySparkException):
+            base.conf.get(ANSI)  # the server has a session only once it has been asked something
+            with contextlib.suppress(PySparkException, grpc.RpcError):
                 return base.cloneSession()  # type: ignore[no-any-return]
         address = copy.copy(base.client._builder)
         address._params = {k: v for k, v in address._params.items() if k != "session_id"}

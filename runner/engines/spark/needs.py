@@ -18,6 +18,7 @@ _OF_A_READER = frozenset({
     "csv", "json", "parquet", "orc", "xml", "jdbc", "table", "text", "format", "load", "option",
     "options", "schema",
 })  # fmt: skip
+_PACKAGES = (*REFUSED, "pyspark.sql.connect")
 _SESSIONS = frozenset({"SparkSession", "SQLContext", "HiveContext"})
 _USUAL_NAMES = frozenset({"spark", "sqlContext", "spark_session", "sparkSession"})
 
@@ -53,7 +54,9 @@ class _NeedsScan:
 
     def _lacking(self, node: ast.AST) -> str | None:
         for _, name in _imports(node):
-            if package := next((each for each in REFUSED if f"{name}.".startswith(f"{each}.")), ""):
+            if package := next(
+                (each for each in _PACKAGES if f"{name}.".startswith(f"{each}.")), ""
+            ):
                 return package
         if self._is_called(node) and (dotted := self._dotted(node)):
             _, *names = dotted.split(".")
@@ -66,6 +69,8 @@ class _NeedsScan:
             return node.attr
         if node.attr == "barrier" and last_name(self.parents[self.parents[node]]).startswith("map"):
             return node.attr
+        if node.attr == "remote" and self._is_called(node) and "builder" in ast.unparse(node):
+            return "Spark Connect"
         if node.attr in _OF_A_SESSION and owner in self.sessions:
             return f"{owner}.{node.attr}"
         if node.attr in _OF_A_READER and owner == "read" and not self._is_only_lines(node):

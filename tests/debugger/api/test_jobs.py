@@ -171,7 +171,7 @@ def test_a_cancelled_job_stores_nothing():
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ({"worker": 2}, "no setting worker. Use: engine, master, workers"),
+        ({"worker": 2}, "no setting worker. Use: engine, master, remote, workers"),
         ({"linger": True}, "no setting linger"),
         ({"engine": "flink"}, "not 'flink'"),
         ({"memory": "1G"}, "memory is a whole number"),
