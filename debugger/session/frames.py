@@ -78,6 +78,7 @@ def diagnose(
             report = Report(engine="spark", unchecked=[UNSTARTED])
     report.notes += _remarks(history)
     report.unchecked += recorder().errors
+    recorder().errors.clear()
     origins, steps = history.recording.origins, history.recording.steps
     schemas = {steps[t]: StructType.fromJson(json.loads(e.schema)) for t, e in origins.items()}
     inputs = functools.partial(as_frame, session, traced, schemas)
@@ -119,8 +120,7 @@ def _recorded(
         with frames.acting(own, "collect", "records", delivery):
             if error:
                 raise error.with_traceback(error.__traceback__)
-            # Outside a replay, nothing would keep a function of the user's from having effects.
-            if rows is None and not history.recording.has_functions:
+            if rows is None and _is_harmless(history):
                 rows = own.take(COMPARED + 1)
     except SparkError as raised:
         if not query_error_of(raised):
@@ -134,7 +134,16 @@ def _recorded(
     return record
 
 
+def _is_harmless(history: History) -> bool:
+    """Whether computing the user's own frame has no effect. Only a replay is guarded."""
+    is_observed = any(each.method == "observe" for each in history.recording.terms)
+    is_unseen = history.unrecorded or history.is_of_rdds
+    return not (is_observed or is_unseen or history.recording.has_functions)
+
+
 def _remarks(history: History) -> Iterator[str]:
+    if history.is_of_rdds:
+        yield "A frame made of an RDD counts as a source. To look behind it, ask of the RDD."
     if history.unrecorded:
         call = history.unrecorded[0].call
         is_last = history.unrecorded[0].id == history.last

@@ -9,6 +9,7 @@ from ...analyzer.oracles.checks import Forbidden, Labelled, Predicate
 from ...analyzer.oracles.columns import picks_rows
 from ...analyzer.oracles.oracles import Oracles
 from ...runner.dataframe.classes import is_a
+from ...runner.session.crashes import crashed_in
 from ...runner.surface.active import jobs
 from ..options import Options
 from .findings import SessionFindings, unanswered
@@ -70,10 +71,9 @@ def explain_crash(error: BaseException, options: Options = OPTIONS) -> SessionFi
 def crash_behind(error: BaseException) -> tuple[BaseException, Any] | None:
     """Returns the error of a task, with the frame or the RDD's call that ran it."""
     from ...runner.dataframe.errors import query_error_of
-    from ...runner.session.frames import CRASHED
 
-    of_actions = (each for each in _chain(error) if CRASHED in vars(each))
-    return next(((e, vars(e)[CRASHED]) for e in of_actions if query_error_of(e)), None)
+    of_actions = (each for each in _chain(error) if crashed_in(each) is not None)
+    return next(((e, crashed_in(e)) for e in of_actions if query_error_of(e)), None)
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

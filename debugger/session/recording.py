@@ -42,15 +42,14 @@ def recorder() -> "SessionRecorder":
 def _recorder() -> "SessionRecorder":
     from ...runner.dataframe.classes import has_classic
     from ...runner.dataframe.hooks import hook_functions, hook_methods
-    from ...runner.effects.patching import rebind
-    from ...runner.session.frames import CRASHED, SessionRecorder
+    from ...runner.session.frames import SessionRecorder
     from ...runner.session.rdds import hook_rdds
 
     made = SessionRecorder()
-    rebind(hook_functions(made, _patches))  # for an earlier `from pyspark.sql.functions import`
+    hook_functions(made, _patches)
     if has_classic():
         hook_methods(made, _patches, of_connect=False)
-        hook_rdds(_patches, CRASHED)
+        hook_rdds(_patches)
     return made
 
 

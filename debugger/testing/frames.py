@@ -75,8 +75,8 @@ class FrameTest:
         if not (comparison := next(self._comparisons(error), None)):
             return ""
         frame, wanted, names, tolerance = comparison
-        rows = next((e.rows for e in self._collected if e.frame is frame), None)
-        rows = rows if isinstance(rows, list) else frame.take(LARGEST + 1)
+        collected = self._rows_of(frame)
+        rows = (_as_table(collected) or [[]])[0]
         if max(len(rows), len(wanted)) > LARGEST:
             return f"No diagnosis: a side of the comparison has over {LARGEST:,} rows."
         if any(len(each) != len(frame.columns) for each in wanted):
@@ -87,7 +87,12 @@ class FrameTest:
         truth = Expected(NAME, rows_of(NAME, wanted), max(tolerance, least))
         if Counter(map(truth.find, rows)) == Counter(map(truth.find, wanted)):
             return _SAME_ROWS
-        report = diagnose(frame, Oracles((truth,)), options, rows=rows)
+        report = diagnose(
+            frame,
+            Oracles((truth,)),
+            options,
+            rows=collected if isinstance(collected, list) else None,
+        )
         return report.render().rstrip() if report.findings else _UNSEEN
 
     def _comparisons(self, error: BaseException) -> Iterator[_Comparison]:
@@ -95,7 +100,9 @@ class FrameTest:
             frames = [self._frame_of(each) for each in (one, other)]
             made = [recorder().length_of(each) if each is not None else 0 for each in frames]
             frame, expected = (frames[0], other) if made[0] >= made[1] else (frames[1], one)
-            if frame is not None and (table := _as_table(expected)):
+            expected = self._rows_of(expected) if is_a(expected, "DataFrame") else expected
+            # Where the schemas differ, a library collects neither side, and its message says all.
+            if self._rows_of(frame) is not None and (table := _as_table(expected)):
                 yield _Comparison(frame, *table, tolerance)
 
     def _sides(self, error: BaseException) -> Iterator[tuple[Any, Any, float]]:
@@ -106,6 +113,10 @@ class FrameTest:
                 yield given[one], given[other], relative if isinstance(relative, float) else 0.0
         if self.compared and isinstance(error, AssertionError) and "==" in str(error):
             yield *self.compared, 0.0
+
+    def _rows_of(self, frame: Any) -> Any:
+        """Returns what the test collected. To compute it again would repeat its udfs' effects."""
+        return next((each.rows for each in reversed(self._collected) if each.frame is frame), None)
 
     def _frame_of(self, side: Any) -> Any:
         """Returns the frame that it is, or whose collected rows it holds in any order."""
@@ -122,10 +133,6 @@ class FrameTest:
 
 def _as_table(side: Any) -> tuple[list[Any], list[str]] | None:
     """Returns its rows as tuples, and the names of its columns, if it is a table."""
-    if is_a(side, "DataFrame"):
-        from .expectations import LARGEST
-
-        return list(map(tuple, side.take(LARGEST + 1))), side.columns
     if hasattr(side, "itertuples"):  # of pandas
         plain = side.astype(object).where(side.notna(), None)
         return list(plain.itertuples(index=False, name=None)), list(map(str, side.columns))

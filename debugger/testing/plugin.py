@@ -53,7 +53,7 @@ class _Diagnoses:
     def __init__(self) -> None:
         self.harness: Harness | None = None  # of the test under way
         self.frames: FrameTest | None = None  # the same, if real PySpark has been imported
-        self.count = 0
+        self.count, self._can_record = 0, True
 
     @pytest.fixture
     def bigdebug_sc(
@@ -113,12 +113,18 @@ class _Diagnoses:
         return bool(self.count < item.config.getoption("bigdebug_diagnoses"))
 
     def _record(self, item: pytest.Item) -> None:
-        is_real = type(sys.modules.get("pyspark.sql")) is ModuleType and not self.harness
-        if is_real and self._has_turns(item) and "pyspark.sql.functions" in sys.modules:
-            from .frames import FrameTest
+        modules = (sys.modules.get(f"pyspark.sql.{each}") for each in ("functions", "dataframe"))
+        is_real = all(type(each) is ModuleType and vars(each).get("__file__") for each in modules)
+        if not (is_real and self._can_record and self._has_turns(item)) or self.harness:
+            return
+        from .frames import FrameTest
 
+        try:
             self.frames = self.frames or FrameTest()
             self.frames.listen()
+        except Exception as error:  # as with a build of PySpark that we do not know
+            self._can_record, self.frames = False, None
+            item.warn(pytest.PytestWarning(f"bigdebug cannot record DataFrames: {error!r}"))
 
 
 class _MissingPySpark:

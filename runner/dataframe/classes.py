@@ -43,7 +43,12 @@ def is_a(value: object, *names: str) -> bool:
 
 
 def is_connect(value: object) -> bool:
-    return type(value).__module__.startswith("pyspark.sql.connect.")
+    return is_from(value, "pyspark.sql.connect.")
+
+
+def is_from(value: object, package: str) -> bool:
+    """Whether its class, or one that it inherits from, is of that package."""
+    return any(str(each.__module__).startswith(package) for each in type(value).__mro__)
 
 
 def copied(value: Value, without: str) -> Value:

@@ -9,8 +9,8 @@ import re
 import secrets
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
+from time import time  # by name, since a test may mock the module's
 from types import FunctionType
 from typing import Any
 
@@ -20,7 +20,7 @@ from pyspark import sql
 from ...analyzer.deliveries import Delivery
 from ...analyzer.errors import Refusal
 from ...analyzer.logical.invocations import Kind
-from ..effects.sql import inserts_by_position, quoted, written_query
+from ..effects.sql import dropped_name, inserts_by_position, quoted, written_query
 from ..patches import Patches
 from ..store.record import ActionKind
 from ..surface.calls import serving, user_frame, where_named
@@ -102,20 +102,21 @@ _ApiCall.make.__code__ = _ApiCall.make.__code__.replace(co_filename=_INSIDE_SPAR
 _printed = threading.local()  # the `table` that this thread last showed
 
 
-def hook_functions(recorder: CallRecorder, patches: Patches) -> dict[int, Function]:
-    """Hooks what serves both kinds of session. Returns the hooks, by the ids of the functions."""
-    home, hooks = sys.modules[sql.functions.col.__module__], {}
-    for name, member in list(vars(sql.functions).items()):
-        is_own = isinstance(member, FunctionType) and member.__module__ == home.__name__
-        if is_own and not name.startswith("_") and "udf" not in name.replace("call_udf", ""):
-            hook = _watched(member, sql.functions.__name__, name, recorder, _transformation)
-            for holder in (e for e in {sql.functions, home} if vars(e).get(name) is member):
-                patches.replace(holder, **{name: hook})
-            hooks[id(member)] = hook
+def hook_functions(recorder: CallRecorder, patches: Patches) -> None:
+    """Hooks what serves both kinds of session."""
+    module, home = sql.functions.__name__, sql.functions.col.__module__
+
+    def hook(real: FunctionType) -> Function:
+        return _watched(real, module, real.__name__, recorder, _transformation)
+
+    for each in {e for e in vars(sql.functions).values() if isinstance(e, FunctionType)}:
+        name = each.__name__
+        is_public = each.__module__ == home and not name.startswith("_")
+        if is_public and "udf" not in name.replace("call_udf", ""):
+            patches.redirect(each, hook)
     for name, member in _methods(sql.Window):
-        hook = _watched(member.__func__, "pyspark.sql:Window", name, recorder, _transformation)
-        patches.replace(sql.Window, **{name: staticmethod(hook)})
-    return hooks
+        own = _watched(member.__func__, "pyspark.sql:Window", name, recorder, _transformation)
+        patches.replace(sql.Window, **{name: staticmethod(own)})
 
 
 def hook_methods(recorder: CallRecorder, patches: Patches, of_connect: bool) -> None:
@@ -290,6 +291,8 @@ def _statement(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
             with recorder.reading(session, tables):
                 recorder.lacked(session, tables, error)
         raise
+    if statement.kind == "other" and (dropped := dropped_name(text)):
+        recorder.forget_views(dropped)
     if statement.kind == "variable":
         recorder.declare(text)
     if not (is_query or statement.name):
@@ -325,7 +328,7 @@ def _writing(recorder: CallRecorder, query: str, call: _ApiCall) -> Iterator[Non
         term = recorder.note("frame", "", "sql", given, frame, query)
     # With no span it is never edited, which would mean evaluating the whole statement.
     recorder.recording.terms[term.id] = dataclasses.replace(term, span=None)
-    since = time.time()
+    since = time()
     with recorder.acting(frame, "sql", "records", functools.partial(Delivery, frame.columns)):
         yield
     recorder.wrote(frame, None, since, by_position=inserts_by_position(str(call.first)))
@@ -391,7 +394,7 @@ def _print(table: object = "", *rest: object, **options: Any) -> None:
 def _write(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     frame, name = vars(call.arguments[0]).get(_WRITTEN, call.arguments[0]._df), call.name
     path = call.keywords.get("path") or [*call.arguments, None][1]
-    path, since = name in _TO_PATHS and path, time.time()
+    path, since = name in _TO_PATHS and path, time()
     with recorder.acting(frame, name, "records", lambda: results.written(frame, path, since)):
         yield
     recorder.wrote(frame, path, since, by_position=name == "insertInto")

@@ -23,10 +23,10 @@ from ...analyzer.steps import Call
 from ..effects.sql import quoted
 from ..store.record import ActionKind
 from ..surface.calls import positions_of, user_frame, where_named
-from .classes import is_a, is_connect
+from .classes import is_a, is_connect, is_from
 from .facts import facts_of
 from .freezing import freeze
-from .terms import Recording, State, Term, view_key
+from .terms import UNRECORDED, Recording, State, Term, view_key
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -247,7 +247,7 @@ class CallRecorder(abc.ABC):
             arguments: Any = (*made_of, value.deterministic), {}
             return note("udf", type(value).__module__, "UserDefinedFunction", arguments, value).id
         if isinstance(value, DataFrame):
-            return note("frame", "", "DataFrame", None, value).id
+            return note("frame", "", UNRECORDED, None, value).id
         if is_a(value, "Column", "WindowSpec"):
             return note("column", "", "Column", None, value).id
         return None
@@ -294,8 +294,7 @@ def _asks_for_files(text: str) -> bool:
 
 
 def _is_sparks(value: Any) -> bool:
-    kind = type(value)
-    return kind.__module__.startswith("pyspark.sql.") and hasattr(value, "__dict__")
+    return is_from(value, "pyspark.sql.") and hasattr(value, "__dict__")
 
 
 def _is_inert(value: Any) -> bool:

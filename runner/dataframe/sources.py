@@ -26,7 +26,7 @@ from ..inputs import check_unchanged
 from .lines import DROPPING, FORMATS, Layout
 from .numbering import SHIFT, Numbers, numbers_of, records_of
 from .replaying import ROW, TRIAL, ReplaySession
-from .terms import Origin, State
+from .terms import UNRECORDED, Origin, State
 
 if TYPE_CHECKING:
     import pyarrow
@@ -97,7 +97,7 @@ class FrameSource:
         if self._minds_malformed:
             rows = self._as_the_run_parsed(rows)
         # Spark refuses a subquery in a join's condition if it can see that the rows are numbered.
-        is_worth_keeping = self._size > SMALL or self._joins_on_subquery
+        is_worth_keeping = self._size > SMALL or self._joins_on_subquery or self._is_computed
         is_kept = (is_worth_keeping and self._size <= KEPT) or not self.origin.files
         return self._spark.keep(rows) if is_kept else rows
 
@@ -314,6 +314,11 @@ class FrameSource:
         except AnalysisException:  # a format that is not read from files by Spark itself
             return False
         return True
+
+    @property
+    def _is_computed(self) -> bool:
+        """Whether unseen calls made it, whose functions nothing guards, and so are to run once."""
+        return self.name == UNRECORDED
 
     @property
     def _keeps_places(self) -> bool:

@@ -10,6 +10,7 @@ from ...analyzer.findings import Frame
 from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call, Split
 
+UNRECORDED = "DataFrame"  # the method of a frame that was first seen when it was used
 _TAKES_A_FUNCTION = re.compile(r"In(Pandas|Arrow)|^apply$")
 
 

@@ -21,9 +21,11 @@ _COMMANDS = {
     create_resource_profile_command write_operation write_operation_v2 ml_command""".split()
 }
 _CATALOG_CALLS = re.compile(
-    r"(list|get|current|set_current|refresh)_\w+|\w+_exists|drop_temp_view"
-    r"|is_cached|(un)?cache_table|clear_cache"
+    r"(list|get|current|set_current)_\w+|\w+_exists|drop_temp_view|is_cached"
 )
+# All of a server's sessions share its cache, so these are left out.
+_CACHING_CALLS = re.compile(r"(un)?cache_table|clear_cache|refresh_\w+|(un)?persist")
+_CACHING_SQL = re.compile(r"((UN)?CACHE|CLEAR|REFRESH) ")
 _SHIPPED = "_bigdebug_is_shipped"
 
 
@@ -43,6 +45,16 @@ def _stream(
         yield from real(client, request, *rest, **more)
     if not guard.blocked and not guard.policy.is_replay:  # a udf may have caught what stopped it
         guard.check()
+
+
+def _analyse(guard: Guard, real: Function, client: Any, /, method: str, **given: Any) -> Any:
+    """Analysis can run a query, as for a pivot, or reach a database."""
+    if _CACHING_CALLS.fullmatch(method):
+        return None
+    for plan in filter(None, map(given.get, ("plan", "other"))):
+        _vet(guard, client, plan)
+    with _passing_on_blocks():
+        return real(client, method, **given)
 
 
 @contextlib.contextmanager
@@ -99,7 +111,7 @@ def _vet_command(guard: Guard, command: Any) -> list[str]:
 
 
 def _vet_statement(guard: Guard, command: Any) -> list[str]:
-    from .sql import analyse, shape_of, written_query
+    from .sql import analyse, defined_name, defining_query, quoted, shape_of, written_query
 
     own = command.sql_command
     relation = own.input.with_relations.root if own.input.HasField("with_relations") else own.input
@@ -108,6 +120,13 @@ def _vet_statement(guard: Guard, command: Any) -> list[str]:
         guard.block(statement.unknown or "runs SQL that could not be read")
     if re.match(r"CREATE (OR REPLACE )?GLOBAL |ADD ", shape_of(text)):
         guard.block("runs SQL that changes what every session of the server sees")
+    if _CACHING_SQL.match(shape := shape_of(text)):
+        is_view = shape.startswith("CACHE") and " SELECT " in shape
+        view = (
+            is_view
+            and f"CREATE TEMP VIEW {quoted(defined_name(text))} AS {defining_query(text)[1]}"
+        )
+        relation.sql.query = view or "SELECT 1"
     if statement.is_harmless:
         return []
     relation.sql.query = written_query(text) or "SELECT 1"
@@ -130,6 +149,8 @@ def _vet_part(guard: Guard, kind: str, part: Any) -> None:
 
     if kind == "Any":
         guard.block("uses an extension of the server, whose effects are not known")
+    elif kind == "Catalog" and _CACHING_CALLS.fullmatch(part.WhichOneof("cat_type")):
+        part.current_database.SetInParent()  # in place of that call
     elif kind == "Catalog" and not _CATALOG_CALLS.fullmatch(call := part.WhichOneof("cat_type")):
         guard.block(f"calls the catalog's {call}")
     elif kind == "SQL":
@@ -185,6 +206,7 @@ def _copy_to_server(guard: Guard, real: Function, /, *_: Any, **__: Any) -> None
 
 _CLIENT = "pyspark.sql.connect.client.core:SparkConnectClient"
 HANDLERS: dict[str, Handler] = {
+    f"{_CLIENT}._analyze": _analyse,
     f"{_CLIENT}._execute": _execute,
     f"{_CLIENT}._execute_and_fetch_as_iterator": _stream,
     f"{_CLIENT}._get_plan_compression_threshold_and_algorithm": _uncompressed,

@@ -72,12 +72,12 @@ def wrap(handlers: Mapping[str, Handler]) -> dict[Function, FunctionWrapper]:
             setattr(owner, member, wrapper)
             wrappers |= {real: wrapper} if kind is FunctionWrapper else {}
     if wrappers:
-        rebind({id(real): wrapper for real, wrapper in wrappers.items()})
+        _rebind(wrappers)
     return wrappers
 
 
-def rebind(by_identity: Mapping[int, Function]) -> None:
-    """Puts each function in place of the one with that id, wherever a module has imported it."""
+def _rebind(wrappers: dict[Function, FunctionWrapper]) -> None:
+    by_identity = {id(real): wrapper for real, wrapper in wrappers.items()}
     modules = {k: v for k, v in list(sys.modules.items()) if type(v) is ModuleType}
     for name in modules.keys() - _UNTOUCHED:
         for key, value in list(vars(modules[name]).items()):

@@ -192,6 +192,12 @@ def defining_query(text: str) -> tuple[list[str], str]:
     raise ValueError("The view has no query.")
 
 
+def dropped_name(text: str) -> str:
+    """Returns the name of one part that the statement drops, which may be a temporary view's."""
+    names = (each.name for each in analyse(text).changes if each.verb == "DROP")
+    return next((each[0] for each in names if len(each) == 1), "")
+
+
 def shape_of(text: str) -> str:
     """Returns its words in capitals, with a mark for each string and quoted name, or else ""."""
     try:

@@ -17,14 +17,14 @@ from ..dataframe.classes import copied
 from ..dataframe.errors import SparkError
 from ..dataframe.freezing import SESSION, Renumbering, thaw
 from ..dataframe.recorder import TAG, Arguments, CallRecorder
-from ..dataframe.terms import Recording, Term
+from ..dataframe.terms import UNRECORDED, Recording, Term
 from ..store.record import ActionKind
 from ..surface.calls import user_frame
+from .crashes import note_crash
 from .texts import Text, text_of, texts_behind
 
-CRASHED = "_bigdebug_crashed"  # of an error: the frame or the RDD whose action raised it
 DROPPED = 1 << 40  # in place of the term of a variable that the user has since dropped
-_UNRECORDED = "DataFrame"  # the method of a frame that was first seen when it was used
+_OF_AN_RDD = "toDF"  # of a source
 
 
 @dataclass(eq=False)
@@ -66,6 +66,7 @@ class History:
     texts: dict[str, Text] = field(default_factory=dict)  # by file
     unrecorded: list[Term] = field(default_factory=list)  # frames that came from unseen calls
     unread: list[Term] = field(default_factory=list)  # calls whose file has another text now
+    is_of_rdds: bool = False  # some source was made of one
 
 
 class Collected(NamedTuple):
@@ -108,7 +109,8 @@ class SessionRecorder(CallRecorder):
             )
             history.recording.terms.append(term)
             history.kept |= {} if each.kept is None else {term.id: each.kept}
-            history.unrecorded += [term] * (is_own and term.method == _UNRECORDED)
+            history.unrecorded += [term] * (is_own and term.method == UNRECORDED)
+            history.is_of_rdds |= is_own and term.method == _OF_AN_RDD and not term.arguments
             history.unread += [term] * is_stale
         asking = self.recording.asking_for_files & named.keys()
         history.recording.asking_for_files = {numbers[each] for each in asking}
@@ -119,6 +121,9 @@ class SessionRecorder(CallRecorder):
         """Returns how many recorded calls made the frame."""
         with self._lock:
             return len(self.recording.upto(cast(int, self._term_of(frame))))
+
+    def from_rdd(self, rdd: Any, frame: DataFrame) -> None:
+        self.note("frame", "", _OF_AN_RDD, None, frame)
 
     def name_view(self, name: str, term: Term) -> None:
         super().name_view(name, term)
@@ -146,7 +151,7 @@ class SessionRecorder(CallRecorder):
         self.on_collect(Collected(frame, rows))
 
     def failed(self, frame: DataFrame, method: str, error: BaseException) -> None:
-        vars(error)[CRASHED] = frame
+        note_crash(error, frame)
 
     def note_error(self, error: Exception, what: str) -> None:
         self.errors[our_error(error, f"the recording of {what}")] = None

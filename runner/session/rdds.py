@@ -13,6 +13,7 @@ from ..dataframe.classes import is_a
 from ..dataframe.freezing import freeze, thaw
 from ..patches import Patches
 from ..surface.calls import positions_of, user_frame, where_named
+from .crashes import note_crash
 from .texts import Text, text_of, texts_behind
 
 MOST_RECORDS = 1_000_000  # of an RDD that counts as a source, and so is brought to the driver
@@ -27,7 +28,10 @@ class Place(NamedTuple):
     name: tuple[int, int]  # where the method's name stands
 
 
-class RddCall(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RddCall:
+    """It holds an earlier RDD by its call, so that Spark can let go of one that was dropped."""
+
     method: str
     arguments: tuple[Any, ...]  # the first is the RDD or the context
     keywords: dict[str, Any]
@@ -45,21 +49,18 @@ class RddHistory:
     cores: int = 1  # which decide the number of partitions where a call does not
 
 
-def hook_rdds(patches: Patches, crashed: str) -> None:
-    """An action that raises leaves its call in that attribute of the error."""
+def hook_rdds(patches: Patches) -> None:
     import pyspark
 
     public = (e for e, member in vars(pyspark.RDD).items() if isinstance(member, FunctionType))
     for name in [each for each in public if each == "__add__" or not each.startswith("_")]:
         if name != "toDF":  # which each session replaces
-            patches.wrap(pyspark.RDD, name, _record, crashed, name)
+            patches.wrap(pyspark.RDD, name, _record, name)
     for name in _SOURCES:
-        patches.wrap(pyspark.SparkContext, name, _record, crashed, name)
+        patches.wrap(pyspark.SparkContext, name, _record, name)
 
 
-def _record(
-    crashed: str, method: str, real: Callable[..., Any], /, *arguments: Any, **keywords: Any
-) -> Any:
+def _record(method: str, real: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     from ..dataframe.recorder import is_recording, unrecorded
 
     __tracebackhide__ = True
@@ -71,18 +72,29 @@ def _record(
     text = text_of(frame.f_code)
     file = text.file if text else frame.f_code.co_filename
     place = Place(file, positions_of(frame), where_named(frame, method))
-    # Spark has its own copy of a list by now, which later changes must not reach.
-    given = tuple(each.copy() if type(each) is list else each for each in arguments)
-    call = RddCall(method, given, keywords, place, text)
+    held = functools.partial(_held, method)
+    call = RddCall(
+        method, tuple(map(held, arguments)), {k: held(v) for k, v in keywords.items()}, place, text
+    )
     try:
         with unrecorded():
             result = real(*arguments, **keywords)
     except Exception as error:
-        vars(error)[crashed] = call
+        note_crash(error, call)
         raise
     if is_a(result, "RDD") and result is not arguments[0]:
         vars(result)[_MADE] = call
     return result
+
+
+def _held(method: str, value: Any) -> Any:
+    if type(value) is list:  # Spark has its own copy by now, which later changes must not reach
+        return [_held(method, each) for each in value] if method == "union" else value.copy()
+    return vars(value).get(_MADE, value) if is_a(value, "RDD") else value
+
+
+def _is_rdd(value: Any) -> bool:
+    return isinstance(value, RddCall) or is_a(value, "RDD")
 
 
 def history_of(last: RddCall) -> RddHistory:
@@ -98,17 +110,17 @@ def history_of(last: RddCall) -> RddHistory:
         if is_a(value, "SparkContext"):
             history.cores = value.defaultParallelism
             return -1
-        return numbers[id(made_by(value))] if is_a(value, "RDD") else None
+        return numbers[id(made_by(value))] if _is_rdd(value) else None
 
     @functools.cache
     def made_by(rdd: Any) -> RddCall:
-        history.unrecorded += _MADE not in vars(rdd)
-        return vars(rdd).get(_MADE) or _as_source(rdd, last.place)
+        history.unrecorded += not isinstance(rdd, RddCall)
+        return rdd if isinstance(rdd, RddCall) else _as_source(rdd, last.place)
 
     pending = [last]
     while pending:
         call = pending[-1]
-        earlier = (made_by(each) for each in given(call) if is_a(each, "RDD"))
+        earlier = (made_by(each) for each in given(call) if _is_rdd(each))
         if fresh := [each for each in earlier if id(each) not in numbers]:
             pending += fresh
         elif id(pending.pop()) not in numbers:
@@ -125,7 +137,9 @@ def collecting(rdd: Any) -> RddCall:
     frame = user_frame()
     here = Place(frame.f_code.co_filename, positions_of(frame), where_named(frame, ""))
     made = vars(rdd).get(_MADE)
-    return RddCall("collect", (rdd,), {}, *((made.place, made.text) if made else (here, None)))
+    return RddCall(
+        "collect", (made or rdd,), {}, *((made.place, made.text) if made else (here, None))
+    )
 
 
 def _as_source(rdd: Any, place: Place) -> RddCall:

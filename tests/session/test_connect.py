@@ -100,6 +100,19 @@ def test_debug_has_no_effects_on_the_server(command, url, tmp_path, body, said):
     assert not list(tmp_path.parent.rglob("copy"))
 
 
+def test_debug_leaves_the_servers_cache_alone(command, url):
+    cached = "spark.range(77)"
+    assert (
+        command("run", "--remote", url, "job.py", body=f"{cached}.cache().count()").returncode == 0
+    )
+    clearing = f"spark.catalog.clearCache(); spark.sql('CLEAR CACHE'); {cached}.unpersist().show()"
+    assert command("debug", "--remote", url, "job.py", body=clearing).returncode == 0
+    result = command(
+        "run", "--remote", url, "job.py", body=f"print({cached}.storageLevel.useMemory)"
+    )
+    assert result.stdout == "True\n"
+
+
 def test_without_remote_the_client_alone_is_refused(command):
     assert_refused(command("run", "job.py", body="rides.show()"), "--remote URL")
 

@@ -1,7 +1,9 @@
 """Questions about the frames of an open session, on classic Spark and over Spark Connect."""
 
 import gc
+import inspect
 import os
+import pickle
 import signal
 import threading
 import time
@@ -18,11 +20,13 @@ import bigdebug
 from bigdebug.debugger.session.questions import explain_crash
 from bigdebug.debugger.session.recording import recorder
 from bigdebug.runner.dataframe.classes import is_connect
-from bigdebug.runner.dataframe.recorder import unrecorded
+from bigdebug.runner.dataframe.recorder import TAG, unrecorded
+from bigdebug.runner.session.crashes import crashed_in
 
 pytestmark = pytest.mark.spark
 # ruff: noqa: F811
 
+AGGREGATES = {"sum": F.sum}  # from before the recording
 BRIEFLY = {"budget": 8}
 
 
@@ -175,6 +179,33 @@ def test_a_udfs_effects_are_not_repeated(sales, in_tmp_path):
 
     assert lines_of(only_finding(answer)) == {32}
     assert not os.path.exists(log)
+
+
+def test_a_dropped_view_stays_dropped(spark, prices):
+    prices.createOrReplaceTempView("dropped")
+    spark.sql("DROP VIEW dropped")
+    assert "dropped" not in recorder()._views
+    if not is_connect(spark):
+        prices.createOrReplaceGlobalTempView("gone")
+        frame = spark.sql("SELECT * FROM global_temp.gone")
+        spark.catalog.dropGlobalTempView("gone")
+        assert bigdebug.audit(frame).judged == 2
+        assert not spark.catalog.tableExists("global_temp.gone")
+
+
+def test_outputs_that_differ_in_their_last_digits_have_their_own_inputs(spark):
+    times = spark.createDataFrame([(1700000000.1,), (1700000000.4,)], "at double")
+    answer = bigdebug.why(times.select(-times.at), lambda row: row[0] < -1700000000.2, budget=2)
+    assert [each.line for each in only_finding(answer).inputs] == [2]
+
+
+def test_recording_leaves_functions_and_errors_as_users_know_them(spark):
+    assert AGGREGATES["sum"] is F.sum and "col" in inspect.signature(F.sum).parameters
+    assert TAG in vars(AGGREGATES["sum"]("qty"))
+    with pytest.raises(Exception, match="DIVIDE_BY_ZERO") as raised:
+        spark.range(1).selectExpr("1 / id").collect()
+    assert crashed_in(raised.value) is not None
+    assert pickle.dumps(vars(raised.value)["_bigdebug_crashed"])
 
 
 def test_bad_questions_are_refused_by_their_cause(sales):

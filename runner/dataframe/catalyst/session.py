@@ -48,6 +48,8 @@ class Catalyst(ReplaySession):
         self._types = self._class("org.apache.spark.sql.types.DataTypes")
         self.nothing = self._class("scala.Option").empty()
         self._empty_tables: dict[str, pyarrow.Table] = {}  # by schema
+        self._catalog = session._jsparkSession.sessionState().catalog()
+        self._global_views: set[str] = set()  # which would outlast the session
 
     @classmethod
     def beside(cls, base: SparkSession) -> Self:
@@ -55,6 +57,8 @@ class Catalyst(ReplaySession):
 
     def close(self) -> None:
         with contextlib.suppress(Py4JError, OSError):  # Spark may have gone first
+            while self._global_views:
+                self._catalog.dropGlobalTempView(self._global_views.pop())
             while self._kept:
                 self._kept.pop()._jdf.queryExecution().logical().rdd().unpersist(False)
 
@@ -76,14 +80,15 @@ class Catalyst(ReplaySession):
 
     def define(self, name: str, frame: DataFrame, is_global: bool) -> None:
         if is_global:
-            self.session._jsparkSession.sessionState().catalog().dropGlobalTempView(name.strip("`"))
+            self._global_views.add(name.strip("`"))
+            self._catalog.dropGlobalTempView(name.strip("`"))
             frame.createOrReplaceGlobalTempView(name)
         else:
             self.forget(name)
             frame.createOrReplaceTempView(name)
 
     def forget(self, name: str) -> None:
-        self.session._jsparkSession.sessionState().catalog().dropTempView(name.strip("`"))
+        self._catalog.dropTempView(name.strip("`"))
 
     def register(self, udf: Any) -> None:
         self.session._jsparkSession.udf().registerPython(udf._name, udf._judf)

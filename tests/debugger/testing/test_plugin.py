@@ -241,3 +241,11 @@ class TestOldPytest:
         write(tmp_path, "test_own.py", "def test_good(): pass\ndef test_bad(): raise KeyError")
         found = outcomes(tmp_path, "--assert=plain", packages=old)
         assert found["test_good"] == "passed" and "KeyError" in found["test_bad"]
+
+
+def test_a_stubbed_pyspark_is_left_alone(tmp_path):
+    names = ["pyspark", "pyspark.sql", "pyspark.sql.functions", "pyspark.sql.dataframe"]
+    stubs = f"import sys, types\nsys.modules.update({{e: types.ModuleType(e) for e in {names}}})"
+    write(tmp_path, "conftest.py", stubs)
+    write(tmp_path, "test_it.py", "def test_it():\n    assert True\n")
+    assert "1 passed in" in python("-m", "pytest", cwd=tmp_path).stdout

@@ -1,14 +1,16 @@
 """Follows rows through the linked tables of a trial, backward and forward."""
 
 import functools
-from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from .....analyzer.evidence.tables import Row, Table, frozen
+from .....analyzer.evidence.tables import Row, Table, frozen, grouped
 from .....analyzer.evidence.windows import Windows
 from .....analyzer.logical.expressions import Over
 from .....analyzer.logical.nodes import Aggregate, LogicalPlan, Scan
 from .....analyzer.search.records import Records
+
+Key = Callable[[Sequence[Any]], Hashable]
 
 
 class Links:
@@ -19,10 +21,15 @@ class Links:
 
     def find(self, node: LogicalPlan, rows: Sequence[Sequence[Any]]) -> list[Row | None]:
         """Returns the node's row that equals each. Equal ones are handed out in turn."""
-        found = self._by_value(self.tables[node]) if node in self.tables else {}
+        if not (table := self.tables.get(node)):
+            return [None] * len(rows)
         turns: dict[Hashable, Iterator[Row]] = {}
-        keys = (_key(each) for each in rows)
-        return [next(turns.setdefault(key, iter(found.get(key, ()))), None) for key in keys]
+
+        def take(cells: Sequence[Any], key: Key) -> Row | None:
+            own = key(cells)
+            return next(turns.setdefault(own, iter(self._by_value(table, key).get(own, ()))), None)
+
+        return [take(each, _exactly) or take(each, _key) for each in rows]
 
     def behind(self, rows: Iterable[Row]) -> tuple[set[Row], set[int]]:
         """Returns those rows and all that they are made from, and sources that may all matter."""
@@ -87,11 +94,12 @@ def _windows_of(node: LogicalPlan) -> list[Over]:
     return [each for root in node.expressions for each in root.walk() if isinstance(each, Over)]
 
 
-def _by_value(table: Table) -> dict[Hashable, list[Row]]:
-    found: dict[Hashable, list[Row]] = {}
-    for row in table.rows:
-        found.setdefault(_key(row.cells), []).append(row)
-    return found
+def _by_value(table: Table, key: Key) -> dict[Hashable, list[Row]]:
+    return grouped(table.rows, lambda row: key(row.cells))
+
+
+def _exactly(cells: Sequence[Any]) -> Hashable:
+    return frozen(tuple(cells))
 
 
 def _key(cells: Sequence[Any]) -> Hashable:
