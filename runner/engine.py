@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from ..analyzer.errors import Refusal
 from .stages.stage import Stage, TaskCrash, TaskReport
-from .store.blocks import BlockStore
+
+if TYPE_CHECKING:  # it needs lz4, which a cluster's executors may lack
+    from .store.blocks import BlockStore
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,7 +54,7 @@ class CrashListener(Callbacks):
 
 class Engine(Protocol):
     name: str
-    store: BlockStore  # on the driver
+    store: "BlockStore"  # on the driver
 
     def run(
         self, stage: Stage, partitions: Sequence[int], listener: Listener
