@@ -108,10 +108,9 @@ class Localizer:
 
     def operation(self, site: Site, spectrum: Spectrum, tally: Tally) -> Operation:
         score = round(FORMULAS[self.inquiry.options.formula](tally), 4)
-        evidence = (
-            f"{_PATHS.get(site.kind, 'ran')} in {tally.failed} of {tally.failing} failing trials, "
-            f"{tally.passed} of {tally.passing} passing"
-        )
+        failing = f"{tally.failed} of {tally.failing} failing trials"
+        passing = f", {tally.passed} of {tally.passing} passing" if tally.passing else ""
+        evidence = f"{_PATHS.get(site.kind, 'ran')} in {failing}{passing}"
         file, values = self.inquiry.program.relative(site.file), spectrum.values(site)
         return Operation(
             file, site.line, site.column, site.code, score, site.function, values, evidence

@@ -47,7 +47,11 @@ _FOR_ALL = {
 }
 
 _EAGER = ("crosstab", "transpose")
-_SAMPLING = ("sample", "sampleBy", "randomSplit")
+_TAKE_SQL = ("sql", "expr", "selectExpr", "filter", "where")
+_BY_PARTITION = re.compile(
+    r"\b(sample|sampleBy|randomSplit|tablesample|monotonically_increasing_id|spark_partition_id)\b",
+    re.IGNORECASE,
+)
 _SUBQUERY = re.compile(r"\bON\b.*\(\s*(SELECT|WITH)\b", re.IGNORECASE | re.DOTALL)
 
 Make = Callable[[Rebuilder], DataFrame]
@@ -103,8 +107,7 @@ class FrameRun:
     def quickest(self, term: int) -> "Build":
         """Returns the whole job up to that frame. A small one runs as a trial does."""
         sources, terms = self.sources(term).values(), self.recording.upto(term)
-        is_random = any(each.seeds or each.method in _SAMPLING for each in terms)
-        if is_random or not all(each.is_small for each in sources):
+        if any(map(_depends_on_partitions, terms)) or not all(each.is_small for each in sources):
             return self.whole
         return Build(self, [Records().union(*(each.all for each in sources))], is_whole=True)
 
@@ -116,8 +119,7 @@ class FrameRun:
     @functools.cached_property
     def _may_join_on_subquery(self) -> bool:
         queries = (each for each in self.recording.terms if each.method == "sql")
-        given = ((*own, *named.values()) for own, named in map(arguments_of, queries))
-        return any(isinstance(e, str) and _SUBQUERY.search(e) for each in given for e in each)
+        return any(_SUBQUERY.search(text) for each in queries for text in _sql_of(each))
 
     def sources(self, term: int) -> dict[int, FrameSource]:
         """Returns the sources that the frame is made from, by step."""
@@ -228,3 +230,14 @@ def _kind_of(base: SparkSession) -> type[ReplaySession]:
 
         return ConnectSession
     return Catalyst
+
+
+def _depends_on_partitions(term: Term) -> bool:
+    return bool(term.seeds) or any(map(_BY_PARTITION.search, [term.method, *_sql_of(term)]))
+
+
+def _sql_of(term: Term) -> list[str]:
+    if term.method not in _TAKE_SQL:
+        return []
+    own, named = arguments_of(term)
+    return [each for each in (*own, *named.values()) if isinstance(each, str)]

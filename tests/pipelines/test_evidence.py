@@ -7,7 +7,7 @@ from support.pipelines import diagnosed, job, ran
 from support.sales import ADDED, debug, lines, only
 
 from bigdebug.analyzer.search.budget import Spent
-from bigdebug.debugger.dataflow.dataframe.drops.search import FrameDropSearch
+from bigdebug.debugger.dataflow.dataframe.tagged.drops import TaggedDropSearch
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("on_spark")]
 
@@ -96,16 +96,23 @@ def test_a_setting_of_an_earlier_job_is_named_though_another_job_used_other_sett
 
 
 def test_the_drop_that_was_found_is_kept_when_time_runs_out(tmp_path, monkeypatch):
-    opening = FrameDropSearch._open
+    opening = TaggedDropSearch._open
 
     def only_once(search, gates, make=None):
         if search.trials:
             raise Spent
         return opening(search, gates, make)
 
-    monkeypatch.setattr(FrameDropSearch, "_open", only_once)
+    monkeypatch.setattr(TaggedDropSearch, "_open", only_once)
     body = 'sales.where("price > 0").join(products, "product").select("id", "kind").collect()'
     report = debug(tmp_path, body, "999,east,Q7,1,3.5", missing=["id == 999"])
     finding = only(report, "missing-output")
     assert lines(finding) == [ADDED] and blamed(finding).startswith("join(")
     assert any("Earlier filters and joins were not tried" in each for each in finding.notes)
+
+
+@pytest.mark.parametrize("part", ["F.spark_partition_id()", 'F.expr("SPARK_PARTITION_ID()")'])
+def test_a_missing_row_is_sought_in_the_partitions_that_the_run_had(tmp_path, part):
+    body = f'spark.range(0, 8, 1, 4).withColumn("part", {part}).where("id < 7").collect()'
+    finding = only(debug(tmp_path, body, missing=["id == 7 and part == 3"]), "missing-output")
+    assert "id < 7" in blamed(finding)
