@@ -1,4 +1,4 @@
-"""PySpark jobs with generated input and known faults. See docs/corpus.md."""
+"""PySpark jobs with generated input and known faults. See docs/details/corpus.md."""
 
 from .answers import expected, holds, oracle, same
 from .catalog import Fault, Subject, subject, subjects

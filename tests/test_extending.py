@@ -12,7 +12,7 @@ from bigdebug.analyzer.detectors import kind_for
 from bigdebug.analyzer.logical.operators import OPERATORS
 from bigdebug.rewriter.relational import targets
 
-GUIDE = (ROOT / "docs" / "extending.md").read_text()
+GUIDE = (ROOT / "docs" / "details" / "extending.md").read_text()
 
 
 def example(heading):

@@ -10,7 +10,7 @@ from support.commands import BIN, ROOT, execute, python
 import bigdebug
 from bigdebug.cli.group import group
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MARK = "=== next command"
 
 
@@ -19,7 +19,11 @@ def blocks(page, language):
 
 
 def having(language):
-    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, language)]
+    return [
+        pytest.param(page, id=page.name, marks=[pytest.mark.spark] * ("rides.py" in "".join(found)))
+        for page in PAGES
+        if (found := blocks(page, language))
+    ]
 
 
 def shows(printed, shown):
@@ -34,7 +38,8 @@ def shows(printed, shown):
 
 @pytest.fixture
 def checkout(tmp_path):
-    shutil.copytree(ROOT / "corpus", tmp_path / "corpus")
+    for folder in "corpus", "examples":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "Makefile", tmp_path)
     return tmp_path
 
@@ -95,7 +100,7 @@ def test_every_public_name_is_in_the_reference():
     assert {*bigdebug.__all__, *members} - set(re.findall(r"[`.](\w+)", reference)) == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         file = page.parent / target if target else page
@@ -105,7 +110,12 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings}
 
 
-def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()
-    ] == []
+@pytest.mark.parametrize(
+    ("index", "folder"), [("README.md", "docs"), ("docs/details/README.md", "docs/details")]
+)
+def test_every_page_is_listed(index, folder):
+    index = ROOT / index
+    links = [
+        f"({page.relative_to(index.parent)})" for page in {*(ROOT / folder).glob("*.md")} - {index}
+    ]
+    assert links and [link for link in links if link not in index.read_text()] == []

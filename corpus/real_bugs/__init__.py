@@ -1,4 +1,7 @@
-"""Bugs from public PySpark projects, rebuilt in our own code and data. See docs/corpus.md."""
+"""Bugs from public PySpark projects, rebuilt in our own code and data.
+
+See docs/details/corpus.md.
+"""
 
 import hashlib
 import json

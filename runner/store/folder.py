@@ -1,4 +1,4 @@
-"""One run on disk. docs/formats.md describes its files."""
+"""One run on disk. docs/details/formats.md describes its files."""
 
 import contextlib
 import datetime
