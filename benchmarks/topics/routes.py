@@ -44,7 +44,7 @@ def run(settings: Settings) -> Iterator[str]:
         for route in settings.routes or ROUTES
     }
     for route, own in (SESSION, chosen), (CONNECT, remote):
-        compared = [each for each in (COMMAND, route) if each in scores]
+        compared = [each for each in ROUTES[: ROUTES.index(route) + 1] if each in scores]
         if route in scores:
             results = [[scores[each][case.name] for case in own] for each in compared]
             rows = [[m, *(_share(m, [s for s, _ in e]) for e in results)] for m in MEASURES]

@@ -2,8 +2,6 @@
 
 import os
 import re
-import shutil
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from types import CodeType
@@ -11,6 +9,7 @@ from typing import Any
 
 from ..effects.guard import current
 from ..patches import Patches
+from ..process.shell import output_lines, run_script
 from ..sql_script import SHOWN, VARIABLE
 from .dbutils import DBUtils, users_place
 
@@ -70,12 +69,11 @@ class Kernel(Patches):
         if current():
             self._notes.append(f"{users_place()} was skipped, as `debug` runs no shell command.")
         else:
-            sys.stdout.flush()
-            subprocess.run(text, shell=True, executable=shutil.which("bash"), check=False)
+            run_script(text)
 
     def lines(self, command: str) -> list[str]:
         """The job computes with them, so `debug` stops it here, as at any other program."""
-        return subprocess.getoutput(self._expanded(command)).splitlines()
+        return output_lines(self._expanded(command))
 
     def set_variable(self, words: str) -> None:
         if found := re.fullmatch(r"(\w+)\s*[= ]\s*(.*)", words):

@@ -103,7 +103,9 @@ def test_a_line_goes_forward_to_the_rows_whose_frames_hold_it(run, name):
 def test_a_large_input_is_traced_alike_though_only_some_keys_are_read(run, name, monkeypatch):
     monkeypatch.setattr(tracer, "SMALL", 0)
     flow = (rows := run.records(name))._dataflow
-    monkeypatch.setattr("bigdebug.debugger.dataflow.dataframe.tagged.flow.tracer_of", lambda _: fresh)
+    monkeypatch.setattr(
+        "bigdebug.debugger.dataflow.dataframe.tagged.flow.tracer_of", lambda _: fresh
+    )
     fresh = tracer.FrameTracer(flow.run)
     chosen = run.records(name).where(CASES[name][1])
     assert places(inputs := chosen.inputs()) == lines_of(name)
