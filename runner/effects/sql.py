@@ -262,7 +262,7 @@ def _after_with(words: _Words) -> _Words:
     for index, word in enumerate(words.words):
         if not depth and is_defined and word.shape != ",":
             if words.words[index - 1].shape == ")":
-                return _Words(words.words[index:])
+                return _after_with(_Words(words.words[index:]))
         elif not depth:
             is_defined = is_defined and word.shape != ","
         is_defined |= not depth and word.shape == "AS"

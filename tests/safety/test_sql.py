@@ -10,6 +10,7 @@ from bigdebug.runner.effects.sql import analyse, written_query
         "/* INSERT INTO t */ (SELECT 'INSERT INTO t');",
         "WITH a (x) AS (SELECT 1), b AS (TABLE a) SELECT * FROM b",
         "WITH RECURSIVE a AS (VALUES 1) (SELECT * FROM a)",
+        "WITH a AS (SELECT 1) (WITH b AS (TABLE a) SELECT * FROM b)",
         "FROM t |> WHERE x > 1 |> SELECT location, path",
         "SELECT /*+ BROADCAST(b) */ * FROM a JOIN b USING (k) WHERE x = :x AND y IN ({ys})",
         "SELECT java_method('java.util.UUID', 'randomUUID'), transform(xs, x -> x + 1) FROM t",

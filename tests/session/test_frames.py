@@ -181,6 +181,13 @@ def test_a_udfs_effects_are_not_repeated(sales, in_tmp_path):
     assert not os.path.exists(log)
 
 
+def test_a_query_of_a_view_may_have_its_own_with_clause(spark, prices):
+    prices.createOrReplaceTempView("listed")
+    frame = spark.sql("WITH every AS (SELECT * FROM listed) SELECT * FROM every")
+    answer = bigdebug.audit(frame)
+    assert (answer.judged, answer.unchecked) == (2, [])
+
+
 def test_a_dropped_view_stays_dropped(spark, prices):
     prices.createOrReplaceTempView("dropped")
     spark.sql("DROP VIEW dropped")
