@@ -11,6 +11,7 @@ from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call, Split
 
 UNRECORDED = "DataFrame"  # the method of a frame that was first seen when it was used
+_LOADING = ("read_udfs", "read_command", "check_python_version")  # in Spark's Python worker
 _TAKES_A_FUNCTION = re.compile(r"In(Pandas|Arrow)|^apply$")
 
 
@@ -126,6 +127,14 @@ class QueryError:
     message: str
     frames: tuple[tuple[str, int, str], ...] = ()  # of a Python function: file, line and name
     fragment: str = ""  # the SQL text that raised
+
+    @property
+    def is_before_any_row(self) -> bool:
+        """Spark hides its own frames if there are others, so an import then starts the list."""
+        is_importing = any(name == "<module>" for _, _, name in self.frames[:1])
+        return is_importing or any(
+            name in _LOADING and "pyspark" in file for file, _, name in self.frames
+        )
 
     def user_frames(self, files: Container[str]) -> list[Frame]:
         return [Frame(file, name, line) for file, line, name in self.frames if file in files]

@@ -28,6 +28,10 @@ COUNTED = 100_000  # failing rows of one expression
 CAUSES = 20
 UNREADABLE = "FAILED_READ_FILE"
 UNREAD = "Spark could not read the file, so no one row is to blame."
+NOT_LOADED = (
+    "Spark's Python worker failed while it loaded a function, so no row is to blame. "
+    "Check that the workers' Python, which PYSPARK_PYTHON names, has the job's packages."
+)
 UNSEEN = (
     "It was raised inside a frame that a library made, such as a model's output. Its steps "
     "are not recorded, so neither the row nor the operation is known."
@@ -68,6 +72,9 @@ class CrashSearch(abc.ABC, Generic[Flow]):
     def run(self) -> list[CrashGroup]:
         """Returns the rows by cause, the commonest first."""
         sources, complaint = self._job.sources.values(), self._complaint
+        if complaint.is_before_any_row:
+            crash = dataclasses.replace(self._crash, count=0)
+            return [CrashGroup(crash, notes=[NOT_LOADED], is_located=False)]
         if "MALFORMED_RECORD" in complaint.error:
             for source in (each for each in sources if each.is_strict and each.malformed):
                 return [self._malformed(source)]

@@ -30,6 +30,19 @@ def test_a_crash_inside_a_models_output_blames_no_file_and_no_line(tmp_path):
     assert "a model's output" in said(finding) and "read the file" not in said(finding)
 
 
+def test_a_worker_that_lacks_a_package_blames_no_row(tmp_path):
+    body = """
+        class OnlyOnTheDriver:
+            def __reduce__(self):
+                return exec, ("import pyspark\\nif pyspark.TaskContext.get(): import absent", {})
+        table = OnlyOnTheDriver()
+        sales.select(F.udf(lambda qty: str((qty, table)))("qty")).collect()
+    """
+    finding = only(debug(tmp_path, body), "crash")
+    assert "No module named 'absent'" in finding.summary and "PYSPARK_PYTHON" in said(finding)
+    assert (finding.inputs, finding.operations, finding.count) == ([], [], 0)
+
+
 def test_a_udf_runs_despite_a_guard(tmp_path):
     body = """
         inverse = F.udf(lambda qty: 10 / qty, "double")
