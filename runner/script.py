@@ -9,7 +9,6 @@ import linecache
 import os
 import select
 import sys
-import threading
 import time
 import traceback
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
@@ -31,9 +30,6 @@ from .sql_script import compile_sql
 
 BROKEN_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 LARGEST_TEXT = 500_000  # bytes of a file of SQL or of configuration that is kept with the run
-
-# Held by whoever uses the process's directory, import path or `pyspark`, which a script changes.
-PROCESS = threading.RLock()
 
 _PACKAGE = __name__.partition(".")[0]
 

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from support.commands import ROOT, execute, write
 
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())
-NOT_INSTALLED = {"benchmarks", "corpus", "docs", "tests"}
+NOT_INSTALLED = {"benchmarks", "corpus", "docs", "examples", "tests"}
 
 
 def succeed(*command, cwd):

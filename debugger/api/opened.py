@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ...analyzer.cells import Line
 from ...analyzer.errors import Refusal
-from ...runner.script import PROCESS
+from ...runner.process.lock import PROCESS
 from ...runner.store.folder import RunFolder
 from ...runner.store.record import ActionRecord
 from ..dataflow import opening

@@ -7,7 +7,7 @@ from ...analyzer.errors import Refusal
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Split
 from ...reports.text import counted
-from ...runner.script import PROCESS
+from ...runner.process.lock import PROCESS
 from ...runner.store.record import ActionRecord, RunRecord
 from ...runner.store.store import Store
 from ..dataflow.recorded import recording_of

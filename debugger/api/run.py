@@ -12,7 +12,7 @@ from ...analyzer.oracles.expected import TOLERANCE
 from ...analyzer.oracles.oracles import Guards, Oracles
 from ...analyzer.search.records import Records
 from ...analyzer.steps import Split
-from ...runner.script import PROCESS
+from ...runner.process.lock import PROCESS
 from ...runner.store.folder import RunFolder
 from ...runner.store.store import DEFAULT_LOCATION, Store
 from ..dataflow.addresses import At

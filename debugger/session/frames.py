@@ -26,7 +26,8 @@ from ...runner.driver import Driver
 from ...runner.engines.frames_only import FRAMES_ONLY
 from ...runner.interrupts import cancelling_on_interrupt
 from ...runner.process import temporary
-from ...runner.script import PROCESS, Surroundings
+from ...runner.process.lock import PROCESS
+from ...runner.script import Surroundings
 from ...runner.session.frames import History
 from ...runner.stages.stage import TaskSettings
 from ...runner.store.folder import RunFolder

@@ -19,8 +19,8 @@ from typing import Any
 
 from ...analyzer.closures import dumps
 from ...analyzer.errors import ChildError, Refusal, own_log
-from ..script import PROCESS
 from . import spawning
+from .lock import PROCESS
 
 UNWINDING = 10.0  # seconds for an interrupted child to clear up
 DRAINING = 1.0  # seconds for its output, which a process that it started may hold open
