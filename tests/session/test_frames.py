@@ -261,3 +261,14 @@ def test_an_interrupt_cancels_our_jobs_and_no_others(spark):
     assert spark.range(0, 4, 1, 2).count() == 4
     if not is_connect(spark):
         assert not spark.sparkContext.statusTracker().getActiveJobsIds()
+
+
+def test_a_large_input_is_narrowed_to_its_one_bad_row(spark):
+    rows = spark.range(60_000).selectExpr("id % 100 AS shop", "if(id = 777, -9000, 1) AS paid")
+    answer = bigdebug.why(rows.groupBy("shop").agg(F.sum("paid").alias("total")), "total < 0")
+    assert [each.line for each in only_finding(answer).inputs] == [778]
+
+
+def test_the_row_that_crashes_is_found_in_a_large_input(spark):
+    answer = bigdebug.audit(spark.range(60_000).selectExpr("1 / (id - 777) AS share"))
+    assert [each.line for each in only_finding(answer).inputs] == [778]
