@@ -118,9 +118,9 @@ def _vet_statement(guard: Guard, command: Any) -> list[str]:
     text = relation.sql.query
     if (statement := analyse(text)).unknown or own.sql or "${" in text:
         guard.block(statement.unknown or "runs SQL that could not be read")
-    if re.match(r"CREATE (OR REPLACE )?GLOBAL |ADD ", shape_of(text)):
+    if re.match(r"CREATE (OR REPLACE )?GLOBAL |ADD ", shape := shape_of(text)):
         guard.block("runs SQL that changes what every session of the server sees")
-    if _CACHING_SQL.match(shape := shape_of(text)):
+    if _CACHING_SQL.match(shape):
         is_view = shape.startswith("CACHE") and " SELECT " in shape
         view = (
             is_view

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from ..sources import FRAMEWORKS, is_users, read_source
+from ..sources import BOM, FRAMEWORKS, is_users, read_source
 
 HISTORY, STATEMENT = 200, 30  # lines of Python's own prompt that are searched, and of a statement
 REACHED = 500  # functions and modules behind a function
@@ -77,7 +77,7 @@ def _is_users(file: str) -> bool:
 @functools.lru_cache(maxsize=64)
 def _compiled(file: str, _modified: int) -> tuple[str, set[CodeType]]:
     text = read_source(file)
-    return text, set(_codes_of(text.removeprefix("\ufeff"), file, "exec"))
+    return text, set(_codes_of(text.removeprefix(BOM), file, "exec"))
 
 
 def _codes_of(text: str, file: str, mode: str) -> Iterator[CodeType]:

@@ -96,8 +96,14 @@ class CrashSearch(abc.ABC, Generic[Flow]):
             return [self._unreadable(unreadable.step)]
         return list(map(self._located, found[:CAUSES])) or [self._unlocated()]
 
+    def _search(self) -> list[Failing[Flow]]:
+        groups: list[Failing[Flow]] = []
+        with self._budget.attempt():
+            groups += self._failing()  # which keeps those found before the time ran out
+        return sorted(groups, key=lambda each: -len(each.rows))
+
     @abc.abstractmethod
-    def _search(self) -> list[Failing[Flow]]: ...
+    def _failing(self) -> Iterator[Failing[Flow]]: ...
 
     @abc.abstractmethod
     def _has_udf_in_branch(self, last: Flow) -> bool:

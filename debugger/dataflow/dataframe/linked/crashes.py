@@ -19,15 +19,12 @@ PART = "Only the rows that crash among {:,} of the {:,} inputs are counted."
 
 
 class LinkedCrashSearch(CrashSearch[LinkedDataflow]):
-    def _search(self) -> list[Failing[LinkedDataflow]]:
-        groups: list[Failing[LinkedDataflow]] = []
-        with self._budget.attempt():
-            inputs = self._narrowed()
-            if len(inputs) <= MOST_ROWS and (last := self._until_complaint(inputs)):
-                if inputs != self._job.inputs():
-                    self._notes.append(PART.format(len(inputs), len(self._job.inputs())))
-                groups += self._confirmed(last, inputs)
-        return sorted(groups, key=lambda each: -len(each.rows))
+    def _failing(self) -> Iterator[Failing[LinkedDataflow]]:
+        inputs = self._narrowed()
+        if len(inputs) <= MOST_ROWS and (last := self._until_complaint(inputs)):
+            if inputs != self._job.inputs():
+                self._notes.append(PART.format(len(inputs), len(self._job.inputs())))
+            yield from self._confirmed(last, inputs)
 
     def _has_udf_in_branch(self, last: LinkedDataflow) -> bool:
         nodes = (each for each in last.plan.walk() if each.step == last.step)

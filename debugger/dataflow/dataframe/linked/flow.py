@@ -16,7 +16,7 @@ from .....runner.branch import Branch
 from .....runner.dataframe.errors import SparkError
 from ...interactive import Intervention
 from ...protocol import Cost, Lineage, Result
-from ..flow import FrameDataflow
+from ..flow import KEPT_OUTPUTS, FrameDataflow
 from ..rows import MOST_ROWS
 from ..udfs import with_udfs
 from .lineage import Links, alike
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from ...drops import DropSearch
 
 CONTROLS = 12
-KEPT_OUTPUTS = 100_000  # more are computed again for each look at them
 PUSHED = 20  # outputs of a large job that are traced each by its own keys
 _OUTPUTS: Node = -1, 0
 _NOT_REMOTE = "Over Spark Connect, a stored run can be traced and diagnosed, but not changed."

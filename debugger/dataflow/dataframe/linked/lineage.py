@@ -15,7 +15,7 @@ Key = Callable[[Sequence[Any]], Hashable]
 
 class Links:
     def __init__(self, outputs: Table, inputs: Records) -> None:
-        self.outputs, self._inputs, self._windows = outputs, inputs, Windows()
+        self._inputs, self._windows = inputs, Windows()
         self.tables = {each.node: each for each in outputs.walk()}
         self._by_value = functools.cache(_by_value)
 

@@ -192,8 +192,8 @@ class LinkedTrial(FrameTrial):
 
     def _keys(self, join: Table, side: int, keys: list[Expression]) -> dict[Ref, Any]:
         rows = join.inputs[side].rows
-        known = [(row, key) for row, key in zip(rows, keys_of(join, side, keys), strict=True)]
-        known = [(row, key) for row, key in known if UNKNOWN not in key]
+        pairs = zip(rows, keys_of(join, side, keys), strict=True)
+        known = [(row, key) for row, key in pairs if UNKNOWN not in key]
         texts = [tuple(None if each is None else str(each) for each in key) for _, key in known]
         return self._name(join.inputs[side].node, [row.cells for row, _ in known], texts)
 

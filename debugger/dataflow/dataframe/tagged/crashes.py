@@ -18,17 +18,10 @@ ROUNDS = 4  # expressions that are looked for, each without the rows that crashe
 
 
 class TaggedCrashSearch(CrashSearch[TaggedDataflow]):
-    def _search(self) -> list[Failing[TaggedDataflow]]:
-        groups: list[Failing[TaggedDataflow]] = []
-        with self._budget.attempt():
-            for found in self._rounds():
-                groups += found
-        return sorted(groups, key=lambda each: -len(each.rows))
-
-    def _rounds(self) -> Iterator[list[Failing[TaggedDataflow]]]:
+    def _failing(self) -> Iterator[Failing[TaggedDataflow]]:
         build, complaint = self._job.run.whole, self._complaint
         for _ in range(ROUNDS):
-            yield (groups := self._first_groups(build, complaint))
+            yield from (groups := self._first_groups(build, complaint))
             for group in groups:
                 inputs, sources = group.last.trace(group.rows).inputs, group.last.inputs()
                 largest = max(inputs.steps, key=lambda s: len(sources.at(s)), default=0)

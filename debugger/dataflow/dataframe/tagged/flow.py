@@ -30,7 +30,7 @@ from ...protocol import (
     Lineage,
     Result,
 )
-from ..flow import CONTROLS, FrameDataflow
+from ..flow import CONTROLS, KEPT_OUTPUTS, FrameDataflow
 from ..session import tracer_of
 from .trial import TaggedTrials
 
@@ -38,7 +38,6 @@ if TYPE_CHECKING:
     from .....rewriter.program import Program
     from ...drops import DropSearch
 
-KEPT_OUTPUTS = 100_000  # more are computed again for each look at them
 EXTREMES = 3  # rows at each end of a merged value, which a search tries first
 
 
