@@ -49,7 +49,7 @@ def test_a_function_in_a_file_is_read_again_once_it_is_edited(visit, tmp_path):
         for bound, kept in [(0, "3 records"), (9, "2 records")]:
             write(tmp_path, "mine.py", f"def keep(sale): return sale[1] > {bound}\n")
             page.get_by_label("Breakpoint after paid").click()
-            expect(page.locator("#records-title")).to_contain_text("4 records")
+            expect(page.locator("#records-title")).to_contain_text("4 records at")
             type_into(page, "A guard", "mine.py:keep")
             expect(page.locator("#records-title")).to_contain_text(kept)
         for word in ("old", "new"):

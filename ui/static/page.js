@@ -80,7 +80,8 @@ async function submit(form, fields) {
     const { trail } = $("#records").dataset;
     if (trail !== history.state) history.pushState(trail, "");
     const isKept = focused.isConnected && !focused.disabled && !focused.matches(".pick, .dot");
-    if (!isKept) $("#records-title").focus({ preventScroll: true });
+    const isTyping = document.activeElement !== focused && document.activeElement.matches("input");
+    if (!isKept && !isTyping) $("#records-title").focus({ preventScroll: true });
     $("#records").scrollIntoView({ block: "nearest" });
   } else if (action === "derivation") {
     $("#derivation-title")?.focus({ preventScroll: true });

@@ -226,7 +226,8 @@ def test_accumulators_and_saves_happen_again(tmp_path, capfd):
         print(seen.value)
     """
     result(tmp_path, job % "first")
-    assert result(tmp_path, job % "second").kinds == {"same"}
+    second = result(tmp_path, job % "second")
+    assert second.kinds == {"same"}, second.record.notes
     assert capfd.readouterr().out == "40\n40\n"
     saved = [
         [p.read_text() for p in sorted(tmp_path.glob(f"{n}/part*"))] for n in ("first", "second")
