@@ -70,5 +70,6 @@ class SparkHost:
         if hasattr(self.engine, "jvm"):
             context = self.engine.jvm.context
             given = [each for each in context._conf.getAll() if not each[0].startswith(_PASSING)]
-            cluster = Cluster(context.master, given, context.pythonExec, self._job.additions)
+            job = self._job
+            cluster = Cluster(context.master, given, context.pythonExec, job.additions, job.asked)
             self._folder.save_private("spark", cluster)

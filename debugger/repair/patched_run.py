@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...analyzer.cells import Line
 from ...analyzer.errors import Refusal
@@ -35,6 +35,9 @@ from ..safety import StoppedAtEffect
 from .outcome import Outcome, summarise
 from .rerun_store import RerunStore, hide_files, replace_files, undo_writes
 
+if TYPE_CHECKING:  # it imports PySpark
+    from ...runner.engines.spark.lending import Loan
+
 
 @dataclass(frozen=True)
 class Rerun:
@@ -53,6 +56,7 @@ class Rerun:
     undone: Sequence[WriteRecord] = ()  # what those jobs and this one have really written
     hidden: Sequence[str] = ()  # other files that they are not to find
     gathers: bool = False  # the outputs themselves are wanted
+    loan: "Loan | None" = None  # the asker's Spark
 
 
 @dataclass
@@ -83,7 +87,26 @@ class Ran:
 
 def answer(rerun: Rerun) -> Ran:
     """Call it in a sandbox only: it changes the process."""
+    try:
+        return _on_lent_spark(rerun, rerun.loan) if rerun.loan else _run(rerun)
+    except Refusal as refusal:
+        raise Stopped(f"was refused: {refusal}") from None
 
+
+def _on_lent_spark(rerun: Rerun, loan: "Loan") -> Ran:
+    from ...runner.engines.spark import lending, lifetime
+
+    lending.offered.append(loan)
+    try:
+        with contextlib.suppress(lending.Unshareable):
+            return _run(rerun)
+    finally:
+        lending.offered.clear()
+        lifetime.release()
+    return _run(rerun)
+
+
+def _run(rerun: Rerun) -> Ran:
     def prepare(overlay: Overlay) -> None:
         undo_writes(overlay, rerun.undone)
         hide_files(overlay, rerun.hidden)
@@ -127,8 +150,6 @@ def answer(rerun: Rerun) -> Ran:
             fixed = [_passes(test, inquiry) for test in rerun.tests]
         except StoppedAtEffect as stopped:
             return Ran(Outcome(), 0, False, stopped.effect, 0, [])
-        except Refusal as refusal:
-            raise Stopped(f"was refused: {refusal}") from None
         record = folder.record
         return Ran(
             outcome,

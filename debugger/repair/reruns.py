@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
 
@@ -30,6 +31,9 @@ from .excerpt import reads_text, with_headers, write_excerpt
 from .goal import RepairGoal
 from .outcome import Outcome
 from .patched_run import Ran, Rerun, whole_outcome
+
+if TYPE_CHECKING:  # it imports PySpark
+    from ...runner.engines.spark.lending import Loan
 
 QUICK = 100_000  # inputs; a job with more is tried on an excerpt
 SLOWER = 5  # times the run's seconds, on each core
@@ -156,9 +160,18 @@ class Reruns:
         cores = inquiry.options.workers or os.cpu_count() or 1
         seconds = STARTING[record.engine] * (1 + len(earlier))
         seconds += SLOWER * cores * (record.seconds + sum(each.seconds for each in earlier))
-        limits = Limits(seconds, int(MEMORY * psutil.virtual_memory().available))
-        ran: Ran = self._sandbox.ask(rerun, limits)
+        memory = int(MEMORY * psutil.virtual_memory().available)
+        with self._lending() as loan:
+            limits = Limits(seconds, memory, (loan.pid,) if loan else ())
+            ran: Ran = self._sandbox.ask(dataclasses.replace(rerun, loan=loan), limits)
         return ran
+
+    def _lending(self) -> contextlib.AbstractContextManager["Loan | None"]:
+        if not self._is_on_spark or recording_of(self._inquiry.run).is_remote:
+            return contextlib.nullcontext()
+        from ...runner.engines.spark.resuming import lending_spark
+
+        return lending_spark(self._inquiry.run.folder)
 
     def _earlier(self, files: set[str] | None) -> list[EarlierRun]:
         """Returns the jobs before this one, from the first that has one of those files, or all."""

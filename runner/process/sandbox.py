@@ -35,6 +35,7 @@ class Stopped(Exception):
 class Limits:
     seconds: float  # of CPU, in the process and those that it starts
     memory: int  # bytes, beyond what they held when first measured
+    helpers: tuple[int, ...] = ()  # other processes that work for it, and count with it
 
 
 class Sandbox:
@@ -168,11 +169,12 @@ def _for_parent(error: BaseException) -> BaseException:
 
 def _watch(process: psutil.Process, connection: Connection, limits: Limits) -> None:
     deadline = time.monotonic() + IDLE * (limits.seconds + 1)
-    first = _usage(process)
+    watched = [process, *map(psutil.Process, limits.helpers)]
+    first = _usage(watched)
     spent: dict[int, float] = {}
     pause = WATCH
     while not connection.poll(pause):
-        now, pause = _usage(process), min(pause * 1.2, 5 * WATCH)
+        now, pause = _usage(watched), min(pause * 1.2, 5 * WATCH)
         spent |= {pid: cpu - first.get(pid, (0, 0))[0] for pid, (cpu, _) in now.items()}
         if process.status() == psutil.STATUS_ZOMBIE:  # its own children may hold the pipe open
             raise EOFError
@@ -188,9 +190,9 @@ def _family(process: psutil.Process) -> list[psutil.Process]:
 
 
 @unguarded()
-def _usage(process: psutil.Process) -> dict[int, tuple[float, int]]:
+def _usage(processes: list[psutil.Process]) -> dict[int, tuple[float, int]]:
     found = {}
-    for each in _family(process):
+    for each in (member for process in processes for member in _family(process)):
         with contextlib.suppress(psutil.Error):
             times = each.cpu_times()
             found[each.pid] = times.user + times.system, each.memory_info().rss

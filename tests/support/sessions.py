@@ -36,7 +36,7 @@ def classic(folder):
     stop_spark()
     lifetime.release()
     environment = patch.dict(os.environ, PYSPARK_SUBMIT_ARGS=SUBMIT_ARGS)
-    with environment, contextlib.chdir(folder), lifetime.quiet_log():
+    with environment, contextlib.chdir(folder), lifetime.jvm_options():
         session = SparkSession.builder.master("local[2]").getOrCreate()
     with session:
         yield session

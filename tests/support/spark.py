@@ -47,7 +47,7 @@ def on_spark(tmp_path_factory):
     from bigdebug.runner.engines.spark import lifetime
 
     # A JVM that a script started would keep that script's settings for all later tests.
-    with contextlib.chdir(tmp_path_factory.getbasetemp()), lifetime.quiet_log():
+    with contextlib.chdir(tmp_path_factory.getbasetemp()), lifetime.jvm_options():
         SparkContext._ensure_initialized()
     stop_spark()  # a process has one context at a time
     yield

@@ -46,6 +46,7 @@ class SparkJob(ServedJob):
         super().__init__(driver, make_rdd)
         self.engine = engine
         self.starting = 0.0  # seconds that Spark took to start
+        self.asked: dict[str, str] = {}  # the settings that the script gave its context
         self.additions: list[tuple[Any, ...]] = []  # the script's calls of `addFile` and the like
         self.exports: list[ActionRecord] = []
 

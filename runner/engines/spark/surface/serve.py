@@ -51,7 +51,7 @@ def serve(
     job = SparkJob(driver, driver.engine, SparkRDD)
     with Patches() as stack:
         lifetime.release()
-        stack.enter_context(lifetime.quiet_log())
+        stack.enter_context(lifetime.jvm_options())
         stack.enter_context(contextlib.closing(job))
         stack.callback(forget_broadcasts)
         stack.callback(lambda: _leave(job, linger or bool(driver.record.crashes)))
@@ -110,7 +110,7 @@ def _start(
     chosen = master or _unless_a_cluster(job, asked, conf)
     if is_store_local:
         require_this_machine(chosen)
-    lifetime.start(context, chosen, **given)
+    job.asked = lifetime.start(context, chosen, **given)
     masker.learn_settings(dict(context.getConf().getAll()))
     job.context, job.driver.record.master = context, chosen
     job.engine.attach(context)

@@ -25,6 +25,7 @@ from ....surface.settings import Use
 from ....surface.shipped.variables import Accumulator, Broadcast
 from ....urls import absolute
 from ..inbox import register
+from ..lending import Unshareable, is_borrowed
 from .job import SparkJob, asked_by_pyspark
 from .variables import ReceivedAccumulator, ReceivedBroadcast
 
@@ -108,6 +109,8 @@ def _add_python_file(context: Any, path: str) -> None:
 
 def _added(context: Any, method: str, path: str, *rest: Any) -> str | None:
     """Adds a file, and returns the local original for replays, since Spark's copy goes with it."""
+    if is_borrowed(context):
+        raise Unshareable(f"The script calls {method}.")
     _REAL[method](context, path, *rest)
     job = _job()
     url = absolute(path, job.driver.record.directory)
