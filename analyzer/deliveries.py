@@ -93,6 +93,16 @@ class Delivery:
         sought = {column: set[str]() for column in self.digests} | self.samples
         return again, again.tally_rows(records, sought)
 
+    def joined(self, other: "Delivery") -> "Delivery":
+        """Returns that of two partitions of a frame together."""
+        return Delivery(
+            self.names,
+            (self.count or 0) + (other.count or 0),
+            {column: each + other.digests[column] for column, each in self.digests.items()},
+            {column: each | other.samples[column] for column, each in self.samples.items()},
+            self.not_finite | other.not_finite,
+        )
+
     def differences(self, again: "Delivery") -> list[int]:
         """Returns the columns in which a replay's values are not these."""
         columns = {at for at, digest in self.digests.items() if digest != again.digests.get(at)}

@@ -34,6 +34,11 @@ def cells(record: Any) -> Cells:
     return tuple(found)
 
 
+def cells_within(value: Any) -> Cells:
+    """Returns those of a part of a record."""
+    return tuple(_flatten(value, 0))
+
+
 def literal(text: str) -> Any:
     """Returns the tuple, list or Row that was saved as this text, or else the text."""
     if not text.startswith(("(", "[", "{", "Row(")) or len(text) > LITERAL_LENGTH:

@@ -129,6 +129,10 @@ class Shortcuts(Protocol):
         """Says that trials of these may follow, so that they can run together."""
         return
 
+    def foresee_traces(self, outputs: Records) -> None:
+        """Says that each of these may be traced, so that they can be followed together."""
+        return
+
     def focus(
         self, checks: Sequence[Check], failing: Records, names: Sequence[str], column: str | None
     ) -> None:
@@ -248,3 +252,10 @@ class CrashGroup:
     raiser: Callable[["Program", Records], Operation | None] | None = None
     # Takes the culprits, so that a trial which has them can still give the other outputs.
     set_aside: Callable[[Records], None] = lambda _: None
+
+
+def outputs_of(dataflow: Dataflow, outputs: Records) -> list[Any]:
+    """Returns some of the outputs that `scan` named."""
+    wanted = {position for _, _, position in outputs}
+    found = dataflow.scan(lambda rows: {at: row for at, row in enumerate(rows) if at in wanted})
+    return [found[step, partition][at] for step, partition, at in outputs]

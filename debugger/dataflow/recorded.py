@@ -4,9 +4,12 @@ import itertools
 import weakref
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from typing import Any
 
 from ...runner.dataframe.terms import Recording
+from ...runner.stages.blocks import unpack_all
 from ...runner.stages.stage import TaskCrash
+from ...runner.store.folder import RunFolder
 from ...runner.store.record import ActionRecord, RunRecord
 from ...runner.stored import StoredRun
 
@@ -62,3 +65,11 @@ def cause_of(crash: TaskCrash) -> CrashCause:
         return crash.error, crash.step
     frame = crash.frames[-1]
     return crash.error, frame.file, frame.line, frame.column, frame.end_line, frame.end_column
+
+
+def kept_outputs(folder: RunFolder, action: ActionRecord) -> list[Any] | None:
+    """Returns what the action collected, if the run kept that."""
+    if not (folder.private / "outputs.pickle").exists():
+        return None
+    stage, blocks = folder.load_private("outputs")
+    return list(unpack_all(blocks)) if stage == action.stage else None

@@ -36,7 +36,9 @@ class Comparison:
         cause = Cause(case, start[0], self.inquiry.judgement.examples[start[0]][0])
         with self.inquiry.budget.attempt():
             self.inquiry.budget.check()
-            if case.finding.minimal and not self._known_path(case, known):
+            if case.finding.minimal and (alike := self._on_known_path(case, known)):
+                case.culprits = case.inputs.at(*alike.culprits.steps) or case.culprits
+            elif case.finding.minimal:
                 with self.inquiry.timed("inputs" if len(case.inputs) > 1 else "operations"):
                     pool = Pool.behind(self.dataflow, start, case.lineage)
                     failing = self.inquiry.judgement.failing
@@ -61,14 +63,16 @@ class Comparison:
             if not self.inquiry.budget.spent or len(case.inputs) <= 4 * OUTPUT_TEST:
                 self.localizer.rank(case, bad_data=self.inquiry.blame(case.finding) == "data")
 
-    def _known_path(self, case: Case, known: list[Cause]) -> bool:
-        """Returns whether its one input takes the path of a known cause, and so needs no role."""
-        paths = [cause.marks.telling for cause in known if cause.marks.exclusive]
-        if not paths or len(case.inputs) > 1:
-            return False
+    def _on_known_path(self, case: Case, known: list[Cause]) -> Case | None:
+        """Returns a known case whose path it takes. With one input a source, it has those roles."""
+        steps, marked = case.inputs.steps, [each for each in known if each.marks.exclusive]
+        if len(steps) > 1:
+            marked = [each for each in marked if each.case.inputs.steps == steps]
+        if not marked or len(case.inputs) > len(steps):
+            return None
         with self.inquiry.timed("operations"):
             ran = self.localizer.spectrum(self.dataflow, case.inputs, case.hold).samples
-        return any(path <= ran.keys() for path in paths)
+        return next((each.case for each in marked if each.marks.telling <= ran.keys()), None)
 
     def _add_tests(self, case: Case, start: Records) -> bool:
         """Tests of a few records each are the sharpest. A label needs tests of whole outputs.
@@ -121,6 +125,7 @@ class Comparison:
     def _output_controls(self) -> list[Records]:
         tests: list[Records] = []
         refs = self._passing_outputs.sample(self.dataflow.cost.controls)
+        self.dataflow.foresee_traces(Records.of(*refs))
         for ref in refs[::4] + refs[2::4] + refs[1::2]:
             if sum(map(len, tests)) < PROBED and not self.inquiry.budget.spent:
                 output = Records.of(ref)

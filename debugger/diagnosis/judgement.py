@@ -47,6 +47,8 @@ def judge_outputs(
         judgement.passing |= {(*node, each.position): each for each in verdicts.passing}
         for check, outputs in zip(oracles.checks, verdicts.examples, strict=True):
             judgement.examples |= {(*node, each.position): (check, each) for each in outputs}
+    if delivered and delivered.names:  # the run noted a frame as a whole
+        judgement.delivered = {0: functools.reduce(Delivery.joined, judgement.delivered.values())}
     for index in range(len(oracles.checks)):
         judgement.failing |= Records({node: v.failing[index] for node, v in partitions.items()})
     if oracles.expected:

@@ -78,7 +78,9 @@ class _Explanation:
     def _trace_examples(self) -> dict[Ref, Lineage]:
         """Traces some failing outputs. The smallest trace is first, as it is quickest to search."""
         traces: dict[Ref, Lineage] = {}
-        for ref in self._varied()[: min(EXAMINED, max(self.dataflow.cost.controls // 2, 1))]:
+        refs = self._varied()[: min(EXAMINED, max(self.dataflow.cost.controls // 2, 1))]
+        self.dataflow.foresee_traces(Records.of(*refs))
+        for ref in refs:
             traced = sum(len(lineage.inputs) for lineage in traces.values())
             if len(traces) < FEWEST_EXAMINED or traced < MOST_TRACED:
                 traces[ref] = self.dataflow.trace(Records.of(ref))

@@ -1,13 +1,12 @@
 """What a stored run gave, and how the input has changed since."""
 
 import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...analyzer.errors import Refusal
 from ...analyzer.steps import Split
 from ...runner.effects.overlay import original
 from ...runner.inputs.files import is_same_file
-from ...runner.stages.blocks import unpack_all
 from ...runner.store.folder import RunFolder
 from ...runner.store.record import ActionRecord, WriteRecord
 from ..dataflow.recorded import has_frames
@@ -50,13 +49,6 @@ def input_files(folder: RunFolder) -> dict[str, Split]:
         for e in files
         if original(e.url) == e.url
     }
-
-
-def kept_outputs(folder: RunFolder, action: ActionRecord) -> list[Any] | None:
-    if not (folder.private / "outputs.pickle").exists():
-        return None
-    stage, blocks = folder.load_private("outputs")
-    return list(unpack_all(blocks)) if stage == action.stage else None
 
 
 def intact_write(folder: RunFolder, action: ActionRecord) -> WriteRecord | None:

@@ -11,7 +11,7 @@ from ...analyzer.oracles.tables import first_rows, require_few
 from ...runner.store.record import ActionRecord
 from ...runner.store.store import Store
 from ..dataflow.opening import dataflow_of
-from ..dataflow.recorded import has_frames, is_frame
+from ..dataflow.recorded import has_frames, is_frame, kept_outputs
 from ..diagnosis.actions import chosen_action, judged_action
 from ..diagnosis.inquiry import Inquiry
 from ..options import Baseline
@@ -59,7 +59,7 @@ def _of_baseline(inquiry: Inquiry, versions: Versions, baseline: Baseline) -> li
     line = inquiry.options.at and versions.earlier_line(inquiry.options.at)
     if not (action := judged_action(folder.record, line)):
         raise Refusal(f"--against {baseline.name}: it ended before its last action.")
-    if (kept := stored.kept_outputs(folder, action)) is not None:
+    if (kept := kept_outputs(folder, action)) is not None:
         return kept
     if has_frames(inquiry.run.record) and (write := stored.intact_write(folder, action)):
         from ..dataflow.dataframe.reading import written_rows

@@ -13,7 +13,7 @@ REMNANT = 0.25  # of the failures
 
 def changed(before: Outcome, after: Outcome) -> int:
     """Returns how many of the passing outputs are gone or different."""
-    return (before.passing - after.passing).total()
+    return before.passing.lacking_in(after.passing)
 
 
 def keeps_records(passing: Sequence[tuple[Outcome, Outcome]], is_crash: bool) -> bool | None:
@@ -21,7 +21,7 @@ def keeps_records(passing: Sequence[tuple[Outcome, Outcome]], is_crash: bool) ->
 
     What ends a crash has no cause to give them more outputs either.
     """
-    if any(changed(old, new) or (is_crash and new.passing - old.passing) for old, new in passing):
+    if any(changed(old, new) or (is_crash and changed(new, old)) for old, new in passing):
         return False
     return any(old.judged for old, _ in passing) or None
 
@@ -45,7 +45,7 @@ def removes_rows(before: Outcome, after: Outcome, is_labelled: bool, keeps_keys:
         return True
     if before.crashes and not after.crashes and after.behaviour[:2] == before.behaviour[:2]:
         return True  # the records that crashed are dropped
-    if after.judged < before.judged and not after.passing - before.passing:
+    if after.judged < before.judged and not changed(after, before):
         return True  # no output is new, so the failing ones were neither corrected nor merged
     had = {_key(e) for e in before.sample if (keeps_keys if e.fails else not is_labelled)}
     is_known = is_labelled or len(after.sample) == after.judged
@@ -123,7 +123,7 @@ def flattens(before: Outcome, after: Outcome, right_columns: Sequence[int]) -> b
         had, has = ({seen.column(at) for seen in each.sample} for each in (before, after))
         if len(has) == 1 < len(had):
             return True
-    is_few = before.failing < FEWEST and len(before.passing) > 1
+    is_few = before.failing < FEWEST and before.passing.vary
     if is_few and not changed(before, after):  # the others were alike already
         return False
     return before.judged >= FEWEST and (after.judged == 1 or 4 * _variety(after) < _variety(before))

@@ -1,7 +1,8 @@
 """What a job, edited or not, made of some input: small enough to pass between processes."""
 
 import itertools
-import zlib
+import operator
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -16,11 +17,14 @@ from ...analyzer.oracles.columns import by_column
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.oracles.verdicts import key_of
+from .digests import Digests, digests_of
 
 SAMPLE = 300  # outputs kept from a partition, beside those asked for
 LONGEST = 200  # cells kept of each
 WIDTH = 16  # and compared with those of others
 SHOWN = 80  # characters
+START = 30  # characters of a key
+CHUNK = 1000  # outputs that are judged at a time
 
 
 class SampledOutput(NamedTuple):
@@ -44,7 +48,7 @@ class Outcome:
     judged: int = 0
     failing: int = 0
     nulls: int = 0  # in the columns of the outputs
-    passing: Counter[int] = field(default_factory=Counter)  # by digest
+    passing: Digests = field(default_factory=Digests)
     fingerprint: int = 0  # of all the outputs, in any order
     keys: int = 0  # the same, of the keys under which records were merged
     sample: list[SampledOutput] = field(default_factory=list)
@@ -87,13 +91,12 @@ class Outcome:
         return 0 if self.merged is None or before.merged is None else before.merged - self.merged
 
     @classmethod
-    def of_partitions(cls, parts: Iterable["Outcome"]) -> "Outcome":
-        whole = cls()
+    def of_partitions(cls, parts: Collection["Outcome"]) -> "Outcome":
+        whole = cls(passing=Digests(part.passing.sorted for part in parts))
         for part in parts:
             whole.judged += part.judged
             whole.failing += part.failing
             whole.nulls += part.nulls
-            whole.passing.update(part.passing)
             whole.fingerprint += part.fingerprint
             whole.sample += part.sample
             whole.rows.update(part.rows)
@@ -114,53 +117,74 @@ def summarise(
     oracles: Oracles, wanted: Collection[str | None], records: Iterable[Any], only: bool = False
 ) -> Outcome:
     """Judges the outputs. Those with `wanted` keys are sampled; with `only`, no others count."""
-    outcome, expected = Outcome(), oracles.expected
-    checks = [check for check in oracles.checks if check is not expected]
-    gauge = min(wanted, key=str, default=None)
-    for record in records:
-        found = cells(record)
-        digest = _digest(found)
-        outcome.fingerprint += digest
-        key = key_of(record) if wanted or len(outcome.sample) < SAMPLE else None
-        is_wanted = bool(wanted) and key in wanted
-        if expected and len(outcome.known) < WIDTH:
-            outcome.known.append(expected.nearest(record) is not None)
-        if only and not is_wanted:
-            continue
-        fails = any(_fails(check, record) for check in checks)
-        if expected and (row := expected.find(record)) is not None:
-            outcome.rows[row] += 1
-        elif expected:
-            fails = True
-            outcome.gap += _gap(expected, record, found)
-            if key == gauge:
-                outcome.miss = _miss(expected, record, found)
-        outcome.met.update(i for i, each in enumerate(oracles.missing) if _holds(each, record))
-        outcome.judged += 1
-        outcome.failing += fails
-        outcome.nulls += sum(each is None for each in record) if isinstance(record, tuple) else 0
-        if not fails:
-            outcome.passing[digest] += 1
-        if len(outcome.sample) < SAMPLE * (1 + is_wanted):
-            value = cells(record[1]) if is_pair(record) else found
-            text = show(record, SHOWN)
-            named = dict(itertools.islice(by_column(record).items(), LONGEST))
-            shown = {n: show(e, SHOWN) for n, e in named.items()} if 2 * len(text) > SHOWN else {}
-            is_flat = len(found) == len(named)
-            parts = () if is_flat else tuple(cells(each)[:WIDTH] for each in named.values())
-            outcome.sample.append(
-                SampledOutput(
-                    key, found[:LONGEST], value[:WIDTH], text, digest, fails, shown, parts
-                )
-            )
+    outcome, passing, records = Outcome(), array("Q"), iter(records)
+    while chunk := list(itertools.islice(records, CHUNK)):
+        digests, is_wanted = digests_of(chunk), _have_keys(chunk, wanted)
+        outcome.fingerprint += sum(digests)
+        if expected := oracles.expected:
+            first = chunk[: WIDTH - len(outcome.known)]
+            outcome.known += [expected.nearest(each) is not None for each in first]
+        if only:
+            chunk, digests = (list(itertools.compress(e, is_wanted)) for e in (chunk, digests))
+            is_wanted = [True] * len(chunk)
+        fails = _judge(outcome, oracles, chunk, min(wanted, key=str, default=None))
+        passing.extend(itertools.compress(digests, map(operator.not_, fails)))
+        for at in range(len(chunk)) if any(is_wanted) or len(outcome.sample) < SAMPLE else ():
+            if len(outcome.sample) < SAMPLE * (1 + is_wanted[at]):
+                outcome.sample.append(_sampled(chunk[at], digests[at], fails[at]))
+    outcome.passing = Digests([passing])
     return outcome
 
 
-def _digest(found: Cells) -> int:
-    """Returns a hash in which floats that differ only by the order of additions are equal."""
-    text = repr([f"{cell:.10g}" if isinstance(cell, float) else str(cell) for cell in found])
-    data = text.encode(errors="replace")
-    return zlib.crc32(data) << 32 | zlib.adler32(data)
+def _judge(outcome: Outcome, oracles: Oracles, records: list[Any], gauge: str | None) -> list[bool]:
+    """Counts the records into the outcome, and returns which fail. `gauge` is the key of `miss`."""
+    expected, fails = oracles.expected, [False] * len(records)
+    for check in (each for each in oracles.checks if each is not expected):
+        fails = [failed or _fails(check, each) for failed, each in zip(fails, records, strict=True)]
+    for at, record in enumerate(records if expected else ()):
+        assert expected
+        if (row := expected.find(record)) is not None:
+            outcome.rows[row] += 1
+            continue
+        fails[at] = True
+        outcome.gap += _gap(expected, record, found := cells(record))
+        if key_of(record) == gauge:
+            outcome.miss = _miss(expected, record, found)
+    for index, predicate in enumerate(oracles.missing):
+        if index not in outcome.met and any(_holds(predicate, each) for each in records):
+            outcome.met.add(index)
+    outcome.judged += len(records)
+    outcome.failing += sum(fails)
+    fields = itertools.chain.from_iterable(each for each in records if isinstance(each, tuple))
+    outcome.nulls += sum(map(operator.is_, fields, itertools.repeat(None)))
+    return fails
+
+
+def _have_keys(records: list[Any], keys: Collection[str | None]) -> list[bool]:
+    """A key's text is slow to make, and most records can be ruled out by their first value."""
+    if not keys or None in keys:
+        return [bool(keys) and key_of(each) in keys for each in records]
+    texts = [key.lstrip("(") for key in keys if key]
+    starts = {text[:end] for text in texts for end in range(START + 1)}
+
+    def may_have(record: Any) -> bool:
+        first = record[0] if isinstance(record, tuple) and record else None
+        while type(first) is tuple and first:
+            first = first[0]
+        return type(first) not in (str, int) or repr(first)[:START] in starts
+
+    return [may_have(each) and key_of(each) in keys for each in records]
+
+
+def _sampled(record: Any, digest: int, fails: bool) -> SampledOutput:
+    found, text = cells(record), show(record, SHOWN)
+    value = cells(record[1]) if is_pair(record) else found
+    named = dict(itertools.islice(by_column(record).items(), LONGEST))
+    shown = {n: show(e, SHOWN) for n, e in named.items()} if 2 * len(text) > SHOWN else {}
+    is_flat = len(found) == len(named)
+    parts = () if is_flat else tuple(cells(each)[:WIDTH] for each in named.values())
+    key = key_of(record)
+    return SampledOutput(key, found[:LONGEST], value[:WIDTH], text, digest, fails, shown, parts)
 
 
 def _fails(check: Check, record: Any) -> bool:

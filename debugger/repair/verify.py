@@ -113,7 +113,7 @@ def _changes(
         elif not new:
             yield f"{old.text} is gone"
     if count := changed(before, after):
-        yield f"{count:,} of {_counted(before.passing.total(), 'passing output')} changed"
+        yield f"{count:,} of {_counted(len(before.passing), 'passing output')} changed"
     elif before.passing:
         yield "no passing output changed"
     if after.judged != before.judged:

@@ -54,6 +54,10 @@ class ReplaySession(abc.ABC):
         self._kept.append(rows.localCheckpoint(eager=False))
         return self._kept[-1]
 
+    def cache(self, rows: DataFrame) -> DataFrame:
+        """Does what `keep` does, for rows that may be computed again if an executor is lost."""
+        return self.keep(rows)
+
     def arrow(self, frame: DataFrame) -> "pyarrow.Table":
         """Collects the rows. Their columns are named `_0`, `_1` and so on."""
         return self._collected(frame.toDF(*(f"_{index}" for index in range(len(frame.columns)))))

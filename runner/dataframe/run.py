@@ -19,6 +19,7 @@ from .lifting import Lifter
 from .numbering import numbers_of
 from .rdd_source import RddSource
 from .rebuild import Changes, Rebuilder, arguments_of
+from .recorder import TAKING_SQL, texts_in
 from .replaying import ReplaySession
 from .sources import FrameSource
 from .terms import Conditions, Recording, Term
@@ -44,10 +45,10 @@ _FOR_TRIALS = {
 _FOR_ALL = {
     "spark.sql.subexpressionElimination.enabled": "false",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",  # which takes as long as parsing
 }
 
 _EAGER = ("crosstab", "transpose")
-_TAKE_SQL = ("sql", "expr", "selectExpr", "filter", "where")
 _BY_PARTITION = re.compile(
     r"\b(sample|sampleBy|randomSplit|tablesample|monotonically_increasing_id|spark_partition_id)\b",
     re.IGNORECASE,
@@ -206,7 +207,15 @@ class Build:
                 frame = make(self.rebuilder) if make else self.rebuilder[term]
             sources, subset = self.run.sources(term), self._is_subset
             is_small = subset or sum(len(each.all) for each in sources.values()) <= SMALL
-            self._replays[key] = Replay(self.catalyst, frame, sources, subset, is_small, opened)
+            self._replays[key] = Replay(
+                self.catalyst,
+                frame,
+                sources,
+                subset,
+                is_small,
+                opened,
+                leaf=lambda step, numbers: sources[step].leaf(self.spark, [numbers], apart=False),
+            )
         return self._replays[key]
 
     @property
@@ -237,7 +246,4 @@ def _depends_on_partitions(term: Term) -> bool:
 
 
 def _sql_of(term: Term) -> list[str]:
-    if term.method not in _TAKE_SQL:
-        return []
-    own, named = arguments_of(term)
-    return [each for each in (*own, *named.values()) if isinstance(each, str)]
+    return texts_in(arguments_of(term)) if term.method in TAKING_SQL else []

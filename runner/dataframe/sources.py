@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import json
-import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
+from pyroaring import BitMap64
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -20,7 +20,7 @@ from ...analyzer.display import show
 from ...analyzer.errors import Refusal
 from ...analyzer.findings import Input
 from ...analyzer.search.records import Records, Ref
-from ...analyzer.steps import Split
+from ...analyzer.steps import Node, Split
 from ..effects.sql import quoted
 from ..inputs import check_unchanged
 from .lines import DROPPING, FORMATS, Layout
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 SMALL = 4 << 20  # bytes of a source that the driver simply holds
 KEPT = 1 << 30  # bytes of one that the executors keep, so that it is parsed once
-RUNS = 100  # of consecutive rows, that a condition can leave out
+RUNS = 100  # of consecutive rows, that a condition can name
+NEAR = 10_000  # rows, as in one batch of a cache
 METADATA = "_metadata"
 FILE, PLACE = "bigdebug_file", "bigdebug_place"  # a row's `input_file_name` and its `_metadata`
 ABSENT = "bigdebug_absent"  # a field that no record has
@@ -97,9 +98,10 @@ class FrameSource:
         if self._minds_malformed:
             rows = self._as_the_run_parsed(rows)
         # Spark refuses a subquery in a join's condition if it can see that the rows are numbered.
-        is_worth_keeping = self._size > SMALL or self._joins_on_subquery or self._is_computed
-        is_kept = (is_worth_keeping and self._size <= KEPT) or not self.origin.files
-        return self._spark.keep(rows) if is_kept else rows
+        is_hidden = self._joins_on_subquery or self._is_computed
+        if (is_hidden and self._size <= KEPT) or not self.origin.files:
+            return self._spark.keep(rows)
+        return self._spark.cache(rows) if SMALL < self._size <= KEPT else rows
 
     def _as_the_run_parsed(self, rows: DataFrame) -> DataFrame:
         """Treats as malformed the records that the run did, which parsed other columns."""
@@ -119,11 +121,8 @@ class FrameSource:
     def whole(self, without: Numbers) -> DataFrame:
         rows = self._placed
         if len(without):
-            firsts = without[np.insert(np.diff(without) != 1, 0, True)].tolist()
-            lasts = without[np.append(np.diff(without) != 1, True)].tolist()
-            if len(without) > RUNS >= len(firsts):  # which spares sending them all
-                within = map(F.col(self._row).between, firsts, lasts)
-                rows = rows.where(~functools.reduce(operator.or_, within))
+            if len(without) > RUNS and (within := _in_runs(self._row, without)):
+                rows = rows.where(f"NOT ({within})")  # which spares sending them all
             else:
                 rows = rows.join(listed(self._spark, self._row, without), self._row, "left_anti")
         return self._as_the_scripts(rows, self._spark)
@@ -152,8 +151,7 @@ class FrameSource:
             held = self._spark.arrow(self._placed).sort_by("_0")
         lacking = numbers if held is None else np.setdiff1d(numbers, held[0].to_numpy())
         if held is None or len(lacking):
-            wanted = listed(self._spark, self._row, np.unique(lacking))
-            more = self._spark.arrow(self._placed.join(wanted, self._row, "left_semi"))
+            more = self._spark.arrow(with_numbers(self._spark, self._placed, np.unique(lacking)))
             parts = [more] if held is None else [held, more]  # an empty one is nullable throughout
             held = pyarrow.concat_tables(parts, promote_options="default").sort_by("_0")
         self._held = held
@@ -165,10 +163,11 @@ class FrameSource:
 
     @functools.cached_property
     def all(self) -> Records:
-        parts = [np.arange(block.first, block.first + block.count) for block in self._blocks]
-        return (
-            records_of(self.step, np.concatenate([np.empty(0, np.int64), *parts])) - self.malformed
-        )
+        positions: defaultdict[Node, BitMap64] = defaultdict(BitMap64)
+        for block in self._blocks:
+            partition, first = divmod(block.first, 1 << SHIFT)
+            positions[self.step, partition].add_range(first, first + block.count)
+        return Records(positions) - self.malformed
 
     @functools.cached_property
     def malformed(self) -> Records:
@@ -395,6 +394,23 @@ def listed(spark: ReplaySession, name: str, numbers: Numbers) -> DataFrame:
     table = pyarrow.table([pyarrow.array(numbers, pyarrow.int64())], [name])
     schema = StructType([StructField(name, LongType())])
     return F.broadcast(spark.local(table, schema.json()))
+
+
+def with_numbers(spark: ReplaySession, rows: DataFrame, numbers: Numbers) -> DataFrame:
+    """Returns the rows whose first column has one of these rising numbers."""
+    name = rows.columns[0]
+    if within := _in_runs(name, numbers, NEAR):  # Spark then skips most batches of a cache
+        rows = rows.where(within)
+    return rows.join(listed(spark, name, numbers), name, "left_semi")
+
+
+def _in_runs(name: str, numbers: Numbers, step: int = 1) -> str | None:
+    """Returns SQL for the runs of numbers that rise by no more than `step`, if they are few."""
+    breaks = np.flatnonzero(np.diff(numbers) > step)
+    if not len(numbers) or len(breaks) >= RUNS:
+        return None
+    runs = zip(numbers[[0, *breaks + 1]], numbers[[*breaks, -1]], strict=True)
+    return " OR ".join(f"{name} >= {first}L AND {name} <= {last}L" for first, last in runs)
 
 
 def _renamed(old: str, new: str, **metadata: object) -> Column:

@@ -19,7 +19,7 @@ from .numbering import Numbers, numbers_of, records_of
 from .rdd_source import RddSource
 from .rebuild import Changes
 from .run import SMALL, Build, FrameRun
-from .sources import listed
+from .sources import with_numbers
 
 
 class FrameTracer:
@@ -176,8 +176,7 @@ class FrameTracer:
             rows = self._listing(step).frame
         if len(numbers) == len(self.all_at(step)):
             return rows
-        name = rows.columns[0]
-        return rows.join(listed(self._catalyst, name, numbers), name, "left_semi")
+        return with_numbers(self._catalyst, rows, np.unique(numbers))
 
     def _numbers(self, records: Records) -> Numbers:
         step, own = records.steps[0], numbers_of(records)

@@ -27,6 +27,7 @@ from ..protocol import (
     Lineage,
     Probed,
     Reading,
+    outputs_of,
 )
 from ..recorded import recording_of
 from .rows import TrialRows
@@ -161,9 +162,7 @@ class FrameDataflow(Interactive):
 
     def output_rows(self, outputs: Records) -> list[Any]:
         """Returns some of the outputs that `scan` named."""
-        wanted = {position for _, _, position in outputs}
-        found = self.scan(lambda rows: [row for at, row in enumerate(rows) if at in wanted])
-        return [row for rows in found.values() for row in rows]
+        return outputs_of(self, outputs)
 
     def _steps_upto(self, step: int) -> set[int]:
         recording = self._recording

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 ABSENT = np.iinfo(np.int64).min  # in place of a tag that is null
+FETCHED = 100_000  # traced rows of a source, that the driver takes in one go
 Tags = dict[Owner, Numbers]
 Swap = Callable[[Java], Java]
 
@@ -96,11 +97,15 @@ class Replay:
         is_small: bool,
         opened: tuple[int, ...] = (),
         tagger: Tagger | None = None,
+        leaf: Callable[[int, Numbers], DataFrame] | None = None,
     ) -> None:
-        """A small replay reads each level once and whole, and a large one reads only some keys."""
-        self.catalyst, self._is_small = catalyst, is_small
+        """A small replay reads each level once and whole, and a large one reads only some keys.
+
+        `leaf` gives a frame of a source's rows with these numbers, which the driver holds.
+        """
+        self.catalyst, self.is_small, self._leaf = catalyst, is_small, leaf
         self.plan = catalyst.analysed(frame)
-        self._columns = frame.columns
+        self.columns = frame.columns
         self.tagger = tagger or Tagger(catalyst, subset, opened)
         try:
             self.tagged = self.tagger.tag(self.plan)
@@ -121,14 +126,16 @@ class Replay:
 
     @functools.cached_property
     def outputs(self) -> tuple[list[Any], Rows]:
-        found = list(self._split(self._frame.collect()))
+        return self.untagged(self.frame.collect())
+
+    def untagged(self, rows: Iterable[Any]) -> tuple[list[Any], Rows]:
+        """Takes rows of `frame` apart."""
+        found = list(self._split(rows))
         return [row for row, _ in found], self.from_hidden([tags for _, tags in found])
 
     def stream(self) -> Iterator[tuple[Any, tuple[int, ...]]]:
         """Yields each output with its hidden columns, holding one partition at a time."""
-        return self._split(
-            self._frame.collect() if self._is_small else self._frame.toLocalIterator()
-        )
+        return self._split(self.frame.collect() if self.is_small else self.frame.toLocalIterator())
 
     def from_hidden(self, lines: Any) -> Rows:
         width = len(self.tagged.tags)
@@ -177,24 +184,31 @@ class Replay:
 
     def restricted(self, tags: Tags) -> "Replay":
         """Returns this replay as if the sources had only the rows with these tags."""
-        catalyst = self.catalyst
 
         @functools.cache
         def swap() -> Swap:  # most are never queried
-            found = []
-            for step, node in sources_within(self.plan):
-                numbers = tags.get(step, np.empty(0, np.int64)).tolist() or [-1]
-                chosen = catalyst.where(node, catalyst.among(node.output().head(), numbers))
-                found.append((chosen, node))
-            return catalyst.replacing(found)
+            none = np.empty(0, np.int64)
+            sources = sources_within(self.plan)
+            return self.catalyst.replacing(
+                (self._only(step, node, tags.get(step, none)), node) for step, node in sources
+            )
 
         return self.swapping(lambda plan: swap()(plan))
+
+    def _only(self, step: int, source: Java, numbers: Numbers) -> Java:
+        """A few rows come from the driver, which spares a pass over a large source."""
+        catalyst, columns = self.catalyst, source.output()
+        if self._leaf and not self.is_small and len(numbers) <= FETCHED:
+            held = catalyst.analysed(self._leaf(step, numbers))
+            if held.output().size() == columns.size():
+                return catalyst.changed(held, output=columns)
+        return catalyst.where(source, catalyst.among(columns.head(), numbers.tolist() or [-1]))
 
     def swapping(self, swap: Swap) -> "Replay":
         """Returns this replay over other sources, which spares tagging its plan again."""
         other = copy.copy(self)
         other._levels, other._swaps = {}, (swap, *self._swaps)
-        for name in ("outputs", "_frame"):
+        for name in ("outputs", "frame"):
             vars(other).pop(name, None)
         return other
 
@@ -261,7 +275,7 @@ class Replay:
         return self.catalyst.table(self.swapped(plan), expressions)
 
     def _is_read_whole(self, level: Level) -> bool:
-        return self._is_small and not level.is_quadratic
+        return self.is_small and not level.is_quadratic
 
     def _read(self, level: Level, digests: Numbers | None) -> _Entered:
         """Returns at least the rows with these digests, and the rest of their partitions."""
@@ -294,13 +308,14 @@ class Replay:
         return self._levels[level]
 
     @functools.cached_property
-    def _frame(self) -> DataFrame:
+    def frame(self) -> DataFrame:
+        """The outputs' columns, and then the hidden ones."""
         columns = self.catalyst.extended(self.plan.output(), hidden(self.tagged))
         plan = self.catalyst.plan("Project", columns, self.swapped(self.tagged.plan))
         return self.catalyst.frame(plan)
 
     def _split(self, rows: Iterable[Any]) -> Iterator[tuple[Any, tuple[int, ...]]]:
-        names, width, limit = self._columns, len(self._columns), self.tagger.limit
+        names, width, limit = self.columns, len(self.columns), self.tagger.limit
         taken: dict[int, Iterator[int]] = defaultdict(itertools.count)
         for row in rows:
             values = tuple(row)

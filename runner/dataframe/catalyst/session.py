@@ -44,11 +44,13 @@ class Catalyst(ReplaySession):
         super().__init__(session, state_of(session))
         self._jvm: Java = session._jvm
         self._class = functools.cache(lambda name: getattr(self._jvm, name))
+        self._object = functools.cache(lambda name: getattr(self._class(f"{name}$"), "MODULE$"))
         self._fields: dict[str, list[str]] = {}
         self._types = self._class("org.apache.spark.sql.types.DataTypes")
         self.nothing = self._class("scala.Option").empty()
         self._empty_tables: dict[str, pyarrow.Table] = {}  # by schema
         self._catalog = session._jsparkSession.sessionState().catalog()
+        self._caches: list[Java] = []
         self._global_views: set[str] = set()  # which would outlast the session
 
     @classmethod
@@ -61,6 +63,15 @@ class Catalyst(ReplaySession):
                 self._catalog.dropGlobalTempView(self._global_views.pop())
             while self._kept:
                 self._kept.pop()._jdf.queryExecution().logical().rdd().unpersist(False)
+            while self._caches:
+                self._caches.pop().cacheBuilder().clearCache(False)
+
+    def cache(self, rows: DataFrame) -> DataFrame:
+        """It is kept by column, and apart from the caches that the user's queries look in."""
+        level = self._class("org.apache.spark.storage.StorageLevel").MEMORY_AND_DISK()
+        kind = self._object("org.apache.spark.sql.execution.columnar.InMemoryRelation")
+        self._caches.append(kind.apply(level, rows._jdf.queryExecution(), self.nothing))
+        return self.frame(self._caches[-1])
 
     def activate(self) -> None:
         session = self.session._jsparkSession
@@ -262,7 +273,7 @@ class Catalyst(ReplaySession):
         return self.make("Alias", expression, name, fresh, self._empty, self.nothing, self._empty)
 
     def literal(self, value: str | int) -> Java:
-        return getattr(self._class(f"{_PACKAGE}.expressions.Literal$"), "MODULE$").apply(value)
+        return self._object(f"{_PACKAGE}.expressions.Literal").apply(value)
 
     def long(self, value: int) -> Java:
         return self.cast(self.literal(str(value)), self._types.LongType)

@@ -37,6 +37,7 @@ _ARRANGING = {"Repartition", "RepartitionByExpression", "RebalancePartitions"}
 _ARRANGING |= {"ResolvedHint", "Sample"}  # a trial has only rows that the sample took
 _NAMING = {"SubqueryAlias", "View", "CollectMetrics"}
 _COUNTING = {"LocalLimit", "GlobalLimit", "Offset"}
+KEEPING_ROWS = {"Filter", "Sort", *_ARRANGING, *_NAMING, *_COUNTING}  # as they are, or not at all
 _NOT_ROW_WISE = ("AGGREGATE_EXPRESSION", "WINDOW_EXPRESSION", "GENERATOR", "PLAN_EXPRESSION")
 
 

@@ -79,7 +79,7 @@ def borrow(settings: Mapping[str, str]) -> Any:
     with mock.patch.dict(os.environ, address):
         kind._ensure_initialized()
     _sessions(kind._jvm).clearDefaultSession()
-    return kind._jvm.JavaSparkContext(kind._jvm.org.apache.spark.SparkContext.getActive().get())
+    return kind._jvm.JavaSparkContext(kind._jvm.org.apache.spark.SparkContext.getOrCreate())
 
 
 def note_borrowed(context: Any, conf: Any) -> None:

@@ -23,6 +23,7 @@ from .....runner.dataframe.numbering import records_of
 from .....runner.dataframe.run import FrameRun
 from ...drops import Drop, DropSearch, EmptyStep
 from ...interactive import Interactive
+from ...protocol import outputs_of
 from .reasons import TRACED, GatedRows, GateExaminer, drop_at
 
 CHUNK = 10_000  # rows
@@ -90,9 +91,8 @@ class FrameDropSearch(DropSearch, Generic[Opened]):
             return unread
         if not (inputs := self._rows_with_words()):
             return None
-        if chosen := {position for _, _, position in dataflow.affected(inputs).slice(0, 3)}:
-            (rows,) = dataflow.scan(lambda e: [r for n, r in enumerate(e) if n in chosen]).values()
-            return Drop(None, None, inputs, outputs=dict(enumerate(rows)))
+        if chosen := dataflow.affected(inputs).slice(0, 3):
+            return Drop(None, None, inputs, outputs=dict(enumerate(outputs_of(dataflow, chosen))))
         others = map(dataflow.inputs().at, dataflow.readings.keys() - inputs.steps)
         trial = dataflow.trial(inputs.union(*(each for each in others if len(each) <= LOOKUP)))
         steps = {self._run.record.steps[step].call.id: step for step in dataflow.steps}
@@ -147,8 +147,8 @@ class FrameDropSearch(DropSearch, Generic[Opened]):
     @functools.cached_property
     def _outputs(self) -> set[str]:
         """The first of the run's own."""
-        (first,) = self._dataflow.scan(lambda e: list(itertools.islice(e, COMPARED))).values()
-        return set(map(repr, first))
+        firsts = self._dataflow.scan(lambda rows: list(itertools.islice(rows, COMPARED))).values()
+        return set(map(repr, itertools.islice(itertools.chain(*firsts), COMPARED)))
 
     def _unread(self) -> Drop | None:
         """A record that a reader drops is no input of any trial, so only a note can name it."""

@@ -3,8 +3,6 @@
 import contextlib
 import copy
 import functools
-import itertools
-from array import array
 from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -17,11 +15,13 @@ from .....analyzer.search.budget import Budget
 from .....analyzer.search.records import Records, Ref
 from .....analyzer.steps import Node
 from .....runner.branch import Branch
-from .....runner.dataframe.catalyst.replay import Replay, Rows, inputs_among
+from .....runner.dataframe.catalyst.keys import tags_from_keys
+from .....runner.dataframe.catalyst.outputs import HeldOutputs, Outputs, computed
+from .....runner.dataframe.catalyst.replay import FETCHED, Replay, Rows, inputs_among
 from .....runner.dataframe.catalyst.sufficiency import Traced, sufficient
-from .....runner.dataframe.catalyst.tagging import Level, Tagger, hidden
+from .....runner.dataframe.catalyst.tagging import Level, Tagger
 from .....runner.dataframe.errors import SparkError
-from .....runner.dataframe.numbering import numbers_of
+from .....runner.dataframe.numbering import numbers_of, records_of
 from .....runner.dataframe.tracer import FrameTracer
 from .....runner.stages.live.functions import replaced
 from ...interactive import Intervention
@@ -30,7 +30,8 @@ from ...protocol import (
     Lineage,
     Result,
 )
-from ..flow import CONTROLS, KEPT_OUTPUTS, FrameDataflow
+from ...recorded import kept_outputs
+from ..flow import CONTROLS, FrameDataflow
 from ..session import tracer_of
 from .trial import TaggedTrials
 
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
     from .....rewriter.program import Program
     from ...drops import DropSearch
 
+OUTPUTS = -1  # the step under which `scan` names them
+TOGETHER = 500_000  # inputs, of outputs that are traced in one go
 EXTREMES = 3  # rows at each end of a merged value, which a search tries first
 
 
@@ -56,9 +59,6 @@ class TaggedDataflow(FrameDataflow):
     Rows that `scan` and `parts` have at hand are named without one, under negative steps.
     """
 
-    _node: Node = 0, 0  # of the outputs, once they have names
-    _outputs: tuple[list[Any] | None, Records] | None = None
-
     @functools.cached_property
     def trials(self) -> TaggedTrials:
         return TaggedTrials(self.run, self.term, self._expects_crash)
@@ -66,6 +66,10 @@ class TaggedDataflow(FrameDataflow):
     @functools.cached_property
     def _found(self) -> list[Found]:
         return []
+
+    @functools.cached_property
+    def _affected(self) -> dict[Records, Records]:
+        return {}
 
     @property
     def replay(self) -> Replay:
@@ -84,45 +88,32 @@ class TaggedDataflow(FrameDataflow):
             return tracer.values(records)
 
     def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[Node, Result]:
-        """The outputs pass through the driver, which keeps the tags of each."""
-        if self._outputs and self._outputs[0] is not None:
-            return {self._node: function(iter(self._outputs[0]))}
-        kept: list[Any] = []
-        tags, counter = array("q"), itertools.count(1)
+        return {(OUTPUTS, at): each for at, each in self._outputs.scan(function).items()}
 
-        def outputs() -> Iterator[Any]:
-            for row, own in self.replay.stream():
-                tags.extend(own)
-                if next(counter) <= KEPT_OUTPUTS:
-                    kept.append(row)
-                yield row
-
-        try:
-            result = function(stream := outputs())
-            for _ in stream:
-                pass
-        except SparkError as error:
-            raise self._uncomputable(error) from None
-        count = next(counter) - 1
-        rows = self.replay.from_hidden(
-            np.array(tags).reshape(count, len(hidden(self.replay.tagged)))
-        )
-        if self._outputs:
-            self._found[~self._node[0]] = Found(self.replay, rows)
-        else:
-            self._outputs = (
-                kept if count <= KEPT_OUTPUTS else None,
-                self.name(Found(self.replay, rows)),
-            )
-            self._node = -len(self._found), 0
-        return {self._node: result}
+    def output_rows(self, outputs: Records) -> list[Any]:
+        return self._outputs.values(numbers_of(outputs))
 
     @property
     def outputs(self) -> Records:
-        if not self._outputs:
-            self.scan(lambda _: None)
-        assert self._outputs
-        return self._outputs[1]
+        return Records({(OUTPUTS, at): range(size) for at, size in self._outputs.sizes.items()})
+
+    @functools.cached_property
+    def _outputs(self) -> Outputs:
+        try:
+            return self._collected() or computed(self.replay)
+        except SparkError as error:
+            raise self._uncomputable(error) from None
+
+    def _collected(self) -> Outputs | None:
+        """What the run collected spares computing a large job again, if it can be given tags."""
+        record, conditions = self._stored.record, self._recording.actions
+        for action in () if self.replay.is_small else record.actions:
+            is_own = action.step == self.step and conditions[action.stage] == self._conditions
+            if is_own and action.call.method == "collect":
+                values = kept_outputs(self._stored.folder, action)
+                if values and (tags := tags_from_keys(self.replay, values)):
+                    return HeldOutputs(values, tags)
+        return None
 
     def where(self, records: Records, holds: Callable[[Any], bool]) -> Records:
         with self._tracing() as tracer:
@@ -130,7 +121,7 @@ class TaggedDataflow(FrameDataflow):
 
     def name(self, found: Found) -> Records:
         self._found.append(found)
-        return Records({(-len(self._found), 0): range(len(found.rows))})
+        return Records({(OUTPUTS - len(self._found), 0): range(len(found.rows))})
 
     def everything(self) -> Records:
         replay = copy.copy(self.replay)
@@ -169,8 +160,20 @@ class TaggedDataflow(FrameDataflow):
         outputs = self.outputs
         if not outputs or self.replay.tagger.whole & set(inputs.steps):
             return outputs
-        reached = self._found[~self._node[0]].rows.holding(self.replay.descent(inputs))
-        return Records({self._node: np.flatnonzero(reached).tolist()})
+        if inputs not in self._affected:
+            reached = self._outputs.holding(self.replay.descent(inputs))
+            self._affected[inputs] = records_of(OUTPUTS, reached)
+        return self._affected[inputs]
+
+    def foresee_traces(self, outputs: Records) -> None:
+        """Each pass over a large input then serves them all, unless that would fetch too much."""
+        if self.replay.is_small or len(self.inputs()) * len(outputs) > TOGETHER * len(self.outputs):
+            return
+        for found in self._chosen(outputs):
+            tags = self.replay.reached(found.rows.by_owner())
+            for step, source in self.sources.items():
+                if step in tags and len(tags[step]) <= FETCHED:
+                    source.rows(tags[step])
 
     def parts(self, records: Records, lineage: Lineage) -> Records:
         """The most extreme come first, so that the first trial is likely to have the culprit."""
@@ -220,10 +223,12 @@ class TaggedDataflow(FrameDataflow):
             yield tracer_of(self.run)
 
     def _chosen(self, records: Records) -> Iterator[Found]:
-        for (step, _), positions in records.positions.items():
-            if step < 0:
-                found = self._found[~step]
-                yield replace(found, rows=found.rows[np.frombuffer(positions.to_array(), np.int64)])
+        for step in records.steps:
+            if step == OUTPUTS:
+                yield Found(self.replay, self._outputs.tags(numbers_of(records.at(step))))
+            elif step < OUTPUTS:
+                found = self._found[OUTPUTS - 1 - step]
+                yield replace(found, rows=found.rows[numbers_of(records.at(step))])
 
     def _company(self, found: Found) -> Records:
         if found.company is not None:

@@ -1,0 +1,80 @@
+"""Tags rows that the run itself gave, where they hold the keys of the aggregate that made them."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import StructField, StructType
+
+from .replay import Replay, Rows, as_numbers
+from .tagging import KEEPING_ROWS, Level
+from .trees import Java, items
+
+# The types whose values come back from Python as they left Spark.
+_EXACT = ("tinyint", "smallint", "int", "bigint", "boolean", "string", "date", "timestamp")
+
+
+def tags_from_keys(replay: Replay, outputs: Sequence[Any]) -> Rows | None:
+    """Returns None unless the outputs' own columns say what a replay would."""
+    import pyarrow
+
+    owners = [tag.owner for tag in replay.tagged.tags]
+    if len(owners) != 1 or not isinstance(owners[0], Level) or not outputs:
+        return None
+    if (positions := _key_positions(replay.plan)) is None:
+        return None
+    catalyst = replay.catalyst
+    kinds = [catalyst.frame(replay.plan).schema[at].dataType for at in positions]
+    if not all(e.simpleString() in _EXACT or e.typeName() == "decimal" for e in kinds):
+        return None
+    try:
+        columns = [
+            pyarrow.array([_exact(row[at]) for row in outputs], to_arrow_type(kind))
+            for at, kind in zip(positions, kinds, strict=True)
+        ]
+    except (ValueError, TypeError, OverflowError):  # as for a date that Python cannot hold
+        return None
+    schema = StructType([StructField(f"_{at}", kind) for at, kind in enumerate(kinds)])
+    if columns:
+        keys = catalyst.analysed(
+            catalyst.local(pyarrow.table(columns, schema.names), schema.json())
+        )
+        digests = as_numbers(catalyst.table(keys, [catalyst.digest(items(keys.output()))])[0])
+    else:
+        digests = np.full(len(outputs), catalyst.digest([]).eval(None))
+    return replay.from_hidden(digests)
+
+
+def _exact(value: Any) -> Any:
+    if isinstance(value, str) and "\N{REPLACEMENT CHARACTER}" in value:
+        raise ValueError("It may stand for bytes that are not UTF-8.")
+    return value.astimezone(datetime.UTC) if isinstance(value, datetime.datetime) else value
+
+
+def _key_positions(node: Java) -> list[int] | None:
+    """Returns which of the plan's columns holds each key of its last aggregate."""
+    columns: list[Java] = items(node.output())  # each as an expression over the node's input
+    while (kind := node.nodeName()) in KEEPING_ROWS or kind in ("Project", "Aggregate"):
+        if kind not in KEEPING_ROWS:
+            results = node.projectList() if kind == "Project" else node.aggregateExpressions()
+            made = {each.exprId().id(): _unnamed(each) for each in items(results)}
+            columns = [made.get(_id_of(each)) for each in columns]
+        if kind == "Aggregate":
+            found = [
+                next((at for at, e in enumerate(columns) if e and e.semanticEquals(key)), None)
+                for key in items(node.groupingExpressions())
+            ]
+            return None if None in found else [each for each in found if each is not None]
+        node = node.children().last()
+    return None
+
+
+def _unnamed(expression: Java) -> Java:
+    return expression.child() if expression.nodeName() == "Alias" else expression
+
+
+def _id_of(expression: Java) -> int | None:
+    is_column = expression and expression.nodeName() == "AttributeReference"
+    return expression.exprId().id() if is_column else None
