@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -12,7 +12,7 @@ from ...analyzer.logical.nodes import LogicalPlan
 from ...analyzer.search.records import Records, Ref
 from ..stored import StoredRun
 from .catalyst.calls import UdfFinder
-from .catalyst.replay import Replay
+from .catalyst.replay import ForTrials, Replay
 from .catalyst.session import Catalyst
 from .classes import is_connect
 from .lifting import Lifter
@@ -207,14 +207,10 @@ class Build:
                 frame = make(self.rebuilder) if make else self.rebuilder[term]
             sources, subset = self.run.sources(term), self._is_subset
             is_small = subset or sum(len(each.all) for each in sources.values()) <= SMALL
+            small = cast(Catalyst, self.run.small)
+            for_trials = ForTrials(small, lambda at, own: sources[at].leaf(small, [own], False))
             self._replays[key] = Replay(
-                self.catalyst,
-                frame,
-                sources,
-                subset,
-                is_small,
-                opened,
-                leaf=lambda step, numbers: sources[step].leaf(self.spark, [numbers], apart=False),
+                self.catalyst, frame, sources, subset, is_small, opened, for_trials=for_trials
             )
         return self._replays[key]
 

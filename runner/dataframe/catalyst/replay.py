@@ -6,7 +6,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from py4j.protocol import Py4JError
@@ -87,6 +87,13 @@ class _Entered:
         return Frames(self.level.window.frames, self.places)
 
 
+class ForTrials(NamedTuple):
+    """A session for a few rows, and a frame in it of those of a source that have some numbers."""
+
+    catalyst: Catalyst
+    rows: Callable[[int, Numbers], DataFrame]
+
+
 class Replay:
     def __init__(
         self,
@@ -97,13 +104,10 @@ class Replay:
         is_small: bool,
         opened: tuple[int, ...] = (),
         tagger: Tagger | None = None,
-        leaf: Callable[[int, Numbers], DataFrame] | None = None,
+        for_trials: ForTrials | None = None,
     ) -> None:
-        """A small replay reads each level once and whole, and a large one reads only some keys.
-
-        `leaf` gives a frame of a source's rows with these numbers, which the driver holds.
-        """
-        self.catalyst, self.is_small, self._leaf = catalyst, is_small, leaf
+        """A small replay reads each level once and whole, and a large one reads only some keys."""
+        self.catalyst, self.is_small, self._for_trials = catalyst, is_small, for_trials
         self.plan = catalyst.analysed(frame)
         self.columns = frame.columns
         self.tagger = tagger or Tagger(catalyst, subset, opened)
@@ -183,26 +187,28 @@ class Replay:
         return any(e.frames.is_tied[np.isin(e.digests, tags[e.level])].any() for e in windows)
 
     def restricted(self, tags: Tags) -> "Replay":
-        """Returns this replay as if the sources had only the rows with these tags."""
+        """Returns this replay as if the sources had only the rows with these tags.
+
+        A few rows come from the driver, as a trial's do, which spares a pass over the sources.
+        """
+        are_few = all(len(own) <= FETCHED for owner, own in tags.items() if isinstance(owner, int))
+        trials = self._for_trials if are_few else None
+        catalyst = trials.catalyst if trials else self.catalyst
+
+        def only(step: int, source: Java) -> Java:
+            numbers, columns = tags.get(step, np.empty(0, np.int64)), source.output()
+            held = trials and catalyst.analysed(trials.rows(step, numbers))
+            if held and held.output().size() == columns.size():
+                return catalyst.changed(held, output=columns)
+            return catalyst.where(source, catalyst.among(columns.head(), numbers.tolist() or [-1]))
 
         @functools.cache
         def swap() -> Swap:  # most are never queried
-            none = np.empty(0, np.int64)
-            sources = sources_within(self.plan)
-            return self.catalyst.replacing(
-                (self._only(step, node, tags.get(step, none)), node) for step, node in sources
-            )
+            return catalyst.replacing((only(*each), each[1]) for each in sources_within(self.plan))
 
-        return self.swapping(lambda plan: swap()(plan))
-
-    def _only(self, step: int, source: Java, numbers: Numbers) -> Java:
-        """A few rows come from the driver, which spares a pass over a large source."""
-        catalyst, columns = self.catalyst, source.output()
-        if self._leaf and not self.is_small and len(numbers) <= FETCHED:
-            held = catalyst.analysed(self._leaf(step, numbers))
-            if held.output().size() == columns.size():
-                return catalyst.changed(held, output=columns)
-        return catalyst.where(source, catalyst.among(columns.head(), numbers.tolist() or [-1]))
+        other = self.swapping(lambda plan: swap()(plan))
+        other.catalyst = catalyst
+        return other
 
     def swapping(self, swap: Swap) -> "Replay":
         """Returns this replay over other sources, which spares tagging its plan again."""

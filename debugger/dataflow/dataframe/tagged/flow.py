@@ -167,7 +167,8 @@ class TaggedDataflow(FrameDataflow):
 
     def foresee_traces(self, outputs: Records) -> None:
         """Each pass over a large input then serves them all, unless that would fetch too much."""
-        if self.replay.is_small or len(self.inputs()) * len(outputs) > TOGETHER * len(self.outputs):
+        are_held = all(source.is_small for source in self.sources.values())
+        if are_held or len(self.inputs()) * len(outputs) > TOGETHER * len(self.outputs):
             return
         for found in self._chosen(outputs):
             tags = self.replay.reached(found.rows.by_owner())
