@@ -44,6 +44,13 @@ def canonical(value: Any, depth: int = DEPTH) -> str:
     return type(value).__name__  # its own repr may hold an address, or do anything
 
 
+def _canonical_column(values: Sequence[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return [each.strip(" ") for each in values]
+    return list(map(hex if kinds == {int} else canonical, values))
+
+
 @dataclass
 class Delivery:
     """A digest of an action's outputs. An RDD has one for each partition, with a single column."""
@@ -76,7 +83,7 @@ class Delivery:
         while chunk := list(itertools.islice(rows, ROWS)):
             columns = list(zip(*chunk, strict=True)) if sought else []
             for column, values in sought.items():
-                texts = list(map(canonical, columns[column]))
+                texts = _canonical_column(columns[column])
                 self.digests[column] += self._digest(column, texts)
                 self.samples[column] |= values.intersection(texts)
             yield from chunk
@@ -112,7 +119,7 @@ class Delivery:
     def _digest(self, column: int, texts: list[str]) -> int:
         if _NOT_FINITE in "".join(texts):
             self.not_finite.add(column)
-        return sum([zlib.crc32(each.encode(errors="surrogatepass")) for each in texts])
+        return sum(map(zlib.crc32, [each.encode("utf-8", "surrogatepass") for each in texts]))
 
 
 def delivery_of(records: Sequence[Any], partitions: int = 1) -> Delivery:

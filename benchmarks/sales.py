@@ -18,7 +18,7 @@ SHOPS, REGIONS, DAYS = 2000, 40, 365
 SALES_EACH = 20  # of a customer
 VOUCHERS = 5
 CHUNK = 1_000_000  # rows that are generated at a time
-FAULT = 'F.col("amount") - 500'
+FAULT = 'F.col("amount") - 24'
 
 _START = f"""\
 from pyspark.sql import SparkSession, Window, functions as F

@@ -216,7 +216,25 @@ def _compile(text: str) -> Callable[[Any], Any]:
         return function
     as_sql = functools.cache(lambda: condition(tree))
 
+    @functools.lru_cache(maxsize=16)
+    def of_rows(fields: tuple[str, ...]) -> Callable[[Any], Any]:
+        """Returns the test for Rows with those columns. It fetches only those that it reads."""
+        positions = {"key": 0, "value": 1} if len(fields) == 2 else {}
+        positions |= {name: at for at, name in enumerate(fields)}
+        read = {each.id for each in ast.walk(tree) if isinstance(each, ast.Name)} & positions.keys()
+        given = {"record": "row"} | {name: f"row[{positions[name]}]" for name in read}
+        test = eval(f"lambda {', '.join(given)}: ({source})", dict(known))
+        call = f"lambda row: test({', '.join(given.values())})"
+        function: Callable[[Any], Any] = eval(call, {"test": test})
+        return function
+
     def in_general(record: Any) -> Any:
+        fields = getattr(record, "__fields__", None) if isinstance(record, tuple) else None
+        if fields and len(fields) == len(record):
+            try:
+                return of_rows(tuple(fields))(record)
+            except (NameError, TypeError):
+                pass  # it is raised again below, where SQL gets its turn
         names = _names(record)
         try:
             return eval(code, {"__builtins__": builtins, **known, **names})

@@ -1,8 +1,8 @@
 """Outputs as 64-bit hashes, to tell which of them an edit changed."""
 
 import re
+import zlib
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -48,21 +48,24 @@ class Digests:
 
 def digests_of(records: Sequence[Any]) -> list[int]:
     """Records with the same cells have the same one, as do floats that differ by rounding."""
-    if any(isinstance(each, str) for each in records):  # a line counts as its fields
+    if any(
+        issubclass(each, str) for each in set(map(type, records))
+    ):  # a line counts as its fields
         texts = [_text(cells(e)) if isinstance(e, str) else _texts([e], 0)[0] for e in records]
     else:
         texts = _texts(records, NESTING)
-    encoded = (each.rstrip(_END).encode(errors="replace") for each in texts)
-    return [int.from_bytes(blake2b(each, digest_size=8).digest()) for each in encoded]
+    encoded = [each.rstrip(_END).encode("utf-8", "replace") for each in texts]
+    high, low = (np.fromiter(map(each, encoded), np.uint64) for each in (zlib.crc32, zlib.adler32))
+    return list((high << np.uint64(32) | low).tolist())
 
 
 def _texts(values: Sequence[Any], depth: int) -> list[str]:
     """Returns the text of each value's cells. A column of one plain type is quickly done."""
     kinds = set(map(type, values))
     if kinds == {int}:
-        return list(map(f"%d{_END}".__mod__, values))
+        return [f"{each}{_END}" for each in values]
     if kinds == {float}:
-        return list(map(f"%.10g{_END}".__mod__, values))
+        return [f"{each:.10g}{_END}" for each in values]
     if kinds == {str} and _are_plain(values):
         return [each + _END for each in values]
     are_tuples = depth and all(issubclass(each, tuple) for each in kinds)

@@ -132,7 +132,11 @@ def _applier() -> Callable[[bytes, list[str], int, Iterator[Any]], list[tuple[in
     def apply(
         function: bytes, names: list[str], partition: int, rows: Iterator[Any]
     ) -> list[tuple[int, bytes]]:
-        result = pickle.loads(function)(_create_row(names, row) for row in rows)
+        def renamed(row: Any) -> Any:
+            vars(row)["__fields__"] = names
+            return row
+
+        result = pickle.loads(function)(map(renamed, rows))
         return [(partition, dumps(result))]
 
     return apply
