@@ -1,6 +1,6 @@
 """A DataFrame job with one fault, in any number of rows, files, columns and steps.
 
-A few sales are paid by voucher, and the job subtracts the voucher's value where it should add it.
+A few sales are paid by voucher, and the job gives their amounts the wrong sign.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ SHOPS, REGIONS, DAYS = 2000, 40, 365
 SALES_EACH = 20  # of a customer
 VOUCHERS = 5
 CHUNK = 1_000_000  # rows that are generated at a time
-FAULT = 'F.col("amount") - 24'
+FAULT = '-F.col("amount")'
 
 _START = f"""\
 from pyspark.sql import SparkSession, Window, functions as F

@@ -1,7 +1,9 @@
 """Runs a script on the real PySpark, with its RDDs planned by us and its DataFrames recorded."""
 
 import contextlib
-from collections.abc import Iterator
+import importlib
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from ..analyzer.errors import Refusal
 from .dataframe.hooks import hook_functions, hook_methods
@@ -53,10 +55,16 @@ class SparkHost:
             hook_functions(self._frames, patches)
             hook_methods(self._frames, patches, of_connect=False)
             self._frames.hook_rdd(patches)
+            patches.wrap(importlib.import_module("pyspark.sql.udf"), "_wrap_function", self._ship)
             if self._frames.is_watched:
                 FrameWatcher(self._frames).hook(patches)
             yield self._job
         last_engine[self._folder.id] = self.engine
+
+    def _ship(self, real: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        """A udf takes with it the modules that have been shipped by the time of its first call."""
+        self.engine.shipper.update()
+        return real(*arguments, **keywords)
 
     def ended(self, ending: Ending) -> None:
         ending.seconds -= self._job.starting

@@ -29,10 +29,12 @@ def tags_from_keys(replay: Replay, outputs: Sequence[Any]) -> Rows | None:
     kinds = [catalyst.frame(replay.plan).schema[at].dataType for at in positions]
     if not all(e.simpleString() in _EXACT or e.typeName() == "decimal" for e in kinds):
         return None
+    moment = pyarrow.timestamp("us", "UTC")
+    types = [moment if each.typeName() == "timestamp" else to_arrow_type(each) for each in kinds]
     try:
         columns = [
-            pyarrow.array([_exact(row[at]) for row in outputs], to_arrow_type(kind))
-            for at, kind in zip(positions, kinds, strict=True)
+            pyarrow.array([_exact(row[at]) for row in outputs], kind)
+            for at, kind in zip(positions, types, strict=True)
         ]
     except (ValueError, TypeError, OverflowError):  # as for a date that Python cannot hold
         return None

@@ -30,6 +30,8 @@ class Shipper:
         self._modules = 0
         self._own_path = context.environment.get("PYTHONPATH")
         self._is_here = is_one_process(context.master)
+        if announced():  # a worker would first look in its directory, and find the unedited file
+            context.environment["PYTHONSAFEPATH"] = "1"
         ship_ourselves(context)
         for archive in () if self._is_here else self._surroundings.py_files:
             if zipfile.is_zipfile(archive):

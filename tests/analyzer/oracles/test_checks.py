@@ -110,3 +110,22 @@ def test_expected_rows_match_decimals_and_tell_long_ones_apart(tmp_path):
     (check,) = Oracles.parse(expected=str(file)).checks
     assert not check.fails((Decimal(12345678901234567890), Decimal("17.10"), 1 / 3))
     assert check.fails((Decimal(12345678901234567891), Decimal("17.10"), 1 / 3))
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "values"),
+    [
+        ("total == 3 and record[0] == 1", ["n", "m", "total"], (1, 2, 3)),
+        ("key == 1 and value == n == 2", ["m", "n"], (1, 2)),
+        ("value == 1 and key == 1", ["value", "n"], (1, 2)),
+        ("record == 1", ["record"], (1,)),
+        ("n == 2", ["n", "n"], (1, 2)),
+        ("all(n < total for n in (1, 2))", ["n", "sum(n)", "total"], (9, 9, 3)),
+        ("TOTAL == 3", ["total"], (3,)),
+        ("math.isclose(total, 3)", ["total"], (3,)),
+    ],
+)
+def test_the_columns_of_sparks_rows_are_variables(text, names, values):
+    from pyspark.sql import Row
+
+    assert Predicate.parse("--test", text)(Row(*names)(*values))

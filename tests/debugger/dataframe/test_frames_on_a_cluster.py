@@ -40,3 +40,31 @@ def test_executors_that_lack_us_name_the_row_that_crashes_a_udf(tmp_path):
     assert (finding["minimal"], finding["exact"]) == (True, True)
     raiser = finding["operations"][0]
     assert (raiser["file"], raiser["line"]) == ("durations.py", 2)
+
+
+MANY = """
+    from pyspark.sql import SparkSession, functions as F
+
+    spark = SparkSession.builder.getOrCreate()
+    rows = spark.read.csv("rows", "id int, amount int")
+    rows.withColumn("net", F.col("amount") - 1).write.parquet("net")
+"""
+
+
+def test_executors_that_lack_us_judge_many_outputs(tmp_path):
+    write(tmp_path, "job.py", MANY)
+    for name in "ab":
+        rows = (f"{n},{-7 if (name, n) == ('b', 54_320) else 1 + n % 9}\n" for n in range(60_000))
+        write(tmp_path, f"rows/{name}.csv", "".join(rows))
+    # Only an executor has this interpreter.
+    python = bare_python(tmp_path / "bare", "numpy")
+    environment = {"PYSPARK_PYTHON": python, "PYTHONPATH": ""}
+    test = f"net >= 0 and (id != 59_000 or __import__('sys').executable == {python!r})"
+    options = ["--master", "local-cluster[2,1,1024]", "--no-mutation", "--budget", "240"]
+    options += ["--test", test, "--json", "f.json"]
+    result = bigdebug("debug", *options, "job.py", cwd=tmp_path, env=environment)
+    assert result.returncode == 1, result.stderr
+    report = json.loads((tmp_path / "f.json").read_text())
+    (finding,) = report["findings"]
+    assert (report["judged"], finding["count"]) == (120_000, 1)
+    assert [(e["source"], e["line"]) for e in finding["inputs"]] == [("rows/b.csv", 54_321)]
