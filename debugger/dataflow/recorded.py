@@ -1,6 +1,7 @@
 """Facts from a run's record that differ between RDDs and DataFrames. None needs PySpark."""
 
 import itertools
+import os
 import weakref
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -10,10 +11,12 @@ from ...runner.dataframe.terms import Recording
 from ...runner.stages.blocks import unpack_all
 from ...runner.stages.stage import TaskCrash
 from ...runner.store.folder import RunFolder
-from ...runner.store.record import ActionRecord, RunRecord
+from ...runner.store.record import ActionRecord, RunRecord, WriteRecord
 from ...runner.stored import StoredRun
 
 CrashCause = tuple[object, ...]
+
+_TYPED = (".parquet", ".orc", ".json")
 
 _recordings: weakref.WeakKeyDictionary[StoredRun, Recording] = weakref.WeakKeyDictionary()
 
@@ -73,3 +76,15 @@ def kept_outputs(folder: RunFolder, action: ActionRecord) -> list[Any] | None:
         return None
     stage, blocks = folder.load_private("outputs")
     return list(unpack_all(blocks)) if stage == action.stage else None
+
+
+def intact_write(folder: RunFolder, action: ActionRecord) -> WriteRecord | None:
+    """Returns its write, if the files are as it left them and keep their types."""
+    for write in (each for each in folder.record.writes if each.stage == action.stage):
+        try:
+            stats = [(os.stat(each.path), each) for each in write.files]
+        except OSError:
+            return None
+        is_intact = all((now.st_size, now.st_mtime) == (e.size, e.modified) for now, e in stats)
+        return write if is_intact and write.files[0].path.endswith(_TYPED) else None
+    return None

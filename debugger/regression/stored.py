@@ -8,11 +8,9 @@ from ...analyzer.steps import Split
 from ...runner.effects.overlay import original
 from ...runner.inputs.files import is_same_file
 from ...runner.store.folder import RunFolder
-from ...runner.store.record import ActionRecord, WriteRecord
 from ..dataflow.recorded import has_frames
 
 LISTED = 5
-_TYPED = (".parquet", ".orc", ".json")
 
 
 class InputChanges(NamedTuple):
@@ -49,18 +47,6 @@ def input_files(folder: RunFolder) -> dict[str, Split]:
         for e in files
         if original(e.url) == e.url
     }
-
-
-def intact_write(folder: RunFolder, action: ActionRecord) -> WriteRecord | None:
-    """Returns its write, if the files are as it left them and keep their types."""
-    for write in (each for each in folder.record.writes if each.stage == action.stage):
-        try:
-            stats = [(os.stat(each.path), each) for each in write.files]
-        except OSError:
-            return None
-        is_intact = all((now.st_size, now.st_mtime) == (e.size, e.modified) for now, e in stats)
-        return write if is_intact and write.files[0].path.endswith(_TYPED) else None
-    return None
 
 
 def require_same_inputs(name: str, changes: InputChanges) -> None:

@@ -11,7 +11,7 @@ from ...analyzer.oracles.tables import first_rows, require_few
 from ...runner.store.record import ActionRecord
 from ...runner.store.store import Store
 from ..dataflow.opening import dataflow_of
-from ..dataflow.recorded import has_frames, is_frame, kept_outputs
+from ..dataflow.recorded import has_frames, intact_write, is_frame, kept_outputs
 from ..diagnosis.actions import chosen_action, judged_action
 from ..diagnosis.inquiry import Inquiry
 from ..options import Baseline
@@ -61,7 +61,7 @@ def _of_baseline(inquiry: Inquiry, versions: Versions, baseline: Baseline) -> li
         raise Refusal(f"--against {baseline.name}: it ended before its last action.")
     if (kept := kept_outputs(folder, action)) is not None:
         return kept
-    if has_frames(inquiry.run.record) and (write := stored.intact_write(folder, action)):
+    if has_frames(inquiry.run.record) and (write := intact_write(folder, action)):
         from ..dataflow.dataframe.reading import written_rows
 
         return written_rows(inquiry.run, write)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from pyspark.sql.pandas.types import to_arrow_type
-from pyspark.sql.types import StructField, StructType
+from pyspark.sql.types import DataType, StructField, StructType
 
 from .replay import Replay, Rows, as_numbers
 from .tagging import KEEPING_ROWS, Level
@@ -16,34 +16,40 @@ from .trees import Java, items
 _EXACT = ("tinyint", "smallint", "int", "bigint", "boolean", "string", "date", "timestamp")
 
 
-def tags_from_keys(replay: Replay, outputs: Sequence[Any]) -> Rows | None:
-    """Returns None unless the outputs' own columns say what a replay would."""
+def key_columns(replay: Replay) -> dict[int, DataType] | None:
+    """Returns the columns that the outputs' only tag is a digest of, if there are such."""
+    owners = [tag.owner for tag in replay.tagged.tags]
+    is_one_level = len(owners) == 1 and isinstance(owners[0], Level)
+    positions = _key_positions(replay.plan) if is_one_level else None
+    if positions is None or len(set(positions)) < len(positions):
+        return None
+    keys = {at: replay.catalyst.frame(replay.plan).schema[at].dataType for at in positions}
+    are_exact = (e.simpleString() in _EXACT or e.typeName() == "decimal" for e in keys.values())
+    return keys if all(are_exact) else None
+
+
+def tags_from_keys(
+    replay: Replay, keys: dict[int, DataType], outputs: Sequence[Any]
+) -> Rows | None:
+    """Returns the tags that a replay would give, or None if Python has altered some key."""
     import pyarrow
 
-    owners = [tag.owner for tag in replay.tagged.tags]
-    if len(owners) != 1 or not isinstance(owners[0], Level) or not outputs:
-        return None
-    if (positions := _key_positions(replay.plan)) is None:
-        return None
-    catalyst = replay.catalyst
-    kinds = [catalyst.frame(replay.plan).schema[at].dataType for at in positions]
-    if not all(e.simpleString() in _EXACT or e.typeName() == "decimal" for e in kinds):
-        return None
+    catalyst, kinds = replay.catalyst, keys.values()
     moment = pyarrow.timestamp("us", "UTC")
     types = [moment if each.typeName() == "timestamp" else to_arrow_type(each) for each in kinds]
     try:
         columns = [
             pyarrow.array([_exact(row[at]) for row in outputs], kind)
-            for at, kind in zip(positions, types, strict=True)
+            for at, kind in zip(keys, types, strict=True)
         ]
     except (ValueError, TypeError, OverflowError):  # as for a date that Python cannot hold
         return None
     schema = StructType([StructField(f"_{at}", kind) for at, kind in enumerate(kinds)])
     if columns:
-        keys = catalyst.analysed(
+        rows = catalyst.analysed(
             catalyst.local(pyarrow.table(columns, schema.names), schema.json())
         )
-        digests = as_numbers(catalyst.table(keys, [catalyst.digest(items(keys.output()))])[0])
+        digests = as_numbers(catalyst.table(rows, [catalyst.digest(items(rows.output()))])[0])
     else:
         digests = np.full(len(outputs), catalyst.digest([]).eval(None))
     return replay.from_hidden(digests)

@@ -23,6 +23,7 @@ from ...effects.guard import Policy
 from ...effects.mentions import mentions_an_effect
 from ...engine import HUNG
 from ...process import temporary
+from ...process.pool import usable_cores
 from ...process.spawning import describe_exit
 from ...stages.stage import Stage, TaskStopped
 from ...store.blocks import BlockStore, discard
@@ -250,7 +251,26 @@ class Supervisor:
             self.notices.append(partial(listener.task_finished, report))
         self.schedule.finish(work, path, outcome.buckets)
 
+    def _share_cores(self) -> None:
+        """Starts the last few tasks beside the others, which then all end at about the same time.
+
+        Left to wait, they would run while cores stood idle. A task cannot be cut in two instead,
+        since that would change the order in which its values are folded.
+        """
+        last = [work for work in itertools.islice(self.ready, self.size) if work.jobs]
+        running = sum(bool(worker.attempt) for worker in self.workers)
+        if not last or len(self.ready) >= self.size or not running == self.size >= usable_cores():
+            return
+        import psutil
+
+        stages = (work.program for work in last if isinstance(work.program, Stage))
+        each = max((stage.settings.memory for stage in stages), default=0)
+        if each * (running + len(last)) <= psutil.virtual_memory().available:
+            while work := _next(self.ready):
+                self._start(None, work)
+
     def _do_round(self) -> None:
+        self._share_cores()
         for worker in list(self.workers):
             if attempt := worker.attempt:
                 attempt.age += self.timeouts.tick

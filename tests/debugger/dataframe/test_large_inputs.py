@@ -10,7 +10,7 @@ from bigdebug.debugger.dataflow.opening import dataflow_of
 from bigdebug.debugger.reopen import reopen
 from bigdebug.runner.dataframe import run, sources
 from bigdebug.runner.dataframe.catalyst import outputs
-from bigdebug.runner.dataframe.catalyst.keys import tags_from_keys
+from bigdebug.runner.dataframe.catalyst.keys import key_columns, tags_from_keys
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("on_spark", "large")]
 
@@ -64,12 +64,13 @@ def test_a_missing_row_is_sought_among_many_outputs(tmp_path):
     assert lines(finding) == [ADDED] and "qty" in blamed(finding) + said(finding)
 
 
-def test_collected_totals_are_not_computed_again(tmp_path, monkeypatch):
+@pytest.mark.parametrize("action", ["collect()", "write.partitionBy('region').parquet(here + 'o')"])
+def test_totals_that_the_run_gave_are_not_computed_again(tmp_path, monkeypatch, action):
     monkeypatch.delattr(outputs.KeptOutputs, "__init__")
-    totals = """
+    totals = f"""
     first = F.row_number().over(Window.partitionBy("qty").orderBy("id")) == 1
     totals = F.min("fee").alias("low"), F.count_if("first")
-    fees.withColumn("first", first).groupBy("region", "kind").agg(*totals).collect()
+    fees.withColumn("first", first).groupBy("region", "kind").agg(*totals).{action}
     """
     added = BULK, "998,west,P1,70,11.5"
     finding = only(debug(tmp_path, FEES + totals, *added, tests=["low > 0"]), "wrong-output")
@@ -106,6 +107,7 @@ def test_keys_give_the_tags_that_a_replay_does(tmp_path, query, has_keys):
     with reopen(folder) as stored:
         replay = dataflow_of(stored, stored.record.actions[-1].stage).replay
         values, tags = replay.outputs
-        found = tags_from_keys(replay, values)
+        keys = key_columns(replay)
+        found = None if keys is None else tags_from_keys(replay, keys, values)
     assert (found is not None) == has_keys
     assert not has_keys or np.array_equal(found.tags, tags.tags)

@@ -11,6 +11,7 @@ from support.faults import culprit, first_time, is_gone, until
 
 from bigdebug.analyzer.errors import Refusal
 from bigdebug.runner.driver import JobCrashed
+from bigdebug.runner.engines.local import supervisor
 from bigdebug.runner.engines.local.messages import PROGRAMS
 from bigdebug.runner.stages.blocks import unpack_all
 
@@ -34,6 +35,25 @@ def test_a_bucket_arrives_in_task_order_whichever_task_ends_first(tmp_path, work
         numbers = jobs.give([0, 1], [2, 3], [4, 5])
         pairs = jobs.map(numbers, lambda n: time.sleep(0.05 * (n == 0)) or (n % 2, n))
         assert jobs.collect(jobs.shuffle(pairs, 2)) == [(n % 2, n) for n in (0, 2, 4, 1, 3, 5)]
+
+
+@pytest.mark.parametrize(
+    ("cores", "memory", "together"), [(2, 1 << 20, 3), (8, 1 << 20, 2), (2, 1 << 50, 2)]
+)
+def test_the_last_task_shares_the_cores_unless_they_are_rationed_or_memory_is_short(
+    tmp_path, monkeypatch, cores, memory, together
+):
+    def started_meanwhile(n):
+        (tmp_path / f"started-{n}").touch()
+        until(lambda: len(list(tmp_path.glob("started-*"))) >= together)
+        time.sleep(0.5 * (n < 2))
+        seen = len(list(tmp_path.glob("started-*")))
+        time.sleep(0.5 * (n < 2))
+        return seen
+
+    monkeypatch.setattr(supervisor, "usable_cores", lambda: cores)
+    with Jobs(tmp_path / "cache", timeouts={"tick": 0.05}, memory=memory) as jobs:
+        assert min(jobs.collect(jobs.map(jobs.give([0], [1], [2]), started_meanwhile))) == together
 
 
 def test_a_feed_runs_once_for_all_the_actions_that_use_it(jobs):

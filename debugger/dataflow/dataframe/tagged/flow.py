@@ -15,8 +15,8 @@ from .....analyzer.search.budget import Budget
 from .....analyzer.search.records import Records, Ref
 from .....analyzer.steps import Node
 from .....runner.branch import Branch
-from .....runner.dataframe.catalyst.keys import tags_from_keys
-from .....runner.dataframe.catalyst.outputs import HeldOutputs, Outputs, computed
+from .....runner.dataframe.catalyst.keys import key_columns, tags_from_keys
+from .....runner.dataframe.catalyst.outputs import HELD, HeldOutputs, Outputs, computed
 from .....runner.dataframe.catalyst.replay import FETCHED, Replay, Rows, inputs_among
 from .....runner.dataframe.catalyst.sufficiency import Traced, sufficient
 from .....runner.dataframe.catalyst.tagging import Level, Tagger
@@ -30,7 +30,7 @@ from ...protocol import (
     Lineage,
     Result,
 )
-from ...recorded import kept_outputs
+from ..delivered import delivered_rows
 from ..flow import CONTROLS, FrameDataflow
 from ..session import tracer_of
 from .trial import TaggedTrials
@@ -100,18 +100,20 @@ class TaggedDataflow(FrameDataflow):
     @functools.cached_property
     def _outputs(self) -> Outputs:
         try:
-            return self._collected() or computed(self.replay)
+            return self._delivered() or computed(self.replay)
         except SparkError as error:
             raise self._uncomputable(error) from None
 
-    def _collected(self) -> Outputs | None:
-        """What the run collected spares computing a large job again, if it can be given tags."""
-        record, conditions = self._stored.record, self._recording.actions
-        for action in () if self.replay.is_small else record.actions:
-            is_own = action.step == self.step and conditions[action.stage] == self._conditions
-            if is_own and action.call.method == "collect":
-                values = kept_outputs(self._stored.folder, action)
-                if values and (tags := tags_from_keys(self.replay, values)):
+    def _delivered(self) -> Outputs | None:
+        """What the run gave spares computing a large job again, if its keys give it tags."""
+        replay, conditions = self.replay, self._recording.actions
+        if replay.is_small or (keys := key_columns(replay)) is None:
+            return None
+        for action in self._stored.record.actions:
+            if action.step == self.step and conditions.get(action.stage) == self._conditions:
+                with self._stored.calling():
+                    values = delivered_rows(self._stored, action, replay.catalyst.session, HELD)
+                if values and (tags := tags_from_keys(replay, keys, values)):
                     return HeldOutputs(values, tags)
         return None
 

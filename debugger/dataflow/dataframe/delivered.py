@@ -1,0 +1,51 @@
+"""The rows that the run itself collected or saved, which need not be computed again."""
+
+import contextlib
+import json
+from typing import Any
+
+from pyspark.sql import SparkSession
+from pyspark.sql.types import StructType
+
+from ....runner.dataframe.errors import SparkError
+from ....runner.effects.sql import quoted
+from ....runner.store.record import ActionRecord, WriteRecord
+from ....runner.stored import StoredRun
+from ..recorded import intact_write, kept_outputs
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # which an empty string gets too
+
+
+def delivered_rows(
+    run: StoredRun, action: ActionRecord, session: SparkSession, most: int
+) -> list[Any] | None:
+    """Returns None unless all of them are at hand as they were, and no more than `most`."""
+    count = next((each.count for each in run.delivered(action.stage).values()), None)
+    if not count or count > most:
+        return None
+    if action.call.method == "collect":
+        rows = kept_outputs(run.folder, action)
+    else:
+        write = intact_write(run.folder, action)
+        rows = _read_back(write, session) if write else None
+    return rows if rows and len(rows) == count else None
+
+
+def _read_back(write: WriteRecord, session: SparkSession) -> list[Any] | None:
+    """A table may have cast the rows to its own types, so the files' are compared."""
+    paths, schema = (
+        [each.path for each in write.files],
+        StructType.fromJson(json.loads(write.schema)),
+    )
+    if write.by_position or not all(
+        e.endswith(".parquet") and _NULL_PARTITION not in e for e in paths
+    ):
+        return None
+    inside = paths[0].removeprefix(write.folder)
+    with contextlib.suppress(*SparkError):  # the replay then gives the rows
+        stored = session.read.parquet(paths[0]).dtypes
+        own = [(e.name, e.dataType.simpleString()) for e in schema if f"/{e.name}=" not in inside]
+        if stored == own:
+            rows = session.read.schema(schema).option("basePath", write.folder).parquet(*paths)
+            return rows.select(*map(quoted, schema.names)).collect()
+    return None
