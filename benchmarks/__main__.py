@@ -15,6 +15,7 @@ from corpus.running import stop_spark
 from . import topics
 from .harness import Settings
 from .topics.routes import ROUTES
+from .topics.scale import PARTS
 
 TOPICS = [module.name for module in pkgutil.iter_modules(topics.__path__)]
 SELECTORS = sorted({name for each in corpus.subjects() for name in (each.name, each.family)})
@@ -32,7 +33,7 @@ POSITIVE = click.IntRange(min=1)
     type=click.Choice(SELECTORS),
     help="A subject of the corpus, or a family: rdd, iterative, dataframe. Repeatable.",
 )
-@click.option("--sample", type=POSITIVE, help="Accuracy: try this many cases, drawn at random.")
+@click.option("--sample", type=POSITIVE, help="Accuracy and small jobs: this many, at random.")
 @click.option("--seed", default=Settings.seed, help="Accuracy: draw other data and other faults.")
 @click.option("--misses", is_flag=True, help="Accuracy and real bugs: list each miss.")
 @click.option(
@@ -57,6 +58,9 @@ POSITIVE = click.IntRange(min=1)
     multiple=True,
     type=click.Choice(ROUTES),
     help="Routes: only this one. Repeatable.",
+)
+@click.option(
+    "--part", "parts", multiple=True, type=click.Choice(PARTS), help="Scale: only this. Repeatable."
 )
 def main(names: tuple[str, ...], **settings: Any) -> None:
     """Measure the named topics, or all of them, and print the results as Markdown."""

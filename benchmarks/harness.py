@@ -40,6 +40,7 @@ class Settings:
     cases: tuple[str, ...] = ()
     skip_fixed: bool = False
     routes: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
 
     def wants(self, subject: Subject) -> bool:
         return not self.only or subject.name in self.only or subject.family in self.only

@@ -24,7 +24,7 @@ def run(settings: Settings) -> Iterator[str]:
     for case in every:
         if len(rows) < (settings.sample or SAMPLE) and (times := timed(case)):
             rows.append([case.name, *times, times[1] / times[0]])
-            note(" ".join(f"{each:.6}" if each != case.name else each for each in rows[-1]))
+            note(f"{case.name}: {times[0]:.1f} s and {times[1]:.1f} s")
     if rows:
         plain, debugged, ratio = (median(row[at] for row in rows) for at in (1, 2, 3))
         rows.append(["Median", plain, debugged, against(ratio, at_most=1.5)])

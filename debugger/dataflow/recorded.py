@@ -78,9 +78,11 @@ def kept_outputs(folder: RunFolder, action: ActionRecord) -> list[Any] | None:
     return list(unpack_all(blocks)) if stage == action.stage else None
 
 
-def intact_write(folder: RunFolder, action: ActionRecord) -> WriteRecord | None:
-    """Returns its write, if the files are as it left them and keep their types."""
+def intact_write(folder: RunFolder, action: ActionRecord, root: str = "") -> WriteRecord | None:
+    """Returns its write, if the files under that root are as it left them and keep their types."""
     for write in (each for each in folder.record.writes if each.stage == action.stage):
+        files = [replace(each, path=root + each.path) for each in write.files]
+        write = replace(write, folder=root + write.folder, files=files)
         try:
             stats = [(os.stat(each.path), each) for each in write.files]
         except OSError:

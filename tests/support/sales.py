@@ -20,7 +20,17 @@ products = spark.read.csv(here + "products.csv", "product string, kind string, w
 """
 
 
-def debug(folder, body, *added, products=(), reading=TYPED, repair=False, verify=False, **oracles):
+def debug(
+    folder,
+    body,
+    *added,
+    products=(),
+    reading=TYPED,
+    repair=False,
+    verify=False,
+    sandboxed=False,
+    **oracles,
+):
     """The report on `body`, with lines added to the 120 ordinary sales and the 6 products."""
     rows = [f"{n},{REGIONS[n % 4]},P{n % 6},{1 + n % 5},{10 + n % 7}.5" for n in range(120)]
     files = {
@@ -33,7 +43,7 @@ def debug(folder, body, *added, products=(), reading=TYPED, repair=False, verify
     for name, lines in files.items():
         (folder / name).write_text("".join(f"{line}\n" for line in lines))
     script = HEADER.format(reading=reading) + textwrap.dedent(body).lstrip("\n")
-    run, _ = run_body(folder, script, on_crash="skip", linger=True)
+    run, _ = run_body(folder, script, on_crash="skip", linger=True, sandboxed=sandboxed)
     settings = Options(mutation=repair or verify, rerun=verify, budget=600)
     report = diagnose(run, Oracles.parse(**oracles), settings)
     assert not any(each.startswith(OUR_ERROR) for each in report.unchecked)

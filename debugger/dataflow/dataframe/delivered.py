@@ -8,6 +8,8 @@ from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
 
 from ....runner.dataframe.errors import SparkError
+from ....runner.effects.guard import current, unguarded
+from ....runner.effects.overlay import Overlay
 from ....runner.effects.sql import quoted
 from ....runner.store.record import ActionRecord, WriteRecord
 from ....runner.stored import StoredRun
@@ -26,20 +28,20 @@ def delivered_rows(
     if action.call.method == "collect":
         rows = kept_outputs(run.folder, action)
     else:
-        write = intact_write(run.folder, action)
-        rows = _read_back(write, session) if write else None
+        scratch = guard.policy.scratch if (guard := current()) else None
+        roots = [Overlay(scratch).root, ""] if scratch else [""]
+        with unguarded():  # a replay sees scratch only as it was before the last action
+            writes = filter(None, (intact_write(run.folder, action, root) for root in roots))
+            rows = next((_read_back(each, session) for each in writes), None)
     return rows if rows and len(rows) == count else None
 
 
 def _read_back(write: WriteRecord, session: SparkSession) -> list[Any] | None:
     """A table may have cast the rows to its own types, so the files' are compared."""
-    paths, schema = (
-        [each.path for each in write.files],
-        StructType.fromJson(json.loads(write.schema)),
-    )
-    if write.by_position or not all(
-        e.endswith(".parquet") and _NULL_PARTITION not in e for e in paths
-    ):
+    paths = [each.path for each in write.files]
+    schema = StructType.fromJson(json.loads(write.schema))
+    are_exact = all(each.endswith(".parquet") and _NULL_PARTITION not in each for each in paths)
+    if write.by_position or not are_exact:
         return None
     inside = paths[0].removeprefix(write.folder)
     with contextlib.suppress(*SparkError):  # the replay then gives the rows

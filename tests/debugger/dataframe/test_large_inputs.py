@@ -73,7 +73,8 @@ def test_totals_that_the_run_gave_are_not_computed_again(tmp_path, monkeypatch, 
     fees.withColumn("first", first).groupBy("region", "kind").agg(*totals).{action}
     """
     added = BULK, "998,west,P1,70,11.5"
-    finding = only(debug(tmp_path, FEES + totals, *added, tests=["low > 0"]), "wrong-output")
+    report = debug(tmp_path, FEES + totals, *added, sandboxed=True, tests=["low > 0"])
+    finding = only(report, "wrong-output")
     assert (finding.count, finding.minimal, blamed(finding)) == (2, True, 'F.col("price") - 20')
     assert lines(finding) in ([ADDED], [("sales.csv", 43)])
     assert "products.csv" not in said(finding)
