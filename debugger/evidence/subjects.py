@@ -83,6 +83,7 @@ class Subjects:
                 return None
             own = thinned(dataflow, case.start, case.lineage, count)
         starts = [Records.of(ref) for ref in Records.of(*right).sample(others)] if others else []
+        dataflow.foresee_traces(Records().union(*starts))
         inputs = own.union(*(thinned(dataflow, e, dataflow.trace(e), count) for e in starts))
         if not (trial := self._trial(inputs, _suspected(case))):
             return None

@@ -101,7 +101,16 @@ class FrameSource:
         is_hidden = self._joins_on_subquery or self._is_computed
         if (is_hidden and self._size <= KEPT) or not self.origin.files:
             return self._spark.keep(rows)
-        return self._spark.cache(rows) if SMALL < self._size <= KEPT else rows
+        return self._spark.cache(rows) if self._is_cached else rows
+
+    def load(self) -> None:
+        """Has the executors parse the files now, if they are to keep the rows."""
+        if self._is_cached:
+            self._placed.count()
+
+    @property
+    def _is_cached(self) -> bool:
+        return SMALL < self._size <= KEPT
 
     def _as_the_run_parsed(self, rows: DataFrame) -> DataFrame:
         """Treats as malformed the records that the run did, which parsed other columns."""

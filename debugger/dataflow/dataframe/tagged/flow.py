@@ -114,6 +114,8 @@ class TaggedDataflow(FrameDataflow):
                 with self._stored.calling():
                     values = delivered_rows(self._stored, action, replay.catalyst.session, HELD)
                 if values and (tags := tags_from_keys(replay, keys, values)):
+                    for source in self.sources.values():
+                        source.load()  # as a replay would, before the search's budget starts
                     return HeldOutputs(values, tags)
         return None
 
