@@ -48,9 +48,8 @@ class Digests:
 
 def digests_of(records: Sequence[Any]) -> list[int]:
     """Records with the same cells have the same one, as do floats that differ by rounding."""
-    if any(
-        issubclass(each, str) for each in set(map(type, records))
-    ):  # a line counts as its fields
+    has_lines = any(issubclass(each, str) for each in set(map(type, records)))
+    if has_lines:  # which count as their fields
         texts = [_text(cells(e)) if isinstance(e, str) else _texts([e], 0)[0] for e in records]
     else:
         texts = _texts(records, NESTING)

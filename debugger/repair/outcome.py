@@ -141,15 +141,9 @@ def _judge(outcome: Outcome, oracles: Oracles, records: list[Any], gauge: str | 
     expected, fails = oracles.expected, [False] * len(records)
     for check in (each for each in oracles.checks if each is not expected):
         fails = [failed or _fails(check, each) for failed, each in zip(fails, records, strict=True)]
-    for at, record in enumerate(records if expected else ()):
-        assert expected
-        if (row := expected.find(record)) is not None:
-            outcome.rows[row] += 1
-            continue
-        fails[at] = True
-        outcome.gap += _gap(expected, record, found := cells(record))
-        if key_of(record) == gauge:
-            outcome.miss = _miss(expected, record, found)
+    if expected:
+        differ = [_differs(outcome, expected, each, gauge) for each in records]
+        fails = list(map(operator.or_, fails, differ))
     for index, predicate in enumerate(oracles.missing):
         if index not in outcome.met and any(_holds(predicate, each) for each in records):
             outcome.met.add(index)
@@ -158,6 +152,17 @@ def _judge(outcome: Outcome, oracles: Oracles, records: list[Any], gauge: str | 
     fields = itertools.chain.from_iterable(each for each in records if isinstance(each, tuple))
     outcome.nulls += sum(map(operator.is_, fields, itertools.repeat(None)))
     return fails
+
+
+def _differs(outcome: Outcome, expected: Expected, record: Any, gauge: str | None) -> bool:
+    """Notes the row that it equals, or else how far it is from one."""
+    if (row := expected.find(record)) is not None:
+        outcome.rows[row] += 1
+        return False
+    outcome.gap += _gap(expected, record, found := cells(record))
+    if key_of(record) == gauge:
+        outcome.miss = _miss(expected, record, found)
+    return True
 
 
 def _have_keys(records: list[Any], keys: Collection[str | None]) -> list[bool]:

@@ -5,8 +5,10 @@ The server cannot reach our scratch, so a write is computed and not kept.
 
 import contextlib
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
+from unittest import mock
 
 from ..archives import our_files, zipped
 from .guard import Guard, raise_if_blocked, unguarded
@@ -190,7 +192,8 @@ def _folders(*paths: str) -> list[str]:
 
 def _ship_ourselves(guard: Guard, client: Any) -> None:
     if not vars(client).get(_SHIPPED):
-        with unguarded():
+        # The client would put the archive on this process's import path too.
+        with unguarded(), mock.patch.object(sys, "path", list(sys.path)):
             archive = zipped(guard.policy.temporary, our_files())
             client.add_artifacts(archive, pyfile=True, archive=False, file=False)
         vars(client)[_SHIPPED] = True

@@ -5,6 +5,7 @@ import inspect
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import weakref
@@ -177,6 +178,7 @@ def test_a_udfs_effects_are_not_repeated(sales, in_tmp_path):
 
     answer = bigdebug.why(sales.select(F.udf(noted, "int")("qty").alias("q")), "q < 0", budget=4)
 
+    assert not [each for each in sys.path if "bigdebug-" in each and each.endswith(".zip")]
     assert lines_of(only_finding(answer)) == {32}
     assert not os.path.exists(log)
 

@@ -7,7 +7,7 @@ settings are fixed, so it borrows that only if it asks for the same ones.
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from unittest import mock
 
@@ -23,7 +23,7 @@ _BORROWED = "_bigdebug_is_borrowed"
 @dataclass(frozen=True)
 class Loan:
     port: int
-    secret: str
+    secret: str = field(repr=False)
     pid: int
     directory: str  # which a JVM cannot change
     settings: Mapping[str, str]  # that the script asked for
