@@ -3,13 +3,14 @@
 import contextlib
 import copy
 import functools
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .....analyzer.closures import Closure
+from .....analyzer.oracles.checks import Check
 from .....analyzer.oracles.wanted import Wanted
 from .....analyzer.search.budget import Budget
 from .....analyzer.search.records import Records, Ref
@@ -114,10 +115,17 @@ class TaggedDataflow(FrameDataflow):
                 with self._stored.calling():
                     values = delivered_rows(self._stored, action, replay.catalyst.session, HELD)
                 if values and (tags := tags_from_keys(replay, keys, values)):
-                    for source in self.sources.values():
-                        source.load()  # as a replay would, before the search's budget starts
                     return HeldOutputs(values, tags)
         return None
+
+    def focus(
+        self, checks: Sequence[Check], failing: Records, names: Sequence[str], column: str | None
+    ) -> None:
+        """Large sources are parsed here, if no replay has, and not out of the search's budget."""
+        super().focus(checks, failing, names, column)
+        with self._replaying():
+            for source in self.sources.values() if failing else ():
+                source.load()
 
     def where(self, records: Records, holds: Callable[[Any], bool]) -> Records:
         with self._tracing() as tracer:
