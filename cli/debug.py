@@ -106,8 +106,7 @@ def _line(text: str) -> Line:
     "--budget",
     metavar="SECONDS",
     type=click.FloatRange(0),
-    default=60.0,
-    show_default=True,
+    show_default="60, or more for a slow or long job",
     help="For finding inputs and operations. After it, or Ctrl-C, you get the best so far.",
 )
 @click.option(

@@ -49,7 +49,7 @@ class Options:
     against: Baseline | None = None  # whose outputs are the truth
     column: str | None = None  # the wrong cell of the failing outputs
     formula: str = "tarantula"
-    budget: float = 60.0  # seconds for finding inputs and operations
+    budget: float | None = None  # seconds for finding inputs and operations; None suits the job
     mutation: bool = True  # try edits, to rank operations and find repairs
     without: Collection[Optimisation] = ()
     rerun: bool = True  # false if there is no script to run again, as under pytest

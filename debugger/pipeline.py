@@ -189,7 +189,8 @@ def diagnose(
     if folder.record.stopped_at:
         report.unchecked.append(safety.why_stopped(folder.record.stopped_at))
     with noting_errors(report.unchecked), reopen(folder, options.workers) as run:
-        inquiry = Inquiry(run, report, oracles or Oracles(), options, Budget(options.budget))
+        inquiry = Inquiry(run, report, oracles or Oracles(), options)
+        inquiry.budget = Budget(inquiry.allowance)
         with replays_permitting(inquiry) as attempt:
             for phase, activity in PHASES.items():
                 progress.now(activity)

@@ -20,7 +20,7 @@ from .store.record import ActionKind, ActionRecord, RunRecord, StageRecord, Step
 
 Function = Callable[..., Any] | None
 TAKE_GROWTH = 4  # as in Spark
-KEPT_OUTPUTS = 100_000
+KEPT_OUTPUTS = 100_000  # of an action, that the driver holds
 
 
 class JobCrashed(Exception):

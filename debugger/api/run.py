@@ -220,7 +220,7 @@ class Run(ShownAsTable):
         missing: Guards = (),
         column: str | int | None = None,
         at: Line | Action | None = None,
-        budget: float = 60.0,
+        budget: float | None = None,
     ) -> "Findings":
         """Finds the input lines, the operation and a repair, as `bigdebug debug` does."""
         from .diagnosis import diagnose

@@ -166,7 +166,11 @@ class Trace(ShownAsTable):
                 return apply(function, values, self._opened.workers)
 
     def debug(
-        self, budget: float = 60.0, *, column: str | int | None = None, should_be: object = None
+        self,
+        budget: float | None = None,
+        *,
+        column: str | int | None = None,
+        should_be: object = None,
     ) -> "Findings":
         """Diagnoses these outputs as wrong. `column` says which cell of theirs is.
 

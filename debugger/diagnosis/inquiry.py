@@ -17,6 +17,7 @@ from ...analyzer.search.records import Records, Ref
 from ...analyzer.steps import Call
 from ...analyzer.verdict import Evidence, verdict
 from ..dataflow.protocol import Dataflow, Lineage
+from ..dataflow.recorded import is_frame
 from ..options import Options
 from .failures import Failure
 from .judgement import Judgement
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from ...rewriter.program import Program
     from ...rewriter.sites import Site
     from ...runner.stored import StoredRun
+
+LEAST_SECONDS = 60.0
 
 Phase = Literal["inputs", "operations", "repairs", "verification"]
 # A test of a patched script's run, beyond the oracles. It returns None if it could not tell.
@@ -102,6 +105,14 @@ class Inquiry:
 
         record = self.run.record
         return Program(record.sources, record.root)
+
+    @property
+    def allowance(self) -> float:
+        """The seconds of a budget. Each step of a frame takes queries, and a pass takes a job."""
+        if self.options.budget is not None:
+            return self.options.budget
+        record = self.run.record
+        return max(LEAST_SECONDS, record.seconds, sum(is_frame(record, e.id) for e in record.steps))
 
     def add(self, case: Case) -> None:
         self.cases.append(case)

@@ -38,7 +38,7 @@ def judge(inquiry: Inquiry) -> None:
             _adopt(inquiry, *_judged(inquiry, action, inquiry.oracles))
         except Crashed as crashed:
             explain_latent_crash(inquiry, action.stage, crashed)
-    inquiry.budget = Budget(inquiry.options.budget)  # judging a large output can be a job itself
+    inquiry.budget = Budget(inquiry.allowance)  # judging a large output can be a job itself
 
 
 def judge_all(inquiry: Inquiry) -> None:
@@ -79,7 +79,7 @@ def _judge_fitting(inquiry: Inquiry) -> None:
             others.note_failing_saves(other_actions(record, last))
         else:
             others.judge()
-    inquiry.budget = Budget(inquiry.options.budget)
+    inquiry.budget = Budget(inquiry.allowance)
 
 
 def _judge_last_that_fits(inquiry: Inquiry) -> tuple[ActionRecord | None, list[ActionRecord]]:

@@ -49,7 +49,7 @@ def gather_evidence(inquiry: Inquiry) -> None:
     if not (dataflow := inquiry.dataflow):
         return
     if not inquiry.budget.interrupted:  # these are the facts, so no search may use their time up
-        inquiry.budget.extend(inquiry.options.budget / 2)
+        inquiry.budget.extend(inquiry.allowance / 2)
     subjects, examiner = Subjects(inquiry, dataflow), _Examiner(inquiry, dataflow)
     with inquiry.timed("operations"), inquiry.budget.attempt():
         for case in inquiry.cases:

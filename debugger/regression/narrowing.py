@@ -65,7 +65,7 @@ class _Narrowing:
                 f"{versions.baseline.name} too, so no edit explains that."
             )
         causes: list[_Cause] = []
-        budget = Budget(PATIENCE * self.inquiry.options.budget)
+        budget = Budget(PATIENCE * self.inquiry.allowance)
         while left and len(causes) < MOST_CAUSES and not (causes and budget.spent):
             causes.append(cause := self._cause(left[0], groups, budget))
             cause.explained &= set(left)

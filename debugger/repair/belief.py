@@ -150,10 +150,8 @@ def believe(fixes: Sequence[Fix], is_complete: bool = True) -> Belief[Fix]:
         if best.is_guess or is_one_of_many:
             why = "an edit passes, but the evidence does not single it out"
             return Belief((), _one_of_each([best, *_possible(telling)]) or [best], why)
-        if not is_complete:
-            return Belief(
-                reason="an edit passes, but the search ended before its rivals were tried"
-            )
+    if not is_complete and best.support != Support.EXPECTED:
+        return Belief(reason="an edit passes, but the search ended before its rivals were tried")
     return Belief([each for each in peers if each.results == best.results])
 
 

@@ -28,7 +28,7 @@ from ...runner.store.store import RunFolder
 from ..dataflow.recorded import merged_count
 from ..diagnosis.inquiry import FixTest, Inquiry
 from ..diagnosis.judging import choose_dataflow, judge
-from ..launch import launch
+from ..launch import NoAction, launch
 from ..options import Options
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
@@ -37,6 +37,10 @@ from .rerun_store import RerunStore, hide_files, replace_files, undo_writes
 
 if TYPE_CHECKING:  # it imports PySpark
     from ...runner.engines.spark.lending import Loan
+
+
+class NotRun(Stopped):
+    """It could not be run, as when Spark does not start. That says nothing against an edit."""
 
 
 @dataclass(frozen=True)
@@ -89,8 +93,10 @@ def answer(rerun: Rerun) -> Ran:
     """Call it in a sandbox only: it changes the process."""
     try:
         return _on_lent_spark(rerun, rerun.loan) if rerun.loan else _run(rerun)
+    except NoAction:
+        raise Stopped("runs no action") from None
     except Refusal as refusal:
-        raise Stopped(f"was refused: {refusal}") from None
+        raise NotRun(str(refusal)) from None
 
 
 def _on_lent_spark(rerun: Rerun, loan: "Loan") -> Ran:

@@ -66,7 +66,7 @@ class _Repairer:
     def __init__(self, inquiry: Inquiry, reruns: Reruns) -> None:
         self._inquiry, self._reruns, self._program = inquiry, reruns, inquiry.program
         self._verifier = Verifier(inquiry, reruns)
-        self._budget = Budget(inquiry.options.budget / 2)
+        self._budget = Budget(inquiry.allowance / 2)
 
     def run(self, every: list[RepairGoal]) -> Candidate | None:
         """Returns the edits that pass on the whole input, if any do."""

@@ -12,6 +12,7 @@ from .differences import contrasted, counterpart
 from .effects import changed, is_nearly_right
 from .goal import RepairGoal
 from .outcome import Outcome
+from .patched_run import NotRun
 from .reruns import Reruns
 
 _SETS_ASIDE = {
@@ -40,6 +41,8 @@ class Verifier:
         tests = tuple(test for goal in goals for test in goal.tests)
         try:
             ran = self._reruns.whole(edits, tests)
+        except NotRun as why:
+            return Verification(False, f"the repaired script could not be run: {why}")
         except Stopped as stopped:
             return Verification(
                 False, f"on the whole input the repaired job {stopped}", refuted=True

@@ -34,7 +34,7 @@ def minimise_on_script(inquiry: Inquiry) -> None:
     cases = [each for each in inquiry.cases if each.is_given_the_driver]
     if not (cases and inquiry.options.rerun) or has_frames(inquiry.run.record):
         return
-    budget = Budget(inquiry.options.budget / 2)
+    budget = Budget(inquiry.allowance / 2)
     reruns = Reruns(inquiry, frozenset(), is_embedded=True)  # each has only a few lines
     with contextlib.closing(reruns), inquiry.timed("inputs"):
         for case in cases[:SEARCHED]:

@@ -19,7 +19,7 @@ OPTIONS = Options(rerun=False)
 
 
 def why(
-    frame: Any, condition: Any, *, column: str | None = None, budget: float = OPTIONS.budget
+    frame: Any, condition: Any, *, column: str | None = None, budget: float | None = None
 ) -> SessionFindings:
     """Explains the rows of which the condition is true, taken as wrong.
 
@@ -35,7 +35,7 @@ def why(
     return _ask(frame, oracles, dataclasses.replace(OPTIONS, column=column, budget=budget))
 
 
-def why_not(frame: Any, condition: Any, *, budget: float = OPTIONS.budget) -> SessionFindings:
+def why_not(frame: Any, condition: Any, *, budget: float | None = None) -> SessionFindings:
     """Explains why there is no row of which the condition is true."""
     if jobs:
         return unanswered()
@@ -43,7 +43,7 @@ def why_not(frame: Any, condition: Any, *, budget: float = OPTIONS.budget) -> Se
     return _ask(frame, oracles, dataclasses.replace(OPTIONS, budget=budget))
 
 
-def audit(frame: Any, *, budget: float = OPTIONS.budget) -> SessionFindings:
+def audit(frame: Any, *, budget: float | None = None) -> SessionFindings:
     """Looks for what is seldom meant, such as a join that multiplies rows, with no oracle."""
     if jobs:
         return unanswered()

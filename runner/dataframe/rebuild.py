@@ -67,7 +67,11 @@ class Rebuilder:
             # From the start on, since a long chain of calls would overflow a recursion.
             for each in self._wanted(term):
                 if each.kind in ("frame", "column") and each.id != term:
-                    self[each.id]
+                    self._remembered(each.id)
+        return self._remembered(term)
+
+    def _remembered(self, term: int) -> Any:
+        if term not in self.made:
             made = self._make(self.recording.terms[term])
             if self.recording.terms[term].kind in ("part", "naming"):  # readers change in place
                 return made

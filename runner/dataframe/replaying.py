@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 ROW, TRIAL = "bigdebug_row_", "bigdebug_trial"  # the hidden columns of a source
+NUMBER = "bigdebug_number"  # that of a row which the executors keep
 TIME_ZONE = "spark.sql.session.timeZone"
 PASSING = ("spark.app.", "spark.driver.", "spark.executor.")  # set anew for each application
 

@@ -14,6 +14,7 @@ from ..stored import StoredRun
 from .catalyst.calls import UdfFinder
 from .catalyst.replay import ForTrials, Replay
 from .catalyst.session import Catalyst
+from .catalyst.tagging import Memo
 from .classes import is_connect
 from .lifting import Lifter
 from .numbering import numbers_of
@@ -180,6 +181,7 @@ class Build:
         if trials is not None:  # most columns belong to no frame
             self.rebuilder.inherit(run.whole.rebuilder, run.recording.origins)
         self._replays: dict[Hashable, Replay] = {}
+        self._memo: Memo = {}
 
     @property
     def inputs(self) -> Records | None:
@@ -196,6 +198,7 @@ class Build:
         """Returns it with those changes. The frames that they leave alone are not made again."""
         other = Build(self.run, self._trials, changes, self._without)
         other.rebuilder.inherit(self.rebuilder)
+        other._memo = self._memo
         return other
 
     def replay(self, term: int, make: Make | None = None, opened: tuple[int, ...] = ()) -> Replay:
@@ -210,7 +213,15 @@ class Build:
             small = cast(Catalyst, self.run.small)
             for_trials = ForTrials(small, lambda at, own: sources[at].leaf(small, [own], False))
             self._replays[key] = Replay(
-                self.catalyst, frame, sources, subset, is_small, opened, for_trials=for_trials
+                self.catalyst,
+                frame,
+                sources,
+                subset,
+                is_small,
+                opened,
+                None,
+                for_trials,
+                self._memo,
             )
         return self._replays[key]
 

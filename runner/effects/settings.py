@@ -16,7 +16,7 @@ from .catalog import OWN_METASTORE
 from .guard import Guard, unguarded
 from .overlay import Overlay
 
-_WAREHOUSE = "spark.sql.warehouse.dir"
+WAREHOUSE, HIVE_WAREHOUSE = "spark.sql.warehouse.dir", "hive.metastore.warehouse.dir"
 _CONNECTION = "javax.jdo.option.ConnectionURL"
 _DEFAULT_CONNECTION = "jdbc:derby:;databaseName=metastore_db;create=true"
 _EMBEDDED = re.compile(r"jdbc:derby:(?!//)(?:;databaseName=)?([^;]*)")
@@ -83,14 +83,14 @@ def _redirected(guard: Guard, jvm: Any, given: Callable[[str], str | None]) -> d
         else guard.overlay
     )
     directory = jvm.java.lang.System.getProperty("user.dir")
-    warehouse = given(_WAREHOUSE) or of_hive("hive.metastore.warehouse.dir") or "spark-warehouse"
+    warehouse = given(WAREHOUSE) or of_hive(HIVE_WAREHOUSE) or "spark-warehouse"
     warehouse = (
         warehouse
         if re.match(r"\w+:/", warehouse)
         else os.path.join(directory, warehouse.removeprefix("file:"))
     )
     settings = {
-        _WAREHOUSE: f"file:{overlay.root}{paths.local_path(warehouse)}",
+        WAREHOUSE: f"file:{overlay.root}{paths.local_path(warehouse)}",
         "spark.eventLog.enabled": "false",
         "spark.driver.log.persistToDfs.enabled": "false",
     }

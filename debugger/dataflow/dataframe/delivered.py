@@ -8,22 +8,21 @@ from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
 
 from ....runner.dataframe.errors import SparkError
+from ....runner.dataframe.hand_offs.rereading import NULL_PARTITION
+from ....runner.driver import KEPT_OUTPUTS
 from ....runner.effects.guard import current, unguarded
-from ....runner.effects.overlay import Overlay
+from ....runner.effects.overlay import Overlay, escaped
 from ....runner.effects.sql import quoted
 from ....runner.store.record import ActionRecord, WriteRecord
 from ....runner.stored import StoredRun
 from ..recorded import intact_write, kept_outputs
+from .reading import written_frame
 
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # which an empty string gets too
 
-
-def delivered_rows(
-    run: StoredRun, action: ActionRecord, session: SparkSession, most: int
-) -> list[Any] | None:
-    """Returns None unless all of them are at hand as they were, and no more than `most`."""
+def delivered_rows(run: StoredRun, action: ActionRecord, session: SparkSession) -> list[Any] | None:
+    """Returns None unless all of them are at hand as they were, and few enough to hold."""
     count = next((each.count for each in run.delivered(action.stage).values()), None)
-    if not count or count > most:
+    if not count or count > KEPT_OUTPUTS:
         return None
     if action.call.method == "collect":
         rows = kept_outputs(run.folder, action)
@@ -40,14 +39,13 @@ def _read_back(write: WriteRecord, session: SparkSession) -> list[Any] | None:
     """A table may have cast the rows to its own types, so the files' are compared."""
     paths = [each.path for each in write.files]
     schema = StructType.fromJson(json.loads(write.schema))
-    are_exact = all(each.endswith(".parquet") and _NULL_PARTITION not in each for each in paths)
+    are_exact = all(each.endswith(".parquet") and NULL_PARTITION not in each for each in paths)
     if write.by_position or not are_exact:
         return None
     inside = paths[0].removeprefix(write.folder)
     with contextlib.suppress(*SparkError):  # the replay then gives the rows
-        stored = session.read.parquet(paths[0]).dtypes
+        stored = session.read.parquet(f"file:{escaped(paths[0])}").dtypes
         own = [(e.name, e.dataType.simpleString()) for e in schema if f"/{e.name}=" not in inside]
         if stored == own:
-            rows = session.read.schema(schema).option("basePath", write.folder).parquet(*paths)
-            return rows.select(*map(quoted, schema.names)).collect()
+            return written_frame(session, write).select(*map(quoted, schema.names)).collect()
     return None

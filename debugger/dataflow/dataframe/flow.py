@@ -42,7 +42,6 @@ if TYPE_CHECKING:
     from .editor import FrameEditor
 
 CONTROLS = 16
-KEPT_OUTPUTS = 100_000  # more are computed again for each look at them
 MOST_COMPARED = 20_000  # failing rows
 _EARLIER = "\nAn earlier step can be looked at, and `bigdebug debug` finds rows that crash."
 

@@ -27,7 +27,7 @@ from ....rewriter.program import Program
 from ....rewriter.relational.imports import FUNCTIONS, Functions
 from ....rewriter.relational.places import Place, assigned
 from ....rewriter.sites import Site
-from ....rewriter.source import Splice, Unrewritable, spliced
+from ....rewriter.source import Span, Splice, Unrewritable, spliced
 from ....rewriter.variants import Variant
 from ....runner.dataframe.numbering import numbers_of
 from ....runner.dataframe.rebuild import TERM, WITH_TEXT, Changes, TermRef, arguments_of
@@ -127,6 +127,7 @@ class Mutants:
         self._origins, self._edits = operations.run.recording.origins, FrameEdits(operations)
         self._functions = _functions_of(self._program)
         self.mutant = functools.lru_cache(maxsize=8)(self._mutant)
+        self._calls_in = functools.cache(self._calls)
 
     def edits(self, site: Site, suggested: Sequence[object], rows: Rows) -> list[Edit]:
         """Only those that can be tried here: any other would start a Spark of its own."""
@@ -217,9 +218,10 @@ class Mutants:
         # An argument that is added belongs to the call, and not to the argument beside it.
         start = min(each.start - each.text.endswith(", ") for each in splices)
         end = max(each.end + each.text.startswith(",") for each in splices)
-        here = {t: p for t, p in self._operations.places.items() if p.module.path == edit.file}
-        here = {t: p for t, p in here.items() if self._operations.terms[t].kind != "udf"}
-        around = {t: p for t, p in here.items() if _holds(p, p.node, start, end)}
+        here, spans = self._calls_in(edit.file)
+        around = {
+            t: here[t] for t, (first, last) in spans.items() if first <= start and end <= last
+        }
         if around and not _in_function(edit, around.values()):
             inner = min(around.values(), key=lambda each: len(each.module.code(each.node)))
             chosen = {term: splices for term, place in around.items() if place == inner}
@@ -227,13 +229,18 @@ class Mutants:
             every = set(here.values())
             chosen = {t: s for t, p in here.items() if (s := _through_name(p, splices, every))}
         origins = self._origins
-        if any(t in origins and start < here[t].module.span(here[t].node)[1] for t in chosen):
+        if any(t in origins and start < spans[t][1] for t in chosen):
             return {}  # a trial does not read its rows again
         with contextlib.suppress(SyntaxError):
             return {
                 term: self._compiled(self._operations.terms[term], s) for term, s in chosen.items()
             }
         return {}
+
+    def _calls(self, file: str) -> tuple[dict[int, Place], dict[int, Span]]:
+        terms, places = self._operations.terms, self._operations.places.items()
+        here = {t: p for t, p in places if p.module.path == file and terms[t].kind != "udf"}
+        return here, {term: place.module.span(place.node) for term, place in here.items()}
 
     def _compiled(self, term: Term, splices: list[Splice]) -> CodeType:
         """The calls within it that do not change are their own terms, wherever they now stand."""

@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from ....analyzer.errors import Refusal
@@ -44,10 +44,13 @@ def unreadable(name: str, error: BaseException) -> Refusal:
 
 
 def written_rows(run: StoredRun, write: WriteRecord) -> list[Any]:
+    return require_few([written_frame(_session(run), write).take(MOST_ROWS + 1)], write.folder)
+
+
+def written_frame(session: SparkSession, write: WriteRecord) -> DataFrame:
     schema, paths = StructType.fromJson(json.loads(write.schema)), [e.path for e in write.files]
-    reader = _session(run).read.schema(schema).option("basePath", f"file:{write.folder}")
-    rows = reader.load([f"file:{escaped(each)}" for each in paths], paths[0].rpartition(".")[2])
-    return require_few([rows.take(MOST_ROWS + 1)], write.folder)
+    reader = session.read.schema(schema).option("basePath", f"file:{write.folder}")
+    return reader.load([f"file:{escaped(each)}" for each in paths], paths[0].rpartition(".")[2])
 
 
 def _session(run: StoredRun) -> Any:

@@ -23,7 +23,8 @@ def key_columns(replay: Replay) -> dict[int, DataType] | None:
     positions = _key_positions(replay.plan) if is_one_level else None
     if positions is None or len(set(positions)) < len(positions):
         return None
-    keys = {at: replay.catalyst.frame(replay.plan).schema[at].dataType for at in positions}
+    schema = replay.catalyst.frame(replay.plan).schema
+    keys = {at: schema[at].dataType for at in positions}
     are_exact = (e.simpleString() in _EXACT or e.typeName() == "decimal" for e in keys.values())
     return keys if all(are_exact) else None
 

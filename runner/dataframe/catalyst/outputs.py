@@ -6,6 +6,7 @@ An output's number has its partition and its position there, as a source row's d
 import functools
 import itertools
 import pickle
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -15,17 +16,17 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import _create_row
 
 from ....analyzer.closures import dumps
-from ....analyzer.errors import logger
+from ...driver import KEPT_OUTPUTS
 from ...engines.spark.shipping import ship_ourselves
 from ..errors import SparkError
 from ..numbering import SHIFT, Numbers
+from ..replaying import NUMBER
 from ..sources import with_numbers
 from .replay import Replay, Rows, Tags, as_numbers
 from .tagging import Tag, Tagged
 from .trees import items
 
-HELD = 100_000  # outputs
-_NUMBER = "bigdebug_number"
+_UNLOADABLE = re.compile("ImportError|ModuleNotFoundError|FileNotFoundError|UnpicklingError")
 
 Result = TypeVar("Result")
 
@@ -52,7 +53,7 @@ def computed(replay: Replay) -> Outputs:
     if replay.is_small:
         return HeldOutputs(*replay.outputs)
     kept = KeptOutputs(replay)
-    return HeldOutputs(*kept.collected()) if sum(kept.sizes.values()) <= HELD else kept
+    return HeldOutputs(*kept.collected()) if sum(kept.sizes.values()) <= KEPT_OUTPUTS else kept
 
 
 class HeldOutputs:
@@ -81,14 +82,14 @@ class KeptOutputs:
         self._replay, self._catalyst, self._names = replay, replay.catalyst, replay.columns
         rows = replay.frame.toDF(*(f"_{at}" for at in range(len(replay.frame.columns))))
         self._own, self._hidden = rows.columns[: len(self._names)], rows.columns[len(self._names) :]
-        self._rows = self._catalyst.cache(rows.withColumn(_NUMBER, F.monotonically_increasing_id()))
+        self._rows = self._catalyst.cache(rows.withColumn(NUMBER, F.monotonically_increasing_id()))
 
     @functools.cached_property
     def sizes(self) -> dict[int, int]:
-        return dict(sorted(self._rows.groupBy(F.shiftright(_NUMBER, SHIFT)).count().collect()))
+        return dict(sorted(self._rows.groupBy(F.shiftright(NUMBER, SHIFT)).count().collect()))
 
     def collected(self) -> tuple[list[Any], Rows]:
-        return self._replay.untagged(self._rows.drop(_NUMBER).collect())
+        return self._replay.untagged(self._rows.drop(NUMBER).collect())
 
     def scan(self, function: Callable[[Iterator[Any]], Result]) -> dict[int, Result]:
         rows = self._rows.select(*self._own).rdd
@@ -96,8 +97,9 @@ class KeptOutputs:
         apply = functools.partial(_applier(), dumps(function), self._names)
         try:
             found = rows.mapPartitionsWithIndex(apply).collect()
-        except SparkError:  # the rows are computed, so the executors lack something of the test's
-            logger.debug("The executors could not judge the outputs.", exc_info=True)
+        except SparkError as error:
+            if not _UNLOADABLE.search(str(error)):  # the executors lack something of the test's
+                raise
             return self._scan_here(function)
         return {at: pickle.loads(result) for at, result in found if at in self.sizes}
 
@@ -110,16 +112,16 @@ class KeptOutputs:
         return self._replay.from_hidden(np.stack(list(map(as_numbers, table.columns)), 1)[:, 1:])
 
     def holding(self, known: Tags) -> Numbers:
-        plan = self._catalyst.analysed(self._rows.select(_NUMBER, *self._hidden))
+        plan = self._catalyst.analysed(self._rows.select(NUMBER, *self._hidden))
         number, *columns = items(plan.output())
         tags = (Tag(c, t.owner) for c, t in zip(columns, self._replay.tagged.tags, strict=True))
         return self._replay.holding(Tagged(plan, tuple(tags)), known, number)
 
     def _chosen(self, numbers: Numbers, columns: list[str]) -> DataFrame:
-        return with_numbers(self._catalyst, self._rows.select(_NUMBER, *columns), numbers)
+        return with_numbers(self._catalyst, self._rows.select(NUMBER, *columns), numbers)
 
     def _scan_here(self, function: Callable[[Iterator[Any]], Result]) -> dict[int, Result]:
-        rows = self._rows.select(_NUMBER, *self._own).toLocalIterator()
+        rows = self._rows.select(NUMBER, *self._own).toLocalIterator()
         return {
             partition: function(_create_row(self._names, row[1:]) for row in own)
             for partition, own in itertools.groupby(rows, lambda row: row[0] >> SHIFT)

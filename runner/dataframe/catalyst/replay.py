@@ -18,7 +18,7 @@ from ....analyzer.search.records import Records
 from ..numbering import Numbers, numbers_of, records_of
 from ..window_frames import Frames
 from .session import Catalyst
-from .tagging import Level, Owner, Tag, Tagged, Tagger, hidden, leaves_within, sources_within
+from .tagging import Level, Memo, Owner, Tag, Tagged, Tagger, hidden, leaves_within, sources_within
 from .trees import Java
 
 if TYPE_CHECKING:
@@ -105,6 +105,7 @@ class Replay:
         opened: tuple[int, ...] = (),
         tagger: Tagger | None = None,
         for_trials: ForTrials | None = None,
+        memo: Memo | None = None,
     ) -> None:
         """A small replay reads each level once and whole, and a large one reads only some keys."""
         self.catalyst, self.is_small, self._for_trials = catalyst, is_small, for_trials
@@ -112,7 +113,7 @@ class Replay:
         self.columns = frame.columns
         self.tagger = tagger or Tagger(catalyst, subset, opened)
         try:
-            self.tagged = self.tagger.tag(self.plan)
+            self.tagged = self.tagger.tag_sharing(self.plan, {} if memo is None else memo)
         except Py4JError as error:  # this version of Spark has a step in another shape
             our_error(error, "the tagging of a plan, so a trace is coarse")
             self.tagger = type(self.tagger)(
@@ -204,7 +205,7 @@ class Replay:
 
         @functools.cache
         def swap() -> Swap:  # most are never queried
-            return catalyst.replacing((only(*each), each[1]) for each in sources_within(self.plan))
+            return catalyst.replacing((only(*each), each[1]) for each in self._sources)
 
         other = self.swapping(lambda plan: swap()(plan))
         other.catalyst = catalyst
@@ -221,6 +222,10 @@ class Replay:
     def swapped(self, plan: Java) -> Java:
         """Returns a part of the tagged plan, over the sources of this replay."""
         return functools.reduce(lambda each, swap: swap(each), self._swaps, plan)
+
+    @functools.cached_property
+    def _sources(self) -> list[tuple[int, Java]]:
+        return list(sources_within(self.plan))
 
     @functools.cached_property
     def leaves(self) -> list[tuple[int, Java]]:

@@ -168,11 +168,10 @@ class Catalyst(ReplaySession):
         field = {"Project": "projectList", "Aggregate": "aggregateExpressions"}.get(plan.nodeName())
         if not field:
             return frame
-        results = [
-            self.named(self.make("TryEval", each.child())) if each.nodeName() == "Alias" else each
-            for each in items(getattr(plan, field)())
-        ]
-        return self.frame(self.changed(plan, **{field: self.seq(results)}))
+        computed = items(getattr(plan, field)().diff(plan.child().output()))  # few, of a wide frame
+        aliases = (each for each in computed if each.nodeName() == "Alias")
+        pairs = [(self.named(self.make("TryEval", each.child())), each) for each in aliases]
+        return self.frame(self.rewritten(plan, pairs))
 
     def hiding(self, frame: DataFrame, shown: range, hidden: int) -> DataFrame:
         plan = frame._jdf.queryExecution().analyzed()

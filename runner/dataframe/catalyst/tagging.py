@@ -12,16 +12,16 @@ more key of every aggregate, join and window.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ....analyzer.logical.nodes import JoinType
 from ..replaying import ROW, TRIAL
 from .groups import GROUP, passing_on
 from .session import Catalyst
 from .subqueries import Subquery, Unsupported, before_subqueries, conjuncts, subqueries_of
-from .trees import Java, items
+from .trees import Java, deep_recursion, items
 from .windows import Windowing, placed
 
 _JOIN_TYPES: dict[str, JoinType] = {
@@ -78,12 +78,17 @@ class Level:
 Owner = int | Level | None
 
 
-class Spot(NamedTuple):
+@dataclass(eq=False)
+class Spot:
     """Expressions that are evaluated on each of some rows, and may raise."""
 
     rows: Tagged
-    expressions: list[Java]
+    listing: Callable[[], list[Java]]  # which takes a call to the JVM for each column
     merged: Java = None  # the aggregate that has them, if they are evaluated on its groups
+
+    @functools.cached_property
+    def expressions(self) -> list[Java]:
+        return self.listing()
 
 
 class Gate(NamedTuple):
@@ -113,9 +118,31 @@ class Tagger:
     _step: int = field(default=-1, init=False)  # of the node that is being rewritten
     _has_total: bool = field(default=False, init=False)  # an aggregate without keys was met
     _domains: dict[Java, Tagged] = field(default_factory=dict, init=False)  # which need no tags
+    _memo: "Memo | None" = field(default=None, init=False)  # until the first leaf is met
+
+    def tag_sharing(self, plan: Java, memo: "Memo") -> Tagged:
+        """Does what `tag` does, but goes on from where an earlier trial had the same subtree.
+
+        Only those down the left side are shared, as nothing has been noted before them.
+        """
+        is_plain = self.subset and not (self.opened or self.catalyst.holds(plan, "LIMIT"))
+        self._memo = memo if is_plain else None
+        with deep_recursion():
+            return self.tag(plan)
 
     def tag(self, plan: Java, is_root: bool = True, step: int = -1) -> Tagged:
         """Rewrites the plan. A node with no mark belongs to `step`, as the node above it does."""
+        memo = self._memo
+        if memo is not None and (known := memo.get(plan)):
+            vars(self).update(_copied(known[1]))
+            return known[0]
+        rows = self._tag(plan, is_root, step)
+        self._memo = None
+        if memo is not None:
+            memo[plan] = rows, _copied(vars(self))
+        return rows
+
+    def _tag(self, plan: Java, is_root: bool, step: int) -> Tagged:
         if (row := _row_number(plan)) is not None:
             return self._source(plan, row)
         if self._domains and plan in self._domains:
@@ -190,7 +217,7 @@ class Tagger:
     def _rewritten(self, plan: Java, sides: list[Tagged]) -> Tagged:
         kind = plan.nodeName()
         if kind in ("Project", "Filter", "Sort", "Generate", "Window"):
-            self.spots.append(Spot(sides[0], items(plan.expressions())))
+            self.spots.append(Spot(sides[0], lambda: items(plan.expressions())))
         made: Tagged = getattr(self, f"_{kind.lower()}", self._passing)(plan, *sides)
         return made
 
@@ -372,7 +399,7 @@ class Tagger:
             child=child.plan,
         )
         made = Tagged(merged, (Tag(digest.toAttribute(), level),), child.trial)
-        self.spots += [Spot(child, [*keys, *values]), Spot(made, results, merged)]
+        self.spots += [Spot(child, lambda: [*keys, *values]), Spot(made, lambda: results, merged)]
         return made
 
     def _window(self, plan: Java, child: Tagged) -> Tagged:
@@ -519,6 +546,13 @@ class Tagger:
     def _require_keys(self) -> None:
         """Keeps trials in separate queries if an aggregate has no keys, and so always one row."""
         self.separable &= not self._has_total
+
+
+Memo = dict[Java, tuple[Tagged, dict[str, Any]]]  # with the tagger's fields at that point
+
+
+def _copied(fields: dict[str, Any]) -> dict[str, Any]:
+    return {n: e.copy() if isinstance(e, list | set | dict) else e for n, e in fields.items()}
 
 
 def join_keys(join: Java) -> list[tuple[Java, Java]]:

@@ -14,14 +14,13 @@ from pyspark.sql import functions as F
 
 from ....analyzer.errors import Refusal
 from ..numbering import Numbers
+from ..replaying import NUMBER
 from ..udfs import ROW_BY_ROW
 from .calls import UdfFinder
 from .replay import Replay, Rows, Tags, as_numbers
 from .session import Catalyst
 from .tagging import Tagged, Tagger, hidden
 from .trees import Java, items
-
-_NUMBER = "bigdebug_number"
 
 
 class Selection(NamedTuple):
@@ -113,14 +112,12 @@ class TrackedReplay(Replay):
         rows = catalyst.frame(catalyst.plan("Project", columns, self.tagged.plan))
         names = [f"_{index}" for index in range(len(rows.columns))]
         own, ours = names[: -len(tags)], names[-len(tags) :]
-        kept = rows.toDF(*names).withColumn(_NUMBER, F.monotonically_increasing_id())
+        kept = rows.toDF(*names).withColumn(NUMBER, F.monotonically_increasing_id())
         kept = catalyst.keep(kept)
-        table = catalyst.arrow(kept.select(_NUMBER, *ours)).sort_by("_0")
+        table = catalyst.arrow(kept.select(NUMBER, *ours)).sort_by("_0")
         numbers, identities, *rest = map(as_numbers, table.columns)
         lines = np.stack(rest, 1) if rest else np.empty((len(numbers), 0), np.int64)
-        return NumberedRows(
-            kept.select(_NUMBER, *own), numbers, identities, self.from_hidden(lines)
-        )
+        return NumberedRows(kept.select(NUMBER, *own), numbers, identities, self.from_hidden(lines))
 
     def arguments(self, finder: UdfFinder, udf: int, row: Selection) -> list[Any]:
         """Returns what the udf of that term is given for that row."""
@@ -152,7 +149,7 @@ def restricted(
 
 def _filtered(catalyst: Catalyst, node: Java, selection: Selection, keep: bool) -> Java:
     tracker = Tracker(catalyst)
-    rows = tracker.tag(node)
+    rows = tracker.tag_sharing(node, {})
     tag = rows.tags[0].column if selection.is_source else tracker.identity(rows)
     chosen = catalyst.among(tag, selection.tags.tolist())
     kept = catalyst.where(rows.plan, chosen if keep else catalyst.make("Not", chosen))

@@ -1,5 +1,7 @@
 """Walks Catalyst's plans and expressions."""
 
+import contextlib
+import sys
 from collections.abc import Container, Iterator
 from typing import Any
 
@@ -7,12 +9,23 @@ from pyspark.sql import DataFrame
 
 Java = Any
 
+_FRAMES = 20_000  # enough for any plan that the JVM's own stack can hold
 _CLOCKS = ("CurrentTimestamp", "Now", "CurrentDate", "LocalTimestamp")
 _RANDOM = ("Rand", "Randn", "Uuid", "Shuffle", "Uniform", "RandStr")
 
 
 def items(sequence: Java) -> list[Java]:
     return list(map(sequence.apply, range(sequence.size())))
+
+
+@contextlib.contextmanager
+def deep_recursion() -> Iterator[None]:
+    earlier = sys.getrecursionlimit()
+    sys.setrecursionlimit(earlier + _FRAMES)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(earlier)
 
 
 def nodes_within(plan: Java) -> Iterator[Java]:

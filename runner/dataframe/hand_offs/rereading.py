@@ -21,7 +21,7 @@ from ...effects.sql import quoted
 from ...store.record import WriteRecord, WrittenFile
 from ..terms import Origin
 
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # which an empty string gets too
 _TIMESTAMP_AS_TEXT = "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"
 
 _Partition = tuple[tuple[str, str], ...]  # the name, in lower case, and the value of each folder
@@ -49,8 +49,8 @@ def rereading(write: WriteRecord, files: list[WrittenFile], origin: Origin) -> R
         if field := fields.get(name):
             code = _converted(field, wanted.dataType, "" if name in folders else form)
         else:
-            value = folders.get(name, _NULL_PARTITION)
-            code = cast("NULL" if value == _NULL_PARTITION else literal(value), wanted.dataType)
+            value = folders.get(name, NULL_PARTITION)
+            code = cast("NULL" if value == NULL_PARTITION else literal(value), wanted.dataType)
         columns.append(f"{code} AS {quoted(wanted.name)}")
     names = {each.name.lower(): each for each in written} | fields
     return Rereading(_condition(write, files, names), columns)
@@ -106,7 +106,7 @@ def _condition(write: WriteRecord, files: list[WrittenFile], fields: dict[str, S
         return ""
     names = [name for name, _ in min(kept) if name in fields]
     texts = (f"nullif(CAST({quoted(fields[name].name)} AS STRING), '')" for name in names)
-    key = ", ".join(f"coalesce({each}, '{_NULL_PARTITION}')" for each in texts)
+    key = ", ".join(f"coalesce({each}, '{NULL_PARTITION}')" for each in texts)
     values = ("/".join(map(dict(each).__getitem__, names)) for each in min(kept, lost, key=len))
     listed = ", ".join(map(literal, sorted(values)))
     return f"concat_ws('/', {key}) {'IN' if len(kept) <= len(lost) else 'NOT IN'} ({listed})"

@@ -15,8 +15,8 @@ import pyspark
 from py4j.protocol import Py4JError
 
 from ....analyzer.errors import Refusal
+from ...effects.settings import HIVE_WAREHOUSE, WAREHOUSE
 
-WAREHOUSE, _HADOOP_WAREHOUSE = "spark.sql.warehouse.dir", "hive.metastore.warehouse.dir"
 _BORROWED = "_bigdebug_is_borrowed"
 
 
@@ -48,7 +48,7 @@ def lent(context: Any, settings: Mapping[str, str]) -> Iterator[Loan]:
     java, jsc, gateway = context._jvm, context._jsc, context._gateway.gateway_parameters
     session = _sessions(java).getDefaultSession()
     warehouse = context._conf.get(WAREHOUSE)
-    of_hadoop = jsc.hadoopConfiguration().get(_HADOOP_WAREHOUSE)
+    of_hadoop = jsc.hadoopConfiguration().get(HIVE_WAREHOUSE)
     first_rdd = jsc.sc().newRddId()
     try:
         yield Loan(
@@ -66,7 +66,7 @@ def lent(context: Any, settings: Mapping[str, str]) -> Iterator[Loan]:
             _sessions(java).setDefaultSession(session.get() if session.isDefined() else None)
             if warehouse and of_hadoop:
                 context._conf.set(WAREHOUSE, warehouse)
-                jsc.hadoopConfiguration().set(_HADOOP_WAREHOUSE, of_hadoop)
+                jsc.hadoopConfiguration().set(HIVE_WAREHOUSE, of_hadoop)
 
 
 def borrow(settings: Mapping[str, str]) -> Any:

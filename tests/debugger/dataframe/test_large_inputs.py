@@ -26,7 +26,7 @@ SAVED = FEES + '    fees.repartition(3, "region").write.mode("overwrite").json(h
 def large(monkeypatch):
     monkeypatch.setattr(run, "SMALL", 10)
     monkeypatch.setattr(sources, "SMALL", 100)
-    monkeypatch.setattr(outputs, "HELD", 20)
+    monkeypatch.setattr(outputs, "KEPT_OUTPUTS", 20)
 
 
 def test_many_outputs_are_judged_on_the_executors(tmp_path, monkeypatch):

@@ -96,7 +96,8 @@ def test_only_edits_that_correct_the_failures_are_asked_about():
 
 def test_a_search_that_was_cut_short_bears_out_no_plausible_edit():
     assert "before its rivals" in believe([Fix("a")], is_complete=False).reason
-    assert believe([Fix("a", support=Support.UNDOES_CAUSE)], is_complete=False).recommended
+    assert not believe([Fix("a", support=Support.UNDOES_CAUSE)], is_complete=False).recommended
+    assert believe([Fix("a", support=Support.EXPECTED)], is_complete=False).recommended
 
 
 PROGRAM = Program({"/job/job.py": "low = a - b\nhigh = a + b\n"}, "/job")

@@ -1,4 +1,4 @@
-"""Builds frames of the values at a plan's nodes, and answers many questions in one Spark job."""
+"""Builds frames of the values at a plan's nodes, and answers several questions in a Spark job."""
 
 import contextlib
 import functools
@@ -19,6 +19,8 @@ from .....runner.dataframe.selecting import column_of, is_written
 from .....runner.effects.sql import quoted
 from ...experiments import EXAMPLES
 from .sampling import FrameSampler, on_spark
+
+TOGETHER = 8  # questions in a union, which Spark plans in more than linear time
 
 Key = TypeVar("Key")
 Question = Callable[[], DataFrame]  # of one row
@@ -71,6 +73,12 @@ class Frames:
 
         If Spark raises, they are asked one by one, and those that fail are noted as gaps.
         """
+        every, found = list(questions.items()), dict[Key, dict[str, Any]]()
+        for first in range(0, len(every), TOGETHER):
+            found |= self._together(dict(every[first : first + TOGETHER]))
+        return found
+
+    def _together(self, questions: Mapping[Key, tuple[int, Question]]) -> dict[Key, dict[str, Any]]:
         asked: dict[Key, tuple[int, DataFrame]] = {}
         for key, (step, question) in questions.items():
             with self.noting(step):

@@ -14,9 +14,10 @@ from .....analyzer.search.records import Records, Ref
 from .....analyzer.steps import Node
 from .....runner.branch import Branch
 from .....runner.dataframe.errors import SparkError
+from .....runner.driver import KEPT_OUTPUTS
 from ...interactive import Intervention
 from ...protocol import Cost, Lineage, Result
-from ..flow import KEPT_OUTPUTS, FrameDataflow
+from ..flow import FrameDataflow
 from ..rows import MOST_ROWS
 from ..udfs import with_udfs
 from .lineage import Links, alike

@@ -17,7 +17,7 @@ from .....analyzer.search.records import Records, Ref
 from .....analyzer.steps import Node
 from .....runner.branch import Branch
 from .....runner.dataframe.catalyst.keys import key_columns, tags_from_keys
-from .....runner.dataframe.catalyst.outputs import HELD, HeldOutputs, Outputs, computed
+from .....runner.dataframe.catalyst.outputs import HeldOutputs, Outputs, computed
 from .....runner.dataframe.catalyst.replay import FETCHED, Replay, Rows, inputs_among
 from .....runner.dataframe.catalyst.sufficiency import Traced, sufficient
 from .....runner.dataframe.catalyst.tagging import Level, Tagger
@@ -113,7 +113,7 @@ class TaggedDataflow(FrameDataflow):
         for action in self._stored.record.actions:
             if action.step == self.step and conditions.get(action.stage) == self._conditions:
                 with self._stored.calling():
-                    values = delivered_rows(self._stored, action, replay.catalyst.session, HELD)
+                    values = delivered_rows(self._stored, action, replay.catalyst.session)
                 if values and (tags := tags_from_keys(replay, keys, values)):
                     return HeldOutputs(values, tags)
         return None
