@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from ..analyzer.errors import Refusal, our_error
-from ..debugger.progress import LONG_JOB
+from ..debugger import progress
 
 if TYPE_CHECKING:
     from ..analyzer.findings import Report
@@ -75,15 +75,18 @@ class Outputs:
 
     @contextlib.contextmanager
     def previewing(self) -> Iterator[Callable[["Report"], None]]:
-        """Yields a function that shows a report on the terminal until the block ends."""
+        """Yields a function that shows a report on standard error: on a terminal, for the block."""
         with contextlib.ExitStack() as stack:
 
             def preview(report: "Report") -> None:
                 from ..reports import presentable
-                from ..reports.terminal import for_now
+                from ..reports.terminal import SO_FAR, for_now
 
-                if sys.stderr.isatty() and report.seconds.job > LONG_JOB:
+                if sys.stderr.isatty() and report.seconds.job > progress.LONG_JOB:
                     stack.enter_context(for_now(presentable(report, self.redact), sys.stderr))
+                elif progress.is_logged and report.seconds.job > progress.SLOW_JOB:
+                    print(SO_FAR, file=sys.stderr)
+                    self.show(report, sys.stderr)
 
             yield preview
 

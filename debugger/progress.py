@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from ..runner.stages.stage import Stage, TaskReport
 
 LONG_JOB = 1.5  # seconds
+SLOW_JOB = 20.0  # its repair takes as long to verify, so a log gets the cause before that
 LONG_STAGE = 0.3
 PAUSES = 10.0, 60.0  # the shortest and the longest between two lines
 
 _activity: str | Callable[[], str] = "starting"
+is_logged = False
 
 
 def now(activity: str | Callable[[], str]) -> None:
@@ -32,6 +34,7 @@ def now(activity: str | Callable[[], str]) -> None:
 @contextlib.contextmanager
 def plain_lines(pauses: tuple[float, float] = PAUSES) -> Iterator[None]:
     """Writes a line now and then, for a log. It takes no lock, which a fork would inherit."""
+    global is_logged
     started, ended = time.monotonic(), threading.Event()
 
     def write() -> None:
@@ -44,8 +47,10 @@ def plain_lines(pauses: tuple[float, float] = PAUSES) -> Iterator[None]:
 
     threading.Thread(target=write, daemon=True).start()
     try:
+        is_logged = True
         yield
     finally:
+        is_logged = False
         ended.set()
 
 

@@ -1,4 +1,4 @@
-"""What recording costs a DataFrame job, and how long its diagnosis takes beside it."""
+"""What recording costs a DataFrame job."""
 
 import io
 import os
@@ -12,8 +12,7 @@ from bigdebug.debugger.options import Options
 from corpus import Variant
 from corpus.running import stop_spark
 
-from ..harness import Failed, Settings, against, bigdebug, medians, note, prepared, scratch, table
-from ..scoring import names_culprit
+from ..harness import Failed, Settings, against, medians, note, prepared, scratch, table
 from .spark import ENVIRONMENT, MASTER, untouched
 
 LINES = 2_000_000
@@ -31,11 +30,6 @@ def run(settings: Settings) -> Iterator[str]:
         recorded = [[name, *recording(each, settings.repeats)] for name, each in variants.items()]
     headers = ["Job", "Untouched (s)", "bigdebug run (s)", "Ratio (target 1.05)", "Same output"]
     yield table(f"Recording a job of {lines:,} rows, in a warm JVM", headers, recorded)
-    diagnosed = [[name, *diagnosis(each)] for name, each in variants.items()]
-    headers = ["Job", "Job (s)", "Inputs (s)", "Operations (s)", "Repairs (s)"]
-    headers += ["Diagnosis / job (target 3)", "Culprit named"]
-    title = "`bigdebug debug` in a new JVM, once, short of the final verification"
-    yield table(title, headers, diagnosed)
 
 
 def recording(variant: Variant, repeats: int) -> list[object]:
@@ -59,14 +53,3 @@ def recording(variant: Variant, repeats: int) -> list[object]:
     before, after = medians({"theirs": theirs, "ours": ours}, repeats).values()
     is_same = len(printed) == 1
     return [before, after, against(after / before, at_most=1.05), "yes" if is_same else "NO"]
-
-
-def diagnosis(variant: Variant) -> list[object]:
-    note(f"diagnosing {variant.subject.name}")
-    report = bigdebug("debug", variant, *corpus.oracle(variant)).report
-    if not report["findings"]:
-        raise Failed("it found nothing")
-    job = report["seconds"]["job"]
-    phases = [report["seconds"][each] for each in ("inputs", "operations", "repairs")]
-    is_named = names_culprit(variant, report["findings"][0])
-    return [job, *phases, against(sum(phases) / job, at_most=3), "yes" if is_named else "NO"]

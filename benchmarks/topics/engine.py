@@ -125,19 +125,19 @@ def speed_table(jobs: list[Job]) -> str:
             job.spark,
             job.on,
             job.alone,
-            against(job.spark / job.on, at_least=None if job.bound_by_functions else 2),
+            against(job.spark / job.on, at_least=None if job.bound_by_functions else 2.5),
             against(job.on / job.alone, at_most=1.15 if job.bound_by_functions else None),
             "yes" if job.same_output else "NO",
         ]
         for job in jobs
     ]
     if ratios := [job.spark / job.on for job in jobs if not job.bound_by_functions]:
-        mean = against(geometric_mean(ratios), at_least=3)
+        mean = against(geometric_mean(ratios), at_least=4)
         rows.append([f"geometric mean of {len(ratios)}", "", "", "", "", mean, "", ""])
     headers = ["Job", "Lines", "PySpark (s)", "bigdebug (s)", "Functions alone (s)"]
     headers += ["PySpark / bigdebug", "bigdebug / functions", "Same output"]
     return table("Beside warm PySpark, with lineage stored", headers, rows) + (
-        "\n\nTargets: 2 times faster on each job and 3 on the mean. A job whose functions take "
+        "\n\nTargets: 2.5 times faster on each job and 4 on the mean. A job whose functions take "
         "over half of PySpark's time stays out of the mean; its target is 1.15 times theirs."
     )
 
@@ -147,12 +147,12 @@ def lineage_table(jobs: list[Job]) -> str:
     for job in jobs:
         limit = 4 if job.name in AGGREGATIONS else None
         size = "" if job.bytes_a_record is None else against(job.bytes_a_record, at_most=limit)
-        rows.append([job.name, job.on, job.off, against(job.on / job.off, at_most=1.10), size])
+        rows.append([job.name, job.on, job.off, against(job.on / job.off, at_most=1.05), size])
     mean = geometric_mean(job.on / job.off for job in jobs)
     rows.append(["geometric mean", "", "", against(mean, at_most=1.05), ""])
     headers = ["Job", "On (s)", "Off (s)", "On / off", "Bytes a shuffled record"]
     return table("The cost of lineage", headers, rows) + (
-        "\n\nTargets: 1.10 on each job, 1.05 on the mean, and 4 bytes for the aggregations."
+        "\n\nTargets: 1.05 on each job, and 4 bytes for the aggregations."
     )
 
 

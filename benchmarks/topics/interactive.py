@@ -31,7 +31,7 @@ def overheads(lines: int, repeats: int) -> str:
     trials["plain"]()  # fills the page cache
     seconds = rounds(trials, repeats)
     rows: list[list[object]] = [["plain run", median(seconds["plain"]), "", "", ""]]
-    for name, label, most in [("skip", "--on-crash skip", 1.02), ("watch", "one watchpoint", 1.09)]:
+    for name, label, most in [("skip", "--on-crash skip", 1.02), ("watch", "one watchpoint", 1.05)]:
         low, middle, high = quantiles(map(operator.truediv, seconds[name], seconds["plain"]))
         ratio, spread = against(middle, at_most=most), f"{low:.2f} to {high:.2f}"
         rows.append([label, median(seconds[name]), ratio, spread, most])

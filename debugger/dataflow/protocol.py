@@ -178,6 +178,10 @@ class Dataflow(Shortcuts, Protocol):
     def affected(self, inputs: Records) -> Records:
         """Returns the outputs that come from those inputs, as `scan` names them."""
 
+    def directly_affected(self, inputs: Records) -> Records:
+        """Returns the `affected`, perhaps less those that only have them in a frame or subquery."""
+        return self.affected(inputs)
+
     def parts(self, records: Records, lineage: Lineage) -> Records:
         """Returns the records that were last merged to make these, or else their inputs."""
 

@@ -13,6 +13,7 @@ from .localize import FEWEST_PASSING, Localizer, Marks
 from .roles import dismiss_partners, find_culprits
 
 PASSING_OUTPUTS = 24  # whose records make the controls
+POOLED = 20_000  # inputs of those, if it takes Spark to trace them
 LARGEST_SET = 4  # units in a control
 OUTPUT_TEST = 64  # a test of a whole output has at most a few times as many inputs
 PROBED = 4000  # inputs, in all such passing tests
@@ -118,8 +119,12 @@ class Comparison:
 
     @functools.cached_property
     def _pool(self) -> Pool:
-        outputs = Records.of(*self._passing_outputs.sample(PASSING_OUTPUTS))
-        return Pool.behind(self.dataflow, outputs)
+        dataflow, judgement = self.dataflow, self.inquiry.judgement
+        refs = self._passing_outputs.sample(PASSING_OUTPUTS)
+        is_large = len(refs) * len(dataflow.inputs()) > POOLED * judgement.judged
+        if is_large and not dataflow.cost.is_local:  # these have been traced already
+            refs = judgement.controls
+        return Pool.behind(dataflow, Records.of(*refs))
 
     @functools.cached_property
     def _output_controls(self) -> list[Records]:

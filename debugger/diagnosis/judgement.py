@@ -15,6 +15,8 @@ from ...analyzer.steps import Node
 from ..dataflow import scans
 from ..dataflow.protocol import Dataflow
 
+CONTROLS = 4
+
 
 class Misjudged(Refusal):
     """An oracle raised on an output."""
@@ -30,6 +32,11 @@ class Judgement:
     absent: list[Absent] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     delivered: dict[int, Delivery] = field(default_factory=dict)  # by partition
+
+    @property
+    def controls(self) -> list[Ref]:
+        """The passing outputs to compare with, where each has too many inputs to take more."""
+        return Records.of(*self.passing).sample(CONTROLS)
 
 
 def judge_outputs(

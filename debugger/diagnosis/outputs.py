@@ -38,11 +38,12 @@ class _Explanation:
     inquiry: Inquiry
     dataflow: Dataflow
     causes: list[Cause] = field(default_factory=list)
+    traces: dict[Ref, Lineage] = field(default_factory=dict)  # of some failing outputs
 
     def run(self) -> None:
         inquiry = self.inquiry
         with inquiry.timed("inputs"):
-            traces = self._trace_examples()
+            traces = self.traces = self._trace_examples()
         with inquiry.budget.attempt():
             for index, (ref, lineage) in enumerate(traces.items()):
                 if index and (inquiry.budget.spent or index >= self._worth_examining()):
@@ -79,7 +80,8 @@ class _Explanation:
         """Traces some failing outputs. The smallest trace is first, as it is quickest to search."""
         traces: dict[Ref, Lineage] = {}
         refs = self._varied()[: min(EXAMINED, max(self.dataflow.cost.controls // 2, 1))]
-        self.dataflow.foresee_traces(Records.of(*refs))
+        self.dataflow.foresee_traces(Records.of(*refs, *self.inquiry.judgement.controls))
+        self.dataflow.foresee_traces(Records.of(*refs))  # in case all those were too many
         for ref in refs:
             traced = sum(len(lineage.inputs) for lineage in traces.values())
             if len(traces) < FEWEST_EXAMINED or traced < MOST_TRACED:
@@ -135,8 +137,13 @@ class _Explanation:
         return not earlier
 
     def _fed_by_culprits(self, case: Case) -> Records:
-        outputs = self.dataflow.affected(case.culprits) if case.lineage.exact else Records()
-        return outputs & self.inquiry.judgement.failing
+        failing, exact = (
+            self.inquiry.judgement.failing,
+            {r: e for r, e in self.traces.items() if e.exact},
+        )
+        if len(exact) == len(failing):  # which spares following them forward
+            return Records.of(*(ref for ref, each in exact.items() if each.inputs & case.culprits))
+        return self.dataflow.affected(case.culprits) & failing if case.lineage.exact else Records()
 
     def _still_fails(self, case: Case, rest: Lineage) -> bool:
         """Returns whether the output fails without the culprits too, and so has another cause."""

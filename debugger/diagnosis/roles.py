@@ -141,7 +141,8 @@ def _is_needed(case: Case, ref: Ref) -> bool:
 
 
 def _share_failing(case: Case, ref: Ref, failing: Records) -> float:
-    outputs = case.dataflow.affected(Records.of(ref))
+    if not (outputs := case.dataflow.directly_affected(Records.of(ref))) & failing:
+        outputs = case.dataflow.affected(Records.of(ref))
     return len(outputs & failing) / max(len(outputs), 1)
 
 

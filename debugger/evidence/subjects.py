@@ -26,12 +26,12 @@ from ..dataflow.protocol import Dataflow
 from ..diagnosis.controls import thinned
 from ..diagnosis.failures import WrongOutput
 from ..diagnosis.inquiry import Case, Inquiry, Loss
+from ..diagnosis.judgement import CONTROLS
 from . import functions
 from .absences import of_absence
 from .comparison import Comparison
 
 TRACED = 12  # further outputs of each kind, where the input is larger than that
-SAMPLED = 4  # passing outputs, where even one output has too many inputs
 COMPARED = 100  # rows of each kind
 _FLOAT = re.compile(r"\d+\.\d{6,}")
 
@@ -46,7 +46,9 @@ class Subjects:
     def of_case(self, case: Case) -> Comparison | None:
         if len(case.lineage.inputs) <= self._most and (whole := self._of_whole_outputs(case)):
             return whole
-        return self._of_samples(case, SAMPLED) or self._of_samples(case, 0)
+        return self._of_samples(case, self._inquiry.judgement.controls) or self._of_samples(
+            case, []
+        )
 
     def _of_whole_outputs(self, case: Case) -> Comparison | None:
         """The trial has all the inputs of the outputs that are compared, so they are the run's."""
@@ -72,17 +74,17 @@ class Subjects:
         passing = rows((each.text for each in judgement.passing.values()), fails=False)
         return self._compared(trial, failure, failing, passing)
 
-    def _of_samples(self, case: Case, others: int) -> Comparison | None:
+    def _of_samples(self, case: Case, others: list[Ref]) -> Comparison | None:
         """The trial has only some inputs of each output: a few that fail alone, or else any."""
         failure, dataflow, right = case.failure, self._dataflow, self._inquiry.judgement.passing
         assert isinstance(failure, WrongOutput)
-        count = max(self._most // (8 * (SAMPLED + 1)), 1)
+        count = max(self._most // (8 * (CONTROLS + 1)), 1)
         own = case.inputs
         if not case.reproduced:
             if len(case.lineage.inputs) <= self._most:  # it was not for want of room
                 return None
             own = thinned(dataflow, case.start, case.lineage, count)
-        starts = [Records.of(ref) for ref in Records.of(*right).sample(others)] if others else []
+        starts = [Records.of(ref) for ref in others]
         dataflow.foresee_traces(Records().union(*starts))
         inputs = own.union(*(thinned(dataflow, e, dataflow.trace(e), count) for e in starts))
         if not (trial := self._trial(inputs, _suspected(case))):

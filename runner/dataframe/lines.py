@@ -3,14 +3,17 @@
 import bisect
 import csv
 import dataclasses
+import functools
 import json
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...analyzer.steps import Split
-from ..inputs import decode, lines_before, read_split, read_whole
+from ..inputs import decode, lines_before, read_bytes, read_whole
 from .terms import State
 
 FORMATS = ("csv", "json", "text")
@@ -24,6 +27,34 @@ _BLANK = "".join(map(chr, range(33)))  # what Java trims
 class Raw(NamedTuple):
     line: int
     text: str
+
+
+class _Lines(Sequence[str]):
+    """Lines that each end in LF. Most are only counted, so they are decoded when asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        codes = np.frombuffer(b"\n" + data, np.uint8)
+        self._data, self._firsts = data, codes[np.flatnonzero(codes[:-1] == ord("\n")) + 1]
+
+    def __len__(self) -> int:
+        return len(self._firsts)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._texts[at]
+
+    def may_start_with(self, mark: str) -> bool:
+        """Whether some line is empty, or may start with a blank or with that mark."""
+        return bool(self._firsts.min() <= ord(" ")) or any(
+            e in self._firsts for e in mark.encode()[:1]
+        )
+
+    @functools.cached_property
+    def _texts(self) -> list[str]:
+        return decode(self._data).split("\n")[:-1]
+
+
+Batch = tuple[Sequence[int], Sequence[str]]  # the numbers of some records' lines, and their texts
+_lines_before = functools.lru_cache(maxsize=1024)(lines_before)
 
 
 @dataclass(frozen=True)
@@ -94,7 +125,7 @@ class Layout:
             seen += len(texts)
         return found
 
-    def _batches(self, block: Split) -> Iterator[tuple["list[int] | range", list[str]]]:
+    def _batches(self, block: Split) -> Iterator[Batch]:
         header = self.format == "csv" and self.flag("header") and not block.start
         for numbers, texts in self._pieces(block):
             counts = self._counts(texts)
@@ -107,22 +138,21 @@ class Layout:
                 numbers, texts, header = numbers[1:], texts[1:], False
             yield numbers, texts
 
-    def _pieces(self, block: Split) -> Iterator[tuple["list[int] | range", list[str]]]:
+    def _pieces(self, block: Split) -> Iterator[Batch]:
         if self._is_whole or self.own_separator:
             yield self._of_whole(block)
             return
-        line = lines_before(block) + 1
-        for _, texts in read_split(block):
+        line = _lines_before(block) + 1
+        for texts in map(_Lines, read_bytes(block)):
             yield range(line, line + len(texts)), texts
             line += len(texts)
 
-    def _counts(self, texts: list[str]) -> list[int] | None:
+    def _counts(self, texts: Sequence[str]) -> list[int] | None:
         """Returns how many rows each text gives, or None if each gives one."""
         if self.format == "text":
             return None
         mark = self.options.get("comment", "") if self.format == "csv" else "["
-        firsts = {text[:1] for text in texts}
-        if not any(first in _BLANK or first == mark[:1] for first in firsts):
+        if isinstance(texts, _Lines) and not texts.may_start_with(mark):
             return None
         return [self._count(text, mark) for text in texts]
 

@@ -20,6 +20,13 @@ def numbers_of(records: Records) -> Numbers:
     return np.concatenate([np.empty(0, np.int64), *parts])
 
 
+def is_among(numbers: Numbers, others: Numbers) -> NDArray[np.bool_]:
+    """Does what `np.isin` does. That first finds the distinct ones of both, which is far slower."""
+    rising = np.sort(others)
+    found: NDArray[np.bool_] = rising.searchsorted(numbers) < rising.searchsorted(numbers, "right")
+    return found
+
+
 def records_of(step: int, numbers: Numbers) -> Records:
     partitions, positions = numbers >> SHIFT, numbers & ((1 << SHIFT) - 1)
     return Records(

@@ -24,7 +24,7 @@ from ...analyzer.steps import Node, Split
 from ..effects.sql import quoted
 from ..inputs import check_unchanged
 from .lines import DROPPING, FORMATS, Layout
-from .numbering import SHIFT, Numbers, numbers_of, records_of
+from .numbering import SHIFT, Numbers, is_among, numbers_of, records_of
 from .replaying import ROW, TRIAL, ReplaySession
 from .terms import UNRECORDED, Origin, State
 
@@ -158,7 +158,7 @@ class FrameSource:
         held = self._held
         if held is None and self.is_small:
             held = self._spark.arrow(self._placed).sort_by("_0")
-        lacking = numbers if held is None else np.setdiff1d(numbers, held[0].to_numpy())
+        lacking = numbers if held is None else numbers[~is_among(numbers, held[0].to_numpy())]
         if held is None or len(lacking):
             more = self._spark.arrow(with_numbers(self._spark, self._placed, np.unique(lacking)))
             parts = [more] if held is None else [held, more]  # an empty one is nullable throughout

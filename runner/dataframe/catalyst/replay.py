@@ -15,7 +15,7 @@ from pyspark.sql.types import _create_row
 
 from ....analyzer.errors import our_error
 from ....analyzer.search.records import Records
-from ..numbering import Numbers, numbers_of, records_of
+from ..numbering import Numbers, is_among, numbers_of, records_of
 from ..window_frames import Frames
 from .session import Catalyst
 from .tagging import Level, Memo, Owner, Tag, Tagged, Tagger, hidden, leaves_within, sources_within
@@ -54,7 +54,7 @@ class Rows:
         found = np.zeros(len(self), bool)
         for column, owner in enumerate(self.owners):
             if owner in known:
-                found |= np.isin(self.tags[:, column], known[owner])
+                found |= is_among(self.tags[:, column], known[owner])
         return found
 
     def among(self, others: "Rows") -> "np.ndarray[Any, Any]":
@@ -170,7 +170,7 @@ class Replay:
         read = self._read(level, digests)
         if digests is None:
             return read.digests, read.rows
-        chosen = np.isin(read.digests, digests)
+        chosen = is_among(read.digests, digests)
         if not level.window:
             return read.digests[chosen], read.rows[chosen]
         owners = read.frames.within(chosen)
@@ -180,12 +180,12 @@ class Replay:
         """Returns the digests of all the rows that share a window's partition with these."""
         read = self._read(level, digests)
         partitions = read.frames.partitions
-        return read.digests[np.isin(partitions, partitions[np.isin(read.digests, digests)])]
+        return read.digests[is_among(partitions, partitions[is_among(read.digests, digests)])]
 
     def has_ties(self, tags: Tags) -> bool:
         """Returns whether one of these frames ends among rows that Spark may order either way."""
         windows = (self._levels[e] for e in self._levels if e.window and e in tags)
-        return any(e.frames.is_tied[np.isin(e.digests, tags[e.level])].any() for e in windows)
+        return any(e.frames.is_tied[is_among(e.digests, tags[e.level])].any() for e in windows)
 
     def restricted(self, tags: Tags) -> "Replay":
         """Returns this replay as if the sources had only the rows with these tags.
@@ -243,17 +243,20 @@ class Replay:
                 more = self.entering(level, digests)[1].by_owner()
                 tags |= joined({owner: tags[owner] for owner in more if owner in tags}, more)
                 if level.has_rows:
-                    self.is_steady &= bool(np.isin(digests, self._levels[level].digests).all())
+                    self.is_steady &= bool(is_among(digests, self._levels[level].digests).all())
         return tags
 
-    def descent(self, inputs: Records) -> Tags:
+    def descent(self, inputs: Records, directly: bool = False) -> Tags:
         """Returns the tags of the rows that descend from those inputs."""
-        return self.ahead({step: numbers_of(inputs.at(step)) for step in inputs.steps})
+        return self.ahead({step: numbers_of(inputs.at(step)) for step in inputs.steps}, directly)
 
-    def ahead(self, start: dict[int, Numbers]) -> Tags:
-        """Returns the tags of the rows that descend from those with these tags."""
+    def ahead(self, start: dict[int, Numbers], directly: bool = False) -> Tags:
+        """Returns the tags of the rows that descend from those with these tags.
+
+        `directly` leaves out the rows that only have them in a window's frame or a subquery.
+        """
         known: Tags = dict(start.items())
-        for level in self.tagger.levels:
+        for level in (each for each in self.tagger.levels if not (directly and each.is_context)):
             if not any(len(known.get(tag.owner, ())) for tag in level.rows.tags):
                 continue
             if self._is_read_whole(level):
@@ -264,7 +267,7 @@ class Replay:
             if level.window and len(known[level]):
                 read = self._read(level, known[level])
                 known[level] = read.digests[
-                    read.frames.holding(np.isin(read.digests, known[level]))
+                    read.frames.holding(is_among(read.digests, known[level]))
                 ]
         return known
 
@@ -297,7 +300,7 @@ class Replay:
         if earlier and self._is_read_whole(level):
             return earlier
         if digests is not None and not self._is_read_whole(level):
-            if earlier and not len(digests := np.setdiff1d(digests, earlier.digests)):
+            if earlier and not len(digests := digests[~is_among(digests, earlier.digests)]):
                 return earlier
             where = self.catalyst.among(level.digest, digests.tolist() or [0])
             if places:

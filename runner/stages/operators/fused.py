@@ -3,6 +3,7 @@
 import bisect
 import dataclasses
 import functools
+import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import CodeType
@@ -176,7 +177,8 @@ class _Member:
     def fan(self, seen: int, yielded: int, noted: list[int]) -> Numbers | int:
         note = self.part.note
         if note == "ends":
-            ends = np.array([0, *noted, yielded][: seen + 1], np.int64)  # the last may be cut short
+            every = itertools.chain([0], noted, [yielded])  # the last may be cut short
+            ends = np.fromiter(every, np.int64, min(seen + 1, len(noted) + 2))
             return narrow(ends[1:] - ends[:-1])
         if note:
             # Listing the rarer outcome costs less.

@@ -18,7 +18,7 @@ from .....analyzer.steps import Node
 from .....runner.branch import Branch
 from .....runner.dataframe.catalyst.keys import key_columns, tags_from_keys
 from .....runner.dataframe.catalyst.outputs import HeldOutputs, Outputs, computed
-from .....runner.dataframe.catalyst.replay import FETCHED, Replay, Rows, inputs_among
+from .....runner.dataframe.catalyst.replay import Replay, Rows, inputs_among
 from .....runner.dataframe.catalyst.sufficiency import Traced, sufficient
 from .....runner.dataframe.catalyst.tagging import Level, Tagger
 from .....runner.dataframe.errors import SparkError
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 OUTPUTS = -1  # the step under which `scan` names them
 TOGETHER = 500_000  # inputs, of outputs that are traced in one go
+CELLS = 5_000_000  # of a source, that are fetched for those
 EXTREMES = 3  # rows at each end of a merged value, which a search tries first
 
 
@@ -177,6 +178,12 @@ class TaggedDataflow(FrameDataflow):
             self._affected[inputs] = records_of(OUTPUTS, reached)
         return self._affected[inputs]
 
+    def directly_affected(self, inputs: Records) -> Records:
+        """Each window on the way would take three more passes over a large input."""
+        if self.replay.is_small or self.replay.tagger.whole & set(inputs.steps):
+            return self.affected(inputs)
+        return records_of(OUTPUTS, self._outputs.holding(self.replay.descent(inputs, True)))
+
     def foresee_traces(self, outputs: Records) -> None:
         """Each pass over a large input then serves them all, unless that would fetch too much."""
         are_held = all(source.is_small for source in self.sources.values())
@@ -185,7 +192,7 @@ class TaggedDataflow(FrameDataflow):
         for found in self._chosen(outputs):
             tags = self.replay.reached(found.rows.by_owner())
             for step, source in self.sources.items():
-                if step in tags and len(tags[step]) <= FETCHED:
+                if step in tags and len(tags[step]) * len(source.schema) <= CELLS:
                     source.rows(tags[step])
 
     def parts(self, records: Records, lineage: Lineage) -> Records:
