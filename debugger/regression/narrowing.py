@@ -40,8 +40,12 @@ class _Cause:
 
 def narrow_change(inquiry: Inquiry, versions: Versions) -> None:
     if (expected := inquiry.oracles.expected) and inquiry.dataflow:
-        outputs = (row for each in inquiry.dataflow.scan(first_rows).values() for row in each)
-        if found := list(differences(expected, outputs)):
+        if versions.saved:
+            found = versions.saved.found
+        else:
+            outputs = (row for each in inquiry.dataflow.scan(first_rows).values() for row in each)
+            found = list(differences(expected, outputs))
+        if found:
             with inquiry.timed("repairs"):
                 _Narrowing(inquiry, versions, expected, found).run()
 

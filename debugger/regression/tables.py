@@ -1,6 +1,7 @@
 """Makes an oracle of a table. Of a large one, it has only the rows that Spark found to differ."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -20,7 +21,7 @@ from ...runner.dataframe.errors import SparkError
 from ...runner.effects.guarding import guarded
 from ...runner.process.confinement import for_replay
 from ...runner.store.record import ActionRecord
-from ..dataflow.dataframe.disputes import MOST_KEYS, disputes
+from ..dataflow.dataframe.disputes import MOST_KEYS, Disputes, disputes
 from ..dataflow.dataframe.reading import table_beside, unreadable
 from ..dataflow.opening import dataflow_of
 from ..diagnosis.inquiry import Inquiry
@@ -43,20 +44,25 @@ def expected_table(inquiry: Inquiry, action: ActionRecord) -> Expected:
         inquiry.report.comparison = comparison(expected, truth, outputs)
         return expected
     with run.calling(), guarded(for_replay()):
-        return _of_disputes(inquiry, name, table, frame, truth)
+        expected, _ = of_disputes(inquiry, name, table, frame, truth)
+    if inquiry.report.comparison and inquiry.report.comparison.changes and inquiry.options.mutation:
+        inquiry.report.notes.append(
+            f"No repair was looked for, as only part of {name} was fetched."
+        )
+        inquiry.options = dataclasses.replace(inquiry.options, mutation=False)
+    return expected
 
 
-def _of_disputes(
+def of_disputes(
     inquiry: Inquiry, name: str, table: DataFrame, frame: DataFrame, sample: list[Any]
-) -> Expected:
+) -> tuple[Expected, list[Any]]:
+    """Returns the true rows and the outputs that have a key in dispute."""
     oracles, report, names = inquiry.oracles, inquiry.report, table.columns
     key = list(oracles.key) or inferred_key(names, sample, sample) or names[:1]
     if lacking := [each for each in key if each not in names]:
         raise Refusal(f"--key {lacking[0]} is no column of {name}. It has {', '.join(names)}.")
     found = disputes(table, frame, key, oracles.tolerance)
-    names = [*key, *(each for each in names if each not in key)]
-    expected = Expected(name, rows_of(name, found.truth, names), oracles.tolerance, key, names)
-    expected.scope = set(map(expected.key_of, (*found.truth, *found.outputs)))
+    expected = disputed_rows(name, names, key, oracles.tolerance, found)
     compared = comparison(expected, found.truth, found.outputs)
     report.comparison = dataclasses.replace(compared, rows=table.count())
     if found.keys > MOST_KEYS:
@@ -64,7 +70,13 @@ def _of_disputes(
             f"Spark found {found.keys:,} keys whose rows may differ from {name}. "
             f"Only {MOST_KEYS:,} of them were examined and counted."
         )
-    if compared.changes and inquiry.options.mutation:
-        report.notes.append(f"No repair was looked for, as only part of {name} was fetched.")
-        inquiry.options = dataclasses.replace(inquiry.options, mutation=False)
+    return expected, found.outputs
+
+
+def disputed_rows(
+    name: str, names: Sequence[str], key: Sequence[str], tolerance: float, found: Disputes
+) -> Expected:
+    names = [*key, *(each for each in names if each not in key)]
+    expected = Expected(name, rows_of(name, found.truth, names), tolerance, key, names)
+    expected.scope = set(map(expected.key_of, (*found.truth, *found.outputs)))
     return expected

@@ -8,13 +8,14 @@ from ...analyzer.fields import columns
 from ...analyzer.oracles.comparison import SAME_COLUMNS, as_expected, comparison, unshared
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.tables import first_rows, require_few
-from ...runner.store.record import ActionRecord
+from ...runner.driver import KEPT_OUTPUTS
+from ...runner.store.record import ActionRecord, WriteRecord
 from ...runner.store.store import Store
 from ..dataflow.opening import dataflow_of
-from ..dataflow.recorded import has_frames, intact_write, is_frame, kept_outputs
+from ..dataflow.recorded import delivered_count, has_frames, intact_write, is_frame, kept_outputs
 from ..diagnosis.actions import chosen_action, judged_action
 from ..diagnosis.inquiry import Inquiry
-from ..options import Baseline
+from ..repair.patched_run import Gathering
 from . import stored
 from .versions import Versions
 
@@ -36,23 +37,36 @@ def adopt_truth(inquiry: Inquiry, versions: Versions | None) -> None:
     inquiry.oracles = dataclasses.replace(oracles, checks=checks, table="")
 
 
-def _against(inquiry: Inquiry, action: ActionRecord, versions: Versions) -> Expected:
-    flow, oracles = dataflow_of(inquiry.run, action.stage), inquiry.oracles
-    outputs = require_few(flow.scan(first_rows).values(), "The job")
-    name, truth = versions.baseline.name, _of_baseline(inquiry, versions, versions.baseline)
-    then, now = ([*columns(e[0])] if truth and outputs else [] for e in (truth, outputs))
+def shared_columns(inquiry: Inquiry, then: list[str], now: list[str], name: str) -> list[str]:
     if said := unshared(then, now, name):
         if set(then).isdisjoint(now):
             raise Refusal(f"{said} {SAME_COLUMNS}")
         inquiry.report.notes.append(f"{said} The others are compared.")
+    return [each for each in then if each in now]
+
+
+def _against(inquiry: Inquiry, action: ActionRecord, versions: Versions) -> Expected:
+    run, name, oracles = inquiry.run, versions.baseline.name, inquiry.oracles
+    is_large = is_frame(run.record, action.step) and delivered_count(run, action) > KEPT_OUTPUTS
+    truth = _of_baseline(inquiry, versions, "files" if is_large else "rows")
+    if isinstance(truth, WriteRecord):
+        from .saved import SavedTruth
+
+        versions.saved = SavedTruth(inquiry, action, name, truth)
+        return versions.saved.expected
+    outputs = require_few(dataflow_of(run, action.stage).scan(first_rows).values(), "The job")
+    if truth and outputs:
+        shared_columns(inquiry, [*columns(truth[0])], [*columns(outputs[0])], name)
     expected = as_expected(name, truth, outputs, oracles.key, oracles.tolerance)
     inquiry.report.comparison = comparison(expected, truth, outputs)
     return expected
 
 
-def _of_baseline(inquiry: Inquiry, versions: Versions, baseline: Baseline) -> list[Any]:
-    if not baseline.run:
-        return versions.earlier_outputs()
+def _of_baseline(
+    inquiry: Inquiry, versions: Versions, gathers: Gathering
+) -> list[Any] | WriteRecord:
+    if not (baseline := versions.baseline).run:
+        return versions.earlier_outputs(gathers)
     folder = Store.holding(inquiry.run.folder).open(baseline.run)
     changes = stored.input_changes(folder, inquiry.run.folder)
     inquiry.report.notes.append(f"Since {baseline.name}: {changes.words}")
@@ -64,10 +78,12 @@ def _of_baseline(inquiry: Inquiry, versions: Versions, baseline: Baseline) -> li
     if has_frames(inquiry.run.record) and (write := intact_write(folder, action)):
         from ..dataflow.dataframe.reading import written_rows
 
-        return written_rows(inquiry.run, write)
+        return write if gathers == "files" and write.is_exact else written_rows(inquiry.run, write)
     stored.require_same_inputs(baseline.name, changes)
     inquiry.report.notes.append(
         f"The outputs of {baseline.name} were not kept. They were computed again from its code, "
         "arguments and files, with today's configuration."
     )
-    return versions.earlier_outputs(folder.record.arguments, [each.url for each in changes.new])
+    return versions.earlier_outputs(
+        gathers, folder.record.arguments, [each.url for each in changes.new]
+    )

@@ -2,8 +2,9 @@
 
 import functools
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import shutil
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ...analyzer.cells import Line, cell_of
 from ...analyzer.errors import Refusal
@@ -15,12 +16,18 @@ from ...analyzer.secrets.names import NamedValue
 from ...analyzer.sources import is_config, settings
 from ...rewriter import changes
 from ...rewriter.edits.patches import encoded
+from ...runner.effects.guard import unguarded
 from ...runner.process.sandbox import Stopped
 from ...runner.sources import exists, read_source
+from ...runner.store.record import WriteRecord
 from ..diagnosis.inquiry import Inquiry
 from ..options import Baseline
+from ..repair.patched_run import Gathering, Ran
 from ..repair.reruns import Reruns
 from .stored import input_files
+
+if TYPE_CHECKING:  # it imports PySpark
+    from .saved import SavedTruth
 
 
 class Versions:
@@ -44,19 +51,20 @@ class Versions:
             read = (each for path in filter(is_config, texts) for each in settings(texts[path]))
             masker.learn(NamedValue(each.key, each.value) for each in read)
         self.differences = functools.cache(self._differences)
+        self.saved: SavedTruth | None = None  # if Spark is to compare
 
     def earlier_outputs(
-        self, arguments: list[str] | None = None, hidden: Sequence[str] = ()
-    ) -> list[Any]:
+        self, gathers: Gathering, arguments: list[str] | None = None, hidden: Sequence[str] = ()
+    ) -> list[Any] | WriteRecord:
         """`hidden` are files that the earlier code is not to find."""
         try:
-            parts = self._gather(self.earlier, arguments, hidden)
+            ran = self._gather(self.earlier, gathers, arguments, hidden)
         except Stopped as stopped:
             raise Refusal(
                 f"--against {self.baseline.name}: on today's data, the job as it was {stopped}. "
                 "Name another revision, or give the right outputs with --expected."
             ) from None
-        return require_few(parts, self.baseline.name)
+        return ran.saved or require_few(ran.gathered, self.baseline.name)
 
     def earlier_line(self, line: Line) -> Line:
         return self._moved(line, self.earlier)
@@ -67,27 +75,38 @@ class Versions:
         """Returns those that are left once the hunks are taken back, or None if the job fails."""
         gone = {path: text for path, text in self.earlier.items() if path not in self.today}
         try:
-            parts = self._gather(gone | changes.reverted(self.today, hunks))
+            texts = gone | changes.reverted(self.today, hunks)
+            ran = self._gather(texts, "files" if self.saved else "rows")
         except Stopped:
             return None
-        return set(differences(expected, (row for each in parts for row in each)))
+        if not self.saved:
+            return set(differences(expected, (row for each in ran.gathered for row in each)))
+        if not ran.saved:
+            return None
+        left = self.saved.differences(ran.saved)
+        with unguarded():
+            shutil.rmtree(ran.saved.folder)
+        return left
 
     def _gather(
         self,
         texts: Mapping[str, str],
+        gathers: Gathering,
         arguments: list[str] | None = None,
         hidden: Sequence[str] = (),
-    ) -> Iterable[list[Any]]:
+    ) -> Ran:
         at = self._inquiry.options.at
         files = {
             path: encoded(text) for path, text in texts.items() if text != self.today.get(path)
         }
-        ran = self._reruns.with_files(files, at and self._moved(at, texts), arguments, hidden)
+        ran = self._reruns.with_files(
+            files, at and self._moved(at, texts), arguments, hidden, gathers
+        )
         if ran.stopped_at and not ran.judged:
             raise Stopped(f"is stopped: {ran.stopped_at}")
         if ran.status or not ran.judged or ran.outcome.crashes:
             raise Stopped("fails")
-        return ran.gathered
+        return ran
 
     def _moved(self, line: Line, texts: Mapping[str, str]) -> Line:
         if isinstance(line, str):  # it is not the script's

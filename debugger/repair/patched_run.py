@@ -5,12 +5,13 @@ import dataclasses
 import functools
 import logging
 import os
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ...analyzer.cells import Line
 from ...analyzer.errors import Refusal
@@ -19,13 +20,15 @@ from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.oracles.tables import first_rows
 from ...analyzer.sources import is_python
 from ...runner import stand_ins
+from ...runner.effects.guard import unguarded
 from ...runner.effects.overlay import Overlay
 from ...runner.process import confinement
 from ...runner.process.sandbox import Stopped
 from ...runner.sources import exists
 from ...runner.store.record import EarlierRun, WriteRecord
 from ...runner.store.store import RunFolder
-from ..dataflow.recorded import merged_count
+from ..dataflow.recorded import exact_write, merged_count
+from ..diagnosis.actions import chosen_action
 from ..diagnosis.inquiry import FixTest, Inquiry
 from ..diagnosis.judging import choose_dataflow, judge
 from ..launch import NoAction, launch
@@ -37,6 +40,9 @@ from .rerun_store import RerunStore, hide_files, replace_files, undo_writes
 
 if TYPE_CHECKING:  # it imports PySpark
     from ...runner.engines.spark.lending import Loan
+
+
+Gathering = Literal["rows", "files"]  # the files only if the job writes exact ones
 
 
 class NotRun(Stopped):
@@ -59,7 +65,7 @@ class Rerun:
     earlier: Sequence[EarlierRun] = ()  # the jobs to run first
     undone: Sequence[WriteRecord] = ()  # what those jobs and this one have really written
     hidden: Sequence[str] = ()  # other files that they are not to find
-    gathers: bool = False  # the outputs themselves are wanted
+    gathers: Gathering | None = None  # the outputs themselves are wanted
     loan: "Loan | None" = None  # the asker's Spark
 
 
@@ -72,6 +78,7 @@ class Ran:
     actions: int  # how many it finished
     fixed: list[bool | None]  # what each of the rerun's tests said
     gathered: list[list[Any]] = field(default_factory=list)  # by partition
+    saved: WriteRecord | None = None  # or else files that have them, in the rerun's `scratch`
 
     @property
     def faults(self) -> list[str]:
@@ -151,8 +158,10 @@ def _run(rerun: Rerun) -> Ran:
             )
             (judge if rerun.tests else choose_dataflow)(inquiry)
             flow = inquiry.dataflow
-            gathered = list(flow.scan(first_rows).values()) if flow and rerun.gathers else []
-            outcome = whole_outcome(inquiry, rerun.wanted)
+            saved = _saved(inquiry, rerun.scratch) if rerun.gathers == "files" else None
+            wants_rows = rerun.gathers and not saved
+            gathered = list(flow.scan(first_rows).values()) if flow and wants_rows else []
+            outcome = _crashes(inquiry) if rerun.gathers else whole_outcome(inquiry, rerun.wanted)
             fixed = [_passes(test, inquiry) for test in rerun.tests]
         except StoppedAtEffect as stopped:
             return Ran(Outcome(), 0, False, stopped.effect, 0, [])
@@ -165,7 +174,22 @@ def _run(rerun: Rerun) -> Ran:
             len(record.actions),
             fixed,
             gathered,
+            saved,
         )
+
+
+def _saved(inquiry: Inquiry, scratch: str) -> WriteRecord | None:
+    """Copies the judged action's files out of the run's own scratch, which is to be removed."""
+    action = chosen_action(inquiry.run.record, inquiry.options)
+    if not (action and (write := exact_write(inquiry.run, action))):
+        return None
+    with unguarded():
+        folder, files = tempfile.mkdtemp(dir=scratch), []
+        for each in write.files:
+            path = folder + each.path.removeprefix(write.folder)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            files.append(dataclasses.replace(each, path=shutil.copy2(each.path, path)))
+    return dataclasses.replace(write, folder=folder, files=files)
 
 
 def _launch(script: str, arguments: list[str], options: Options, store: RerunStore) -> RunFolder:
@@ -188,9 +212,11 @@ def whole_outcome(inquiry: Inquiry, wanted: Collection[str | None]) -> Outcome:
         parts = inquiry.dataflow.scan(functools.partial(summarise, inquiry.oracles, wanted))
         outcome = Outcome.of_partitions(parts.values())
         outcome.count_lacking(inquiry.oracles)
-    by_stage: dict[int, Counter[str]] = {}
-    for crash in record.crashes:
-        by_stage.setdefault(crash.stage, Counter())[crash.error] += crash.count
-    outcome.crashes = sum(by_stage.values(), Counter())
+    outcome.crashes = _crashes(inquiry).crashes
     outcome.merged = merged_count(record, outcome.judged)
     return outcome
+
+
+def _crashes(inquiry: Inquiry) -> Outcome:
+    found = (Counter({each.error: each.count}) for each in inquiry.run.record.crashes)
+    return Outcome(crashes=sum(found, Counter()))

@@ -30,7 +30,7 @@ from . import patched_run
 from .excerpt import reads_text, with_headers, write_excerpt
 from .goal import RepairGoal
 from .outcome import Outcome
-from .patched_run import Ran, Rerun, whole_outcome
+from .patched_run import Gathering, Ran, Rerun, whole_outcome
 
 if TYPE_CHECKING:  # it imports PySpark
     from ...runner.engines.spark.lending import Loan
@@ -124,11 +124,12 @@ class Reruns:
         at: Line | None,
         arguments: list[str] | None = None,
         hidden: Sequence[str] = (),
+        gathers: Gathering = "rows",
     ) -> Ran:
         """Gathers the outputs of the job with other code, and without the `hidden` files."""
         own = self._rerun(files, at, Oracles(()), is_from_start=bool(hidden))
         given = own.arguments if arguments is None else arguments
-        return self._ask(dataclasses.replace(own, arguments=given, hidden=hidden, gathers=True))
+        return self._ask(dataclasses.replace(own, arguments=given, hidden=hidden, gathers=gathers))
 
     def _rerun(
         self,

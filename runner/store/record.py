@@ -16,6 +16,8 @@ FORMAT = 1
 ActionKind = Literal["records", "value", "effect", "internal"]
 ReuseKind = Literal["same", "late", "delta"]  # as it was; with an edit applied; refolded in part
 
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # which an empty string gets too
+
 
 @dataclass
 class StepRecord:
@@ -115,6 +117,13 @@ class WriteRecord:
     files: list[WrittenFile]
     schema: str  # of the frame, as JSON
     by_position: bool = False  # its columns were inserted in their order, whatever their names
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the files hold the frame's values as they were."""
+        paths = (each.path for each in self.files)
+        are_exact = all(each.endswith(".parquet") and NULL_PARTITION not in each for each in paths)
+        return are_exact and not self.by_position
 
 
 @dataclass

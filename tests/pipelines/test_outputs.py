@@ -2,12 +2,15 @@
 
 import time
 
+import pytest
 from support.diagnosing import stored
 
 from bigdebug.analyzer.oracles.oracles import Oracles
+from bigdebug.cli.outputs import Outputs
 from bigdebug.debugger import progress
 from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
+from bigdebug.reports.terminal import SO_FAR
 
 
 def test_other_saved_outputs_that_fail_are_named(tmp_path):
@@ -31,3 +34,14 @@ def test_progress_is_a_plain_line(capfd):
             time.sleep(0.01)
             said += capfd.readouterr().err
     assert said.splitlines()[0].endswith(" s: the judging of \\x1b[31m outputs")
+
+
+@pytest.mark.parametrize(("seconds", "is_early"), [(5.0, False), (50.0, True)])
+def test_a_log_gets_the_cause_of_a_slow_job_before_the_repair(tmp_path, capfd, seconds, is_early):
+    run = stored(tmp_path, 'sc.textFile("data.txt").map(int).collect()', data=["1", "500", "3"])
+    report = diagnose(run, Oracles.parse(["record < 100"]), Options(mutation=False))
+    report.seconds.job = seconds
+    with progress.plain_lines(), Outputs().previewing() as preview:
+        preview(report)
+    printed, logged = capfd.readouterr()
+    assert (SO_FAR in logged and "data.txt:2" in logged) == is_early and SO_FAR not in printed

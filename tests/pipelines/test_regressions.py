@@ -12,6 +12,8 @@ from support.pipelines import diagnosed, first_place, job, ran
 from bigdebug.analyzer.errors import Refusal
 from bigdebug.analyzer.oracles.comparison import as_expected, comparison
 from bigdebug.analyzer.oracles.expected import Expected
+from bigdebug.debugger.options import Options
+from bigdebug.debugger.pipeline import diagnose
 from bigdebug.debugger.regression.baselines import baseline
 from bigdebug.runner.store.store import Store
 
@@ -244,3 +246,41 @@ def test_spark_compares_a_large_table(tmp_path, on_spark):
     assert (found.rows, found.changed, found.added, found.removed) == (24_999, 1, 1, 1)
     assert found.key == ["id"] and found.columns == {"third": 1}
     assert any("should have third=8000" in each.summary for each in report.findings)
+
+
+PRICED = """
+    rows = spark.range(400).withColumn("day", F.col("id") % 4)
+    rows = rows.withColumn("fee", F.when(F.col("id") % 100 == 7, 5).otherwise(1))
+    rows = rows.where("id >= 0")
+    rows = rows.withColumn("tax", F.col("id") / 8)
+    rows.write.mode("overwrite").partitionBy("day").parquet(here + "priced")
+"""
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize(("is_of_a_run", "most_keys"), [(False, 10_000), (True, 20)])
+def test_spark_compares_what_each_version_saved(
+    tmp_path, on_spark, monkeypatch, is_of_a_run, most_keys
+):
+    monkeypatch.setattr("bigdebug.debugger.regression.truth.KEPT_OUTPUTS", 10)
+    monkeypatch.delattr("bigdebug.debugger.regression.truth.as_expected")
+    for module in "regression.saved", "regression.tables", "dataflow.dataframe.disputes":
+        monkeypatch.setattr(f"bigdebug.debugger.{module}.MOST_KEYS", most_keys)
+    job(tmp_path, "job.py", PRICED)
+    commit(tmp_path)
+    name = ran(tmp_path, "job.py").id if is_of_a_run else "HEAD"
+    edit(tmp_path / "job.py", ("== 7, 5", "== 7, 50"), ('"id") / 8', '"id") / 9'))
+    run = ran(tmp_path, "job.py", linger=True, sandboxed=True)
+
+    monkeypatch.chdir(tmp_path)
+    against = baseline(name, str(tmp_path), Store(tmp_path / ".bigdebug"))
+    report = diagnose(run, options=Options(against=against, mutation=False))
+    assert (report.comparison.key, report.comparison.rows) == (["id"], 400)
+    if is_of_a_run:
+        assert "Spark found 399 keys" in report.unchecked[0]
+    else:
+        assert (report.comparison.columns, report.unchecked) == ({"fee": 4, "tax": 399}, [])
+    assert len(report.findings) == 2
+    diffs = [each.repairs[0].diff for each in report.findings]
+    assert any("/ 8" in each for each in diffs) and any("== 7, 5)" in each for each in diffs)
+    assert not any(each.repairs[0].verified for each in report.findings)  # each leaves the other's

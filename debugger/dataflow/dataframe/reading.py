@@ -17,15 +17,21 @@ from ..recorded import recording_of
 from .session import frames_of
 
 
+def action_frame(run: StoredRun, action: ActionRecord) -> DataFrame:
+    recording = recording_of(run)
+    build = frames_of(run, recording.actions[action.stage]).whole
+    build.spark.activate()
+    frame: DataFrame = build.rebuilder[recording.term_of(action.step)]
+    return frame
+
+
 def table_beside(run: StoredRun, name: str, action: ActionRecord) -> tuple[DataFrame, DataFrame]:
     """Returns the table and the action's frame, in one session.
 
     `name` is a Parquet, ORC or Delta file or folder, or a table of the job's catalog.
     """
-    recording = recording_of(run)
-    build = frames_of(run, recording.actions[action.stage]).whole
-    build.spark.activate()
-    outputs, session = build.rebuilder[recording.term_of(action.step)], build.spark.session
+    outputs = action_frame(run, action)
+    session = replay_session(run, action)
     try:
         if os.path.exists(name):
             return session.read.load(f"file:{escaped(name)}", table_format(name)), outputs
@@ -51,6 +57,10 @@ def written_frame(session: SparkSession, write: WriteRecord) -> DataFrame:
     schema, paths = StructType.fromJson(json.loads(write.schema)), [e.path for e in write.files]
     reader = session.read.schema(schema).option("basePath", f"file:{write.folder}")
     return reader.load([f"file:{escaped(each)}" for each in paths], paths[0].rpartition(".")[2])
+
+
+def replay_session(run: StoredRun, action: ActionRecord) -> SparkSession:
+    return frames_of(run, recording_of(run).actions[action.stage]).large.session
 
 
 def _session(run: StoredRun) -> Any:

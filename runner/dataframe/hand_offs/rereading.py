@@ -18,10 +18,9 @@ from pyspark.sql.types import (
 
 from ...effects.catalog import literal
 from ...effects.sql import quoted
-from ...store.record import WriteRecord, WrittenFile
+from ...store.record import NULL_PARTITION, WriteRecord, WrittenFile
 from ..terms import Origin
 
-NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # which an empty string gets too
 _TIMESTAMP_AS_TEXT = "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"
 
 _Partition = tuple[tuple[str, str], ...]  # the name, in lower case, and the value of each folder

@@ -5,7 +5,7 @@ import operator
 import pytest
 from support.diagnosing import stored
 
-from bigdebug.analyzer.errors import OUR_ERROR, our_error
+from bigdebug.analyzer.errors import OUR_ERROR, Refusal, our_error
 from bigdebug.analyzer.findings import Report
 from bigdebug.analyzer.oracles.oracles import Oracles
 from bigdebug.debugger.dataflow.rdd.editor import RddEditor
@@ -15,6 +15,7 @@ from bigdebug.debugger.options import Options
 from bigdebug.debugger.pipeline import diagnose
 from bigdebug.debugger.repair import patched_run
 from bigdebug.debugger.repair.goal import RepairGoal
+from bigdebug.debugger.repair.reruns import Reruns
 
 HOURS = [f"{n % 5},{n % 24},{(n + 2) % 24}" for n in range(96)]
 JOB = """
@@ -53,6 +54,17 @@ def test_the_search_goes_on_after_an_error_with_one_edit(tmp_path, monkeypatch):
     report = report_on(tmp_path, rerun=False)
     assert "hours += 24" in report.findings[0].repairs[0].diff
     assert report.unchecked[0].startswith(OUR_ERROR)
+
+
+def test_a_script_that_cannot_be_run_does_not_refute_its_repair(tmp_path, monkeypatch):
+    def refuse(_):
+        raise Refusal("Spark did not start on local[2].")
+
+    monkeypatch.setattr(patched_run, "_run", refuse)
+    monkeypatch.setattr(Reruns, "_ask", lambda _, rerun: patched_run.answer(rerun))
+    [repair] = report_on(tmp_path).findings[0].repairs
+    assert "hours += 24" in repair.diff and not repair.verified
+    assert "could not be run: Spark did not start" in repair.effect
 
 
 @pytest.mark.slow
