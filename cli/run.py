@@ -94,7 +94,8 @@ def run_job(
     slowest: Sequence[str] = (),
 ) -> int:
     get_ready(options)
-    from ..debugger.launch import NoAction, launch
+    from ..debugger.diagnosis.actions import NoAction
+    from ..debugger.launch import launch
 
     watcher = None
     if watch or slowest:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..analyzer.errors import Refusal
 from ..reports.text import counted
 from ..runner.driver import Driver, JobCrashed
 from ..runner.effects.guard import Blocked, Guard
@@ -25,6 +24,7 @@ from ..runner.stand_ins import announced
 from ..runner.store.record import RunRecord
 from ..runner.store.store import RunFolder, Store
 from . import progress
+from .diagnosis.actions import NoAction
 from .engines import choose
 from .options import Options
 from .progress import ProgressBar
@@ -33,10 +33,6 @@ from .timings import keep_timings
 
 if TYPE_CHECKING:
     from .controller import Controller
-
-
-class NoAction(Refusal):
-    """The script ended well, and gave Spark nothing to do."""
 
 
 def launch(

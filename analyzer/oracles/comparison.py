@@ -7,6 +7,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from ..display import show
+from ..errors import Refusal
 from ..fields import columns
 from ..findings import Change, Comparison
 from .cells import Cells
@@ -36,6 +37,15 @@ def unshared(then: Sequence[str], now: Sequence[str], name: str) -> str:
         if (own := [each for each in names if each not in others])
     )
     return " ".join(said)
+
+
+def shared_columns(then: list[str], now: list[str], name: str, notes: list[str]) -> list[str]:
+    """Adds a note if there are others."""
+    if said := unshared(then, now, name):
+        if set(then).isdisjoint(now):
+            raise Refusal(f"{said} {SAME_COLUMNS}")
+        notes.append(f"{said} The others are compared.")
+    return [each for each in then if each in now]
 
 
 def as_expected(

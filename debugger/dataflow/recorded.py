@@ -8,8 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from ...runner.dataframe.terms import Recording
-from ...runner.effects.guard import current, unguarded
-from ...runner.effects.overlay import Overlay
 from ...runner.stages.blocks import unpack_all
 from ...runner.stages.stage import TaskCrash
 from ...runner.store.folder import RunFolder
@@ -83,16 +81,6 @@ def kept_outputs(folder: RunFolder, action: ActionRecord) -> list[Any] | None:
 def delivered_count(run: StoredRun, action: ActionRecord) -> int:
     """Returns how many rows of a frame it collected or saved, or 0 if that is not known."""
     return next((each.count or 0 for each in run.delivered(action.stage).values()), 0)
-
-
-def exact_write(run: StoredRun, action: ActionRecord) -> WriteRecord | None:
-    """Returns its write where that went, in scratch or not, if the files hold its very rows."""
-    with run.calling():
-        scratch = guard.policy.scratch if (guard := current()) else None
-        roots = [Overlay(scratch).root, ""] if scratch else [""]
-        with unguarded():  # a replay sees scratch only as it was before the last action
-            writes = [intact_write(run.folder, action, root) for root in roots]
-    return next((each for each in writes if each and each.is_exact), None)
 
 
 def intact_write(folder: RunFolder, action: ActionRecord, root: str = "") -> WriteRecord | None:

@@ -25,6 +25,10 @@ _WRITES = (
 )
 
 
+class NoAction(Refusal):
+    """The script ended well, and did not give Spark the work that is to be judged."""
+
+
 def chosen_action(record: RunRecord, options: Options) -> ActionRecord | None:
     """Returns the action that the options name, at the step whose records are to be judged."""
     if not options.rows:
@@ -52,7 +56,7 @@ def judged_action(record: RunRecord, line: Line | None) -> ActionRecord | None:
             lines = dict.fromkeys(
                 f"{line_of(record.script, e.call)} ({e.call.method})" for e in actions
             )
-            raise Refusal(
+            raise NoAction(
                 f"--at {line}: no action ran at that line. "
                 f"The actions are at lines {', '.join(list(lines)[:20])}."
             )

@@ -50,7 +50,7 @@ def _single_out(
     if len(suspects) > 1 and len(case.inputs) < len(case.wider) <= WIDEST:
         suspects = _highest(suspects, lambda ref: _is_needed(case, ref))
     if len(suspects) > 1 and failing:
-        suspects = _highest(suspects, lambda ref: _share_failing(case, ref, failing))
+        suspects = _highest(suspects, _shares_failing(case, suspects, failing).__getitem__)
     odd = [ref for ref in suspects or members if usual.oddity(ref).striking]
     case.culprits = Records.of(*(odd or suspects))
     if not odd and len(suspects) > 2:
@@ -140,10 +140,12 @@ def _is_needed(case: Case, ref: Ref) -> bool:
     return not case.failure.shown_by(trial)
 
 
-def _share_failing(case: Case, ref: Ref, failing: Records) -> float:
-    if not (outputs := case.dataflow.directly_affected(Records.of(ref))) & failing:
-        outputs = case.dataflow.affected(Records.of(ref))
-    return len(outputs & failing) / max(len(outputs), 1)
+def _shares_failing(case: Case, refs: list[Ref], failing: Records) -> dict[Ref, float]:
+    """All are followed equally far, so that their shares can be compared."""
+    outputs = {ref: case.dataflow.directly_affected(Records.of(ref)) for ref in refs}
+    if not all(each & failing for each in outputs.values()):
+        outputs = {ref: case.dataflow.affected(Records.of(ref)) for ref in refs}
+    return {ref: len(each & failing) / max(len(each), 1) for ref, each in outputs.items()}
 
 
 def _highest(refs: Iterable[Ref], score: Callable[[Ref], float]) -> list[Ref]:

@@ -61,7 +61,8 @@ class _Narrowing:
         report, versions = self.inquiry.report, self.versions
         groups = self._groups()
         every = frozenset(hunk for each in groups for hunk in each)
-        left = [each for each in self.found if every and each in self._cured(every)]
+        cured = self._cured(every) if every else set()
+        left = [each for each in self.found if each in cured]
         of_data = set(self.found) - set(left)
         if of_data:
             report.notes.append(

@@ -3,9 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from pyspark.sql import DataFrame
-
-from ...analyzer.oracles.comparison import SAMPLED, Difference, differences
+from ...analyzer.oracles.comparison import SAMPLED, Difference, differences, shared_columns
 from ...runner.effects.guarding import guarded
 from ...runner.effects.sql import quoted
 from ...runner.process.confinement import for_replay
@@ -14,7 +12,6 @@ from ..dataflow.dataframe.disputes import MOST_KEYS, disputes
 from ..dataflow.dataframe.reading import action_frame, replay_session, written_frame
 from ..diagnosis.inquiry import Inquiry
 from .tables import disputed_rows, of_disputes
-from .truth import shared_columns
 
 
 class SavedTruth:
@@ -28,29 +25,26 @@ class SavedTruth:
             frame = action_frame(self._run, action)
         self._session = replay_session(self._run, action)
         table = written_frame(self._session, write)
-        names = shared_columns(inquiry, table.columns, frame.columns, name)
+        names = shared_columns(table.columns, frame.columns, name, inquiry.report.notes)
         self._table, frame = (each.select(*map(quoted, names)) for each in (table, frame))
         with self._replaying():
             sample = self._table.take(SAMPLED)
-            self.expected, outputs = of_disputes(inquiry, name, self._table, frame, sample)
-        self.found = list(differences(self.expected, outputs))
+            self.expected, first = of_disputes(inquiry, name, self._table, frame, sample)
+        self.found = list(differences(self.expected, first.outputs))
+        self._keys = first.fetched
 
     def differences(self, write: WriteRecord) -> set[Difference] | None:
         """Returns those of another version, or None if they are not known."""
-        rows: DataFrame = written_frame(self._session, write)
+        rows = written_frame(self._session, write)
         if not set(self._table.columns) <= set(rows.columns):
             return None
         name, key, tolerance = self.expected.name, self.expected.key, self.expected.tolerance
+        rows = rows.select(*map(quoted, self._table.columns))
         with self._replaying():
-            found = disputes(
-                self._table, rows.select(*map(quoted, self._table.columns)), key, tolerance
-            )
+            found = disputes(self._table, rows, key, tolerance, also=self._keys)
         expected = disputed_rows(name, self._table.columns, key, tolerance, found)
         left = set(differences(expected, found.outputs))
-        if found.keys > MOST_KEYS:  # a key that was not fetched may still differ
-            left.update(each for each in self.found if each.key not in (expected.scope or ()))
-            return left or None
-        return left
+        return left if left or found.keys <= MOST_KEYS else None  # the others may differ
 
     @contextlib.contextmanager
     def _replaying(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ from ...analyzer.errors import Refusal
 from ...analyzer.oracles.comparison import (
     SAME_COLUMNS,
     SAMPLED,
+    WIDEST_KEY,
     as_expected,
     comparison,
     inferred_key,
@@ -21,7 +22,7 @@ from ...runner.dataframe.errors import SparkError
 from ...runner.effects.guarding import guarded
 from ...runner.process.confinement import for_replay
 from ...runner.store.record import ActionRecord
-from ..dataflow.dataframe.disputes import MOST_KEYS, Disputes, disputes
+from ..dataflow.dataframe.disputes import MOST_KEYS, Disputes, disputes, repeats
 from ..dataflow.dataframe.reading import table_beside, unreadable
 from ..dataflow.opening import dataflow_of
 from ..diagnosis.inquiry import Inquiry
@@ -55,10 +56,10 @@ def expected_table(inquiry: Inquiry, action: ActionRecord) -> Expected:
 
 def of_disputes(
     inquiry: Inquiry, name: str, table: DataFrame, frame: DataFrame, sample: list[Any]
-) -> tuple[Expected, list[Any]]:
-    """Returns the true rows and the outputs that have a key in dispute."""
+) -> tuple[Expected, Disputes]:
+    """Returns an oracle of the keys that are in dispute, and the rows that have them."""
     oracles, report, names = inquiry.oracles, inquiry.report, table.columns
-    key = list(oracles.key) or inferred_key(names, sample, sample) or names[:1]
+    key = list(oracles.key) or _key_of(table, sample)
     if lacking := [each for each in key if each not in names]:
         raise Refusal(f"--key {lacking[0]} is no column of {name}. It has {', '.join(names)}.")
     found = disputes(table, frame, key, oracles.tolerance)
@@ -70,7 +71,19 @@ def of_disputes(
             f"Spark found {found.keys:,} keys whose rows may differ from {name}. "
             f"Only {MOST_KEYS:,} of them were examined and counted."
         )
-    return expected, found.outputs
+    return expected, found
+
+
+def _key_of(table: DataFrame, sample: list[Any]) -> list[str]:
+    """A key that tells the first rows apart may not tell all, as when those are of one day."""
+    names, key = table.columns, list[str]()
+    for _ in range(WIDEST_KEY + 1):
+        key = inferred_key(names, sample, sample) or key
+        if not key or not (more := repeats(table, key)):
+            break
+        known = set(map(repr, more))
+        sample = [*more, *(each for each in sample if repr(each) not in known)]
+    return key or names[:1]
 
 
 def disputed_rows(

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...analyzer.errors import Refusal
 from ...analyzer.fields import columns
-from ...analyzer.oracles.comparison import SAME_COLUMNS, as_expected, comparison, unshared
+from ...analyzer.oracles.comparison import as_expected, comparison, shared_columns
 from ...analyzer.oracles.expected import Expected
 from ...analyzer.oracles.tables import first_rows, require_few
 from ...runner.driver import KEPT_OUTPUTS
@@ -37,14 +37,6 @@ def adopt_truth(inquiry: Inquiry, versions: Versions | None) -> None:
     inquiry.oracles = dataclasses.replace(oracles, checks=checks, table="")
 
 
-def shared_columns(inquiry: Inquiry, then: list[str], now: list[str], name: str) -> list[str]:
-    if said := unshared(then, now, name):
-        if set(then).isdisjoint(now):
-            raise Refusal(f"{said} {SAME_COLUMNS}")
-        inquiry.report.notes.append(f"{said} The others are compared.")
-    return [each for each in then if each in now]
-
-
 def _against(inquiry: Inquiry, action: ActionRecord, versions: Versions) -> Expected:
     run, name, oracles = inquiry.run, versions.baseline.name, inquiry.oracles
     is_large = is_frame(run.record, action.step) and delivered_count(run, action) > KEPT_OUTPUTS
@@ -56,7 +48,7 @@ def _against(inquiry: Inquiry, action: ActionRecord, versions: Versions) -> Expe
         return versions.saved.expected
     outputs = require_few(dataflow_of(run, action.stage).scan(first_rows).values(), "The job")
     if truth and outputs:
-        shared_columns(inquiry, [*columns(truth[0])], [*columns(outputs[0])], name)
+        shared_columns([*columns(truth[0])], [*columns(outputs[0])], name, inquiry.report.notes)
     expected = as_expected(name, truth, outputs, oracles.key, oracles.tolerance)
     inquiry.report.comparison = comparison(expected, truth, outputs)
     return expected
@@ -76,9 +68,11 @@ def _of_baseline(
     if (kept := kept_outputs(folder, action)) is not None:
         return kept
     if has_frames(inquiry.run.record) and (write := intact_write(folder, action)):
+        from ..dataflow.dataframe.delivered import keeps_types
         from ..dataflow.dataframe.reading import written_rows
 
-        return write if gathers == "files" and write.is_exact else written_rows(inquiry.run, write)
+        is_left = gathers == "files" and keeps_types(write) and not write.has_null_partition
+        return write if is_left else written_rows(inquiry.run, write)
     stored.require_same_inputs(baseline.name, changes)
     inquiry.report.notes.append(
         f"The outputs of {baseline.name} were not kept. They were computed again from its code, "

@@ -22,7 +22,7 @@ from ...runner.sources import exists, read_source
 from ...runner.store.record import WriteRecord
 from ..diagnosis.inquiry import Inquiry
 from ..options import Baseline
-from ..repair.patched_run import Gathering, Ran
+from ..repair.patched_run import Gathering, NotRun, Ran
 from ..repair.reruns import Reruns
 from .stored import input_files
 
@@ -64,6 +64,8 @@ class Versions:
                 f"--against {self.baseline.name}: on today's data, the job as it was {stopped}. "
                 "Name another revision, or give the right outputs with --expected."
             ) from None
+        if ran.saved and ran.saved.has_null_partition:  # which may stand for an empty string
+            return self.earlier_outputs("rows", arguments, hidden)
         return ran.saved or require_few(ran.gathered, self.baseline.name)
 
     def earlier_line(self, line: Line) -> Line:
@@ -77,16 +79,26 @@ class Versions:
         try:
             texts = gone | changes.reverted(self.today, hunks)
             ran = self._gather(texts, "files" if self.saved else "rows")
+        except NotRun as why:
+            self._note_untried(f"it {why}")
+            return None
         except Stopped:
             return None
         if not self.saved:
             return set(differences(expected, (row for each in ran.gathered for row in each)))
         if not ran.saved:
+            if any(ran.gathered):
+                self._note_untried("it does not save Parquet files that can be compared.")
             return None
         left = self.saved.differences(ran.saved)
         with unguarded():
             shutil.rmtree(ran.saved.folder)
         return left
+
+    def _note_untried(self, why: str) -> None:
+        said = f"The job with some edits taken back was not compared, as {why}"
+        unchecked = self._inquiry.report.unchecked
+        unchecked += [said] * (said not in unchecked)
 
     def _gather(
         self,

@@ -27,11 +27,11 @@ from ...runner.process.sandbox import Stopped
 from ...runner.sources import exists
 from ...runner.store.record import EarlierRun, WriteRecord
 from ...runner.store.store import RunFolder
-from ..dataflow.recorded import exact_write, merged_count
-from ..diagnosis.actions import chosen_action
+from ..dataflow.recorded import merged_count
+from ..diagnosis.actions import NoAction, chosen_action
 from ..diagnosis.inquiry import FixTest, Inquiry
 from ..diagnosis.judging import choose_dataflow, judge
-from ..launch import NoAction, launch
+from ..launch import launch
 from ..options import Options
 from ..reopen import reopen
 from ..safety import StoppedAtEffect
@@ -42,7 +42,7 @@ if TYPE_CHECKING:  # it imports PySpark
     from ...runner.engines.spark.lending import Loan
 
 
-Gathering = Literal["rows", "files"]  # the files only if the job writes exact ones
+Gathering = Literal["rows", "files"]  # the files only if the job writes Parquet
 
 
 class NotRun(Stopped):
@@ -101,9 +101,9 @@ def answer(rerun: Rerun) -> Ran:
     try:
         return _on_lent_spark(rerun, rerun.loan) if rerun.loan else _run(rerun)
     except NoAction:
-        raise Stopped("runs no action") from None
+        raise Stopped("does not run the action that is judged") from None
     except Refusal as refusal:
-        raise NotRun(str(refusal)) from None
+        raise NotRun(f"could not be run: {refusal}") from None
 
 
 def _on_lent_spark(rerun: Rerun, loan: "Loan") -> Ran:
@@ -180,8 +180,10 @@ def _run(rerun: Rerun) -> Ran:
 
 def _saved(inquiry: Inquiry, scratch: str) -> WriteRecord | None:
     """Copies the judged action's files out of the run's own scratch, which is to be removed."""
+    from ..dataflow.dataframe.delivered import typed_write
+
     action = chosen_action(inquiry.run.record, inquiry.options)
-    if not (action and (write := exact_write(inquiry.run, action))):
+    if not (action and (write := typed_write(inquiry.run, action))):
         return None
     with unguarded():
         folder, files = tempfile.mkdtemp(dir=scratch), []

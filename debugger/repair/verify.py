@@ -42,7 +42,7 @@ class Verifier:
         try:
             ran = self._reruns.whole(edits, tests)
         except NotRun as why:
-            return Verification(False, f"the repaired script could not be run: {why}")
+            return Verification(False, f"the repaired script {why}")
         except Stopped as stopped:
             return Verification(
                 False, f"on the whole input the repaired job {stopped}", refuted=True

@@ -119,11 +119,8 @@ class WriteRecord:
     by_position: bool = False  # its columns were inserted in their order, whatever their names
 
     @property
-    def is_exact(self) -> bool:
-        """Whether the files hold the frame's values as they were."""
-        paths = (each.path for each in self.files)
-        are_exact = all(each.endswith(".parquet") and NULL_PARTITION not in each for each in paths)
-        return are_exact and not self.by_position
+    def has_null_partition(self) -> bool:
+        return any(NULL_PARTITION in each.path for each in self.files)
 
 
 @dataclass

@@ -252,13 +252,13 @@ PRICED = """
     rows = spark.range(400).withColumn("day", F.col("id") % 4)
     rows = rows.withColumn("fee", F.when(F.col("id") % 100 == 7, 5).otherwise(1))
     rows = rows.where("id >= 0")
-    rows = rows.withColumn("tax", F.col("id") / 8)
+    rows = rows.withColumn("tax", F.when(F.col("id") % 100 != 7, F.col("id") / 8))
     rows.write.mode("overwrite").partitionBy("day").parquet(here + "priced")
 """
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize(("is_of_a_run", "most_keys"), [(False, 10_000), (True, 20)])
+@pytest.mark.parametrize(("is_of_a_run", "most_keys"), [(False, 10_000), (True, 200)])
 def test_spark_compares_what_each_version_saved(
     tmp_path, on_spark, monkeypatch, is_of_a_run, most_keys
 ):
@@ -279,8 +279,30 @@ def test_spark_compares_what_each_version_saved(
     if is_of_a_run:
         assert "Spark found 399 keys" in report.unchecked[0]
     else:
-        assert (report.comparison.columns, report.unchecked) == ({"fee": 4, "tax": 399}, [])
+        assert (report.comparison.columns, report.unchecked) == ({"fee": 4, "tax": 395}, [])
     assert len(report.findings) == 2
     diffs = [each.repairs[0].diff for each in report.findings]
     assert any("/ 8" in each for each in diffs) and any("== 7, 5)" in each for each in diffs)
     assert not any(each.repairs[0].verified for each in report.findings)  # each leaves the other's
+
+
+@pytest.mark.spark
+def test_spark_finds_a_whole_key_and_compares_any_types(on_spark):
+    from pyspark.sql import SparkSession
+
+    from bigdebug.debugger.dataflow.dataframe.disputes import disputes
+    from bigdebug.debugger.regression.tables import _key_of
+
+    spark = SparkSession.builder.master("local[1]").getOrCreate()
+    try:
+        rows = spark.range(6).selectExpr("id % 3 AS shop", "id DIV 3 AS day")
+        assert _key_of(rows, rows.take(3)) == ["shop", "day"]
+
+        def keys(then, now):
+            sides = (spark.range(1).selectExpr("id", f"{each} AS value") for each in (then, now))
+            return disputes(*sides, ["id"], 1e-8).keys
+
+        assert keys("12345678901BD", "12345678902BD") == keys("1.5D", "array(1.5D)") == 1
+        assert keys("0.1D + 0.2D", "0.3D") == 0
+    finally:
+        spark.stop()

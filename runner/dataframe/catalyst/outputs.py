@@ -6,7 +6,6 @@ An output's number has its partition and its position there, as a source row's d
 import functools
 import itertools
 import pickle
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -16,6 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import _create_row
 
 from ....analyzer.closures import dumps
+from ....analyzer.errors import logger
 from ...driver import KEPT_OUTPUTS
 from ...engines.spark.shipping import ship_ourselves
 from ..errors import SparkError
@@ -25,8 +25,6 @@ from ..sources import with_numbers
 from .replay import Replay, Rows, Tags, as_numbers
 from .tagging import Tag, Tagged
 from .trees import items
-
-_UNLOADABLE = re.compile("ImportError|ModuleNotFoundError|FileNotFoundError|UnpicklingError")
 
 Result = TypeVar("Result")
 
@@ -97,9 +95,8 @@ class KeptOutputs:
         apply = functools.partial(_applier(), dumps(function), self._names)
         try:
             found = rows.mapPartitionsWithIndex(apply).collect()
-        except SparkError as error:
-            if not _UNLOADABLE.search(str(error)):  # the executors lack something of the test's
-                raise
+        except SparkError:  # they lack Python or a module; any other error comes again here
+            logger.debug("The executors could not judge the outputs.", exc_info=True)
             return self._scan_here(function)
         return {at: pickle.loads(result) for at, result in found if at in self.sizes}
 

@@ -112,3 +112,12 @@ def test_keys_give_the_tags_that_a_replay_does(tmp_path, query, has_keys):
         found = None if keys is None else tags_from_keys(replay, keys, values)
     assert (found is not None) == has_keys
     assert not has_keys or np.array_equal(found.tags, tags.tags)
+
+
+def test_the_row_that_a_lag_reads_is_the_culprit(tmp_path):
+    body = """
+        before = F.lag("qty", default=1).over(Window.orderBy("id"))
+        sales.withColumn("change", F.col("qty") - before).collect()
+    """
+    report = debug(tmp_path, body, "-1,east,P2,6000,12.5", tests=["change > -99"])
+    assert lines(only(report, "wrong-output")) == [ADDED]
