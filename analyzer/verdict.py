@@ -17,6 +17,7 @@ class Evidence(enum.Flag):
     FIRST_LINE = enum.auto()  # only the first line of a file fails, as a header would
     SPREAD = enum.auto()  # many rows that share a condition account for it, and no odd one does
     SHARED_VALUE = enum.auto()  # the outputs depend on a value that came through the driver
+    COMPUTED_INPUT = enum.auto()  # an input is the result of code that was not looked into
     NOT_REPRODUCED = enum.auto()  # no replay failed as the run did
 
     # From finding the mechanism of the failure.
@@ -38,6 +39,7 @@ _RULES: tuple[tuple[Evidence, Blame], ...] = (
     # Setting the records aside would only hide such a fault.
     (Evidence.PLAIN_FAULT, "code"),
     (Evidence.SMALL_FIX, "code"),
+    (Evidence.COMPUTED_INPUT, "undecided"),
     (Evidence.ONLY_FILTERS_FIX, "data"),
     # A hazard is a fault whatever the data holds.
     (Evidence.HAZARD, "code"),

@@ -32,7 +32,7 @@ UNCERTAIN = "The evidence does not single out one operation. It could be:"
 EQUALS = 3  # operations listed then
 _BLAME = {
     "code": "The fault is in the code.",
-    "data": "The fault is in the data.",
+    "data": "The fault is in the data, or the code does not allow for such data.",
     "undecided": "",
 }
 
@@ -149,7 +149,7 @@ def asking(question: Question) -> str:
         return f"You answered that {brief(question.answers[question.chosen].value, 200)} is right."
     if question.answers[1:]:
         return "Edits that all pass the test disagree on this output. Which is right, if any?"
-    return "This edit passes the test, which may be luck. Is what it gives right?"
+    return "This edit ends the failure, which may be luck. Is what it gives right?"
 
 
 def counting(flow: Flow) -> str:
@@ -201,6 +201,8 @@ def likelihood(operation: Operation) -> str:
 def first_likelihood(finding: Finding) -> str:
     """Adds that of its line, where it takes the line's other operations to make it the cause."""
     first = finding.operations[0]
+    if finding.blame == "data":  # so the operation may well be right
+        return "it meets the odd input"
     if first.probability is None or first.probability >= THRESHOLD:
         return likelihood(first)
     return f"{likelihood(first)}; this line {_percent(confidence(finding.operations))}"
@@ -227,8 +229,8 @@ def behind(event: Event) -> str:
 
 
 def share(breakdown: Breakdown) -> str:
-    rows = f"{breakdown.rows:,} of {counted(breakdown.of_rows, 'row')}"
-    within = f" in {breakdown.source}" if breakdown.source else ""
+    rows = f"{breakdown.rows:,} of its {counted(breakdown.of_rows, 'row')}"
+    within = f" from {breakdown.source}" if breakdown.source else ""
     return f"{breakdown.share:.0%} of it is {breakdown.condition} ({rows}{within})"
 
 

@@ -39,6 +39,8 @@ class Expected:
         self.scope: Container[Cells] | None = None  # if outputs with other keys are not judged
         self.headings, self.rows = _without_headings(rows)
         self.key, self._names = tuple(key), tuple(names) or self._column_names()
+        is_named = bool(self.headings) and all(len(e.cells) <= len(self._names) for e in self.rows)
+        self._may_omit = bool(key) or is_named  # some of the outputs' columns
         if self._names[: len(key)] != self.key:
             self._put_key_first()
         self.equal: dict[Cells, list[int]] = defaultdict(list)  # rows, by what they hold
@@ -54,11 +56,18 @@ class Expected:
     def read(cls, name: str, tolerance: float = TOLERANCE, key: Sequence[str] = ()) -> "Expected":
         return cls(name, read_rows(name), tolerance, key)
 
+    def cells_of(self, record: Any) -> Cells:
+        """Returns the cells of an output that are compared, in the order of the rows'."""
+        named = columns(record) if self._names else {}
+        if named and self._has_names(named):
+            return cells([named[name] for name in self._names])
+        return cells(record)
+
     def key_in(self, found: Cells) -> Cells:
         return found[: len(self.key) or 1]
 
     def key_of(self, record: Any) -> Cells:
-        return self.key_in(self._cells(record))
+        return self.key_in(self.cells_of(record))
 
     @property
     def may_have_heading(self) -> bool:
@@ -76,7 +85,7 @@ class Expected:
 
     def find(self, record: Any) -> int | None:
         """Returns the first row that equals the output."""
-        found = self._cells(record)
+        found = self.cells_of(record)
         if found in self.equal:
             return self.equal[found][0]
         alike = self._alike.get(_outline(found), ())
@@ -84,7 +93,7 @@ class Expected:
 
     def nearest(self, record: Any) -> int | None:
         """Returns the row that the output was meant to equal: the likeliest with its key."""
-        found = self._cells(record)
+        found = self.cells_of(record)
         if len(self.rows) == 1 and len(found) == 1:
             return 0
         keyed = self._keyed.get(self.key_in(found), [])
@@ -107,7 +116,7 @@ class Expected:
         if index is None:
             return f"is not in {self.name}"
         row = self.rows[index]
-        for mine, theirs in zip(self._cells(record), row.cells, strict=False):
+        for mine, theirs in zip(self.cells_of(record), row.cells, strict=False):
             if (
                 not isinstance(mine, str)
                 and isinstance(theirs, str)
@@ -117,7 +126,8 @@ class Expected:
                     f"--expected {row.place} has {show(theirs)} where the job gives {mine}. "
                     "Save plain numbers, without units or thousands separators."
                 )
-        if self.key and (found := self.differences(record)):
+        is_narrower = self._may_omit and set(columns(record)) > set(self._names)
+        if (self.key or is_narrower) and (found := self.differences(record)):
             said = ", ".join(f"{name}={show(right)}" for name, (_, right) in found.items())
             return f"should have {said} ({row.place if row.tabular else self.name})"
         return f"should be {describe(row)} ({row.place})"
@@ -148,7 +158,7 @@ class Expected:
 
         Any other difference is infinite.
         """
-        pairs = itertools.zip_longest(self._cells(record), row.cells, fillvalue="")
+        pairs = itertools.zip_longest(self.cells_of(record), row.cells, fillvalue="")
         return sum(
             math.inf if isinstance(mine, str) or isinstance(theirs, str) else abs(mine - theirs)
             for mine, theirs in pairs
@@ -157,7 +167,7 @@ class Expected:
 
     def differences(self, record: Any) -> dict[str, tuple[Cell, Cell]] | None:
         """Returns the output's cells that differ from its row's, by column, if both are flat."""
-        index, named, mine = self.nearest(record), list(columns(record)), self._cells(record)
+        index, named, mine = self.nearest(record), list(columns(record)), self.cells_of(record)
         names = self._names if self._has_names(named) else named
         if index is None or not len(names) == len(mine) == len(self.rows[index].cells):
             return None
@@ -166,7 +176,7 @@ class Expected:
 
     def differing_numbers(self, record: Any) -> list[tuple[float, float]]:
         """Returns each number of the output that differs from its row's, with that of the row."""
-        index, own = self.nearest(record), self._cells(record)
+        index, own = self.nearest(record), self.cells_of(record)
         row = () if index is None else self.rows[index].cells
         return [
             (float(mine), float(theirs))
@@ -185,7 +195,7 @@ class Expected:
         if self._has_names(parts):
             parts = {name: parts[name] for name in self._names}
         theirs, found = self.rows[index].cells, []
-        spare = len(theirs) - len(self._cells(record))
+        spare = len(theirs) - len(self.cells_of(record))
         lists = (name for name, part in parts.items() if isinstance(part, list | set | dict))
         elastic = next(lists, list(parts)[-1])
         for name, part in parts.items():
@@ -214,15 +224,9 @@ class Expected:
             )
         return None
 
-    def _cells(self, record: Any) -> Cells:
-        named = columns(record) if self._names else {}
-        if named and self._has_names(named):
-            return cells([named[name] for name in self._names])
-        return cells(record)
-
     def _has_names(self, names: Iterable[str]) -> bool:
-        """With a key, an output may have more columns, which are not compared."""
-        return set(names) >= set(self._names) if self.key else set(names) == set(self._names)
+        """Columns of an output that the rows leave out are not compared."""
+        return set(names) >= set(self._names) if self._may_omit else set(names) == set(self._names)
 
     def _put_key_first(self) -> None:
         names = self._names

@@ -100,7 +100,7 @@ def _tallying(expected: Expected, verdicts: Verdicts) -> Callable[[Any], bool]:
         row = expected.find(record)
         verdicts.rows.append(-1 if row is None else row)
         if row is None:
-            verdicts.stray = cells(record)
+            verdicts.stray = expected.cells_of(record)
             verdicts.strays.add(expected.key_of(record))
         return row is None
 

@@ -28,7 +28,8 @@ class Cause:
         mine.outputs |= theirs.outputs
         if theirs.hold is None and mine.hold is None:
             mine.failing = list(dict.fromkeys(mine.failing + theirs.failing[:1]))[:MOST_TESTS]
-        self.further |= theirs.culprits
+        if theirs.reproduced or other.odd or other.marks.exclusive:  # or else they are a guess
+            self.further |= theirs.culprits
         if not self.marks.telling <= other.marks.ran:  # then they ran by chance
             shared = self.marks.telling & other.marks.ran
             self.marks = Marks(self.marks.ran, shared, self.marks.exclusive and bool(shared))

@@ -21,7 +21,7 @@ ORDINARY = (
     "Every set of so few records that was tried fails the test, so these inputs are ordinary "
     "ones. A test of a total may say little about a part."
 )
-GUESSED = "The culprit is a guess: it sways the output most, and nothing else marks it."
+GUESSED = "No input stands out as the culprit. The first one only sways the output most."
 
 
 class Comparison:

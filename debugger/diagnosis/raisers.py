@@ -37,7 +37,7 @@ def _localize(inquiry: Inquiry, case: Case) -> None:
     site = inquiry.program.site_of_frame(frame) if frame else None
     if site:
         spectrum = localizer.spectrum(dataflow, case.inputs, case.hold)
-        raiser = dataclasses.replace(raiser, values=spectrum.values(site))
+        raiser = dataclasses.replace(raiser, values=spectrum.last_values(site))
         case.sites = [site, *(each for each in case.sites if each != site)]
     shown = {place(raiser), site and (raiser.file, site.line, site.column, site.code)}
     leading = [each for each in finding.operations if place(each) not in shown]

@@ -1,13 +1,35 @@
-"""Says through which hand-offs a diagnosis went, and at which files its trail ends."""
+"""Says through which hand-offs a diagnosis went, and at which files or queries its trail ends."""
 
 import os
 import re
 
+from ...analyzer.verdict import Evidence
 from ..dataflow.recorded import recording_of
 from .inquiry import Inquiry
 
+_UNOPENED = (
+    "The trail ends at a query that is not looked into: an input named sql is a row of its result, "
+    "and the fault may be in that query. SQL is followed where it reads a view, or a table that it "
+    "names without its database."
+)
+
 
 def note_trail(inquiry: Inquiry) -> None:
+    _note_queries(inquiry)
+    _note_hand_offs(inquiry)
+
+
+def _note_queries(inquiry: Inquiry) -> None:
+    """A query that reads nothing recorded is itself a source."""
+    recording = recording_of(inquiry.run)
+    if any(recording.terms[each].method == "sql" for each in recording.origins):
+        for finding in inquiry.report.findings:
+            if any(each.source == "sql" for each in finding.inputs):
+                finding.notes.insert(0, _UNOPENED)
+                inquiry.observe(finding, Evidence.COMPUTED_INPUT)
+
+
+def _note_hand_offs(inquiry: Inquiry) -> None:
     record, recording = inquiry.run.record, recording_of(inquiry.run)
     if not (recording.hand_offs or recording.trail_ends):
         return

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
@@ -63,13 +64,14 @@ def gather_evidence(inquiry: Inquiry) -> None:
                 if (odd := shown.odd.at(*case.dataflow.readings)) and not case.reproduced:
                     _list(case, shown.inputs, odd)
                     case.finding.notes.append(UNLIKE)
-                elif GUESSED in case.finding.notes and not (
-                    shown.may_be_swayed and case.culprits & shown.inputs
-                ):
+                elif _is_by_influence(case, shown):
                     _list(case, shown.inputs, Records())
         for lost in inquiry.losses:
             if compared := subjects.of_loss(lost):
                 examiner.examine(lost.finding, compared, Records())
+    for case in (each for each in inquiry.cases if GUESSED in each.finding.notes):
+        case.finding.inputs = [dataclasses.replace(e, role="witness") for e in case.finding.inputs]
+        case.culprits = Records()
 
 
 class _Shown(NamedTuple):
@@ -77,6 +79,14 @@ class _Shown(NamedTuple):
     may_be_swayed: bool  # it merges rows, and no event accounts for it
     feeds: list[Dataflow]  # the earlier actions whose results it has through the driver
     odd: Records  # the inputs behind an odd value that no passing output has
+
+
+def _is_by_influence(case: Case, shown: _Shown) -> bool:
+    """Whether its inputs are only the weightiest, where the derivation leads to better ones."""
+    if GUESSED in case.finding.notes:
+        return not (shown.may_be_swayed and case.culprits & shown.inputs)
+    is_spread = case.finding.breakdown and not (case.reproduced or case.culprits)
+    return bool(is_spread) and not shown.may_be_swayed
 
 
 def _note_feeds(inquiry: Inquiry, case: Case, shown: _Shown) -> None:
@@ -166,6 +176,7 @@ class _Examiner:
         dependencies, cells = compared.trial.dependencies, compared.failing[0].cells
         operations = [each for each in behind if is_operation(each)]
         examples = {_code(each.part): each for each in operations}
+        evaluations = Counter(_code(each.part) for each in operations)
         altering = {_code(each.part) for each in operations if _alters(each, dependencies.of(each))}
         self._suspect_numbers(finding, behind, cells)
         if compared.failing[0].fate:  # what matters is the values that its condition read
@@ -185,7 +196,9 @@ class _Examiner:
                 values = [self._locator.describe(part, row.values)] * (part in row.values)
                 operation = self._program.operation(site, 0.0, values)
                 suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
-                suspect(finding, operation, value_anomaly=code in unwanted)
+                listed = suspect(finding, operation, value_anomaly=code in unwanted)
+                if evaluations[code] == 1 and not finding.minimal:  # a trial has other rows too
+                    listed.values = values or listed.values
 
     def _suspect_numbers(self, finding: Finding, behind: list[Cell], wrong: Sequence[Cell]) -> None:
         """A number in a table of the script's is an input of the derivation and an operation."""

@@ -34,7 +34,7 @@ def apply_repair(folder: "RunFolder", confirm: Callable[[str], bool] | None = No
     """Writes the best repair of the run's latest diagnosis, and returns the files that changed."""
     report = folder.findings
     if not report or not any(finding.repairs for finding in report.findings):
-        raise Refusal("--apply changed nothing: no repair was found.")
+        raise Refusal("--apply changed nothing: there is no repair to write.")
     patch: Patch = folder.load_private(_NAME)
     question = f"The repair is unverified: {patch.effect}. Apply it?"
     if not patch.verified and not (confirm and confirm(question)):

@@ -20,6 +20,12 @@ _REVERSING = ("comparison", "negation", "direction")
 
 def assess(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> None:
     """Gives the fix its support, and adds to the objections that its earlier trials raised."""
+    _weigh(goal, fix, before, after)
+    if any(each.is_arbitrary for each in fix.edits):  # it passed in this order of the rows
+        fix.objections.add(Objection.ARBITRARY)
+
+
+def _weigh(goal: RepairGoal, fix: Candidate, before: Outcome, after: Outcome) -> None:
     edit = fix.edits[0]
     if fix.gives_expected:
         # A number that is worked out from one value gives that value, whatever the fault is.

@@ -33,6 +33,7 @@ class Objection(enum.Enum):
     FITS_CONSTANT = "only fits a constant to the oracle"
     REFUTED = "on some records fails on the whole input"
     PARTIAL = "leaves some of the failures"
+    ARBITRARY = "leaves it to chance which of several rows is kept or comes first"
     DODGES = "avoids the failure without correcting it"
     BREAKS_RECORDS = "spoils records that passed alone"
     FLATTENS = "makes outputs alike that were different"

@@ -58,6 +58,7 @@ class Candidate:
     oddity: float = 0.0  # of what it makes of failing records, beside passing ones
     reshapes: bool = False  # a column gets another type, or its first negative numbers
     gives_expected: bool = False
+    mended: frozenset[str | None] = frozenset()  # keys of what it makes of failing records alone
     outcome: Outcome = field(default_factory=Outcome)  # on the most inputs that it was tried on
     is_whole: bool = False  # those were all the inputs
     whole_seconds: float = 0.0  # that the search spent running the script with it

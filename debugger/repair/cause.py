@@ -27,7 +27,7 @@ REMEDIES: dict[str, Collection[Kind]] = {
     "union-misaligned": ("sibling",),
     "union-repeated": ("distinct",),
     "partial-frame": ("frame",),
-    "order-tied": ("ties",),
+    "order-tied": ("tie-break", "ties"),
     "arbitrary-choice": ("moved",),
     "estimate": ("sibling",),
     "counted-false": ("count",),

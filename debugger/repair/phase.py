@@ -170,7 +170,9 @@ class _Repairer:
     def _question(self, goal: RepairGoal, rivals: Sequence[Candidate]) -> Question | None:
         """Asks about an output that the rivals, each run on the whole input, make different."""
         ran = {each: outcome for each in rivals if (outcome := self._on_whole_input(goal, each))}
-        if not (ran and (found := disagreement(self._reruns.original, [*ran.values()], goal.keys))):
+        # A record that crashed has an output only under an edit.
+        keys = goal.keys or frozenset().union(*(each.mended for each in ran))
+        if not (ran and (found := disagreement(self._reruns.original, [*ran.values()], keys))):
             return None
         output, values = found
         answers: dict[str, Answer] = {}

@@ -30,8 +30,12 @@ from .reruns import Reruns
 MOST_INPUTS = 100_000
 TEST_FILE = "test_reproducer.py"
 _ENTRY = " " * 12
+_WHOLE = (
+    "No few rows were found that show it, so the reproducer reads the job's own input, and holds "
+    "only while that stays the same."
+)
 _HEADER_CALLS = ("first", "take", "zipWithIndex", "mapPartitionsWithIndex")
-_OPENING = '''"""Each test runs the job on a small input, and fails until the job is fixed."""
+_OPENING = '''"""Each test runs the job, and fails until the job is fixed."""
 
 {imports}from pathlib import Path
 
@@ -84,6 +88,7 @@ class _TestWriter:
                 stand_ins = files | written({name: e.held for name, e in inline.items()}, scratch)
                 with contextlib.suppress(Stopped):
                     if (oracles := self._oracles(stand_ins)) and self._shows(stand_ins, oracles):
+                        self.goal.finding.notes += [_WHOLE] * (not stand_ins)
                         return self._arguments(files, inline, oracles)
                 shutil.rmtree(self.place, ignore_errors=True)
         return None

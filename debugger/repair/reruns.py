@@ -23,6 +23,7 @@ from ...runner.process.sandbox import Limits, Sandbox, Stopped
 from ...runner.sources import exists
 from ...runner.store.record import EarlierRun
 from ...runner.store.store import Store
+from ..dataflow.opening import follow_hand_offs
 from ..dataflow.recorded import recording_of
 from ..diagnosis.inquiry import FixTest, Inquiry
 from ..options import Options
@@ -176,6 +177,7 @@ class Reruns:
 
     def _earlier(self, files: set[str] | None) -> list[EarlierRun]:
         """Returns the jobs before this one, from the first that has one of those files, or all."""
+        follow_hand_offs(self._inquiry.run)
         followed = {run for each in recording_of(self._inquiry.run).followed for run in each.runs}
         runs = (each for each in self._record.earlier if each.id in followed)
         return list(

@@ -167,6 +167,7 @@ class RepairSearch:
             self._solve(candidate, before, after)
             self._later(candidate.cost + _doubt(before, after), self._on_many, candidate)
         elif goal.general and after.wrong < before.wrong:
+            candidate.mended = frozenset(each.key for each in after.sample)
             self._on_small_sets(candidate)
         elif goal.fair:
             # With no right output to go by, a few records may pass only by luck.

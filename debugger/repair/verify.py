@@ -19,7 +19,6 @@ _SETS_ASIDE = {
     "filter": "it leaves the bad records out, and does not correct them",
     "guard": "it puts a default in place of the bad values",
     "distinct": "it drops repeated records",
-    "choice": "it keeps one of the records that have the same key",
 }
 
 

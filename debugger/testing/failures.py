@@ -13,8 +13,8 @@ from ..options import Options
 from .checks import CheckFailed
 from .expectations import LARGEST, alike, equal, expected, same_records, wanted_instead
 from .harness import WORKERS, Harness
+from .section import BUDGET, section
 
-BUDGET = 20.0  # seconds
 LOOKED_AT = 5  # of the last actions, for the one that a comparison is about
 UNKNOWN = (
     "No diagnosis: the assertion does not say which outputs are wrong. One that does compares\n"
@@ -103,7 +103,7 @@ def _diagnose(harness: Harness, count: int, oracles: Oracles, crashed: bool = Fa
     report = diagnose(Opened(folder, WORKERS), oracles, options)
     if not report.findings:
         return "No diagnosis: computed again, the job's outputs do not show the failure."
-    return report.render().rstrip()
+    return section(report)
 
 
 def _is_crash(harness: Harness, error: BaseException) -> bool:

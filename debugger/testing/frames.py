@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ...analyzer.errors import Refusal, our_error
 from ...runner.dataframe.classes import is_a
 from ..session.recording import recorder
+from .section import BUDGET, section
 
 if TYPE_CHECKING:
     from ...runner.session.frames import Collected
 
-BUDGET = 20.0  # seconds
 LOOKED_AT = 5  # of the last collects, for the one that a comparison is about
 
 # The libraries' assertions, each with the names of its two sides and of its relative tolerance.
@@ -71,7 +71,7 @@ class FrameTest:
         options = Options(budget=BUDGET, rerun=False)
         if crash_behind(error):
             report = explain_crash(error, options)
-            return report.render().rstrip() if report.findings else _UNSEEN
+            return section(report) if report.findings else _UNSEEN
         if not (comparison := next(self._comparisons(error), None)):
             return ""
         frame, wanted, names, tolerance = comparison
@@ -93,7 +93,7 @@ class FrameTest:
             options,
             rows=collected if isinstance(collected, list) else None,
         )
-        return report.render().rstrip() if report.findings else _UNSEEN
+        return section(report) if report.findings else _UNSEEN
 
     def _comparisons(self, error: BaseException) -> Iterator[_Comparison]:
         for one, other, tolerance in self._sides(error):

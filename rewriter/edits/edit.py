@@ -34,6 +34,11 @@ class Edit:
         return self.kind in ("guard", "filter", "distinct", "choice")
 
     @property
+    def is_arbitrary(self) -> bool:
+        """Whether it tells rows with the same key apart by an order that Spark does not promise."""
+        return self.kind in ("choice", "ties")
+
+    @property
     def adds_code(self) -> bool:
         return self.kind not in _SLIPS
 

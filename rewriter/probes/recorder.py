@@ -8,10 +8,8 @@ from typing import Any
 
 from ..sites import Site
 from .shadow import Operand, Shadow, Used, pass_arguments, taint_of
-from .spectrum import CLEAN, NOTHING, Interruption, SiteValues, Spectrum, Taint
+from .spectrum import CLEAN, NOTHING, SAMPLES, Interruption, SiteValues, Spectrum, Taint
 from .taps import Body, Pattern, Tap, Variable
-
-SAMPLES = 3  # kept of each site in a spectrum
 
 COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")  # have frames before Python 3.12
 IMMUTABLE = (

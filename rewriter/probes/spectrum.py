@@ -12,6 +12,7 @@ from ..source import Splice, spliced
 from .taps import Tap, Variable
 
 VALUE_WIDTH = 60
+SAMPLES = 3  # kept of each site
 NOTHING = object()  # in place of a result that is not known
 _NAMED = (ModuleType, FunctionType, BuiltinFunctionType, type)  # clearer by name than by value
 
@@ -90,6 +91,13 @@ class Spectrum:
         """
         samples = [self.raised[site].sample] if site in self.raised else self.samples.get(site, ())
         return list(dict.fromkeys(_describe(site, each) for each in samples))
+
+    def last_values(self, site: Site) -> list[str]:
+        """The same, for a site that raised after its value was noted, as an unpacking does."""
+        samples = self.samples.get(site, ())
+        if site in self.raised or len(samples) <= 1:
+            return self.values(site)
+        return [_describe(site, samples[-1])] if len(samples) < SAMPLES else []
 
 
 def with_values(code: str, values: Iterable[Splice], offset: int) -> str:

@@ -164,17 +164,27 @@ def _window(locator: Locator, over: Invocation, old: Over, new: Over) -> list[Sp
         names = {-math.inf: "unboundedPreceding", 0: "currentRow", math.inf: "unboundedFollowing"}
         bounds = ", ".join(f"{functions.window()}.{names[each]}" for each in new.frame[1:])
         return [*module.followed_by(window, f"rowsBetween({bounds})"), *functions.imports]
-    key = new.operands[1]
+    is_of_order = new.keys == old.keys
+    key = new.operands[-1 if is_of_order else 1]
     assert isinstance(key, Reference)
+    name = json.dumps(key.name)
+    if is_of_order:
+        end = module.span(_keys_of(locator, module, old.order[-1], "orderBy")[-1])[1]
+        return [Splice(end, end, f", {name}")]
     if not old.keys:
-        return list(module.followed_by(window, f"partitionBy({json.dumps(key.name)})"))
-    if not ((at := old.operands[1].location) and at.user.method == "partitionBy"):
+        return list(module.followed_by(window, f"partitionBy({name})"))
+    start = module.span(_keys_of(locator, module, old.operands[1], "partitionBy")[0])[0]
+    return [Splice(start, start, f"{name}, ")]
+
+
+def _keys_of(locator: Locator, module: Module, key: Expression, method: str) -> list[ast.expr]:
+    """Returns the arguments of the window's call that has the key."""
+    if not (key.location and key.location.user.method == method):
         raise Unrewritable
-    owner, partition = _call_at(locator, at.user)
+    owner, call = _call_at(locator, key.location.user)
     if owner is not module:
         raise Unrewritable
-    start = module.span(Place(module, partition).operands[0])[0]
-    return [Splice(start, start, f"{json.dumps(key.name)}, ")]
+    return Place(module, call).operands
 
 
 def _call_at(locator: Locator, call: Invocation) -> tuple[Module, ast.Call]:

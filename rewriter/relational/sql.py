@@ -110,13 +110,15 @@ class _SqlPrinter:
         raise Unrewritable
 
     def _window(self, new: Over) -> str:
-        """Adds a frame or a first key, to a window that is spelt out where it is used."""
+        """Adds a frame or a key, to a window that is spelt out where it is used."""
         if not (found := _WINDOW.fullmatch(unprefixed(self.own.code))):
             raise Unrewritable
         head, partition, rest, end = (self.own.code[slice(*each)] for each in found.regs[1:])
         if new.frame and new.frame != getattr(self._old, "frame", None):
             first, last = (_BOUNDS[each] for each in new.frame[1:])
             return f"{head}{partition}{rest} ROWS BETWEEN {first} AND {last}{end}"
+        if new.keys == getattr(self._old, "keys", None):
+            return f"{head}{partition}{rest}, {self.code(new.order[-1])}{end}"
         key = self.code(new.operands[1])
         keys = f"{partition}{key}, " if partition else f"PARTITION BY {key}{' ' * bool(rest)}"
         return f"{head}{keys}{rest}{end}"

@@ -57,3 +57,11 @@ def test_a_file_of_statements_is_a_job(tmp_path):
     assert ("report.sql", 9) in {(each.file, each.line) for each in finding.derivation}
     assert finding.repairs[0].verified and "coalesce(tip, 0)" in finding.repairs[0].diff
     assert not (tmp_path / "takings").exists()
+
+
+def test_the_result_of_a_query_that_is_not_followed_is_not_called_faulty_data(tmp_path):
+    write(tmp_path, "rides.csv", "".join(f"z{n},{10 + n}\n" for n in range(20)) + "far,9000\n")
+    body = 'spark.sql(f"SELECT _c0, 100 - int(_c1) AS change FROM csv.`{here}rides.csv`").collect()'
+    job(tmp_path, "job.py", body)
+    [finding] = diagnosed(ran(tmp_path, "job.py", linger=True), "change > 0").findings
+    assert finding.blame == "undecided" and "not looked into" in finding.notes[0]

@@ -123,6 +123,18 @@ def in_sql(text):
             '"id")',
             '"id").rowsBetween(Window.unboundedPreceding, Window.currentRow)',
         ),
+        (
+            "tie-break",
+            'sales.select(F.sum("price").over(Window.partitionBy("region").orderBy("qty")))',
+            '"qty"',
+            '"qty", "id"',
+        ),
+        (
+            "tie-break",
+            'sales.select(F.sum("price").over(Window.orderBy(F.col("qty").desc())))',
+            ".desc()",
+            '.desc(), "id"',
+        ),
         ("partition", f"sales.select(F.rank().over({ORDERED}))", '"region"', '"product", "region"'),
         (
             "partition",
@@ -178,6 +190,7 @@ JOINED = "FROM sales s LEFT JOIN stock k ON s.product = k.product"
             "(ORDER",
             "(PARTITION BY region ORDER",
         ),
+        ("tie-break", "sum(price) OVER (ORDER BY qty DESC) FROM sales", "DESC", "DESC, id"),
         ("partition", "sum(qty) OVER (PARTITION BY id) FROM sales", "BY id", "BY region, id"),
     ],
 )

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from ...logical import nodes
 from ...logical.expressions import Alias, Expression, Field, Over, conjuncts
 from ...logical.printing import as_sql
+from ...mismatches import normal
 from .. import joins
 from ..cells import Cell
 from ..tables import Row, Table, column_of, frozen, grouped, value_of
@@ -22,6 +23,8 @@ def lost(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
         keys, groups = trial.once(_lost_by_group, trial, row.table, side)
         for parent in row.parents[side][:1]:
             yield from groups.get(frozen([parent.cells[at] for at in keys]), ())
+            if not keys and isinstance(row.table.node, nodes.JoinOn):
+                yield from groups.get(_spelt_alike(row.table, side, parent), ())
 
 
 def unread(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
@@ -123,10 +126,20 @@ def _lost_by_group(
     groups: dict[Hashable, dict[object, Occurrence]] = {}
     for row in table.lost(side):
         found = loss(trial, table, side, row)._replace(elsewhere=True)
-        if positions or not keys or found.is_anomaly:  # or else its group is anyone's guess
-            own = groups.setdefault(frozen([row.cells[at] for at in positions]), {})
-            own.setdefault(found.event, found)
+        group = frozen([row.cells[at] for at in positions])
+        if keys and not positions:  # the row does not say which group it was for
+            if not found.is_anomaly:
+                continue
+            if found.kind == "join-unmatched":  # but the key that it nearly matched does
+                group = _spelt_alike(table, side, row)
+        groups.setdefault(group, {}).setdefault(found.event, found)
     return positions, {key: list(own.values()) for key, own in groups.items()}
+
+
+def _spelt_alike(join: Table, side: int, row: Row) -> Hashable:
+    """Returns the same for rows whose keys differ only in case, white space or the like."""
+    keys = [pair[side] for pair in joins.key_pairs(join)]
+    return join, normal(joins.key_of(row, keys))
 
 
 def _later_keys(outputs: Table, table: Table) -> list[Field] | None:

@@ -33,7 +33,7 @@ def no_match(
     keys = [pair[side] for pair in joins.key_pairs(join)]
     values = joins.key_of(row, keys, joined)
     where = f" for {said}" if (said := trial.equalities(keys, values)) else ""
-    text = f"this join found no match{where}, and {'gave nulls' if joined else 'lost the row'}"
+    text = f"this join found no match{where}, and {'gave nulls' if joined else 'lost a row'}"
     if any(each is None for each in values):
         text += "" if join.step else ": a null equals nothing"
         return Occurrence("null-key", join.node, True, text)

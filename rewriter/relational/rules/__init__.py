@@ -22,7 +22,7 @@ from .siblings import sibling_function
 from .sides import missing_key, other_side
 from .terms import lost_term
 from .values import other_value
-from .windows import other_frame, other_partition
+from .windows import other_frame, other_partition, tie_break
 from .wrappers import lost_function
 
 RULES: tuple[Callable[[Target], Iterator[Mutation]], ...] = (
@@ -48,6 +48,7 @@ RULES: tuple[Callable[[Target], Iterator[Mutation]], ...] = (
     other_side,
     missing_key,
     other_frame,
+    tie_break,
     other_partition,
     earlier_step,
 )

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import shutil
+from importlib.machinery import PathFinder
 
 from ....analyzer.errors import Refusal
 from ...masters import is_submitted
@@ -52,7 +53,8 @@ def require_arrow() -> None:
 def _is_client_only() -> bool:
     spec = importlib.util.find_spec("pyspark")
     folders = (spec and spec.submodule_search_locations) or ()
-    return bool(folders) and not any(os.path.exists(f"{e}/java_gateway.py") for e in folders)
+    # Under `spark-submit`, PySpark is in an archive.
+    return bool(folders) and not PathFinder.find_spec("pyspark.java_gateway", list(folders))
 
 
 def _has_java() -> bool:

@@ -86,6 +86,15 @@ def test_named_columns_may_come_in_any_order(tmp_path):
     assert not complaints(judged(tmp_path, '{"n": 2, "city": "Oslo"}', outputs, "t.jsonl"))
 
 
+def test_columns_that_a_header_leaves_out_are_not_compared(tmp_path):
+    outputs = [namedtuple("Row", "city n share")("Oslo", 2, 0.5)]
+    assert not complaints(judged(tmp_path, "city,share\nOslo,0.5\n", outputs))
+    [said] = complaints(judged(tmp_path, "city,share\nOslo,0.7\n", outputs))
+    assert "should have share=0.7" in said
+    # A title that is also a column's name is no header.
+    assert not complaints(judged(tmp_path, "share\nOslo,2,0.5\n", outputs))
+
+
 def test_nan_none_sets_and_formatted_lines(tmp_path):
     outputs = [("a", float("nan")), ("b", None, True), ("c", {2, 1}), "d,0.30000000000000004"]
     assert not complaints(judged(tmp_path, "a,NaN\nb,,TRUE\nc,1,2\nd,0.3\n", outputs))

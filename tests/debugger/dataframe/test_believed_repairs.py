@@ -217,3 +217,24 @@ def test_the_other_side_of_a_join_is_no_default_if_it_changes_the_rows_that_matc
     report = debug(tmp_path, body, tests=["cost is not None"], repair=True)
     repairs = only(report, "wrong-output").repairs
     assert not [each for each in repairs if 'F.col("new.price")' in each.diff]
+
+
+def test_a_running_total_over_ties_gets_a_unique_key_and_no_frame_of_rows(tmp_path):
+    body = """
+        so_far = F.sum("qty").over(Window.orderBy("region"))
+        sales.where("id < 6").select("id", so_far.alias("n")).collect()
+    """
+    right = ["id,n", "2,3", "0,4", "4,9", "1,11", "5,12", "3,16"]
+    finding = only(debug(tmp_path, body, expected=right, repair=True), "wrong-output")
+    assert 'orderBy("region", "id")' in repaired(finding)
+
+
+def test_one_of_the_rows_that_differ_is_not_kept_by_chance(tmp_path):
+    body = """
+        sold = sales.join(products, "product").groupBy("product")
+        sold.agg(F.count("*").alias("n"), F.sum("weight").alias("weight")).collect()
+    """
+    right = ["product,n", *(f"P{n},20" for n in range(6))]
+    report = debug(tmp_path, body, products=["P2,c,9"], expected=right, repair=True)
+    finding = only(report, "wrong-output")
+    assert not finding.repairs and "leaves it to chance" in said(finding)

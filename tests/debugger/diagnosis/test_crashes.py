@@ -153,3 +153,15 @@ def test_a_long_path_ends_at_the_step_that_raised(tmp_path):
     """
     [finding] = findings(stored(tmp_path, body))
     assert [each.outcome for each in finding.inputs[0].path][-2:] == ["value", "raised"]
+
+
+def test_an_unpacking_in_a_loop_shows_the_value_that_raised(tmp_path):
+    body = """
+    def parse(line):
+        for pair in line.split("&"):
+            name, value = pair.split("=")
+        return name, value
+    sc.textFile("data.txt").map(parse).collect()
+    """
+    [finding] = findings(stored(tmp_path, body, data=["a=1&b=2"] * 9 + ["a=1&b=2=="]))
+    assert finding.operations[0].values == ["['b', '2', '', '']"]

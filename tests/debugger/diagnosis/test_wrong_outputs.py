@@ -425,8 +425,8 @@ def test_inputs_of_a_loop_are_said_to_fail_in_its_last_round(tmp_path):
     )
 
 
-def test_a_culprit_that_nothing_marks_is_called_a_guess(tmp_path):
+def test_an_input_that_only_sways_the_output_is_no_culprit(tmp_path):
     body = 'sc.parallelize([("a", 3), ("a", 4)]).reduceByKey(lambda x, y: x + y).collect()'
     [finding] = findings(stored(tmp_path, body), wrong=["key == 'a'"])
-    assert len(texts(finding, "culprit")) == 1
-    assert any("is a guess" in note for note in finding.notes)
+    assert texts(finding, "witness") and not texts(finding, "culprit")
+    assert any("No input stands out" in note for note in finding.notes)

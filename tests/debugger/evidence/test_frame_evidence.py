@@ -55,6 +55,7 @@ FRAMES = {
     "padded": 'rides.join(tariffs, "tariff", "left").select("id", (F.col("rate") + 1).alias("x"))',
     "outer_key": """spark.sql("SELECT id, t.tariff AS x FROM rides r LEFT JOIN tariffs t "
         "ON t.tariff = r.tariff WHERE id > 4")""",
+    "misspelt": 'rides.join(tariffs, "tariff").groupBy("rate").agg(F.count("*").alias("x"))',
     "cast": 'rides.select("id", F.col("km").cast("int").alias("x"))',
     "parsed": 'rides.select("id", F.col("km").alias("x"))',
     "filled": 'rides.fillna({"km": 0}).select("id", F.col("km").alias("x"))',
@@ -208,6 +209,14 @@ def test_an_anomaly_is_found_where_it_first_happens(examine, name, key, kind, wo
 def test_an_ordinary_row_has_no_anomaly_in_its_value(examine, name, key):
     events = examine(name, key).events
     assert not [each.example for each in events if each.in_value and each.example.is_anomaly]
+
+
+def test_a_row_that_nearly_matched_is_lost_to_the_group_of_its_near_match_alone(examine):
+    def near_misses(rate):
+        events = examine("misspelt", rate).events
+        return [(e.failing, e.passing) for e in events if "'t1 '" in e.example.text]
+
+    assert (near_misses(2), near_misses(3)) == ([(1, 0)], [])
 
 
 def test_what_follows_from_an_earlier_anomaly_is_not_first(examine):

@@ -83,7 +83,7 @@ def test_a_reproducer_overwrites_nothing(tmp_path):
 def test_apply_refuses_an_unverified_repair_and_a_changed_file(tmp_path):
     run, script = stored(tmp_path, "sc.range(3).collect()"), tmp_path / "job.py"
     original = script.read_bytes()
-    with pytest.raises(Refusal, match="no repair was found"):
+    with pytest.raises(Refusal, match="no repair to write"):
         apply_repair(run)
     run.save_findings(Report(findings=[Finding("crash", "", repairs=[Repair("", False)])]))
     keep_patch(run, Patch({str(script): b"new"}, False, "it was not run"))

@@ -368,3 +368,13 @@ def test_failures_are_not_repaired_by_moving_them_to_another_key(tmp_path):
     findings = repaired(stored(tmp_path, body, rides=lines), "value < 100")
     assert 0 < len(findings) <= 2
     assert not any("(f[1]," in repair.diff for each in findings for repair in each.repairs)
+
+
+def test_a_question_about_a_crash_shows_an_output_of_the_record_that_crashed(tmp_path):
+    body = """
+    pairs = sc.textFile("data.txt").map(lambda line: line.split(","))
+    pairs.map(lambda f: (f[0], 60 // (int(f[1]) - 1))).collect()
+    """
+    lines = [f"k{n},{2 + n}" for n in range(20)] + ["last,1"]
+    [finding] = repaired(stored(tmp_path, body, data=lines), rerun=False)
+    assert finding.question.answers and all("'last'" in e.value for e in finding.question.answers)

@@ -126,6 +126,7 @@ def test_a_comparison_names_the_output_its_inputs_and_the_operation(failures):
     assert "code    src/trips.py:11, in duration" in said
     assert "+ return hours + 24" in said and "unverified" in said
     assert "The fault is in the data" not in said
+    assert "more value" in said and "shows more" not in said  # as no report is stored
 
 
 def test_an_explicit_check_narrows_the_inputs(failures):
