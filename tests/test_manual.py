@@ -4,25 +4,40 @@ import re
 import shutil
 
 import click
+import nbformat
 import pytest
-from support.commands import BIN, ROOT, execute, python
+from support.commands import BIN, ROOT, TIMEOUT, execute, python, write
 
 import bigdebug
 from bigdebug.cli.group import group
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+WITHOUT_JAVA = {"commands.md", "exploring.md", "findings.md"}
 MARK = "=== next command"
+GIT_USER = {
+    f"GIT_{role}_{field}": "test@example.com"
+    for role in ("AUTHOR", "COMMITTER")
+    for field in ("NAME", "EMAIL")
+}
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
+def files(page):
+    """The blocks that name a file after their language, for the page's commands to use."""
+    return re.findall(r"^```\w+ (\S+)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
 def having(language):
     return [
-        pytest.param(page, id=page.name, marks=[pytest.mark.spark] * ("rides.py" in "".join(found)))
+        pytest.param(
+            page, id=page.name, marks=[pytest.mark.spark] * (page.name not in WITHOUT_JAVA)
+        )
         for page in PAGES
-        if (found := blocks(page, language))
+        if blocks(page, language)
     ]
 
 
@@ -53,10 +68,13 @@ def test_an_example_that_prints_something_else_is_noticed():
 @pytest.mark.slow
 @pytest.mark.parametrize("page", having("console"))
 def test_commands_print_what_is_shown(page, checkout):
+    for name, text in files(page):
+        write(checkout, name, text)
     examples = re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]
     commands, shown = zip(*(example.split("\n", 1) for example in examples), strict=True)
     script = "".join(f"{command}\necho {MARK} $?\n" for command in commands)
-    result = execute("bash", "-c", f'PATH="{BIN}:$PATH"; exec 2>&1\n{script}', cwd=checkout)
+    script = f'PATH="{BIN}:$PATH"; exec 2>&1\n{script}'
+    result = execute("bash", "-c", script, cwd=checkout, env=GIT_USER, timeout=len(shown) * TIMEOUT)
 
     *parts, _ = re.split(rf"{MARK} (\d+)\n", result.stdout)
     for command, expected, printed, status in zip(
@@ -64,6 +82,22 @@ def test_commands_print_what_is_shown(page, checkout):
     ):
         assert int(status) in ((0, 1) if expected else (0,)), f"{command}\n{printed}"
         assert shows(printed, expected), f"{command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_no_example_is_of_a_kind_that_is_not_run(page):
+    openings = re.findall(r"^```(.*)", page.read_text(), re.MULTILINE)[::2]
+    unnamed = {each for each in openings if " " not in each}
+    assert unnamed <= ({"python"} if page.name == "api.md" else {"console", "ipython"})
+    assert blocks(page, "console") or not files(page)
+
+
+@pytest.mark.parametrize("page", having("ipython"))
+def test_the_lines_of_cells_are_in_the_notebook_that_a_kernel_runs(page):
+    cells = nbformat.read(ROOT / "examples/rides.ipynb", as_version=4).cells
+    lines = [line for cell in cells if cell.cell_type == "code" for line in cell.source.split("\n")]
+    for shown in "".join(blocks(page, "ipython")).splitlines():
+        assert any(line.endswith(shown.partition("#")[0].strip()) for line in lines), shown
 
 
 @pytest.mark.slow

@@ -22,11 +22,11 @@ def write(folder, name, text):
     return path
 
 
-def execute(*command, cwd, env=None, stdin="", start=subprocess.Popen):
+def execute(*command, cwd, env=None, stdin="", start=subprocess.Popen, timeout=TIMEOUT):
     words, pipes = list(map(str, command)), dict.fromkeys(STREAMS, subprocess.PIPE)
     with start(words, cwd=cwd, env=os.environ | (env or {}), encoding="utf-8", **pipes) as process:
         try:
-            printed = process.communicate(stdin, TIMEOUT)
+            printed = process.communicate(stdin, timeout)
         finally:
             process.kill()
     return subprocess.CompletedProcess(words, process.returncode, *printed)
