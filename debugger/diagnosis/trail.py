@@ -9,8 +9,8 @@ from .inquiry import Inquiry
 
 _UNOPENED = (
     "The trail ends at a query that is not looked into: an input named sql is a row of its result, "
-    "and the fault may be in that query. SQL is followed where it reads a view, or a table that it "
-    "names without its database."
+    "and the fault may be in that query. It would be followed if it read its table or file through "
+    "a temporary view."
 )
 
 

@@ -84,11 +84,14 @@ def _inlined(
 def _name(term: Term, directory: str) -> str | None:
     """Returns the name of its stand-in, if the call names a path or a table."""
     from ...runner.dataframe.rebuild import arguments_of  # these import PySpark
+    from ...runner.dataframe.table_names import qualified
     from ...runner.inline_readers import FROM_PATHS, first_path
 
     arguments, keywords = arguments_of(term)
     if term.method == "table":
-        return table_key([*arguments, *keywords.values()][1]) if arguments else None
+        table = [*arguments, *keywords.values()][1] if arguments else None
+        is_in_sql = not term.span  # where no view of the test's could stand in for a qualified one
+        return table_key(table) if table and not (is_in_sql and qualified(table)) else None
     path = term.method in FROM_PATHS and first_path(arguments[1:], keywords)
     return absolute(as_given(without_file_scheme(path)), directory) if path else None
 

@@ -289,7 +289,7 @@ def _statement(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
         if name == "sql":
             tables = parse(session, query, is_template).tables if query else statement.tables
             with recorder.reading(session, tables):
-                recorder.lacked(session, tables, error)
+                recorder.lacked(session, [each[-1] for each in tables], error)
         raise
     if statement.kind == "other" and (dropped := dropped_name(text)):
         recorder.forget_views(dropped)
@@ -308,7 +308,7 @@ def _statement(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     else:
         recorder.name_view(statement.name, term)
     if statement.kind == "source" and session.catalog.tableExists(quoted(statement.name)):
-        recorder.name_table(session, statement.name)
+        recorder.name_table(session, (statement.name,))
 
 
 @contextlib.contextmanager

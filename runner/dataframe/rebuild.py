@@ -13,9 +13,11 @@ from pyspark.sql import DataFrame
 from ...analyzer.closures import Adapter, Closure
 from ...analyzer.errors import Refusal
 from ..effects.sql import defining_query, quoted
+from ..patches import Patches
 from .freezing import SESSION, thaw
 from .kept import live
 from .replaying import ReplaySession
+from .table_names import qualified, unqualified
 from .terms import Recording, Term
 
 TERM = "__term_"  # with a number, a variable that holds that term in an edited expression
@@ -96,7 +98,7 @@ class Rebuilder:
             self[need]
         (session, *rest), keywords = thaw(call.arguments, self.__getitem__)
         keywords.pop("sqlQuery", None)
-        with self.spark.under(call.state):
+        with self.spark.under(call.state), self._reading_views(call):
             frame = session.sql(text, *rest[1:], **keywords)
             return self.spark.pinned(frame, call, self._clock(call))
 
@@ -135,7 +137,7 @@ class Rebuilder:
             return self._kept(term)
         for need in self._needs(term):
             self[need]
-        with self.spark.under(term.state):
+        with self.spark.under(term.state), self._reading_views(term):
             made = self._define(term)
         is_frame = isinstance(made, DataFrame)
         return self.spark.pinned(made, term, self._clock(term)) if is_frame else made
@@ -156,6 +158,20 @@ class Rebuilder:
             for frame in self.recording.parents(need):
                 self[frame]
         return sorted(term.needs)
+
+    def _reading_views(self, term: Term) -> Patches:
+        """In the block, SQL reads the views that stand in for the call's qualified tables."""
+        patches, session = Patches(), self.spark.session
+        needs = (self.recording.terms[each] for each in term.needs)
+        views = (arguments_of(each)[0][1] for each in needs if each.method.endswith("TempView"))
+        if names := list(filter(None, map(qualified, views))):
+            real = session.sql
+
+            def sql(sqlQuery: str, *rest: Any, **more: Any) -> DataFrame:
+                return real(unqualified(sqlQuery, names), *rest, **more)
+
+            patches.replace(session, sql=sql)
+        return patches
 
     def _call(self, term: Term, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         session = self.spark.session
@@ -181,7 +197,8 @@ class Rebuilder:
             case "table":
                 receiver = session
             case name if name.endswith("TempView"):
-                return self.spark.define(rest[0], receiver, "Global" in name)
+                view = quoted(parts[-1]) if (parts := qualified(rest[0])) else rest[0]
+                return self.spark.define(view, receiver, "Global" in name)
             case "registerJavaFunction" | "registerJavaUDAF":
                 receiver = session.udf
             case "register":

@@ -20,12 +20,12 @@ from ...analyzer.deliveries import Delivery
 from ...analyzer.errors import logger
 from ...analyzer.logical.invocations import CodeSpan, Kind
 from ...analyzer.steps import Call
-from ..effects.sql import quoted
 from ..store.record import ActionKind
 from ..surface.calls import positions_of, user_frame, where_named
 from .classes import is_a, is_connect, is_from
 from .facts import facts_of
 from .freezing import freeze
+from .table_names import TableName, dotted
 from .terms import UNRECORDED, Recording, State, Term, view_key
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -121,22 +121,22 @@ class CallRecorder(abc.ABC):
         for name in list(map(view_key, names)) or list(self._views):
             self._views.pop(name, None)
 
-    def name_table(self, session: SparkSession, name: str) -> None:
+    def name_table(self, session: SparkSession, name: TableName) -> None:
         """Makes a table that some SQL reads a source of its own, which a replay has as a view."""
-        table = session.table(quoted(name))
-        term = self.note("frame", "", "table", ((session, quoted(name)), {}), table, name)
+        table = session.table(dotted(name))
+        term = self.note("frame", "", "table", ((session, dotted(name)), {}), table)
         self.recording.terms[term.id] = dataclasses.replace(term, span=None)  # the query has it
-        naming = self.note("naming", "", "createOrReplaceTempView", ((table, quoted(name)), {}))
-        self.name_view(name, naming)
+        naming = self.note("naming", "", "createOrReplaceTempView", ((table, dotted(name)), {}))
+        self.name_view(name[-1], naming)
 
     @contextlib.contextmanager
-    def reading(self, session: SparkSession, names: Iterable[str]) -> Iterator[None]:
+    def reading(self, session: SparkSession, names: Iterable[TableName]) -> Iterator[None]:
         """Makes those names that are tables of the catalog stand for sources, in the block."""
         with self._lock:
             views = dict(self._views)
-            for name in (each for each in names if view_key(each) not in views):
+            for name in (each for each in names if view_key(each[-1]) not in views):
                 with contextlib.suppress(AnalysisException):  # it is a name of the query's own
-                    if session.catalog.tableExists(quoted(name)):
+                    if session.catalog.tableExists(dotted(name)):
                         self.name_table(session, name)
             try:
                 yield

@@ -57,7 +57,9 @@ class Statement(NamedTuple):
 
     kind: StatementKind
     name: str = ""  # of what it makes
-    tables: tuple[str, ...] = ()  # that it reads by a name of one part
+    tables: tuple[
+        tuple[str, ...], ...
+    ] = ()  # that a view could stand in for, by their names' parts
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ class _Words:
 
 def analyse(text: str) -> StatementEffects:
     try:
-        words = _Words(list(_words(text)))
+        words = _Words(list(words_of(text)))
     except TokenError:
         return StatementEffects("runs SQL that could not be read")
     body = _after_with(words)
@@ -144,7 +144,7 @@ def _defined(body: _Words, definition: re.Match[str]) -> CatalogChange:
 def written_query(text: str) -> str | None:
     """Returns the query whose rows an INSERT or a CREATE TABLE writes, with the rest blank."""
     try:
-        body = _after_with(_Words(list(_words(text))))
+        body = _after_with(_Words(list(words_of(text))))
     except TokenError:
         return None
     definition = _DEFINITION.match(body.line)
@@ -165,7 +165,7 @@ def written_query(text: str) -> str | None:
 
 def inserts_by_position(text: str) -> bool:
     """Whether a statement that has a `written_query` ignores the names of that query's columns."""
-    line = _Words(list(_words(text))).line
+    line = _Words(list(words_of(text))).line
     inserted = _INSERT.search(line)
     return bool(inserted and inserted["name"]) and " BY NAME " not in line
 
@@ -173,7 +173,7 @@ def inserts_by_position(text: str) -> bool:
 def defined_name(text: str) -> str:
     """Returns the name of the temporary view or function that is made, or "" if it is computed."""
     try:
-        words = _Words(list(_words(text)))
+        words = _Words(list(words_of(text)))
     except TokenError:
         return ""
     defined = _DEFINED.search(words.line)
@@ -182,7 +182,7 @@ def defined_name(text: str) -> str:
 
 def defining_query(text: str) -> tuple[list[str], str]:
     """Returns the names that a temporary view gives its columns, if any, and its query."""
-    words, depth, names = list(_words(text)), 0, list[str]()
+    words, depth, names = list(words_of(text)), 0, list[str]()
     for before, word, after in zip(words, words[1:], words[2:], strict=False):
         first = after.shape if word.shape == "(" else word.shape
         if not depth and (before.shape == "AS" or first in ("SELECT", "WITH")):
@@ -201,7 +201,7 @@ def dropped_name(text: str) -> str:
 def shape_of(text: str) -> str:
     """Returns its words in capitals, with a mark for each string and quoted name, or else ""."""
     try:
-        return _Words(list(_words(text))).line
+        return _Words(list(words_of(text))).line
     except TokenError:
         return ""
 
@@ -222,7 +222,7 @@ def quoted(name: str) -> str:
 def in_expression(text: str) -> str:
     """Returns the effect of a fragment of SQL that cannot be redirected, if it has one."""
     try:
-        return _in_expressions(_Words(list(_words(text))))
+        return _in_expressions(_Words(list(words_of(text))))
     except TokenError:
         return ""  # it is no SQL, or Spark will reject it
 
@@ -236,7 +236,7 @@ def _in_expressions(words: _Words) -> str:
     return ""
 
 
-def _words(text: str) -> Iterator[Word]:
+def words_of(text: str) -> Iterator[Word]:
     # Behind a comma, SHOW and its like do not make sqlglot take all that follows for one string.
     tokens = sqlglot.tokenize(f",{text}", read="spark")[1:]
     while tokens and tokens[-1].token_type is TokenType.SEMICOLON:

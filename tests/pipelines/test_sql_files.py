@@ -65,3 +65,22 @@ def test_the_result_of_a_query_that_is_not_followed_is_not_called_faulty_data(tm
     job(tmp_path, "job.py", body)
     [finding] = diagnosed(ran(tmp_path, "job.py", linger=True), "change > 0").findings
     assert finding.blame == "undecided" and "not looked into" in finding.notes[0]
+
+
+def test_sql_is_followed_into_a_table_that_it_names_with_its_database(tmp_path):
+    write(tmp_path, "rides.csv", RIDES)
+    body = """
+        spark.sql(f"CREATE DATABASE depot LOCATION '{here}depot'")
+        rides = spark.read.csv(here + "rides.csv", header=True, inferSchema=True)
+        rides.write.saveAsTable("depot.trips")
+        spark.sql("CREATE TEMP VIEW zones AS SELECT DISTINCT zone FROM depot.trips")
+        spark.sql('''SELECT zone, 'depot.trips' AS origin,
+            sum(depot.trips.fare + trips.tip) AS takings
+            FROM depot.trips JOIN zones USING (zone) GROUP BY zone''').collect()
+    """
+    job(tmp_path, "job.py", body)
+    run = ran(tmp_path, "job.py", linger=True)
+    [finding] = diagnosed(run, "takings is not None", mutation=True).findings
+    assert "origin='depot.trips'" in finding.summary
+    assert {(each.text, each.line) for each in finding.inputs} == {("z9,5,", 14)}
+    assert "coalesce(trips.tip, 0)" in finding.repairs[0].diff

@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import json
 import os
 import pickle
 import signal
@@ -188,6 +189,16 @@ def test_a_query_of_a_view_may_have_its_own_with_clause(spark, prices):
     frame = spark.sql("WITH every AS (SELECT * FROM listed) SELECT * FROM every")
     answer = bigdebug.audit(frame)
     assert (answer.judged, answer.unchecked) == (2, [])
+
+
+def test_a_query_is_followed_into_a_qualified_table(spark, tmp_path):
+    rows = spark.createDataFrame([("a", 1), ("a", -7), ("b", 2)], "k string, n int")
+    rows.write.saveAsTable("default.moves", path=str(tmp_path / "moves"))
+    frame = spark.sql("SELECT k, sum(moves.n) AS total FROM default.moves GROUP BY k")
+    finding = only_finding(bigdebug.why(frame, "total < 0", budget=20))
+    spark.sql("DROP TABLE moves")
+    assert [json.loads(each.text) for each in finding.inputs] == [{"k": "a", "n": -7}]
+    assert not spark.catalog.tableExists("moves")  # and no view of ours is left
 
 
 def test_a_dropped_view_stays_dropped(spark, prices):

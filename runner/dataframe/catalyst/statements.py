@@ -9,6 +9,7 @@ from pyspark.sql import SparkSession
 
 from ...effects.sql import defined_name, without_fields
 from ...patches import Patches
+from ..table_names import TableName, replaceable
 from ..terms import Statement, StatementKind
 from .trees import Java, items, nodes_within
 
@@ -31,12 +32,14 @@ def parse(session: SparkSession, text: str, is_template: bool) -> Statement:
     root = plan.nodeName()
     if root in _TEMPORARY:
         name = defined_name(text)
-        return Statement(_TEMPORARY[root], name, _tables(plan)) if name else Statement("other")
+        return (
+            Statement(_TEMPORARY[root], name, _tables(plan, text)) if name else Statement("other")
+        )
     if root == "CreateVariable":
         return Statement("variable")
     for each in text, text.rpartition(";")[0].rstrip("; \t\r\n"):
         if each and (query := _parsed(parser.parseQuery, each)) and query.nodeName() == root:
-            return Statement("query", tables=_tables(plan))
+            return Statement("query", tables=_tables(plan, text))
     return Statement("other")
 
 
@@ -49,7 +52,6 @@ def _parsed(rule: Java, text: str) -> Java | None:
             return None
 
 
-def _tables(plan: Java) -> tuple[str, ...]:
+def _tables(plan: Java, text: str) -> tuple[TableName, ...]:
     relations = (each for each in nodes_within(plan) if each.nodeName() == "UnresolvedRelation")
-    names = (items(each.multipartIdentifier()) for each in relations)
-    return tuple(dict.fromkeys(parts[0] for parts in names if len(parts) == 1))
+    return replaceable((tuple(items(each.multipartIdentifier())) for each in relations), text)

@@ -13,6 +13,7 @@ from sqlglot.errors import SqlglotError
 
 from ...effects.sql import analyse, defined_name, quoted, shape_of, without_fields
 from ..replaying import PASSING, TIME_ZONE
+from ..table_names import TableName, replaceable
 from ..terms import Reader, State, Statement, StatementKind, Zones
 
 _FORMATS = ("csv", "json", "xml", "text", "parquet", "orc")
@@ -47,13 +48,13 @@ def parse(session: SparkSession, text: str, is_template: bool) -> Statement:
     name = "" if kind == "query" else defined_name(text)
     if kind != "query" and not name:
         return Statement("other")
-    return Statement(kind, name, tuple(each for each in _tables(text) if each != name))
+    return Statement(kind, name, replaceable((e for e in _tables(text) if e != (name,)), text))
 
 
-def _tables(text: str) -> list[str]:
+def _tables(text: str) -> list[TableName]:
     with contextlib.suppress(SqlglotError):  # its tables are then read as they are
         tables = sqlglot.parse_one(text, read="spark").find_all(exp.Table)
-        return list(dict.fromkeys(each.name for each in tables if each.name and not each.db))
+        return [tuple(part.name for part in each.parts) for each in tables if each.name]
     return []
 
 
