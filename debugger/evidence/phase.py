@@ -66,6 +66,8 @@ def gather_evidence(inquiry: Inquiry) -> None:
                     case.finding.notes.append(UNLIKE)
                 elif _is_by_influence(case, shown):
                     _list(case, shown.inputs, Records())
+                elif shown.has_cause:  # which the weightiest input lies behind too
+                    case.finding.notes = [each for each in case.finding.notes if each != GUESSED]
         for lost in inquiry.losses:
             if compared := subjects.of_loss(lost):
                 examiner.examine(lost.finding, compared, Records())
@@ -76,6 +78,7 @@ def gather_evidence(inquiry: Inquiry) -> None:
 
 class _Shown(NamedTuple):
     inputs: Records  # among the key values of a derivation
+    has_cause: bool  # an event sets it apart from the passing outputs
     may_be_swayed: bool  # it merges rows, and no event accounts for it
     feeds: list[Dataflow]  # the earlier actions whose results it has through the driver
     odd: Records  # the inputs behind an odd value that no passing output has
@@ -165,6 +168,7 @@ class _Examiner:
             finding.notes += filter(None, [compared.caveat])
         return _Shown(
             Records.of(*(ref for value, ref in derived if ref and value.is_key)),
+            bool(telling),
             any(map(merges, behind)) and not any(each.is_first for each in counted),
             feeds,
             _odd_inputs(telling[0], compared) if telling else Records(),

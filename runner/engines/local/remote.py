@@ -9,6 +9,7 @@ from typing import Any
 
 from multiprocess.connection import Pipe
 
+from ....analyzer.errors import Refusal
 from ...process.spawning import cpu_seconds
 from . import warm_up
 from .messages import PROGRAMS, Assignment, Forget, Program, Setup, TaskRequest
@@ -29,15 +30,23 @@ class Attempt:
 
 class WorkerHandle:
     def __init__(self, setup: Setup, timeout: float) -> None:
-        self.pool, self.policy = warm_up(), setup.policy
-        self.connection, theirs = Pipe()
-        with theirs:
-            self.pid = self.pool.fork(setup, setup.scratch, theirs.fileno())
+        self.policy = setup.policy
+        try:
+            self._fork(setup)
+        except Refusal:  # the zygote was killed a moment ago, and the next is a new one
+            self.connection.close()
+            self._fork(setup)
         _limit_waits(self.connection, timeout)
         self.attempt: Attempt | None = None
         self.preferred: deque[Work] = deque()  # ready tasks whose input it holds in memory
         self._programs: dict[int, tuple[int, Program]] = {}  # by identity, with their slots
         self._path: list[str] = []
+
+    def _fork(self, setup: Setup) -> None:
+        self.pool = warm_up()
+        self.connection, theirs = Pipe()
+        with theirs:
+            self.pid = self.pool.fork(setup, setup.scratch, theirs.fileno())
 
     def order(self, program: Program, argument: Assignment | bytes, path: list[str]) -> None:
         known = self._programs.pop(id(program), None)

@@ -14,7 +14,7 @@ from support.faults import accumulate, culprit, first_time, is_gone, until
 
 from bigdebug.analyzer.errors import Refusal
 from bigdebug.runner.engine import TaskDied
-from bigdebug.runner.engines.local import warm_up
+from bigdebug.runner.engines.local import remote, warm_up
 
 QUICK = {"tick": 0.02, "hung": 0.4, "straggler": 600}
 EAGER = {"tick": 0.02, "straggler": 0.06, "slowdown": 1}
@@ -189,3 +189,13 @@ def test_an_ended_driver_leaves_no_process_and_no_half_written_file(tmp_path, nu
     assert errors.count("Traceback") == (number == signal.SIGINT)
     until(lambda: all(map(is_gone, family)))
     assert os.listdir(tmp_path / "cache") == ["given-0"]
+
+
+@pytest.mark.slow
+def test_a_zygote_that_dies_as_it_is_asked_for_a_worker_is_replaced(tmp_path, monkeypatch):
+    doomed = [warm_up()]
+    doomed[0]._process.kill()
+    monkeypatch.setattr(remote, "warm_up", lambda: doomed.pop() if doomed else warm_up())
+    with Jobs(tmp_path) as jobs:
+        counted_sums(jobs, lambda n: None)
+    assert not doomed
