@@ -89,7 +89,7 @@ def _is_by_influence(case: Case, shown: _Shown) -> bool:
     if GUESSED in case.finding.notes:
         return not (shown.may_be_swayed and case.culprits & shown.inputs)
     is_spread = case.finding.breakdown and not (case.reproduced or case.culprits)
-    return bool(is_spread) and not shown.may_be_swayed
+    return bool(is_spread) and shown.has_cause
 
 
 def _note_feeds(inquiry: Inquiry, case: Case, shown: _Shown) -> None:

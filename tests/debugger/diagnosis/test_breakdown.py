@@ -80,3 +80,24 @@ def test_a_frame_is_broken_down_through_a_join_under_a_sql_condition(on_spark, t
     found = findings(run, wrong="ZONE = 'harbour'", column="Takings")[0].breakdown
     assert (found.column, found.condition, found.rows) == ("takings", "channel = 'test'", 80)
     assert (float(found.value), float(found.without)) == (every["harbour"], real["harbour"])
+
+
+def test_the_inputs_beside_a_breakdown_are_those_of_the_event_that_explains_it(tmp_path):
+    orders = [f"{n},{ZONES[n % 5]},{20 + n * 7 % 31}.5" for n in range(100)]
+    split = [10, 35, 60, 85]
+    parcels = [*(f"{n},van" for n in range(100)), *(f"{n},bike" for n in split)]
+    body = """
+    orders = sc.textFile("orders.txt").map(lambda e: e.split(",")).map(lambda f: (f[0], f[1:]))
+    parcels = sc.textFile("parcels.txt").map(lambda line: tuple(line.split(",")))
+    paid = orders.join(parcels).map(lambda each: (each[1][0][0], float(each[1][0][1])))
+    paid.reduceByKey(lambda a, b: a + b).collect()
+    """
+    real = Counter()
+    for _, zone, amount in (each.split(",") for each in orders):
+        real[zone] += float(amount)
+    truth = write(tmp_path, "truth.csv", "".join(f"{k},{v}\n" for k, v in real.items()))
+    run = stored(tmp_path, body, orders=orders, parcels=parcels)
+    [finding] = findings(run, expected=truth)
+    listed = {int(each.text.split(",")[0]) for each in finding.inputs}
+    assert finding.breakdown and listed & {*split}
+    assert 75 not in listed  # the largest amount, which has one parcel
