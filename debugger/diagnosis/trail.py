@@ -9,7 +9,7 @@ from .inquiry import Inquiry
 
 _UNOPENED = (
     "The trail ends at a query that is not looked into: an input named sql is a row of its result, "
-    "and the fault may be in that query. It would be followed if it read its table or file through "
+    "and the fault may be in that query. It would be followed if it read its table through "
     "a temporary view."
 )
 

@@ -88,11 +88,11 @@ def _name(term: Term, directory: str) -> str | None:
     from ...runner.inline_readers import FROM_PATHS, first_path
 
     arguments, keywords = arguments_of(term)
+    is_in_sql = not term.span  # where a test's view can stand in for an unqualified table alone
     if term.method == "table":
         table = [*arguments, *keywords.values()][1] if arguments else None
-        is_in_sql = not term.span  # where no view of the test's could stand in for a qualified one
         return table_key(table) if table and not (is_in_sql and qualified(table)) else None
-    path = term.method in FROM_PATHS and first_path(arguments[1:], keywords)
+    path = term.method in FROM_PATHS and not is_in_sql and first_path(arguments[1:], keywords)
     return absolute(as_given(without_file_scheme(path)), directory) if path else None
 
 

@@ -29,6 +29,7 @@ from .classes import class_named, is_a
 from .errors import SparkError
 from .facts import facts_of
 from .recorder import Arguments, CallRecorder, is_recording, unrecorded
+from .table_names import may_be_a_view, parts_of, view_for, with_views
 from .terms import Statement
 
 Function = Callable[..., Any]
@@ -288,8 +289,9 @@ def _statement(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
     except SparkError as error:
         if name == "sql":
             tables = parse(session, query, is_template).tables if query else statement.tables
-            with recorder.reading(session, tables):
-                recorder.lacked(session, [each[-1] for each in tables], error)
+            with recorder.reading(session, tables) as sources:
+                views = [view_for(each) if each in sources else each[-1] for each in tables]
+                recorder.lacked(session, views, error)
         raise
     if statement.kind == "other" and (dropped := dropped_name(text)):
         recorder.forget_views(dropped)
@@ -297,7 +299,9 @@ def _statement(recorder: CallRecorder, call: _ApiCall) -> Iterator[None]:
         recorder.declare(text)
     if not (is_query or statement.name):
         return
-    with recorder.reading(session, statement.tables):
+    with recorder.reading(session, statement.tables) as sources:
+        names_views = name == "sql" or may_be_a_view(parts_of(text))
+        text = with_views(text, sources) if names_views else ""
         if is_query:
             recorder.note("frame", "", name, call.given, call.result, text)
             return
@@ -323,9 +327,9 @@ def _writing(recorder: CallRecorder, query: str, call: _ApiCall) -> Iterator[Non
         yield
         recorder.wrote_unseen()
         return
-    with recorder.reading(session, statement.tables):
+    with recorder.reading(session, statement.tables) as sources:
         given = (session, query, *arguments), rest
-        term = recorder.note("frame", "", "sql", given, frame, query)
+        term = recorder.note("frame", "", "sql", given, frame, with_views(query, sources))
     # With no span it is never edited, which would mean evaluating the whole statement.
     recorder.recording.terms[term.id] = dataclasses.replace(term, span=None)
     since = time()

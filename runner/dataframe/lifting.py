@@ -14,6 +14,7 @@ from ...analyzer.logical.rdd import lift_steps
 from ...analyzer.logical.types import DataType
 from ...analyzer.plan import Plan
 from .freezing import thaw
+from .table_names import qualified
 from .terms import Recording, Term, view_key
 
 
@@ -83,7 +84,7 @@ class Lifter:
         """Returns the name of the view that the call makes, or "" if it makes a function."""
         kind, _, name = self._recording.terms[naming.id].owner.partition(" ")
         if naming.method.endswith("TempView"):
-            return view_key(naming.argument(0))
+            return ".".join(qualified(naming.argument(0))) or view_key(naming.argument(0))
         return view_key(name) if kind == "view" else ""
 
 

@@ -17,7 +17,7 @@ from ..patches import Patches
 from .freezing import SESSION, thaw
 from .kept import live
 from .replaying import ReplaySession
-from .table_names import qualified, unqualified
+from .table_names import qualified, view_for, with_views
 from .terms import Recording, Term
 
 TERM = "__term_"  # with a number, a variable that holds that term in an edited expression
@@ -160,7 +160,7 @@ class Rebuilder:
         return sorted(term.needs)
 
     def _reading_views(self, term: Term) -> Patches:
-        """In the block, SQL reads the views that stand in for the call's qualified tables."""
+        """In the block, SQL reads the views that stand in for qualified tables and for files."""
         patches, session = Patches(), self.spark.session
         needs = (self.recording.terms[each] for each in term.needs)
         views = (arguments_of(each)[0][1] for each in needs if each.method.endswith("TempView"))
@@ -168,7 +168,7 @@ class Rebuilder:
             real = session.sql
 
             def sql(sqlQuery: str, *rest: Any, **more: Any) -> DataFrame:
-                return real(unqualified(sqlQuery, names), *rest, **more)
+                return real(with_views(sqlQuery, names), *rest, **more)
 
             patches.replace(session, sql=sql)
         return patches
@@ -197,7 +197,7 @@ class Rebuilder:
             case "table":
                 receiver = session
             case name if name.endswith("TempView"):
-                view = quoted(parts[-1]) if (parts := qualified(rest[0])) else rest[0]
+                view = view_for(parts) if (parts := qualified(rest[0])) else rest[0]
                 return self.spark.define(view, receiver, "Global" in name)
             case "registerJavaFunction" | "registerJavaUDAF":
                 receiver = session.udf

@@ -25,7 +25,7 @@ from ..surface.calls import positions_of, user_frame, where_named
 from .classes import is_a, is_connect, is_from
 from .facts import facts_of
 from .freezing import freeze
-from .table_names import TableName, dotted
+from .table_names import TableName, dotted, is_a_file, may_be_a_view, view_for
 from .terms import UNRECORDED, Recording, State, Term, view_key
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -123,23 +123,32 @@ class CallRecorder(abc.ABC):
 
     def name_table(self, session: SparkSession, name: TableName) -> None:
         """Makes a table that some SQL reads a source of its own, which a replay has as a view."""
-        table = session.table(dotted(name))
-        term = self.note("frame", "", "table", ((session, dotted(name)), {}), table)
-        self.recording.terms[term.id] = dataclasses.replace(term, span=None)  # the query has it
-        naming = self.note("naming", "", "createOrReplaceTempView", ((table, dotted(name)), {}))
-        self.name_view(name[-1], naming)
+        self._name_source(name, session, "table", dotted(name))
+
+    def _name_source(self, name: TableName, reader: Any, method: str, *given: str) -> None:
+        rows = getattr(reader, method)(*given)
+        term = self.note("frame", "", method, ((reader, *given), {}), rows)
+        naming = self.note("naming", "", "createOrReplaceTempView", ((rows, dotted(name)), {}))
+        for each in term, naming:  # the place is the query's, and so is an edit there
+            self.recording.terms[each.id] = dataclasses.replace(each, span=None)
+        self.name_view(view_for(name), naming)
 
     @contextlib.contextmanager
-    def reading(self, session: SparkSession, names: Iterable[TableName]) -> Iterator[None]:
-        """Makes those names that are tables of the catalog stand for sources, in the block."""
+    def reading(
+        self, session: SparkSession, names: Iterable[TableName]
+    ) -> Iterator[list[TableName]]:
+        """Makes sources of the tables and files among the names, for the block, and gives those."""
         with self._lock:
-            views = dict(self._views)
-            for name in (each for each in names if view_key(each[-1]) not in views):
-                with contextlib.suppress(AnalysisException):  # it is a name of the query's own
-                    if session.catalog.tableExists(dotted(name)):
+            views, sources = dict(self._views), []
+            for name in (e for e in names if not (may_be_a_view(e) and view_key(e[-1]) in views)):
+                with contextlib.suppress(AnalysisException):  # a call that failed may lack a file
+                    if _is_in_catalog(session, name):
                         self.name_table(session, name)
+                    elif is_a_file(name):
+                        self._name_source(name, session.read, "load", name[1], name[0])
+                    sources += [name] * (view_key(view_for(name)) in self._views)
             try:
-                yield
+                yield sources
             finally:
                 self._views = views
 
@@ -231,7 +240,8 @@ class CallRecorder(abc.ABC):
 
     def _needs(self, text: str, words: frozenset[str]) -> list[int]:
         """Returns the views and functions that a call may name."""
-        names = words if "select" in words else {each.lower() for each in _WORD.findall(text)}
+        names = {each.lower() for each in _WORD.findall(text)}
+        names |= words if "select" in words else set()
         views = [view for name, view in self._views.items() if name in names]
         return views + [function for name, function in self._functions.items() if name in words]
 
@@ -268,6 +278,12 @@ class CallRecorder(abc.ABC):
             frozen = _frozen((found,), self._term_of)[0]
             self._names = values, frozen
         return frozen
+
+
+def _is_in_catalog(session: SparkSession, name: TableName) -> bool:
+    with contextlib.suppress(AnalysisException):  # no table could have that name
+        return session.catalog.tableExists(dotted(name))
+    return False
 
 
 def _frozen(

@@ -61,7 +61,11 @@ def test_a_file_of_statements_is_a_job(tmp_path):
 
 def test_the_result_of_a_query_that_is_not_followed_is_not_called_faulty_data(tmp_path):
     write(tmp_path, "rides.csv", "".join(f"z{n},{10 + n}\n" for n in range(20)) + "far,9000\n")
-    body = 'spark.sql(f"SELECT _c0, 100 - int(_c1) AS change FROM csv.`{here}rides.csv`").collect()'
+    body = """
+        spark.conf.set("form", "csv")
+        query = "SELECT _c0, 100 - int(_c1) AS change FROM ${form}.`%srides.csv`"
+        spark.sql(query % here).collect()
+    """
     job(tmp_path, "job.py", body)
     [finding] = diagnosed(ran(tmp_path, "job.py", linger=True), "change > 0").findings
     assert finding.blame == "undecided" and "not looked into" in finding.notes[0]
@@ -84,3 +88,38 @@ def test_sql_is_followed_into_a_table_that_it_names_with_its_database(tmp_path):
     assert "origin='depot.trips'" in finding.summary
     assert {(each.text, each.line) for each in finding.inputs} == {("z9,5,", 14)}
     assert "coalesce(trips.tip, 0)" in finding.repairs[0].diff
+
+
+def test_sql_is_followed_into_files_and_past_names_like_its_tables(tmp_path):
+    write(tmp_path, "rides.csv", RIDES)
+    body = """
+        spark.sql(f"CREATE DATABASE raw LOCATION '{here}raw'")
+        rides = spark.read.csv(here + "rides.csv", header=True, inferSchema=True)
+        rides.write.parquet(here + "landed")
+        rides.select("zone").distinct().write.saveAsTable("raw.zones")
+        spark.range(1).createOrReplaceTempView("zones")
+        spark.sql(f'''WITH zones AS (SELECT zones.zone FROM raw.zones)
+            SELECT zone, sum(fare + tip) AS takings
+            FROM parquet.`{here}landed` JOIN zones USING (zone) GROUP BY zone''').collect()
+    """
+    job(tmp_path, "job.py", body)
+    run = ran(tmp_path, "job.py", linger=True, sandboxed=True)
+    [finding] = diagnosed(run, "takings is not None", mutation=True).findings
+    assert {(each.text, each.line) for each in finding.inputs} == {("z9,5,", 14)}
+    assert finding.repairs[0].verified and "coalesce(tip, 0)" in finding.repairs[0].diff
+
+
+def test_a_qualified_table_is_not_taken_for_the_view_of_its_name(tmp_path):
+    write(tmp_path, "rides.csv", RIDES)
+    body = """
+        spark.sql(f"CREATE DATABASE yard LOCATION '{here}yard'")
+        rides = spark.read.csv(here + "rides.csv", header=True, inferSchema=True)
+        rides.write.saveAsTable("yard.rides")
+        rides.limit(1).createOrReplaceTempView("rides")
+        spark.table("yard.rides").selectExpr("zone", "fare + tip AS paid").collect()
+    """
+    job(tmp_path, "job.py", body)
+    run = ran(tmp_path, "job.py", linger=True)
+    [finding] = diagnosed(run, "paid is not None").findings
+    assert not run.record.notes  # a job with DataFrames needs no reason for being on Spark
+    assert [(each.text, each.line) for each in finding.inputs] == [("z9,5,", 14)]

@@ -201,6 +201,14 @@ def test_a_query_is_followed_into_a_qualified_table(spark, tmp_path):
     assert not spark.catalog.tableExists("moves")  # and no view of ours is left
 
 
+def test_a_query_is_followed_into_a_file(spark, tmp_path):
+    rows = spark.createDataFrame([("a", 1), ("a", -7), ("b", 2)], "k string, n int")
+    rows.coalesce(1).write.parquet(path := str(tmp_path / "moves"))
+    frame = spark.sql(f"SELECT k, sum(n) AS total FROM parquet.`{path}` GROUP BY k")
+    [row] = only_finding(bigdebug.why(frame, "total < 0", budget=20)).inputs
+    assert json.loads(row.text) == {"k": "a", "n": -7} and "moves" in row.source
+
+
 def test_a_dropped_view_stays_dropped(spark, prices):
     prices.createOrReplaceTempView("dropped")
     spark.sql("DROP VIEW dropped")

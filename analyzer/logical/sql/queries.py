@@ -181,7 +181,9 @@ class QueryLifter:
         return Constant(text.code(tokens), location=scalars.location(tokens))
 
     def _table(self, table: exp.Expr, tables: Tables, outer: Schema) -> LogicalPlan:
-        name = table.name.lower() if isinstance(table, exp.Table) else ""
+        parts = [each.name for each in table.parts] if isinstance(table, exp.Table) else []
+        whole = ".".join(parts)
+        name = whole if parts[1:] and whole in self._views else "".join(parts[-1:]).lower()
         if table.args.get("pivots") or table.args.get("joins"):
             return self._unknown()
         if isinstance(table, exp.Subquery):
