@@ -3,7 +3,7 @@ import random
 from itertools import combinations
 
 import pytest
-from support.browser import chromium, opened
+from support.browser import browser, opened  # noqa: F401 - a fixture
 from support.sample_reports import (
     crash,
     diff,
@@ -26,6 +26,8 @@ from bigdebug.analyzer.findings import (
 )
 from bigdebug.reports import diffs, performance, render
 from bigdebug.reports.page import charts, graph
+
+# ruff: noqa: F811
 
 
 def step(number, line, parents):
@@ -87,12 +89,6 @@ def test_a_huge_report_stays_small_and_says_what_it_left_out():
     assert '<span class="number">50001</span>' in page
     for said in ("more findings", "more inputs", "lines left out", "more files", "are folded"):
         assert said in page
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture

@@ -208,9 +208,7 @@ def test_a_second_click_or_enter_does_not_answer_the_next_crash(browser, tmp_pat
         page.on("request", lambda sent: answers.append(sent) if "/crashes/" in sent.url else None)
         button(crash, "Skip it").click()
         expect(crash).to_contain_text("b,y")
-        button(crash, "Skip it").hover()
-        page.mouse.down(click_count=2)  # the second half of a double click
-        page.mouse.up(click_count=2)
+        button(crash, "Skip it").dispatch_event("click", {"detail": 2})  # half of a double click
         assert len(answers) == 1
 
         with page.expect_response("**/crashes/*"):
