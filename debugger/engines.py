@@ -45,28 +45,28 @@ class EmbeddedHost:
         pass
 
 
-def choose(
-    script: Script, options: Options, folder: RunFolder, store: Store, notes: list[str]
-) -> Host:
-    """Returns the host. Call it outside the script's surroundings, which may shadow imports."""
+def choose(script: Script, options: Options, folder: RunFolder, store: Store) -> tuple[Host, str]:
+    """Returns the host, and why it is Spark if that was not asked for.
+
+    Call it outside the script's surroundings, which may shadow imports.
+    """
     if options.remote:
-        return _connect_host(script, options, folder)
+        return _connect_host(script, options, folder), ""
     if options.engine == "local" and options.master:
         raise Refusal("--master is for Spark, and --engine local uses none. Leave one of them out.")
     if options.engine == "local" or not (why := _why_spark(script, options)):
-        return EmbeddedHost(folder, options.workers)
+        return EmbeddedHost(folder, options.workers), ""
     is_store_local = options.lineage and options.store == Options.store
     if options.master and is_store_local:
         require_this_machine(options.master)
     require_spark(why)
-    if options.engine == "auto" and not options.master:
-        notes.append(f"{why}, so the job ran on it.")
     from ..runner.spark_host import SparkHost
 
     writers = store if options.lineage and options.hand_offs else None
-    return SparkHost(
+    host = SparkHost(
         folder, script.surroundings, options.master, options.linger, is_store_local, writers
     )
+    return host, why if options.engine == "auto" and not options.master else ""
 
 
 def _connect_host(script: Script, options: Options, folder: RunFolder) -> Host:

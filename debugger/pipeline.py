@@ -112,6 +112,8 @@ def _repair(inquiry: Inquiry) -> None:
     if options.against and inquiry.oracles.expected:
         from .regression.phase import narrow
 
+        if inquiry.report.findings and options.mutation:
+            inquiry.so_far(inquiry.report)
         narrow(inquiry)
     elif inquiry.report.findings and (options.mutation or options.reproducer):
         from .repair.phase import repair
@@ -189,13 +191,11 @@ def diagnose(
     if folder.record.stopped_at:
         report.unchecked.append(safety.why_stopped(folder.record.stopped_at))
     with noting_errors(report.unchecked), reopen(folder, options.workers) as run:
-        inquiry = Inquiry(run, report, oracles or Oracles(), options)
+        inquiry = Inquiry(run, report, oracles or Oracles(), options, so_far=so_far)
         inquiry.budget = Budget(inquiry.allowance)
         with replays_permitting(inquiry) as attempt:
             for phase, activity in PHASES.items():
                 progress.now(activity)
-                if phase is _repair and report.findings and options.mutation:
-                    so_far(report)
                 attempt(functools.partial(_attempt, phase))
                 if phase is _explain_outputs:  # the phases after it change the job
                     safety.forbid_effects()

@@ -96,6 +96,7 @@ class Inquiry:
     cases: list[Case] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
     suggestions: list[Suggestion] = field(default_factory=list)
+    so_far: Callable[[Report], None] = lambda _: None  # shows the causes, ahead of a search
     errors: list[BaseException] = field(default_factory=list)  # ours
     _evidence: list[tuple[Finding, Evidence]] = field(default_factory=list)
 

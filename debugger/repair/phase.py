@@ -71,6 +71,7 @@ class _Repairer:
     def run(self, every: list[RepairGoal]) -> Candidate | None:
         """Returns the edits that pass on the whole input, if any do."""
         if not all(map(_why_no_search, every)):
+            self._inquiry.so_far(self._inquiry.report)
             self._reruns.start()  # its imports overlap the search
         done: list[_Attempt] = []
         for goal in every:

@@ -36,6 +36,14 @@ def test_progress_is_a_plain_line(capfd):
     assert said.splitlines()[0].endswith(" s: the judging of \\x1b[31m outputs")
 
 
+@pytest.mark.parametrize(("wrong", "previews"), [("value > 100", 1), ("key == 'b'", 0)])
+def test_the_cause_is_shown_ahead_only_if_a_repair_is_looked_for(tmp_path, wrong, previews):
+    body = 'sc.textFile("data.txt").map(lambda line: (line[0], int(line[2:]))).collect()'
+    run, shown = stored(tmp_path, body, data=["a 1", "b 500", "c 3"]), []
+    report = diagnose(run, Oracles.parse(wrong=[wrong]), so_far=shown.append)
+    assert report.findings and len(shown) == previews
+
+
 @pytest.mark.parametrize(("seconds", "is_early"), [(5.0, False), (50.0, True)])
 def test_a_log_gets_the_cause_of_a_slow_job_before_the_repair(tmp_path, capfd, seconds, is_early):
     run = stored(tmp_path, 'sc.textFile("data.txt").map(int).collect()', data=["1", "500", "3"])

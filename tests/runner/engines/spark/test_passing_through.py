@@ -64,7 +64,6 @@ def test_dataframes_mllib_and_barriers_work_with_shared_variables(tmp_path):
     """
     folder, printed = run_body(tmp_path, body, engine="auto")
     assert printed.splitlines() == ["[100, 200, 300] 6", "[2.0, 20.0]", "3", "[10, 20, 30] 18"]
-    assert folder.record.notes == ["pyspark.mllib at job.py:3 needs Spark, so the job ran on it."]
     assert last_origins(folder) == [("rdd", 3, "Row(n=3, scaled=30)")]
 
 
@@ -76,8 +75,9 @@ def test_hadoop_formats_and_codecs_are_sparks_and_the_trail_stops_there(tmp_path
         sc.textFile(here + "/in.deflate").map(lambda w: (w, len(w))).saveAsSequenceFile(here + "/s")
         print(sc.sequenceFile(here + "/s").values().collect())
     """
-    folder, printed = run_body(tmp_path, body, tmp_path)
+    folder, printed = run_body(tmp_path, body, tmp_path, engine="auto")
     assert printed == "[1, 2]\n"
+    assert "saveAsSequenceFile at job.py:5 needs Spark" in folder.record.notes[0]
     saved = folder.record.actions[0]
     assert (saved.kind, saved.finished, saved.sizes) == ("records", True, {0: 2})
     assert last_origins(folder) == [("sequenceFile", 2, "('bb', 2)")]
