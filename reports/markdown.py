@@ -110,21 +110,21 @@ def _code(finding: Finding, report: Report) -> Iterator[str]:
     yield _prose(first.evidence)
     if others:
         yield "Next:"
-        yield "\n".join(
-            f"- {_mention(other)} ({wording.likelihood(other)})" for other in others[:3]
-        )
+        yield "\n".join(f"- {_mention(other)}{_odds(other)}" for other in others[:3])
 
 
 def _mention(operation: Operation) -> str:
     return f"{_span(snippets.one_line(operation.code))} at {_span(wording.place(operation))}"
 
 
+def _odds(operation: Operation) -> str:
+    return "" if operation.probability is None else f" ({wording.likelihood(operation)})"
+
+
 def _equals(finding: Finding) -> Iterator[str]:
     yield wording.UNCERTAIN
     yield "\n".join(
-        f"- {_mention(each)}"
-        + ("" if each.probability is None else f" ({wording.likelihood(each)})")
-        + (f": {_prose(each.evidence)}" if each.evidence else "")
+        f"- {_mention(each)}{_odds(each)}" + (f": {_prose(each.evidence)}" if each.evidence else "")
         for each in finding.operations[: wording.EQUALS]
     )
 

@@ -260,16 +260,12 @@ def _code(
     yield from ([(value, "red")] for value in values)
     yield from _prose(first.evidence, width, "" if finding.events else "dim")
     for other in others[: limits.runners_up]:
-        odds = [(f"  ({_against(other, first)})", "dim")]
-        yield [("or ", "dim"), *_mention(other, 50), *odds]
+        yield [("or ", "dim"), *_mention(other, 50), *_odds(other)]
 
 
-def _against(other: Operation, first: Operation) -> str:
-    if other.probability is not None:
-        return wording.likelihood(other)
-    if other.score == first.score:
-        return "same score"
-    return f"{wording.likelihood(other)} against {first.score:.2f}"
+def _odds(operation: Operation) -> Line:
+    is_ranked = operation.probability is not None
+    return [(f"  ({wording.likelihood(operation)})", "dim")] if is_ranked else []
 
 
 def _mention(operation: Operation, width: int) -> Line:
@@ -280,8 +276,7 @@ def _mention(operation: Operation, width: int) -> Line:
 def _equals(operations: list[Operation], limits: ScreenLimits, width: int) -> Iterator[Line]:
     yield from _prose(wording.UNCERTAIN, width, "yellow")
     for each in operations:
-        odds = [] if each.probability is None else [(f"  ({wording.likelihood(each)})", "dim")]
-        yield [*_mention(each, 70), *odds]
+        yield [*_mention(each, 70), *_odds(each)]
         for detail in [*filter(None, [each.evidence, *each.values])][: limits.values]:
             yield from ([("  ", ""), *line] for line in _prose(detail, width - 2, "dim")[:2])
 

@@ -21,7 +21,7 @@ def find_culprits(case: Case, pool: Pool, usual: Usual, failing: Records, budget
     """Replaces each record of the failing set by others from the same trace.
 
     The failure outlives a witness. Where that decides nothing, a culprit is a record that a wider
-    set needs too, one whose other outputs fail, or one that is unlike the rest of its file.
+    set needs too, one that is unlike the rest of its file, or one whose other outputs fail.
     A key's repeats in a lookup table outrank all that, if the failure goes when one is left.
     """
     members = list(case.inputs)
@@ -49,11 +49,11 @@ def _single_out(
     suspects = _highest([ref for ref in members if need[ref] >= UNKNOWN], need.__getitem__)
     if len(suspects) > 1 and len(case.inputs) < len(case.wider) <= WIDEST:
         suspects = _highest(suspects, lambda ref: _is_needed(case, ref))
-    if len(suspects) > 1 and failing:
-        suspects = _highest(suspects, _shares_failing(case, suspects, failing).__getitem__)
     odd = [ref for ref in suspects or members if usual.oddity(ref).striking]
-    case.culprits = Records.of(*(odd or suspects))
-    if not odd and len(suspects) > 2:
+    if len(chosen := odd or suspects) > 1 and suspects and failing:
+        chosen = _highest(chosen, _shares_failing(case, chosen, failing).__getitem__)
+    case.culprits = Records.of(*chosen)
+    if not odd and len(chosen) > 2:
         trial = case.dataflow.trial(case.inputs, hold=case.hold)
         repeated, multiplied = map(trial.origins, duplicates(trial))
         case.culprits = case.culprits & (repeated - multiplied) or case.culprits

@@ -201,7 +201,8 @@ class _Examiner:
                 operation = self._program.operation(site, 0.0, values)
                 suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
                 listed = suspect(finding, operation, value_anomaly=code in unwanted)
-                if evaluations[code] == 1 and not finding.minimal:  # a trial has other rows too
+                is_listed = not finding.minimal or set(values) <= set(listed.values)
+                if evaluations[code] == 1 and is_listed:  # a trial has other rows too
                     listed.values = values or listed.values
 
     def _suspect_numbers(self, finding: Finding, behind: list[Cell], wrong: Sequence[Cell]) -> None:

@@ -116,3 +116,21 @@ def test_a_missing_row_is_sought_in_the_partitions_that_the_run_had(tmp_path, pa
     body = f'spark.range(0, 8, 1, 4).withColumn("part", {part}).where("id < 7").collect()'
     finding = only(debug(tmp_path, body, missing=["id == 7 and part == 3"]), "missing-output")
     assert "id < 7" in blamed(finding)
+
+
+def test_a_spike_is_the_culprit_of_the_difference_that_the_last_row_takes_from_it(tmp_path):
+    rows = [(m, day, 1000 * (m + 1) + 17 * day) for m in range(5) for day in range(12)]
+    lines = [f"M{m},{day},{n * 10 if (m, day) == (3, 10) else n}\n" for m, day, n in rows]
+    write(tmp_path, "meters.csv", "".join(lines))
+    body = """
+        from pyspark.sql import Window
+        meters = spark.read.csv(here + "meters.csv", "meter string, day int, reading int")
+        before = F.lag("reading").over(Window.partitionBy("meter").orderBy("day"))
+        meters.withColumn("used", F.col("reading") - before).dropna().collect()
+    """
+    job(tmp_path, "job.py", body)
+    [finding] = diagnosed(ran(tmp_path, "job.py", linger=True), "used >= 0").findings
+    assert {(e.line, e.role) for e in finding.inputs} == {(47, "culprit"), (48, "witness")}
+    assert finding.blame == "data"
+    # Among those two rows alone the first has no row before it, as it had in the run.
+    assert not [text for each in finding.operations for text in each.values if "null" in text]
