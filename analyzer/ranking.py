@@ -85,8 +85,11 @@ def suspect(finding: Finding, operation: Operation, **features: float) -> Operat
     return listed
 
 
-def rank(finding: Finding) -> None:
-    """Orders its operations by the evidence so far. Equals keep their order."""
+def rank(finding: Finding, is_only_named: bool = False) -> None:
+    """Orders its operations by the evidence so far. Equals keep their order.
+
+    An output `is_only_named` if nothing says what is wrong with it.
+    """
     if not (operations := finding.operations):
         return
     found = probabilities([each.features for each in operations])
@@ -94,5 +97,8 @@ def rank(finding: Finding) -> None:
         operation.probability = float(f"{probability:.4g}")
     operations.sort(key=lambda each: -(each.probability or 0))
     # That an operation made some other output does not show that it lost this one.
-    is_aside = finding.kind == "missing-output" and operations[0].features.keys() <= OF_A_VALUE
+    features = operations[0].features.keys()
+    is_aside = finding.kind == "missing-output" and features <= OF_A_VALUE
+    # It made the right outputs in just the same way, and the fault may be an absent step.
+    is_aside |= is_only_named and features <= {*OF_A_VALUE, "spectrum_rank"}
     finding.is_certain = confidence(operations) >= THRESHOLD and not is_aside

@@ -96,7 +96,7 @@ def _rank(inquiry: Inquiry) -> None:
         suspect_settings(inquiry)
     for finding in inquiry.report.findings:
         if finding.kind in ("wrong-output", "missing-output"):
-            rank(finding)
+            rank(finding, inquiry.only_names(finding))
 
 
 def _note_driver_failure(inquiry: Inquiry) -> None:

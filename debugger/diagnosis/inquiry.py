@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ...analyzer.errors import our_error
 from ...analyzer.findings import Blame, Finding, Report
 from ...analyzer.logical.nodes import LogicalPlan
+from ...analyzer.oracles.columns import names_key_alone
 from ...analyzer.oracles.oracles import Oracles
 from ...analyzer.oracles.wanted import Wanted
 from ...analyzer.search.budget import Budget
@@ -106,6 +107,11 @@ class Inquiry:
 
         record = self.run.record
         return Program(record.sources, record.root)
+
+    def only_names(self, finding: Finding) -> bool:
+        """Whether `--wrong` picks its output, and says nothing of any value."""
+        checks, columns = self.oracles.checks, self.judgement.columns
+        return finding.kind == "wrong-output" and any(names_key_alone(e, columns) for e in checks)
 
     @property
     def allowance(self) -> float:

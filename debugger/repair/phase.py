@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from ...analyzer.errors import ChildError
 from ...analyzer.findings import Answer, Question, Repair
-from ...analyzer.oracles.columns import names_key_alone
 from ...analyzer.search.budget import Budget
 from ...analyzer.verdict import Evidence
 from ...runner.process.sandbox import Stopped
@@ -245,8 +244,7 @@ def _why_no_search(goal: RepairGoal) -> str:
     """Says why no edit could be believed, if that is known before any is tried."""
     if goal.finding.kind != "wrong-output" or goal.tests:
         return ""
-    names = goal.inquiry.judgement.columns
-    if any(names_key_alone(check, names) for check in goal.oracles.checks):
+    if goal.oracles.checks and goal.inquiry.only_names(goal.finding):
         return KEY_ALONE  # an edit would pass only if the row or its key went
     is_hopeless = goal.is_labelled and not (goal.finding.is_certain or goal.has_bad_data)
     return NO_CAUSE * is_hopeless

@@ -72,7 +72,7 @@ def suspect_unused(goal: RepairGoal) -> None:
     for edit, evidence in program.unused_results[:LISTED]:
         listed = suspect(finding, program.operation(edit.site, 0.0), unread=DOUBTED)
         listed.evidence = "; ".join(filter(None, [listed.evidence, evidence]))
-    rank(finding)
+    rank(finding, goal.inquiry.only_names(finding))
 
 
 def _suspect_forgetful(goal: RepairGoal) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...analyzer.findings import Breakdown, Spread
+from ...analyzer.findings import Breakdown, Operation, Spread
 from ..text import counted
 
 BINS = 50
@@ -89,9 +89,11 @@ def shares(values: Iterable[float]) -> list[float]:
     return [value * 100 / largest if largest > 0 else 0 for value in finite]
 
 
-def heat(score: float, best: float) -> float:
-    """Returns how strongly to shade an operation, in percent.
+def heat(operation: Operation, first: Operation) -> float:
+    """Returns how strongly to shade an operation, in percent, by what it is ranked by.
 
     Squared, so that the best stand out.
     """
-    return 6 + 26 * (max(shares([score, best])[0], 0) / 100) ** 2
+    is_ranked = first.probability is not None
+    both = [(e.probability or 0) if is_ranked else e.score for e in (operation, first)]
+    return 6 + 26 * (max(shares(both)[0], 0) / 100) ** 2

@@ -134,3 +134,9 @@ def test_a_spike_is_the_culprit_of_the_difference_that_the_last_row_takes_from_i
     assert finding.blame == "data"
     # Among those two rows alone the first has no row before it, as it had in the run.
     assert not [text for each in finding.operations for text in each.values if "null" in text]
+
+
+def test_a_total_that_is_only_named_does_not_make_its_sum_the_cause(tmp_path):
+    body = 'sales.groupBy("region").agg(F.sum("price").alias("paid")).collect()'
+    finding = only(debug(tmp_path, body, wrong=["region == 'east'"]), "wrong-output")
+    assert "sum" in finding.operations[0].code and not finding.is_certain

@@ -71,6 +71,12 @@ def test_failing_values_are_placed_among_the_others(failing, others, marks):
 
 
 @pytest.mark.slow
+def test_source_is_shaded_by_probability_where_that_ranks_the_operations():
+    first, other = wrong_output().operations[:2]
+    first.probability, other.probability, other.score = 0.9, 0.05, first.score
+    assert charts.heat(other, first) < 7 and charts.heat(first, first) == 32
+
+
 def test_a_huge_report_stays_small_and_says_what_it_left_out():
     report = quoting('"' * 5000)
     source = "x = [1, 'a', 2, 'b']\n" * 50_000 + "y = a + b\n"
