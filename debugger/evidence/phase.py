@@ -201,8 +201,7 @@ class _Examiner:
                 operation = self._program.operation(site, 0.0, values)
                 suspect(finding, operation, feeds=1, birth=code in births, alters=code in altering)
                 listed = suspect(finding, operation, value_anomaly=code in unwanted)
-                is_listed = not finding.minimal or set(values) <= set(listed.values)
-                if evaluations[code] == 1 and is_listed:  # a trial has other rows too
+                if evaluations[code] == 1:  # a trial has other rows, or only some of this one's
                     listed.values = values or listed.values
 
     def _suspect_numbers(self, finding: Finding, behind: list[Cell], wrong: Sequence[Cell]) -> None:

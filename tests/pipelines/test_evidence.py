@@ -140,3 +140,21 @@ def test_a_total_that_is_only_named_does_not_make_its_sum_the_cause(tmp_path):
     body = 'sales.groupBy("region").agg(F.sum("price").alias("paid")).collect()'
     finding = only(debug(tmp_path, body, wrong=["region == 'east'"]), "wrong-output")
     assert "sum" in finding.operations[0].code and not finding.is_certain
+
+
+@pytest.mark.parametrize(("column", "is_fanned_out"), [("total", True), ("fee", False)])
+def test_a_total_over_rows_that_a_join_seldom_repeats_leads_to_it(tmp_path, column, is_fanned_out):
+    body = """
+        orders = spark.range(60).selectExpr("id", "id % 3 AS month", "10 + id AS total")
+        twice = spark.range(0, 60, 10).withColumn("method", F.lit("voucher"))
+        payments = spark.range(60).withColumn("method", F.lit("card")).union(twice)
+        fees = spark.createDataFrame([("card", 2), ("voucher", 1)], "method string, fee int")
+        paid = orders.join(payments, "id")
+        charged = paid.join(fees, "method")
+        charged.groupBy("month").agg(F.sum("COLUMN").alias("n")).collect()
+    """
+    job(tmp_path, "job.py", body.replace("COLUMN", column))
+    [finding] = diagnosed(ran(tmp_path, "job.py", linger=True), "n < 0").findings
+    places = [each.line for each in finding.events if each.kind == "counted-again"]
+    assert places == [6] * is_fanned_out
+    assert (finding.operations[0].line == 6) == is_fanned_out

@@ -48,6 +48,7 @@ RULES: tuple[Rule, ...] = (
     matches.multiplied,
     matches.exploded,
     totals.counted_again,
+    totals.fanned_out,
     counts.counted_false,
     counts.counted_unmatched,
     keys.split_group,
