@@ -45,28 +45,29 @@ class EmbeddedHost:
         pass
 
 
-def choose(script: Script, options: Options, folder: RunFolder, store: Store) -> tuple[Host, str]:
-    """Returns the host, and why it is Spark if that was not asked for.
-
-    Call it outside the script's surroundings, which may shadow imports.
-    """
+def choose(
+    script: Script, options: Options, folder: RunFolder, store: Store, notes: list[str]
+) -> Host:
+    """Returns the host. Call it outside the script's surroundings, which may shadow imports."""
     if options.remote:
-        return _connect_host(script, options, folder), ""
+        return _connect_host(script, options, folder)
     if options.engine == "local" and options.master:
         raise Refusal("--master is for Spark, and --engine local uses none. Leave one of them out.")
-    if options.engine == "local" or not (why := _why_spark(script, options)):
-        return EmbeddedHost(folder, options.workers), ""
+    if options.engine == "local" or not (reason := _why_spark(script, options)):
+        return EmbeddedHost(folder, options.workers)
+    why, is_obvious = reason
     is_store_local = options.lineage and options.store == Options.store
     if options.master and is_store_local:
         require_this_machine(options.master)
     require_spark(why)
+    if not is_obvious:
+        notes.append(f"{why}, so the job ran on it.")
     from ..runner.spark_host import SparkHost
 
     writers = store if options.lineage and options.hand_offs else None
-    host = SparkHost(
+    return SparkHost(
         folder, script.surroundings, options.master, options.linger, is_store_local, writers
     )
-    return host, why if options.engine == "auto" and not options.master else ""
 
 
 def _connect_host(script: Script, options: Options, folder: RunFolder) -> Host:
@@ -80,20 +81,21 @@ def _connect_host(script: Script, options: Options, folder: RunFolder) -> Host:
     return ConnectHost(folder, script.surroundings, options.remote)
 
 
-def _why_spark(script: Script, options: Options) -> str | None:
+def _why_spark(script: Script, options: Options) -> tuple[str, bool] | None:
+    """Returns the reason, and whether it goes without saying."""
     if options.engine == "spark" or options.master:
-        return f"{'--master' if options.master else '--engine spark'} needs Spark"
+        return f"{'--master' if options.master else '--engine spark'} needs Spark", True
     if is_submitted():
-        return "spark-submit started Spark"
+        return "spark-submit started Spark", False
     if script.notebook and script.notebook.first_sql:
-        return f"The SQL at {script.notebook.first_sql} needs Spark"
+        return f"The SQL at {script.notebook.first_sql} needs Spark", True
     if is_sql(script.path) and not script.notebook:
-        return "A file of SQL needs Spark"
+        return "A file of SQL needs Spark", True
     need = first_need(sources := script.reachable)
     if not need and (setting := first_setting(sources, script.surroundings.argv)):
         # Without Spark, the embedded engine runs the job, and refuses a setting that does matter.
         need = setting if has_spark() else None
     if need:
         where = f" at {os.path.basename(need.file)}:{need.line}" if need.file else ""
-        return f"{need.what}{where} needs Spark"
+        return f"{need.what}{where} needs Spark", need.is_of_frames
     return None

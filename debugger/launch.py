@@ -24,7 +24,6 @@ from ..runner.stand_ins import announced
 from ..runner.store.record import RunRecord
 from ..runner.store.store import RunFolder, Store
 from . import progress
-from .dataflow.recorded import has_frames
 from .diagnosis.actions import NoAction
 from .engines import choose
 from .options import Options
@@ -119,7 +118,7 @@ def _run(
         policy = options.sandboxed and policy_of(folder, options.master, is_replay=False)
         guard = stack.enter_context(guarded(policy)) if policy else None
         # The engine comes first, so that its own imports never see the script's folder.
-        host, why = choose(job, options, folder, store)
+        host = choose(job, options, folder, store, record.notes)
         engine = stack.enter_context(contextlib.closing(host.engine))
         record.engine = engine.name
         listeners: list[Listener] = [controller] if controller else []
@@ -137,8 +136,6 @@ def _run(
             _reading_stand_ins(record),
         ):
             ending = job.run()
-            if why and not has_frames(record):  # of which it goes without saying
-                record.notes.insert(0, f"{why}, so the job ran on it.")
             record.notes += dict.fromkeys(job.notebook.notes if job.notebook else ())
             if guard:
                 _settle(guard, ending, record)

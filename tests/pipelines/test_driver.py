@@ -107,7 +107,8 @@ def test_the_cause_of_a_wrong_total_is_found_behind_a_literal(tmp_path, on_spark
     assert 4 in [each.line for each in finding.operations[:2]] and ("sales.csv", 4) in inputs_of(
         finding
     )
-    assert crossing.is_key and [each.kind for each in finding.events] == ["join-multiplied"]
+    events = [(each.kind, each.line) for each in finding.events]
+    assert crossing.is_key and events == [("counted-again", 4), ("join-multiplied", 4)]
 
 
 BACK = """

@@ -26,8 +26,11 @@ def launched(kind, color_scheme="light"):
         path = on_path("chromium", "chromium-browser", "google-chrome")
         return kind.launch(executable_path=path, args=FLAGS)
     path = on_path("firefox-esr", "firefox") or pytest.skip("Firefox is not installed")
-    scheme = {"layout.css.prefers-color-scheme.content-override": int(color_scheme == "light")}
-    return kind.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=scheme)
+    settings = {
+        "layout.css.prefers-color-scheme.content-override": int(color_scheme == "light"),
+        "ui.prefersReducedMotion": 1,  # or a smooth scroll may take a button from under a click
+    }
+    return kind.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=settings)
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])

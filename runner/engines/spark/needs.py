@@ -28,6 +28,12 @@ class Need(NamedTuple):
     line: int
     what: str
 
+    @property
+    def is_of_frames(self) -> bool:
+        owner, _, name = self.what.rpartition(".")
+        is_method = name in {*_OF_A_SESSION, "toDF", "createDataFrame"}
+        return is_method or owner == "read" or owner.startswith("pyspark.sql")
+
 
 def first_need(sources: Mapping[str, str]) -> Need | None:
     for file, source in sources.items():

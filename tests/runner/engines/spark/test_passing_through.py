@@ -64,6 +64,7 @@ def test_dataframes_mllib_and_barriers_work_with_shared_variables(tmp_path):
     """
     folder, printed = run_body(tmp_path, body, engine="auto")
     assert printed.splitlines() == ["[100, 200, 300] 6", "[2.0, 20.0]", "3", "[10, 20, 30] 18"]
+    assert folder.record.notes == ["pyspark.mllib at job.py:3 needs Spark, so the job ran on it."]
     assert last_origins(folder) == [("rdd", 3, "Row(n=3, scaled=30)")]
 
 
