@@ -330,8 +330,7 @@ def _writing(recorder: CallRecorder, query: str, call: _ApiCall) -> Iterator[Non
     with recorder.reading(session, statement.tables) as sources:
         given = (session, query, *arguments), rest
         term = recorder.note("frame", "", "sql", given, frame, with_views(query, sources))
-    # With no span it is never edited, which would mean evaluating the whole statement.
-    recorder.recording.terms[term.id] = dataclasses.replace(term, span=None)
+    recorder.keep_from_edits(term)  # since one would mean evaluating the whole statement
     since = time()
     with recorder.acting(frame, "sql", "records", functools.partial(Delivery, frame.columns)):
         yield

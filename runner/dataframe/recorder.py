@@ -129,9 +129,12 @@ class CallRecorder(abc.ABC):
         rows = getattr(reader, method)(*given)
         term = self.note("frame", "", method, ((reader, *given), {}), rows)
         naming = self.note("naming", "", "createOrReplaceTempView", ((rows, dotted(name)), {}))
-        for each in term, naming:  # the place is the query's, and so is an edit there
-            self.recording.terms[each.id] = dataclasses.replace(each, span=None)
+        self.keep_from_edits(term, naming)  # the place is the query's, and so is an edit there
         self.name_view(view_for(name), naming)
+
+    def keep_from_edits(self, *terms: Term) -> None:
+        for term in terms:
+            self.recording.terms[term.id] = dataclasses.replace(term, span=None)
 
     @contextlib.contextmanager
     def reading(
@@ -139,16 +142,16 @@ class CallRecorder(abc.ABC):
     ) -> Iterator[list[TableName]]:
         """Makes sources of the tables and files among the names, for the block, and gives those."""
         with self._lock:
-            views, sources = dict(self._views), []
-            for name in (e for e in names if not (may_be_a_view(e) and view_key(e[-1]) in views)):
+            views = dict(self._views)
+            others = [e for e in names if not (may_be_a_view(e) and view_key(e[-1]) in views)]
+            for name in others:
                 with contextlib.suppress(AnalysisException):  # a call that failed may lack a file
                     if _is_in_catalog(session, name):
                         self.name_table(session, name)
                     elif is_a_file(name):
                         self._name_source(name, session.read, "load", name[1], name[0])
-                    sources += [name] * (view_key(view_for(name)) in self._views)
             try:
-                yield sources
+                yield [name for name in others if view_key(view_for(name)) in self._views]
             finally:
                 self._views = views
 
