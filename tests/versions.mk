@@ -14,6 +14,7 @@ BRIEF_PYTHON_TESTS := \
 	tests/runner/stages/test_inlining.py
 
 BRIEF_SPARK_TESTS := \
+	tests/debugger/api/test_peeking.py::test_a_frame_with_no_shuffle_needs_no_core \
 	tests/debugger/dataframe/test_wrong_rows.py::test_a_when_branch_is_ranked_repaired_and_verified_without_writing \
 	tests/debugger/dataframe/test_wrong_rows.py::test_a_doubled_key_multiplies_a_join \
 	tests/debugger/dataframe/test_missing_rows.py::test_a_false_condition_in_sql_and_then_a_join \

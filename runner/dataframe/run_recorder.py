@@ -45,7 +45,7 @@ class RunRecorder(CallRecorder):
         self.job = job
         self.splicer = Splicer(self.recording, job.driver.record, store) if store else None
         self.constants = Constants()
-        self.is_watched = bool(job.driver.settings.channel and job.driver.settings.channel.watched)
+        self.is_watched = job.driver.settings.is_watched
         self._crashes: list[tuple[BaseException, TaskCrash]] = []
         self._unresolved: tuple[BaseException, Unresolved] | None = None  # the last
         self._unread: dict[int, tuple[DataFrame, list[str]]] = {}  # sources with no origin yet

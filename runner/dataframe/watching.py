@@ -16,12 +16,14 @@ from pyspark.sql import DataFrame
 from ...analyzer.errors import Refusal
 from ..effects.guard import Blocked, Policy
 from ..effects.guarding import guarded
+from ..masters import is_cluster
 from ..patches import Patches
 from ..process import temporary
 from ..stages.live.channel import ControlChannel
 from ..stages.live.watching import ORDERS, Watching
 from .catalyst.session import Catalyst, scan
-from .errors import SparkError
+from .catalyst.unscheduled import first_rows
+from .errors import SparkError, query_error_of
 from .kept import live
 from .mixed import MixedRecorder
 from .rebuild import Rebuilder
@@ -53,7 +55,7 @@ class FrameWatcher:
             if fresh := {(step, watch.name) for watch in orders.watches[step]} - self._seen:
                 self._seen |= fresh
                 try:
-                    with self._copy(step) as frame:
+                    with self._copy(step) as (_, frame):
                         engine.shipper.update()
                         scanner = functools.partial(_scanner(), channel, step)
                         scan(engine.jvm, frame, scanner, "bigdebug watchpoint")
@@ -61,8 +63,11 @@ class FrameWatcher:
                     self._job.note(f"A watchpoint missed some rows. {refusal}")
 
     def peek(self, step: int, start: int, count: int) -> list[Any]:
-        with self._copy(step) as frame:
-            return frame.take(start + count)[start:]
+        self._job.engine.jvm.go_first()
+        with self._copy(step) as (catalyst, frame):
+            if is_cluster(self._driver.record.master):  # whose driver may not reach the data
+                return frame.take(start + count)[start:]
+            return first_rows(catalyst, frame, start + count)[start:]
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -75,7 +80,7 @@ class FrameWatcher:
             raise Refusal(f"{where} {blocked.effect}, which must not happen twice.") from None
 
     @contextlib.contextmanager
-    def _copy(self, step: int) -> Iterator[DataFrame]:
+    def _copy(self, step: int) -> Iterator[tuple[Catalyst, DataFrame]]:
         """Yields the step's frame in a new session, where udfs have no effects."""
         recording, run = self._recording, self._driver.record.id
         terms = recording.upto(term := recording.term_of(step))
@@ -87,14 +92,16 @@ class FrameWatcher:
         with unrecorded(), self._guarded():
             state = recording.computed[max(recording.computed)].state
             catalyst = Catalyst.in_state(scripts, state, {})
+            catalyst.activate()  # generated code takes its settings from the active session
 
             def source(term: int) -> DataFrame:
                 return catalyst.adopted(live[run, term].select("*"))  # never a command
 
             try:
-                yield Rebuilder(recording, run, catalyst, source)[term]
-            except SparkError:
-                raise Refusal(f"The job crashes at line {line} or before.") from None
+                yield catalyst, Rebuilder(recording, run, catalyst, source)[term]
+            except SparkError as error:
+                cause = f"{why.error}: {why.message}" if (why := query_error_of(error)) else error
+                raise Refusal(f"The job crashes at line {line} or before: {cause}") from None
             finally:
                 Catalyst(scripts).activate()
 

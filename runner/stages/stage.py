@@ -25,6 +25,10 @@ class TaskSettings:
     quiet: bool = False  # a replay: prints and accumulator updates are dropped
     channel: ControlChannel | None = None
 
+    @property
+    def is_watched(self) -> bool:
+        return bool(self.channel and self.channel.watched)
+
 
 @dataclass(frozen=True)
 class Stage:

@@ -50,7 +50,7 @@ class Task(TaskScope):
         self.error: BaseException | None = None  # what stopped it
         self._lines: dict[Node, list[tuple[int, int]]] = {}
         channel = self.settings.channel
-        watched = channel and channel.watched and not self.settings.quiet
+        watched = self.settings.is_watched and not self.settings.quiet
         self.watching = Watching(channel, stage.id) if channel and watched else None
 
     def blocks(self) -> Iterator[Block]:

@@ -20,11 +20,12 @@ def culprit(marker):
     return int(os.readlink(marker))
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=120):
     deadline = time.monotonic() + seconds
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
+    return result
 
 
 def is_gone(pid):

@@ -76,6 +76,8 @@ class SparkEngine:
             rdd = self._persisted.get(stage.id) or self._tasks(stage, listener).rdd
         for each, tasks in self._to_run(stage, partitions):
             listener.stage_started(each, tasks)
+        if stage.is_urgent:
+            self.jvm.go_first()
         call = stage.steps[stage.root].call
         name = f"{call.method} at {os.path.basename(call.file)}:{call.line}"
         results: dict[int, list[bytes]] = {partition: [] for partition in partitions}

@@ -79,6 +79,10 @@ class Jvm:
     def persist(self, rdd: JavaRDD) -> None:
         rdd.persist(self.context._getJavaStorageLevel(pyspark.StorageLevel.MEMORY_AND_DISK_DESER))
 
+    def go_first(self) -> None:
+        """Under fair scheduling, gives this thread's jobs the next core that is free."""
+        self.context.setLocalProperty("spark.scheduler.pool", "bigdebug")
+
     def collect(self, rdd: JavaRDD, partitions: Sequence[int], name: str) -> list[bytes]:
         jsc = self.context._jsc
         jsc.setCallSite(name)

@@ -36,7 +36,7 @@ _is_jvm_confined = False
 held: list[Any] = []  # at most one context, which runs although its owner stopped or left it
 
 
-def start(context: Any, master: str, **arguments: Any) -> dict[str, str]:
+def start(context: Any, master: str, is_fair: bool = False, **arguments: Any) -> dict[str, str]:
     """Initialises a SparkContext from its own arguments, but for the master.
 
     Returns the settings that were asked for.
@@ -49,6 +49,8 @@ def start(context: Any, master: str, **arguments: Any) -> dict[str, str]:
     if is_this_machine(master):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     asked = lending.asked_of(conf)
+    if is_fair:  # between pools alone: the script's jobs share one, and keep their order
+        conf.setIfMissing("spark.scheduler.mode", "FAIR")
     if not pyspark.SparkContext._gateway:
         _is_jvm_confined = landlock.is_applied and not is_submitted()
     try:

@@ -1,16 +1,16 @@
 """Running jobs: answering crashes, watching and timing."""
 
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.commands import write
+from support.faults import until
 from support.runs import PRELUDE
 
 import bigdebug
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 SUMS = """
 def pair(line):
@@ -26,17 +26,6 @@ sums = lines.map(pair).reduceByKey(add)
 print(whole.collect(), sums.collect(), sums.count())
 """
 CLEAN = [f"k{n % 3} {n * 0.1 + 1e9 * (n % 5)}" for n in range(60)]
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
-
-
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def started(body, lines=(), **options):

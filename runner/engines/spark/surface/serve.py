@@ -110,7 +110,7 @@ def _start(
     chosen = master or _unless_a_cluster(job, asked, conf)
     if is_store_local:
         require_this_machine(chosen)
-    job.asked = lifetime.start(context, chosen, **given)
+    job.asked = lifetime.start(context, chosen, is_fair=job.driver.settings.is_watched, **given)
     masker.learn_settings(dict(context.getConf().getAll()))
     job.context, job.driver.record.master = context, chosen
     job.engine.attach(context)
