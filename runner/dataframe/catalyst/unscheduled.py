@@ -20,7 +20,7 @@ def first_rows(catalyst: Catalyst, frame: DataFrame, count: int) -> list[Any]:
         with _task(catalyst, partition.index()) as task:
             batches = pickled.iterator(partition, task)
             while batches.hasNext():
-                rows += CPickleSerializer().loads(batches.next())
+                rows += CPickleSerializer().loads(batches.next())  # type: ignore[no-untyped-call]
         if len(rows) >= count:
             break
     return rows[:count]
