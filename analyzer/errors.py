@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from contextvars import ContextVar
 TRACEBACK = "BIGDEBUG_TRACEBACK"  # the variable that asks for the tracebacks of our errors
 OUR_ERROR = "An error in bigdebug stopped"
 HOW_TO_REPORT = f"To report it, run again with {TRACEBACK}=1, which prints where it was raised."
+_JAVA_CAUSE = re.compile(r"^(?:Caused by)?: ((?:\w+\.)+\w+)", re.MULTILINE)
 
 # Without a handler, `logging` would print tracebacks, and they can quote records and secrets.
 logger = logging.getLogger("bigdebug")
@@ -90,7 +92,9 @@ def summary(error: BaseException) -> str:
     """Returns the error's type and the first line of its message."""
     if isinstance(error, ChildError):
         return str(error)
-    return f"{type(error).__name__}: {error}".partition("\n")[0]
+    first, _, rest = f"{type(error).__name__}: {error}".partition("\n")
+    causes = _JAVA_CAUSE.findall(rest)  # py4j's first line names only the method that was called
+    return f"{first} The JVM raised {causes[-1]}." if causes else first
 
 
 def frames_of(error: BaseException) -> str:

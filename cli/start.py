@@ -17,7 +17,7 @@ def confine(location: str, create: bool = False) -> None:
     store = Store(location)
     if create:
         store.create()
-    if click.get_current_context().obj:  # the command owns its process
+    if _owns_process():
         confinement.confine(*store.writable_folders)
 
 
@@ -27,5 +27,10 @@ def get_ready(options: Options) -> None:
         warm_up()  # the workers' imports overlap ours
     gc.disable()
     importlib.import_module("..debugger.launch", __package__)
-    gc.freeze()  # no collection, not even the one at exit, looks through the libraries again
+    if _owns_process():  # otherwise an earlier command's garbage would be kept for ever
+        gc.freeze()  # no collection, not even the one at exit, looks through the libraries again
     gc.enable()
+
+
+def _owns_process() -> bool:
+    return bool(click.get_current_context().obj)
