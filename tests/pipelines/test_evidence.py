@@ -158,3 +158,14 @@ def test_a_total_over_rows_that_a_join_seldom_repeats_leads_to_it(tmp_path, colu
     places = [each.line for each in finding.events if each.kind == "counted-again"]
     assert places == [6] * is_fanned_out
     assert (finding.operations[0].line == 6) == is_fanned_out
+
+
+def test_a_join_is_not_said_to_repeat_a_row_that_a_later_step_repeats(tmp_path):
+    body = """
+        orders = spark.range(60).selectExpr("id", "id % 3 AS month", "10 + id AS total")
+        named = orders.join(spark.range(60).withColumn("name", F.lit("a")), "id")
+        named.crossJoin(spark.range(2)).groupBy("month").agg(F.sum("total").alias("n")).collect()
+    """
+    job(tmp_path, "job.py", body)
+    [finding] = diagnosed(ran(tmp_path, "job.py", linger=True), "n < 0").findings
+    assert not [each for each in finding.events if each.kind == "counted-again"]

@@ -34,7 +34,8 @@ def fanned_out(cell: Cell, trial: Trial) -> Iterator[Occurrence]:
     if not (isinstance(part, FunctionCall) and part.function in ("sum", "count", "avg")):
         return
     terms = (each for member in trial.dependencies.of(cell) for each in _terms(member, trial))
-    joined = (each for each in terms if isinstance(each.row.table.node, JoinOn))
+    # Each of a join's rows counts once, however often a later step repeats it.
+    joined = dict.fromkeys(each for each in terms if isinstance(each.row.table.node, JoinOn))
     counts = Counter((e.row.table, given) for e in joined for given in trial.dependencies.of(e))
     for (join, given), times in counts.most_common():
         if times < 2:
