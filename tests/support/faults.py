@@ -20,7 +20,7 @@ def culprit(marker):
     return int(os.readlink(marker))
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"

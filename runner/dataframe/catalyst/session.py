@@ -44,7 +44,7 @@ class Catalyst(ReplaySession):
         super().__init__(session, state_of(session))
         self._jvm: Java = session._jvm
         self._class = functools.cache(lambda name: getattr(self._jvm, name))
-        self._object = functools.cache(lambda name: getattr(self._class(f"{name}$"), "MODULE$"))
+        self.singleton = functools.cache(lambda name: getattr(self._class(f"{name}$"), "MODULE$"))
         self._fields: dict[str, list[str]] = {}
         self._types = self._class("org.apache.spark.sql.types.DataTypes")
         self.nothing = self._class("scala.Option").empty()
@@ -69,7 +69,7 @@ class Catalyst(ReplaySession):
     def cache(self, rows: DataFrame) -> DataFrame:
         """It is kept by column, and apart from the caches that the user's queries look in."""
         level = self._class("org.apache.spark.storage.StorageLevel").MEMORY_AND_DISK()
-        kind = self._object("org.apache.spark.sql.execution.columnar.InMemoryRelation")
+        kind = self.singleton("org.apache.spark.sql.execution.columnar.InMemoryRelation")
         self._caches.append(kind.apply(level, rows._jdf.queryExecution(), self.nothing))
         return self.frame(self._caches[-1])
 
@@ -272,7 +272,7 @@ class Catalyst(ReplaySession):
         return self.make("Alias", expression, name, fresh, self._empty, self.nothing, self._empty)
 
     def literal(self, value: str | int) -> Java:
-        return self._object(f"{_PACKAGE}.expressions.Literal").apply(value)
+        return self.singleton(f"{_PACKAGE}.expressions.Literal").apply(value)
 
     def long(self, value: int) -> Java:
         return self.cast(self.literal(str(value)), self._types.LongType)

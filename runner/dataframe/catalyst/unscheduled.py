@@ -35,7 +35,7 @@ def _task(catalyst: Catalyst, partition: int) -> Iterator[Java]:
     blocks = _service(java, "blockManager", spark.storage.BlockManager)
     pool = _service(java, "memoryManager", spark.memory.MemoryManager)
     memory = spark.memory.TaskMemoryManager(pool, number)
-    current = getattr(getattr(spark, "TaskContext$"), "MODULE$")
+    current = catalyst.singleton("org.apache.spark.TaskContext")
     task = current.empty()  # as the constructor differs between versions
     own = {"partitionId": partition, "taskAttemptId": number, "taskMemoryManager": memory}
     for name, value in own.items():

@@ -2,15 +2,17 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
+from support import faults
 from support.commands import write
-from support.faults import until
 from support.runs import PRELUDE
 
 import bigdebug
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
+until = partial(faults.until, seconds=120)  # a job may have a JVM to start
 
 SUMS = """
 def pair(line):

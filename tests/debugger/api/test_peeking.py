@@ -53,7 +53,7 @@ def peeking(body):
     job = bigdebug.start("job.py", capture=True)
     with ThreadPoolExecutor(1) as thread:
         try:
-            until(lambda: job.done or os.path.exists("started"))
+            until(lambda: job.done or os.path.exists("started"), 120)
             assert not job.done, job.output
             yield job, lambda *asked: thread.submit(job.peek, *asked).result(120).values()
         except BaseException:
